@@ -1,0 +1,1 @@
+"""Tables as frozen values, and their checks. This layer imports the standard library alone."""

@@ -1,0 +1,94 @@
+"""The special triggers, guards and destinations. Each one is nothing but its spelling as text."""
+
+import math
+from typing import NamedTuple, SupportsFloat
+
+from .names import Name, key_of
+
+ALWAYS = "always()"
+FINISHED = "finished()"
+TICK = "tick()"
+POP = "pop()"
+
+TRIGGER_FORMS = ("always", "finished", "tick", "timeout")
+DEST_FORMS = ("history", "deep_history", "push", "pop")
+_BARE = (ALWAYS, FINISHED, TICK, POP)
+_WITH_ARGUMENT = ("timeout", "in_state", "history", "deep_history", "push")
+
+
+def always() -> str:
+    """Trigger: tried at the start, and after each step in which a row fired, until none fires."""
+    return ALWAYS
+
+
+def finished() -> str:
+    """Trigger: like `always()`, once the source's active child is final or all its regions are."""
+    return FINISHED
+
+
+def tick() -> str:
+    """Trigger: tried once on each `tick(dt)`, with `dt` as the payload."""
+    return TICK
+
+
+def timeout(seconds: SupportsFloat) -> str:
+    """Trigger: tried once, when the source has been active for this much game time."""
+    return f"timeout({repr(float(seconds) + 0.0).removesuffix('.0')})"
+
+
+def in_state(state: Name) -> str:
+    """Guard: true while `state` is active, so that one region can look at another."""
+    return f"in_state({key_of(state)})"
+
+
+def history(state: Name) -> str:
+    """Destination: `state`, and the child that was active when it was last left."""
+    return f"history({key_of(state)})"
+
+
+def deep_history(state: Name) -> str:
+    """Destination: `state`, and the leaves that were active when it was last left."""
+    return f"deep_history({key_of(state)})"
+
+
+def push(state: Name) -> str:
+    """Destination: suspend the active sibling of `state`, with no exit, and enter `state`."""
+    return f"push({key_of(state)})"
+
+
+def pop() -> str:
+    """Destination: exit the pushed state and resume what it suspended, with no entry."""
+    return POP
+
+
+class Form(NamedTuple):
+    word: str
+    argument: str
+
+
+def parse(text: object) -> Form | None:
+    """Return the form that `text` spells, or None for anything else."""
+    if not isinstance(text, str) or not text.endswith(")"):
+        return None
+    word, bracket, argument = text[:-1].partition("(")
+    if text in _BARE or (bracket and word in _WITH_ARGUMENT):
+        return Form(word, argument)
+    return None
+
+
+def seconds_of(trigger: object) -> float | None:
+    """Return the length of a well-formed `timeout(...)`, or None for anything else."""
+    form = parse(trigger)
+    if form is None or form.word != "timeout":
+        return None
+    try:
+        seconds = float(form.argument)
+    except ValueError:
+        return None
+    return seconds if 0 <= seconds < math.inf else None
+
+
+def watched_state(callback: object) -> str | None:
+    """Return the state that an `in_state(...)` guard looks at, or None for anything else."""
+    form = parse(callback)
+    return form.argument if form and form.word == "in_state" else None

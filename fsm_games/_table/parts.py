@@ -1,0 +1,157 @@
+"""`Row` and `State`, the values that a table is made of. `Table` checks them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, TypeAlias
+
+from .forms import seconds_of, timeout
+from .names import Name
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    # With the default, a table whose callbacks are all names needs no annotation.
+    Data = TypeVar("Data", default=Any)
+    Callback: TypeAlias = str | Callable[Concatenate[Data, ...], object]
+    Update: TypeAlias = str | Callable[Concatenate[Data, ...], Data]
+    Callbacks: TypeAlias = Callback[Data] | Sequence[Callback[Data]] | None
+    Updates: TypeAlias = Update[Data] | Sequence[Update[Data]] | None
+    States: TypeAlias = Iterable[Name | "State[Data]" | Mapping[str, Any]] | type[Enum]
+    Rows: TypeAlias = Iterable["Row[Data]" | Sequence[Any] | Mapping[str, Any]]
+else:
+    from typing import TypeVar
+
+    Data = TypeVar("Data")
+
+GUARD_COLUMNS = ("conditions", "unless")
+EFFECT_COLUMNS = ("prepare", "before", "after")
+CALLBACK_COLUMNS = (*GUARD_COLUMNS, "update", *EFFECT_COLUMNS)
+ROW_COLUMNS = ("trigger", "source", "dest", *CALLBACK_COLUMNS)
+
+
+def as_tuple(value: object) -> tuple[Any, ...]:
+    """Let one item stand for a list of one, and None for an empty list."""
+    if value is None:
+        return ()
+    if isinstance(value, Name | Mapping) or not isinstance(value, Iterable):
+        return (value,)
+    return tuple(value)
+
+
+def set_fields(frozen: object, **values: object) -> None:
+    for name, value in values.items():
+        object.__setattr__(frozen, name, value)
+
+
+def _rebuilding_repr(part: Any, positional: int) -> str:
+    values = [(field.name, getattr(part, field.name)) for field in fields(part)]
+    shown = [repr(value) for _, value in values[:positional]]
+    shown += [
+        f"{name}={value!r}"
+        for name, value in values[positional:]
+        if value is not None and value is not False and value != ()
+    ]
+    return f"{type(part).__name__}({', '.join(shown)})"
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Row(Generic[Data]):
+    """On `trigger`, in `source`, go to `dest` if the guards agree.
+
+    `source` is a name, a list of names or `"*"`. `dest` is a name, `"="` to leave the source and
+    enter it again, `None` to stay, or a form such as `push(...)`. The callbacks run in the order
+    `prepare`, guards (`conditions`, `unless`), `before`, exits, `update`, entries, `after`.
+    """
+
+    trigger: Name
+    source: Name | tuple[Name, ...]
+    dest: Name | None
+    conditions: tuple[Callback[Data], ...]
+    unless: tuple[Callback[Data], ...]
+    update: tuple[Update[Data], ...]
+    prepare: tuple[Callback[Data], ...]
+    before: tuple[Callback[Data], ...]
+    after: tuple[Callback[Data], ...]
+
+    def __init__(
+        self,
+        trigger: Name,
+        source: Name | Iterable[Name],
+        dest: Name | None,
+        *,
+        conditions: Callbacks[Data] = (),
+        unless: Callbacks[Data] = (),
+        update: Updates[Data] = (),
+        prepare: Callbacks[Data] = (),
+        before: Callbacks[Data] = (),
+        after: Callbacks[Data] = (),
+    ) -> None:
+        seconds = seconds_of(trigger)
+        sources = as_tuple(source)
+        set_fields(
+            self,
+            trigger=trigger if seconds is None else timeout(seconds),
+            source=sources[0] if len(sources) == 1 and isinstance(sources[0], Name) else sources,
+            dest=dest,
+            conditions=as_tuple(conditions),
+            unless=as_tuple(unless),
+            update=as_tuple(update),
+            prepare=as_tuple(prepare),
+            before=as_tuple(before),
+            after=as_tuple(after),
+        )
+
+    def __repr__(self) -> str:
+        return _rebuilding_repr(self, 3)
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class State(Generic[Data]):
+    """A state with more than a name.
+
+    It may hold `children`, one of which is active, or `parallel` regions, all of which are.
+    `defer` lists triggers that are held for later if no row takes them here.
+    """
+
+    name: Name
+    children: tuple[State[Data], ...]
+    parallel: tuple[State[Data], ...]
+    initial: Name | None
+    final: bool
+    on_enter: tuple[Callback[Data], ...]
+    on_exit: tuple[Callback[Data], ...]
+    defer: tuple[Name, ...]
+
+    def __init__(
+        self,
+        name: Name,
+        *,
+        children: States[Data] = (),
+        parallel: States[Data] = (),
+        initial: Name | None = None,
+        final: bool = False,
+        on_enter: Callbacks[Data] = (),
+        on_exit: Callbacks[Data] = (),
+        defer: Name | Iterable[Name] = (),
+    ) -> None:
+        set_fields(
+            self,
+            name=name,
+            children=_promote_names(children),
+            parallel=_promote_names(parallel),
+            initial=initial,
+            final=final,
+            on_enter=as_tuple(on_enter),
+            on_exit=as_tuple(on_exit),
+            defer=as_tuple(defer),
+        )
+
+    def __repr__(self) -> str:
+        return _rebuilding_repr(self, 1)
+
+
+def _promote_names(states: object) -> tuple[Any, ...]:
+    return tuple(State(state) if isinstance(state, Name) else state for state in as_tuple(states))

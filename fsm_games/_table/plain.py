@@ -1,0 +1,143 @@
+"""Turn the plain forms (names, dicts, lists, Enum classes) into a tree of states and `Row`s."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+from . import forms
+from .chart import Node
+from .limits import MAX_DEPTH, MAX_ROWS, MAX_STATES
+from .names import Name, key_of, quoted
+from .parts import ROW_COLUMNS, Row, State, as_tuple
+from .problems import Problems, TableError
+
+STATE_KEYS = tuple(field.name for field in fields(State))
+# A row written as a list is in the order of the arguments of `add_transition`.
+LIST_COLUMNS = ("trigger", "source", "dest", "conditions", "unless", "before", "after", "prepare")
+
+
+class Located:
+    """A state, a row or an initial, with the file and line that messages should name for it."""
+
+    __slots__ = ("item", "place")
+
+    def __init__(self, item: object, place: str) -> None:
+        self.item = item
+        self.place = place
+
+
+class PlacedRow(NamedTuple):
+    number: int
+    row: Row[Any]
+    place: str
+
+
+def unwrap(item: object) -> tuple[Any, str]:
+    return (item.item, item.place) if isinstance(item, Located) else (item, "")
+
+
+def name_fault(name: object) -> str | None:
+    if not isinstance(name, Name) or not key_of(name):
+        return f"a name is non-empty text or an Enum member, not {quoted(name)}"
+    if key_of(name) in ("*", "=") or forms.parse(key_of(name)):
+        return f"{quoted(name)} has a special meaning, so it cannot be a name"
+    return None
+
+
+def _known_keys(
+    plain: Mapping[Any, Any], keys: Collection[str], place: str, problems: Problems
+) -> dict[str, Any]:
+    for key in plain:
+        if key not in keys:
+            problems.unknown(place, "key", key, keys)
+    return {key: value for key, value in plain.items() if key in keys}
+
+
+class TreeReader:
+    def __init__(self, problems: Problems) -> None:
+        self._problems = problems
+        self._seen: set[str] = set()
+        self._count = 0
+
+    def read(self, states: object) -> Node:
+        root = Node(State(""), None, "table")
+        self._add_children(root, as_tuple(states))
+        return root
+
+    def _add_children(self, parent: Node, items: tuple[object, ...]) -> None:
+        if items and len(parent.path) > MAX_DEPTH:
+            raise TableError([f"{parent.place}: states nest more than {MAX_DEPTH} deep"])
+        self._count += len(items)
+        if self._count > MAX_STATES:
+            raise TableError([f"{parent.place}: a table holds at most {MAX_STATES:,} states"])
+        for item in items:
+            node = self._read_node(item, parent)
+            if node:
+                parent.children.append(node)
+        if parent.children:
+            column = "parallel" if parent.parallel else "children"
+            nested: dict[str, Any] = {column: [child.state for child in parent.children]}
+            parent.state = replace(parent.state, **nested)
+
+    def _read_node(self, item: object, parent: Node) -> Node | None:
+        plain, line = unwrap(item)
+        state = self._read_state(plain, line or parent.place)
+        if state is None:
+            return None
+        named = f"state {quoted(state.name)}"
+        node = Node(state, parent, f"{line} ({named})" if line else named)
+        if node.key in self._seen:
+            self._problems.add(node.place, "declared twice; state names are unique at any depth")
+        self._seen.add(node.key)
+        if state.children and state.parallel:
+            self._problems.add(node.place, "has both children and parallel; choose one")
+        node.parallel = bool(state.parallel)
+        self._add_children(node, state.children + state.parallel)
+        return node
+
+    def _read_state(self, plain: object, place: str) -> State[Any] | None:
+        if isinstance(plain, Mapping):
+            if place.startswith(("table", "state ")) and "name" in plain:
+                place = f"state {quoted(plain['name'])}"
+            keywords = _known_keys(plain, (*STATE_KEYS, "states"), place, self._problems)
+            if "states" in keywords:  # the other word that `transitions` has for children
+                children = as_tuple(keywords.get("children")) + as_tuple(keywords.pop("states"))
+                keywords["children"] = children
+            if "name" not in keywords:
+                self._problems.add(place, "a state needs a 'name'")
+                return None
+            plain = State(**keywords)
+        state = plain if isinstance(plain, State) else State(plain)  # type: ignore[arg-type]
+        if fault := name_fault(state.name):
+            self._problems.add(place, fault)
+            return None
+        return state
+
+
+def read_rows(transitions: object, problems: Problems) -> Iterator[PlacedRow]:
+    items = as_tuple(transitions)
+    if len(items) > MAX_ROWS:
+        raise TableError([f"table: {len(items):,} rows; a table holds at most {MAX_ROWS:,}"])
+    for number, item in enumerate(items, 1):
+        plain, place = unwrap(item)
+        place = place or f"row {number}"
+        if isinstance(plain, Row):
+            yield PlacedRow(number, plain, _with_trigger(place, plain.trigger))
+            continue
+        if isinstance(plain, list | tuple) and 3 <= len(plain) <= len(LIST_COLUMNS):
+            plain = dict(zip(LIST_COLUMNS, plain, strict=False))
+        if not isinstance(plain, Mapping):
+            problems.add(place, f"a row is [trigger, source, dest], not {quoted(plain)}")
+            continue
+        if "trigger" in plain:
+            place = _with_trigger(place, plain["trigger"])
+        keywords = _known_keys(plain, ROW_COLUMNS, place, problems)
+        missing = [column for column in ROW_COLUMNS[:3] if column not in keywords]
+        if missing:
+            problems.add(place, f"a row needs a {' and a '.join(map(repr, missing))}")
+        else:
+            yield PlacedRow(number, Row(**keywords), place)
+
+
+def _with_trigger(place: str, trigger: object) -> str:
+    return f"{place} ({quoted(trigger)})"

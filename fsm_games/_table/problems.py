@@ -1,0 +1,49 @@
+"""What is wrong with a table, gathered so that it can be told all at once."""
+
+from collections.abc import Collection, Iterable
+
+from .names import hint, quoted
+
+# Each hint compares one word with every name, so a table full of mistakes gets only so many.
+_HINT_COMPARISONS = 300_000
+
+
+class TableError(ValueError):
+    """A table cannot be used. `errors` holds every reason, each with its place."""
+
+    def __init__(self, errors: Iterable[str]) -> None:
+        self.errors = (errors,) if isinstance(errors, str) else tuple(errors)
+        super().__init__(self.errors)
+
+    def __str__(self) -> str:
+        if len(self.errors) == 1:
+            return self.errors[0]
+        return "\n  ".join([f"{len(self.errors):,} errors:", *self.errors])
+
+
+class TableWarning(UserWarning):
+    """A table can be used, but part of it is certainly idle."""
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._messages: dict[str, None] = {}
+        self._comparisons = 0
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        return tuple(self._messages)
+
+    def add(self, place: str, cause: str) -> None:
+        self._messages[f"{place}: {cause}"] = None
+
+    def hint(self, word: object, known: Collection[str]) -> str:
+        self._comparisons += len(known)
+        return hint(word, known) if self._comparisons <= _HINT_COMPARISONS else ""
+
+    def unknown(self, place: str, kind: str, word: object, known: Collection[str]) -> None:
+        self.add(place, f"unknown {kind} {quoted(word)}{self.hint(word, known)}")
+
+    def raise_any(self) -> None:
+        if self._messages:
+            raise TableError(self._messages)
