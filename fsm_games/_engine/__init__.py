@@ -1,0 +1,1 @@
+"""Runs tables, on a specialised flat `transitions.Machine`."""
