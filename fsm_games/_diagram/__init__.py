@@ -1,0 +1,1 @@
+"""Table -> one neutral picture -> DOT, Mermaid, Markdown or HTML."""

@@ -1,0 +1,51 @@
+"""A picture as two Markdown tables: the states, and the rows."""
+
+import re
+from collections.abc import Sequence
+
+from .picture import Box, Picture
+
+# Markup, what would start a link, and underscores that are not inside a word.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@!]|:(?! )|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])", re.I)
+
+ROW_HEADINGS = ("#", "Trigger", "Source", "Dest", "Guard", "Update", "Effects")
+
+
+def to_markdown(picture: Picture) -> str:
+    states = [
+        (box.name, box.parent.name if box.parent else "", _kind(box), _actions(box))
+        for box in picture.root.descendants()
+    ]
+    rows = [entry._replace(dest=entry.dest or "(stay)") for entry in picture.entries]
+    title = [f"# {_escaped(picture.title)}"] if picture.title else []
+    tables = [_table(("State", "Inside", "Kind", "Actions"), states), _table(ROW_HEADINGS, rows)]
+    return "\n\n".join(title + tables) + "\n"
+
+
+def _escaped(text: object) -> str:
+    return _MARKUP.sub(r"\\\g<0>", str(text))
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    used = [i for i in range(len(headings)) if not rows or any(row[i] for row in rows)]
+    lines = [[headings[i] for i in used], ["---" for _ in used]]
+    lines += [[_escaped(row[i]) for i in used] for row in rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _kind(box: Box) -> str:
+    around = box.parent
+    while around is not None and around.initial is not box:
+        around = around.parent
+    kinds = {
+        "initial": around is not None,
+        "parallel": box.parallel,
+        "region": box.is_region,
+        "final": box.final,
+        "active": box.active,
+    }
+    return ", ".join(kind for kind, applies in kinds.items() if applies)
+
+
+def _actions(box: Box) -> str:
+    return "; ".join(str(line) for line in box.lines if not line.row)
