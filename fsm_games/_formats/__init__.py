@@ -1,0 +1,1 @@
+"""Table files, saves, recordings, and conversion to and from stock `transitions`."""

@@ -1,0 +1,107 @@
+"""YAML as a tree of text. It is built from parser events, so nothing is typed or constructed."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from .._table.problems import Problems
+from .document import Value, mapping_of
+from .text import MAX_ALIASED_VALUES, MAX_NESTING, UnreadableFile
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml is optional in PyYAML
+_NULLS = ("", "~", "null", "Null", "NULL")
+_HARMLESS_TAGS = (None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")))
+
+
+class _Anchor(NamedTuple):
+    value: Value
+    size: int
+
+
+def read_yaml(text: str, path: Path, problems: Problems) -> Value:
+    try:
+        return _Builder(yaml.parse(text, _LOADER), path, problems).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = f"not valid YAML: {error.problem}"
+        if error.context == "while scanning an alias":
+            cause = 'a bare * starts an alias in YAML; quote it: "*"'
+        elif error.context and error.context_mark:
+            cause += f", {error.context} from line {error.context_mark.line + 1}"
+        raise UnreadableFile(f"{path}:{line}: {cause}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise UnreadableFile(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+class _Builder:
+    def __init__(self, events: Iterator[Any], path: Path, problems: Problems) -> None:
+        self._events = events
+        self._path = path
+        self._problems = problems
+        self._anchors: dict[str, _Anchor] = {}
+        self._written = 0
+        self._aliased = 0
+
+    def document(self) -> Value:
+        documents = []
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                documents.append(self._value(event, 1))
+        filled = [document for document in documents if not document.null]
+        if len(filled) > 1:
+            raise self._refusal(filled[1].line, "a second document; a file holds one table")
+        return filled[0] if filled else Value("", 1, null=True)
+
+    def _refusal(self, line: int, cause: str) -> UnreadableFile:
+        return UnreadableFile(f"{self._path}:{line}: {cause}")
+
+    def _value(self, event: Any, depth: int) -> Value:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(str(event.anchor), line)
+        if event.tag not in _HARMLESS_TAGS:
+            raise self._refusal(line, f"the tag {event.tag!r} has no meaning in a table file")
+        if depth > MAX_NESTING:
+            raise self._refusal(line, f"lists and mappings nest more than {MAX_NESTING} deep")
+        size_before = self._written + self._aliased
+        self._written += 1
+        if isinstance(event, yaml.ScalarEvent):
+            value = Value(event.value, line, event.implicit[0] and event.value in _NULLS)
+        else:
+            items = []
+            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
+                items.append(self._value(inner, depth + 1))
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            value = Value(items if is_list else self._mapping(items), line)
+        if event.anchor:
+            size = self._written + self._aliased - size_before
+            self._anchors[event.anchor] = _Anchor(value, size)
+        return value
+
+    def _alias(self, name: str, line: int) -> Value:
+        if name not in self._anchors:
+            raise self._refusal(
+                line, f"*{name} refers to no earlier anchor; if it is a name, quote it"
+            )
+        value, size = self._anchors[name]
+        self._aliased += size
+        if self._aliased > MAX_ALIASED_VALUES:
+            raise self._refusal(line, f"aliases expand to more than {MAX_ALIASED_VALUES:,} values")
+        return Value(value.content, line, value.null)
+
+    def _mapping(self, items: list[Value]) -> dict[str, Value]:
+        pairs = []
+        merged: dict[str, Value] = {}
+        for key, value in zip(items[::2], items[1::2], strict=True):
+            if not isinstance(key.content, str):
+                raise self._refusal(key.line, "a key must be a word, not a list or a mapping")
+            if key.content != "<<":
+                pairs.append((key.content, Value(value.content, key.line, value.null)))
+                continue
+            for base in value.content if isinstance(value.content, list) else [value]:
+                if not isinstance(base.content, dict):
+                    raise self._refusal(key.line, "<< merges mappings only")
+                merged = base.content | merged
+        return merged | mapping_of(pairs, self._path, self._problems)
