@@ -1,0 +1,1 @@
+"""The `fsm-games` command: arguments and printing."""
