@@ -1,0 +1,70 @@
+"""Start the hero in a window, or as lines of text."""
+
+import sys
+from importlib.util import find_spec
+from random import Random
+
+from fsm_games import Actor
+
+from .. import session
+from ..terminal import BadEntry, ask, console
+from .arena import LEVEL, Arena
+from .rules import FRAME, HERO, Hero, picture
+
+INPUTS = ("press_b", "press_down", "release_down", "fire", "land", "equip", "stun")
+LONGEST_WAIT = 600
+
+NEEDS_PYGAME = (
+    "The hero's window needs pygame-ce. Install fsm-games with its `hero` extra "
+    "(or just: pip install pygame-ce), or play with --text."
+)
+
+
+@session.leaving_quietly()
+def main(argv: list[str]) -> None:
+    parser = session.parser_for("hero", "A hero among monsters.", luck=True, saves=False)
+    parser.add_argument("--text", action="store_true", help="no window: type inputs and waits")
+    options = parser.parse_args(argv)
+    if options.text or not sys.stdin.isatty():
+        hero = HERO.start(Hero())
+        with session.recorded(hero, options):
+            play_as_text(hero)
+        return
+    if find_spec("pygame") is None:
+        raise SystemExit(NEEDS_PYGAME)
+    from .window import play_in_window  # pygame is optional
+
+    level = LEVEL.start(Arena(Random(options.seed)))
+    with session.recorded(level.data.hero, options):
+        play_in_window(level)
+
+
+def play_as_text(hero: Actor[Hero]) -> None:
+    console.print(f"Type {', '.join(INPUTS)}, wait SECONDS or quit.", style="dim")
+    playing = True
+    while playing:
+        pose, gear = picture(hero)
+        held = f", held: {' '.join(map(str, hero.held))}" if hero.held else ""
+        console.print(f"{pose}, {gear}", style="bold", end="")
+        console.print(f"  (charge {hero.data.charge}, bombs {hero.data.bombs}{held})")
+        playing = ask(">", lambda line: obey(hero, line))
+
+
+def obey(hero: Actor[Hero], line: str) -> bool:
+    match line.casefold().split():
+        case ["quit"]:
+            return False
+        case [word] if word in INPUTS:
+            hero.send(word)
+        case ["wait", seconds]:
+            for _ in range(frames_in(seconds)):
+                hero.tick(FRAME)
+        case _:
+            raise BadEntry(f"Type one of: {', '.join(INPUTS)}, wait SECONDS, quit.")
+    return True
+
+
+def frames_in(seconds: str) -> int:
+    if not seconds.replace(".", "", 1).isdecimal() or float(seconds) > LONGEST_WAIT:
+        raise BadEntry(f"Wait from 0 to {LONGEST_WAIT} seconds, as in: wait 0.5")
+    return round(float(seconds) / FRAME)

@@ -1,0 +1,89 @@
+"""What the games' commands share: options, the turn loop, saving and recording."""
+
+import argparse
+import os
+import random
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import fsm_games
+from fsm_games import Actor, Machine
+
+Data = TypeVar("Data")
+
+
+def parser_for(game: str, about: str, *, luck: bool, saves: bool) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        f"fsm-games play {game}", description=about, allow_abbrev=False
+    )
+    parser.set_defaults(save=None, resume=None)
+    if luck:
+        seed = random.randrange(10**9)
+        parser.add_argument("--seed", type=int, default=seed, help="the same seed, the same luck")
+    parser.add_argument("--record", type=Path, metavar="FILE", help="write each step to FILE")
+    if saves:
+        parser.add_argument("--save", type=Path, metavar="FILE", help="save after every move")
+        parser.add_argument("--resume", type=Path, metavar="FILE", help="carry on from a save")
+    return parser
+
+
+def begin(
+    machine: Machine[Data], options: argparse.Namespace, new: Callable[[], Data]
+) -> Actor[Data]:
+    if options.resume is None:
+        return machine.start(new())
+    try:
+        snapshot = fsm_games.load_snapshot(machine, options.resume.read_text("utf-8"))
+    except (fsm_games.SaveError, UnicodeDecodeError) as error:
+        raise SystemExit(f"{options.resume}: {error}") from None
+    return machine.resume(snapshot)
+
+
+def play(
+    machine: Machine[Data],
+    actor: Actor[Data],
+    turns: Mapping[Any, Callable[[], object]],
+    options: argparse.Namespace,
+) -> None:
+    """Until the actor is done, take the turn that belongs to its state. The table does the rest."""
+    with recorded(actor, options):
+        while not actor.done:
+            turns[actor.state]()
+            if options.save:
+                write_safely(options.save, fsm_games.dump_snapshot(machine, actor.snapshot()))
+
+
+@contextmanager
+def recorded(actor: Actor[Any], options: argparse.Namespace) -> Iterator[None]:
+    with ExitStack() as stack:
+        if options.record:
+            if options.record in (options.save, options.resume):
+                raise SystemExit(f"{options.record} is the save; record to another file")
+            stack.enter_context(fsm_games.record(actor, options.record))
+        yield
+
+
+@contextmanager
+def leaving_quietly() -> Iterator[None]:
+    """End of input and Ctrl-C are ways to leave a game, not errors."""
+    try:
+        yield
+    except (EOFError, KeyboardInterrupt):
+        print()
+
+
+def write_safely(path: Path, text: str) -> None:
+    """Write beside `path` and then rename, so that a crash leaves the earlier save whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise SystemExit(f"cannot save to {path}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
