@@ -76,7 +76,7 @@ class _DotWriter:
         picture = self._picture
         graph = graphviz.Digraph()
         graph.attr(compound="true", newrank="true", nodesep="0.4", ranksep="0.3", pad="0.2")
-        graph.attr(fontname=_FONT, fontsize="12", fontcolor=INK, tooltip=" ")
+        graph.attr(fontname=_FONT, fontsize="12", fontcolor=INK)
         graph.attr("node", fontname=_FONT, fontsize="12", fontcolor=INK, color=INK)
         graph.attr("edge", fontname=_FONT, fontsize="10", color=SOFT, arrowsize="0.7")
         for box in (picture.root, *picture.root.descendants()):

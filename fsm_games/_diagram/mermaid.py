@@ -16,12 +16,18 @@ _HISTORY_MARKS = {Move.HISTORY: "H", Move.DEEP_HISTORY: "H*"}
 def to_mermaid(picture: Picture) -> str:
     marks: dict[Box, dict[str, str]] = defaultdict(dict)
     arrows = [_arrow(arrow, picture.root, marks) for arrow in picture.arrows]
+    for box in (picture.root, *picture.root.descendants()):
+        # To name a state inside another box would move it there, so a deep initial takes a detour.
+        if box.initial and box.initial.parent is not box:
+            marks[box][f"{box.id}_initial"] = "initial"
+            arrows.append(f"{box.id}_initial --> {box.initial.id}")
     body = [*_inside(picture.root, marks), *arrows]
     lit = [box.id for box in picture.root.descendants() if box.active and not box.children]
     if lit:
         body += ["classDef active fill:#ffd966,stroke:#b7791f", f"class {','.join(lit)} active"]
-    title = ["---", f"title: {json.dumps(picture.title)}", "---"] if picture.title else []
-    return "\n".join([*title, "stateDiagram-v2", *(f"    {line}" for line in body)]) + "\n"
+    title = re.sub(r"&(?=#?\w+;)", "&amp;", picture.title)  # entities are decoded even here
+    heading = ["---", f"title: {json.dumps(title)}", "---"] if picture.title else []
+    return "\n".join([*heading, "stateDiagram-v2", *(f"    {line}" for line in body)]) + "\n"
 
 
 def _escaped(text: object) -> str:
@@ -36,7 +42,7 @@ def _inside(box: Box, marks: dict[Box, dict[str, str]]) -> Iterator[str]:
             yield "--"
         yield from _state(child, marks)
     if box.initial:
-        yield f"[*] --> {box.initial.id}"
+        yield f"[*] --> {box.initial.id if box.initial.parent is box else box.id + '_initial'}"
 
 
 def _state(box: Box, marks: dict[Box, dict[str, str]]) -> Iterator[str]:
