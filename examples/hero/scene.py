@@ -1,5 +1,7 @@
 """Draw the arena with plain shapes."""
 
+from functools import cache
+
 import pygame
 
 from fsm_games import Actor
@@ -58,7 +60,7 @@ def draw_scene(screen: pygame.Surface, level: Actor[Arena]) -> None:
         write(screen, key, (20, GROUND + 20 + 24 * line), GOLD)
         write(screen, meaning, (140, GROUND + 20 + 24 * line), FAINT)
     if banner := BANNERS.get(str(level.state)):
-        text = pygame.font.Font(None, 72).render(banner, True, TEXT)
+        text = lettering(banner, TEXT, 72)
         screen.blit(text, text.get_rect(center=(screen.width // 2, 180)))
 
 
@@ -100,4 +102,9 @@ def draw_bar(screen: pygame.Surface, area: pygame.Rect, share: float, color: str
 
 
 def write(screen: pygame.Surface, text: str, at: tuple[int, int], color: str) -> None:
-    screen.blit(pygame.font.Font(None, 24).render(text, True, color), at)
+    screen.blit(lettering(text, color, 24), at)
+
+
+@cache
+def lettering(text: str, color: str, size: int) -> pygame.Surface:
+    return pygame.font.Font(None, size).render(text, True, color)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._table.names import Name
 from .._table.parts import Data
+from .callbacks import invoke
 from .errors import EngineError
 from .loop import Loop, PureLoop
 from .memory import BLANK, rebased
@@ -13,7 +14,6 @@ from .position import Position, Situation, Snapshot
 from .refusals import explain_guards, find_event, invalid_trigger
 from .selection import select_transitions
 from .trace import RESTORE, Step, Trace
-from .transition import run_effects
 
 if TYPE_CHECKING:
     from .machine import Machine
@@ -126,7 +126,8 @@ class Actor(Position[Data]):
         start = engine.router.start
         if start.remember is not None:
             self._memory = start.remember(BLANK, self._loop.now)
-        run_effects(start.entries, self, None)
+        for number in start.entries:
+            invoke(number, self, None)
         if engine.always is not None:
             engine.always.settle(self)
             self._lanes = tuple(self._lanes)

@@ -22,10 +22,11 @@ if TYPE_CHECKING:
     from .actor import Actor
 
 # How a prepared callback is called: f(data), f(data, payload) or f(actor, payload).
-DATA, DATA_AND_PAYLOAD, ACTOR_AND_PAYLOAD = range(3)
+DATA, PAYLOAD, ACTOR = range(3)
 
 Call = tuple[Callable[..., Any], int]
 Calls = tuple[Call, ...]
+Guards = tuple[tuple[int, bool], ...]  # each with the answer that refuses its row
 
 _Parameter = inspect.Parameter
 _POSITIONAL = (_Parameter.POSITIONAL_ONLY, _Parameter.POSITIONAL_OR_KEYWORD)
@@ -62,9 +63,28 @@ class Callbacks:
 
     def register_finished(self, node: Node) -> int:
         """Number the guard that tells a `finished()` row from an `always()` row."""
-        self._declared.append((node, Role.GUARD))
-        self._prepared.append(_state_test(self._chart.is_finished, node))
-        return len(self._prepared) - 1
+        return self._own_guard(node, _state_test(self._chart.is_finished, node))
+
+    def register_test(self, prepare: tuple[int, ...], guards: Guards) -> int | None:
+        """Number one call that runs `prepare` and judges `guards`. A lone condition is its own."""
+        if not prepare and not guards:
+            return None
+        if not prepare and len(guards) == 1 and not guards[0][1]:
+            return guards[0][0]
+
+        def test(actor: Actor[Any], payload: object) -> bool:
+            for number in prepare:
+                invoke(number, actor, payload)
+            return first_refusal(guards, actor, payload) is None
+
+        return self._own_guard((prepare, guards), (test, ACTOR))
+
+    def _own_guard(self, identity: object, call: Call) -> int:
+        number = self._numbers.setdefault((identity, Role.GUARD), len(self._declared))
+        if number == len(self._declared):
+            self._declared.append((call[0], Role.GUARD))
+            self._prepared.append(call)
+        return number
 
     def name_of(self, number: int) -> str:
         return callback_name(self._declared[number][0])
@@ -128,6 +148,19 @@ class Callbacks:
         return attrgetter(callback), DATA
 
 
+def invoke(number: int, actor: Actor[Any], payload: object) -> Any:
+    call, style = actor._calls[number]
+    data = actor._data
+    return call(data) if style is DATA else call(actor if style is ACTOR else data, payload)
+
+
+def first_refusal(guards: Guards, actor: Actor[Any], payload: object) -> tuple[int, bool] | None:
+    for guard in guards:
+        if bool(invoke(guard[0], actor, payload)) is guard[1]:
+            return guard
+    return None
+
+
 def prepare_callable(function: Callable[..., Any], role: Role) -> Call:
     _refuse_suspending(function)
     try:
@@ -147,7 +180,7 @@ def prepare_callable(function: Callable[..., Any], role: Role) -> Call:
     needs_payload = required == 2
     may_take_payload = not needs_payload and (len(positional) > 1 or takes_any)
     if not wants_actor and not may_take_payload:
-        return function, DATA_AND_PAYLOAD if needs_payload else DATA
+        return function, PAYLOAD if needs_payload else DATA
 
     def call(actor: Actor[Any], payload: object) -> Any:
         was_sent = payload is not None and not actor._loop.in_tick
@@ -156,7 +189,7 @@ def prepare_callable(function: Callable[..., Any], role: Role) -> Call:
             return function(actor._data, *extra, actor=actor)
         return function(actor._data, *extra)
 
-    return call, ACTOR_AND_PAYLOAD
+    return call, ACTOR
 
 
 def _refuse_suspending(function: Callable[..., Any]) -> None:
@@ -172,7 +205,7 @@ def _annotated_fields(data_class: type) -> set[str]:
 
 
 def _state_test(test: Callable[[Node, Any], bool], node: Node) -> Call:
-    return (lambda actor, _: test(node, actor._lanes)), ACTOR_AND_PAYLOAD
+    return (lambda actor, _: test(node, actor._lanes)), ACTOR
 
 
 def _skip(_: object) -> None:

@@ -63,12 +63,12 @@ class Engine(transitions.Machine):
         self.model_attribute = "state"
         self.name = f"{table.name}: " if table.name else ""
 
-        self.deferring = any(node.state.defer for node in chart.states)
+        self.deferrable = {key_of(name) for node in chart.states for name in node.state.defer}
         always = self.events.get(forms.ALWAYS)
         self.always = always if isinstance(always, AlwaysEvent) else None
         self.tick = self.events.get(forms.TICK) or TickEvent(forms.TICK, self)
         for event in self.events.values():
-            event.always = self.always
+            event.always, event.deferrable = self.always, event.name in self.deferrable
         self._trigger_order = {trigger: order for order, trigger in enumerate(chart.triggers)}
 
     @classmethod
@@ -89,7 +89,7 @@ class Engine(transitions.Machine):
         guards = [(number, False) for number in conditions]
         guards += [(number, True) for number in numbers(row.unless, Role.GUARD)]
         return RowCalls(
-            numbers(row.prepare, Role.EFFECT),
+            callbacks.register_test(numbers(row.prepare, Role.EFFECT), tuple(guards)),
             tuple(guards),
             numbers(row.before, Role.EFFECT),
             numbers(row.update, Role.UPDATE),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import transitions
 
 from .._table.chart import Lanes, Link, Node
+from .callbacks import ACTOR, DATA
 from .limits import MAX_ALWAYS_ROUNDS, MAX_HELD_EVENTS, WATCHED_ROUNDS, runaway
 from .memory import BLANK, Memory
 from .outcome import DEFERRED, FIRED, REFUSED, Outcome
@@ -27,6 +28,7 @@ class Event(transitions.Event):
         # Not the stock defaultdict, where a lookup changes what all actors share.
         self.transitions = {}
         self.always: AlwaysEvent | None = None
+        self.deferrable = False
 
     def add_transition(self, transition: Transition) -> None:  # type: ignore[override]
         self.transitions.setdefault(transition.source, []).append(transition)
@@ -40,16 +42,16 @@ class Event(transitions.Event):
 
     def process(self, actor: Actor[Any], payload: object) -> Outcome:
         lanes, data, memory = actor._lanes, actor._data, actor._memory
+        outcome = REFUSED
         try:
-            chosen = select_transitions(self.transitions, actor, payload)
-            for transition in chosen:
+            for transition in select_transitions(self.transitions, actor, payload):
                 transition.execute(actor, payload)
-            if not chosen:
-                outcome = self._hold(actor, payload) if self.machine.deferring else REFUSED
-            else:
                 outcome = FIRED
-                if self.always is not None:
-                    self.always.settle(actor)
+            if outcome is REFUSED:
+                if self.deferrable:
+                    outcome = self._hold(actor, payload)
+            elif self.always is not None:
+                self.always.settle(actor)
         except BaseException as error:
             self._roll_back(actor, payload, lanes, data, memory, error)
             raise
@@ -81,7 +83,7 @@ class Event(transitions.Event):
         if actor._trace is not None:
             actor._trace.publish(actor, self.name, payload, REFUSED, error)
 
-    def _commit(self, actor: Actor[Any], payload: object, outcome: Outcome, was: Memory) -> None:
+    def _commit(self, actor: Actor[Any], payload: object, outcome: Outcome, was: Memory) -> Outcome:
         if outcome is FIRED:
             actor._lanes = tuple(actor._lanes)
             if was.held:
@@ -90,6 +92,7 @@ class Event(transitions.Event):
                 actor._loop.reschedule(actor)
         if actor._trace is not None:
             actor._trace.publish(actor, self.name, payload, outcome)
+        return outcome
 
     def _release_held_events(self, actor: Actor[Any]) -> None:
         memory, engine = actor._memory, self.machine
@@ -141,8 +144,7 @@ class TimeoutEvent(Event):
         except BaseException as error:
             self._roll_back(actor, None, lanes, data, memory, error)
             raise
-        self._commit(actor, None, outcome, memory)
-        return outcome
+        return self._commit(actor, None, outcome, memory)
 
 
 class TickEvent(Event):
@@ -156,15 +158,18 @@ class TickEvent(Event):
                 for transition in self.transitions.get(leaf, ()):
                     if transition.in_later_lane or (finished and transition.state in finished):
                         continue
-                    if transition.passes(actor, payload):
-                        finished = self._fire(transition, actor, payload, finished or set())
+                    if transition.test is not None:
+                        call, style = actor._calls[transition.test]
+                        first = actor if style is ACTOR else actor._data
+                        if not (call(first) if style is DATA else call(first, payload)):
+                            continue
+                    finished = self._fire(transition, actor, payload, finished or set())
         except BaseException as error:
             self._roll_back(actor, payload, lanes, data, memory, error)
             raise
-        outcome = FIRED if finished else REFUSED
-        if finished or actor._trace is not None:
-            self._commit(actor, payload, outcome, memory)
-        return outcome
+        if finished is None and actor._trace is None:
+            return REFUSED
+        return self._commit(actor, payload, FIRED if finished else REFUSED, memory)
 
     def _fire(
         self, transition: Transition, actor: Actor[Any], dt: object, finished: set[Node]

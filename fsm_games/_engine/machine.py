@@ -120,7 +120,7 @@ class Machine(Generic[Data]):
             [(node.key, node.end, node.parallel, node.state.final) for node in states],
             list(router.timers.values()),
             [{node.key for node in nodes} for nodes in (router.stack_owners, router.remembered)],
-            {trigger for leaf in self._engine.states.values() for trigger in leaf.defers},
+            self._engine.deferrable,
         )
 
     def _check_fits(self, snapshot: Snapshot[Any]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._table import forms
 from .._table.names import Name, hint, key_of, listed, quoted
-from .callbacks import DATA, DATA_AND_PAYLOAD
+from .callbacks import first_refusal
 from .errors import InvalidTrigger, UnknownTrigger
 from .events import Event
 from .position import Position
@@ -47,11 +47,9 @@ def explain_guards(offered: list[Transition], actor: Actor[Any], payload: object
 
 
 def _refusing_guard(transition: Transition, actor: Actor[Any], payload: object) -> str:
-    for number, refusal in transition.guards:
-        guard, style = actor._calls[number]
-        first = actor._data if style in (DATA, DATA_AND_PAYLOAD) else actor
-        if bool(guard(first) if style == DATA else guard(first, payload)) is refusal:
-            name = actor._machine._engine.row_callbacks.name_of(number)
-            column = "unless" if refusal else "the condition"
-            return f"{transition.link.place}: {column} {name!r} is {str(refusal).lower()}"
-    return f"{transition.link.place}: its guards gave two answers, so they are not pure"
+    refused = first_refusal(transition.guards, actor, payload)
+    if refused is None:
+        return f"{transition.link.place}: its guards gave two answers, so they are not pure"
+    name, is_unless = actor._machine._callbacks.name_of(refused[0]), refused[1]
+    verdict = f"unless {name!r} is true" if is_unless else f"the condition {name!r} is false"
+    return f"{transition.link.place}: {verdict}"

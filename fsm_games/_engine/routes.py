@@ -18,11 +18,12 @@ from .memory import Frame, Memory, Timer, shifted, to_picoseconds, with_timers
 
 _Stacks = dict[str, tuple[Frame, ...]]
 _History = dict[str, tuple[str, ...]]
+_NO_LANES = slice(0, 0)
 
 
 class Route:
     __slots__ = (
-        "entered", "entries", "exits", "first_lane", "lanes", "left", "remember", "suspended",
+        "entered", "entries", "exits", "lanes", "left", "remember", "span", "suspended",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -31,9 +32,12 @@ class Route:
         self.suspended: Sequence[Node] = ()
         self.exits: tuple[int, ...] = ()
         self.entries: tuple[int, ...] = ()
-        self.first_lane = 0
-        self.lanes: tuple[str, ...] = ()  # what the lanes from `first_lane` on become
+        self.span = _NO_LANES
+        self.lanes: tuple[str, ...] = ()  # what the lanes in `span` become
         self.remember: Callable[[Memory, int], Memory] | None = None
+
+    def put(self, top: Node, leaves: Iterable[Node]) -> None:
+        self.span, self.lanes = slice(top.lane, top.lane + top.width), lanes_of(top, leaves)
 
 
 STAY = Route()
@@ -85,7 +89,7 @@ class Router:
             return None
         route = Route()
         route.entered, route.entries = arrival.entered, arrival.entries
-        route.first_lane, route.lanes = arrival.first_lane, arrival.lanes
+        route.span, route.lanes = arrival.span, arrival.lanes
         self._add_exits(route, left)
         route.remember = self._retiming(left, route.entered) if self.timers else None
         return route
@@ -94,7 +98,7 @@ class Router:
         route = Route()
         route.entered = entry_set(scope, targets)
         route.entries = tuple([call for node in route.entered for call in self._on_enter[node]])
-        route.first_lane, route.lanes = top.lane, lanes_of(top, leaves_among(route.entered))
+        route.put(top, leaves_among(route.entered))
         return route
 
     def _add_exits(self, route: Route, left: Sequence[Node]) -> None:
@@ -186,8 +190,7 @@ class Router:
         stacks.update(frame.stacks)
         timers += shifted(frame.timers, now)
         route = Route()
-        route.first_lane = parent.lane
-        route.lanes = lanes_of(parent, self._chart.leaves_in(frame.leaves))
+        route.put(parent, self._chart.leaves_in(frame.leaves))
         return route
 
     def _leave(

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._table.chart import Link, Move
+from .callbacks import ACTOR, DATA
 from .transition import Transition
 
 if TYPE_CHECKING:
@@ -14,25 +15,34 @@ if TYPE_CHECKING:
 
 def select_transitions(
     by_leaf: Mapping[str, Sequence[Transition]], actor: Actor[Any], payload: object
-) -> list[Transition]:
-    chosen = []
+) -> Sequence[Transition]:
+    first_chosen: tuple[Transition, ...] = ()
+    several: list[Transition] | None = None  # most events fire one row, and need no list
     judged: dict[Link, bool] | None = None
     for leaf in actor._lanes:
         for transition in by_leaf.get(leaf, ()):
-            if not transition.shared:
-                if transition.passes(actor, payload):
-                    chosen.append(transition)
+            if transition.shared:
+                # A row that several regions offer is judged once, and fires once.
+                judged = judged or {}
+                if judged.get(transition.link):
                     break
-                continue
-            # A row that several regions offer is judged once, and fires once.
-            judged = judged or {}
-            if transition.link not in judged:
-                judged[transition.link] = transition.passes(actor, payload)
-                if judged[transition.link]:
-                    chosen.append(transition)
-            if judged[transition.link]:
-                break
-    return _remove_conflicts(chosen, actor) if len(chosen) > 1 else chosen
+                if transition.link in judged:
+                    continue
+                judged[transition.link] = False
+            if transition.test is not None:
+                call, style = actor._calls[transition.test]
+                first = actor if style is ACTOR else actor._data
+                if not (call(first) if style is DATA else call(first, payload)):
+                    continue
+            if judged:
+                judged[transition.link] = True
+            if first_chosen:
+                several = several or [*first_chosen]
+                several.append(transition)
+            else:
+                first_chosen = (transition,)
+            break
+    return first_chosen if several is None else _remove_conflicts(several, actor)
 
 
 def _remove_conflicts(chosen: list[Transition], actor: Actor[Any]) -> list[Transition]:

@@ -29,10 +29,11 @@ class Stepper:
     def step(self, snapshot: Snapshot[Any], trigger: Name, payload: Any) -> Situation | None:
         """Return the situation after an event, or None if no row took it."""
         actor = self.actor
-        loop = actor._loop
-        same_class = type(snapshot._data) is type(actor._data)
-        actor._lanes, actor._data, actor._memory = snapshot._lanes, snapshot._data, snapshot._memory
-        if not same_class:
+        earlier = actor._data
+        actor._lanes = snapshot._lanes
+        actor._data = snapshot._data
+        actor._memory = snapshot._memory
+        if type(snapshot._data) is not type(earlier):
             actor._bind_callbacks()
         try:
             event = actor._machine._events[trigger]
@@ -43,11 +44,11 @@ class Stepper:
         # With no effects nothing can send, so only released events ever wait in the queue.
         if event.process(actor, payload) is REFUSED:
             return None
-        if loop.backlog is not None:
+        if actor._loop.backlog is not None:
             try:
-                loop.finish()
+                actor._loop.finish()
             finally:
-                loop.reset()
+                actor._loop.reset()
         return actor._lanes, actor._data, actor._memory
 
     def raise_if_invalid(self, trigger: Name) -> None:

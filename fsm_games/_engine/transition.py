@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import transitions
 
 from .._table.chart import Link, Node
-from .callbacks import DATA, DATA_AND_PAYLOAD
+from .callbacks import ACTOR, DATA, Guards, invoke
 from .routes import Route, Router
 
 if TYPE_CHECKING:
@@ -15,18 +15,18 @@ if TYPE_CHECKING:
 
 
 class RowCalls(NamedTuple):
-    """A row's callbacks, by number. A guard comes with the answer that refuses the row."""
+    """A row's callbacks, by number."""
 
-    prepare: tuple[int, ...]
-    guards: tuple[tuple[int, bool], ...]
+    test: int | None  # runs `prepare` and judges all the guards
+    guards: Guards
     before: tuple[int, ...]
     updates: tuple[int, ...]
     after: tuple[int, ...]
 
 
 class Transition(transitions.Transition):
-    # The three ways to call a callback are spelt out at each place below. A helper would add a
-    # call to each callback, and calls are most of what a step costs.
+    # Calls are most of what a step costs. So where every event passes, here and in the loops that
+    # select rows, a callback is called in place, and not through `invoke`.
 
     def __init__(
         self, *stock: Any, link: Link, leaf: Node, calls: RowCalls, router: Router
@@ -35,7 +35,7 @@ class Transition(transitions.Transition):
         self.link = link
         self.state = link.source
         self.router = router
-        self.preparing, self.guards, self._before, self.updates, self._after = calls
+        self.test, self.guards, self._before, self.updates, self._after = calls
         self._route = route = router.fixed_route(link, leaf)
         self._leaving = calls.before + route.exits if route else ()
         self._arriving = route.entries + calls.after if route else ()
@@ -45,20 +45,7 @@ class Transition(transitions.Transition):
         self.in_later_lane = leaf.lane != self.state.lane
 
     def passes(self, actor: Actor[Any], payload: object) -> bool:
-        """Run `prepare`, then judge the guards."""
-        calls = actor._calls
-        data = actor._data
-        if self.preparing:
-            run_effects(self.preparing, actor, payload)
-        for number, refusal in self.guards:
-            guard, style = calls[number]
-            if style == DATA:
-                verdict = guard(data)
-            else:
-                verdict = guard(data if style == DATA_AND_PAYLOAD else actor, payload)
-            if refusal if verdict else not refusal:
-                return False
-        return True
+        return self.test is None or bool(invoke(self.test, actor, payload))
 
     def execute(self, actor: Actor[Any], payload: object) -> Route:  # type: ignore[override]
         """Fire the row. Unlike the stock method, this comes after the guards were judged."""
@@ -69,57 +56,43 @@ class Transition(transitions.Transition):
         else:
             leaving, arriving = self._leaving, self._arriving
         if leaving:
-            run_effects(leaving, actor, payload)
+            for number in leaving:
+                invoke(number, actor, payload)
         if self.updates:
-            self._update(actor, payload)
+            for number in self.updates:
+                old = actor._data
+                call, style = actor._calls[number]
+                new = (
+                    call(old) if style is DATA else call(actor if style is ACTOR else old, payload)
+                )
+                actor._data = new
+                if type(new) is not type(old) or new is None:
+                    self._change_data_class(actor, number)
         if route.lanes:
             if self._only_lane:
                 actor._lanes = route.lanes
             else:
-                _switch_lanes(actor, route)
+                # The lanes are a list until the step commits, so n regions cost n, not n squared.
+                lanes = actor._lanes
+                if type(lanes) is not list:
+                    lanes = actor._lanes = [*lanes]
+                lanes[route.span] = route.lanes
             if route.remember is not None:
                 actor._memory = route.remember(actor._memory, actor._loop.now)
-        for number in arriving:
-            effect, style = actor._calls[number]
-            if style == DATA:
-                effect(actor._data)
-            else:
-                effect(actor._data if style == DATA_AND_PAYLOAD else actor, payload)
+        if arriving:
+            data = actor._data
+            for number in arriving:
+                call, style = actor._calls[number]
+                call(data) if style is DATA else call(actor if style is ACTOR else data, payload)
         if actor._trace is not None:
             actor._trace.fired.append((self.link, route))
         return route
 
-    def _update(self, actor: Actor[Any], payload: object) -> None:
-        for number in self.updates:
-            update, style = actor._calls[number]
-            old = actor._data
-            if style == DATA:
-                new = update(old)
-            else:
-                new = update(old if style == DATA_AND_PAYLOAD else actor, payload)
-            if new is None:
-                name = actor._machine._engine.row_callbacks.name_of(number)
-                raise TypeError(
-                    f"{self.link.place}: update {name!r} returned None; it must return the new "
-                    "data (to change mutable data in place, use an effect such as `after`)"
-                )
-            actor._data = new
-            if type(new) is not type(old):
-                actor._bind_callbacks()
-
-
-def run_effects(numbers: tuple[int, ...], actor: Actor[Any], payload: object) -> None:
-    for number in numbers:
-        effect, style = actor._calls[number]
-        if style == DATA:
-            effect(actor._data)
-        else:
-            effect(actor._data if style == DATA_AND_PAYLOAD else actor, payload)
-
-
-def _switch_lanes(actor: Actor[Any], route: Route) -> None:
-    # The lanes are a list until the step commits, so that n regions cost n, not n squared.
-    lanes = actor._lanes
-    if not isinstance(lanes, list):
-        lanes = actor._lanes = list(lanes)
-    lanes[route.first_lane : route.first_lane + len(route.lanes)] = route.lanes
+    def _change_data_class(self, actor: Actor[Any], update: int) -> None:
+        if actor._data is None:
+            name = actor._machine._callbacks.name_of(update)
+            raise TypeError(
+                f"{self.link.place}: update {name!r} returned None; it must return the new "
+                "data (to change mutable data in place, use an effect such as `after`)"
+            )
+        actor._bind_callbacks()

@@ -7,7 +7,7 @@ from typing import Any
 
 import transitions
 
-from .._engine.callbacks import DATA, DATA_AND_PAYLOAD, Role, UnusableCallback, prepare_callable
+from .._engine.callbacks import DATA, PAYLOAD, Role, UnusableCallback, prepare_callable
 from .._table import forms
 from .._table.chart import Link, Move, Node, Scope, entry_set, links_by_priority
 from .._table.names import callback_name
@@ -137,7 +137,7 @@ class _StockWriter:
         prepared, style = prepare_callable(function, Role.GUARD)
         if style == DATA:
             return lambda _payload: prepared(model)
-        if style == DATA_AND_PAYLOAD:
+        if style == PAYLOAD:
             return partial(prepared, model)
         return partial(prepared, SimpleNamespace(_data=model, _loop=SimpleNamespace(in_tick=False)))
 

@@ -25,8 +25,6 @@ def decode(content: bytes, path: Path, first_line: int = 1) -> str:
 
 
 def read_text(path: Path) -> str:
-    with path.open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
+    if path.stat().st_size > MAX_FILE_BYTES:
         raise UnreadableFile(f"{path}: the file is larger than {MAX_FILE_BYTES // 2**20} MiB")
-    return decode(content, path)
+    return decode(path.read_bytes(), path)

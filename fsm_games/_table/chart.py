@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -79,17 +78,25 @@ class Move(Enum):
     POP = "pop"
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Link:
-    """One row, as it applies to one of its sources."""
-
+class PlacedRow(NamedTuple):
     number: int
     row: Row[Any]
     place: str
-    trigger: str
-    source: Node
-    move: Move
-    target: Node  # the source, for a row that stays or pops
+
+
+class Link:
+    """One row, as it applies to one of its sources."""
+
+    __slots__ = ("move", "number", "place", "row", "source", "target", "trigger")
+
+    def __init__(
+        self, placed: PlacedRow, trigger: str, source: Node, move: Move, target: Node
+    ) -> None:
+        self.number, self.row, self.place = placed
+        self.trigger = trigger
+        self.source = source
+        self.move = move
+        self.target = target  # the source, for a row that stays or pops
 
     @property
     def event(self) -> str:

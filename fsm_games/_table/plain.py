@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import fields, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import forms
-from .chart import Node
+from .chart import Node, PlacedRow
 from .limits import MAX_DEPTH, MAX_ROWS, MAX_STATES
 from .names import Name, key_of, quoted
 from .parts import ROW_COLUMNS, Row, State, as_tuple
@@ -24,12 +24,6 @@ class Located:
     def __init__(self, item: object, place: str) -> None:
         self.item = item
         self.place = place
-
-
-class PlacedRow(NamedTuple):
-    number: int
-    row: Row[Any]
-    place: str
 
 
 def unwrap(item: object) -> tuple[Any, str]:

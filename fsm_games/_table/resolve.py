@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from . import forms
-from .chart import Chart, Link, Move, Node
+from .chart import Chart, Link, Move, Node, PlacedRow
 from .limits import MAX_ROW_LEAF_PAIRS
 from .names import Name, key_of, quoted
 from .parts import CALLBACK_COLUMNS, GUARD_COLUMNS, as_tuple
-from .plain import PlacedRow, name_fault
+from .plain import name_fault
 from .problems import Problems, TableError
 
 
@@ -48,7 +48,7 @@ class Resolver:
         self._check_pops()
 
     def _resolve_row(self, placed: PlacedRow) -> None:
-        number, row, place = placed
+        _, row, place = placed
         trigger = self._trigger(row.trigger, place)
         sources = self._sources(row.source, place)
         move, target = self._destination(row.dest, place)
@@ -57,7 +57,7 @@ class Resolver:
         if trigger is None or move is None:
             return
         for source in sources:
-            link = Link(number, row, place, trigger, source, move, target or source)
+            link = Link(placed, trigger, source, move, target or source)
             if move is Move.PUSH:
                 self._check_push(link)
             source.links.append(link)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._engine.callbacks import DATA_AND_PAYLOAD
+from .._engine.callbacks import PAYLOAD
 from .._engine.events import Event
 from .._engine.machine import Machine
 from .._engine.position import Snapshot
@@ -91,4 +91,4 @@ def needs_payload(snapshot: Snapshot[Any], event: Event) -> bool:
     calls = snapshot._machine._callbacks.bound_to(type(snapshot.data), False)
     rows = [row for rows in event.transitions.values() for row in rows]
     numbers = (n for row in rows for n in (*dict(row.guards), *row.updates))
-    return any(calls[number][1] == DATA_AND_PAYLOAD for number in numbers)
+    return any(calls[number][1] == PAYLOAD for number in numbers)

@@ -35,7 +35,7 @@ def plain_moves(snapshot: Snapshot[Any]) -> list[Move]:
     """Each trigger with no payload, and waiting for the next timeout."""
     engine, memory = snapshot._machine._engine, snapshot._memory
     triggers = list(engine.accepted_triggers(snapshot._lanes))
-    if engine.deferring:
+    if engine.deferrable:
         deferred = engine.deferred_triggers(snapshot._lanes, memory.stacks)
         declared = engine.chart.triggers
         triggers += [declared[key] for key in sorted(deferred) if declared[key] not in triggers]
@@ -53,24 +53,25 @@ class Game:
         self.stepper = Stepper(machine, start)
         self.start = Snapshot(machine, start._situation)
         self._moves = moves or plain_moves
-        self._last_lottery: Sequence[Move] = ()
+        self._checked: Sequence[Move] = ()
 
     def moves(self, snapshot: Snapshot[Any]) -> Sequence[Move]:
         """The moves on offer: all of them luck's, or all a player's."""
         if snapshot._lanes[0] in self.machine._endings:
             return ()
         moves = tuple(self._moves(snapshot))
+        if moves is self._checked:  # a deck or a die is often one constant tuple
+            return moves
         try:
             for move in moves:
                 if move.chance is not None:
                     return self._lottery(moves, snapshot)
         except AttributeError:
             raise TypeError(f"moves must yield Move objects, but gave {moves!r:.200}") from None
+        self._checked = moves
         return moves
 
     def _lottery(self, moves: Sequence[Move], snapshot: Snapshot[Any]) -> Sequence[Move]:
-        if moves is self._last_lottery:  # adding up fractions is slow, and decks are constants
-            return moves
         chances = [move.chance for move in moves if move.chance is not None]
         if len(chances) < len(moves):
             raise ValueError(f"moves with a chance are mixed with a player's moves in {snapshot!r}")
@@ -81,7 +82,7 @@ class Game:
             raise ValueError(f"the chances sum to {total}, not 1, in {snapshot!r}")
         if not all(chances):
             return [move for move in moves if move.chance]
-        self._last_lottery = moves
+        self._checked = moves
         return moves
 
     def after(self, snapshot: Snapshot[Any], move: Move) -> Situation | None:

@@ -31,19 +31,18 @@ class Search:
     def _run(self, limit: int, keep_edges: bool) -> None:
         game, snapshots, numbers, ways_in = self.game, self.snapshots, self.numbers, self.ways_in
         machine, step = game.machine, game.stepper.step
+        count = 1
         with progress("snapshots explored") as report:
             for number, snapshot in enumerate(snapshots):  # the list grows as it is walked
                 edges: Edges = []
                 moved = False
                 for move in game.moves(snapshot):
-                    trigger, payload, chance = move
-                    situation = step(snapshot, trigger, payload)
+                    situation = step(snapshot, move.trigger, move.payload)
                     if situation is None:
-                        if chance is None:
+                        if move.chance is None:
                             continue
                         situation = game.refused_luck(snapshot, move)
                     moved = True
-                    count = len(snapshots)
                     try:
                         target = numbers.setdefault(situation, count)
                     except TypeError as error:
@@ -53,6 +52,7 @@ class Search:
                             raise _too_many(limit, snapshot)
                         snapshots.append(Snapshot(machine, situation))
                         ways_in.append((number, move))
+                        count += 1
                     if keep_edges:
                         edges.append((move, target))
                 if not moved:
