@@ -3,8 +3,9 @@ from __future__ import annotations
 import itertools
 import typing
 import warnings
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Generic, cast
+from typing import TYPE_CHECKING, Any, Generic, Never, TypeAlias, cast
 from weakref import WeakValueDictionary
 
 import transitions
@@ -21,6 +22,11 @@ from .memory import BLANK
 from .position import Snapshot
 from .stepper import Stepper
 
+if TYPE_CHECKING:
+    # No value has this type. Mypy solves parameters that mention a Callable last, so `data_type`
+    # sets Data before a table of names, which is a Table[Any], can blur it.
+    _Last: TypeAlias = tuple[Never, Callable[[Data], None]]
+
 # A save can hold snapshots of other machines. Loading imports nothing, so it looks for them here.
 LIVE_MACHINES: WeakValueDictionary[int, Machine[Any]] = WeakValueDictionary()
 _serial_numbers = itertools.count()
@@ -33,7 +39,9 @@ class Machine(Generic[Data]):
     `TableError`, and the table's warnings are issued as `TableWarning`.
     """
 
-    def __init__(self, table: Table[Data], data_type: type[Data] | None = None) -> None:
+    def __init__(
+        self, table: Table[Data] | _Last[Data], data_type: type[Data] | None = None
+    ) -> None:
         if not isinstance(table, Table):
             raise TypeError(f"Machine takes a Table, not {type(table).__name__}")
         self._compile(table, data_type)

@@ -46,6 +46,8 @@ def _reachable(chart: Chart) -> set[Node]:
 def _warn_of_dead_ends(chart: Chart, reachable: set[Node], problems: Problems) -> None:
     rows_before = [0, *accumulate(len(node.links) for node in chart.states)]
 
+    sources = [node.key for node in chart.states if node.links]
+
     def rows_in(node: Node) -> int:
         return rows_before[node.end] - rows_before[node.order]
 
@@ -56,7 +58,9 @@ def _warn_of_dead_ends(chart: Chart, reachable: set[Node], problems: Problems) -
     for leaf in chart.leaves:
         lives = leaf.state.final or any(has_life(node, leaf) for node in leaf.path)
         if leaf in reachable and not lives:
-            problems.add(leaf.place, "a dead end: no row applies there, and it is not final")
+            # In a sheet, a misspelt dest makes a new state, and shows up here.
+            hint = problems.hint(leaf.key, sources, cutoff=0.8)
+            problems.add(leaf.place, f"a dead end: no row applies there, and it is not final{hint}")
 
 
 def _warn_of_hidden_rows(chart: Chart, problems: Problems) -> None:

@@ -53,7 +53,7 @@ def nearest(word: object, known: Iterable[str], cutoff: float = 0.6) -> str | No
     return by_folded[matches[0]] if matches else None
 
 
-def hint(word: object, known: Iterable[str]) -> str:
+def hint(word: object, known: Iterable[str], cutoff: float = 0.6) -> str:
     """Return the end of a message that proposes the nearest name, or nothing."""
-    match = nearest(word, known)
+    match = nearest(word, known, cutoff)
     return f"; did you mean {match!r}?" if match else ""

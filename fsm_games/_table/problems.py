@@ -37,9 +37,9 @@ class Problems:
     def add(self, place: str, cause: str) -> None:
         self._messages[f"{place}: {cause}"] = None
 
-    def hint(self, word: object, known: Collection[str]) -> str:
+    def hint(self, word: object, known: Collection[str], cutoff: float = 0.6) -> str:
         self._comparisons += len(known)
-        return hint(word, known) if self._comparisons <= _HINT_COMPARISONS else ""
+        return hint(word, known, cutoff) if self._comparisons <= _HINT_COMPARISONS else ""
 
     def unknown(self, place: str, kind: str, word: object, known: Collection[str]) -> None:
         self.add(place, f"unknown {kind} {quoted(word)}{self.hint(word, known)}")

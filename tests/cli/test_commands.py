@@ -1,0 +1,171 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import BUNDLED
+
+GATE = """trigger,source,dest,conditions,unless
+push,shut,open,is_free,
+push,shut,jammed,,is_oiled
+timeout(2),open,shut,,
+melt,ice,final(gone),,
+"""
+APP = """
+import transitions
+from fsm_games import Row, Table
+stock = transitions.Machine(states=["solid", "liquid"], initial="solid", finalize_event="log",
+                            transitions=[["melt", "solid", "liquid"], ["cool", "*", "solid"]])
+typo = transitions.Machine(states=["solid"], initial="solid", transitions=[["melt", "solid", "soild"]])
+async def later(data): ...
+table = Table(["a"], [Row("go", "a", None, after=later)])
+number = 3
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(cli):
+    Path("gate.csv").write_text(GATE)
+    Path("my_app.py").write_text(APP)
+    Path("broken.py").write_text("\n1 / 0")
+
+
+def test_check_finds_nothing_in_the_bundled_tables(cli):
+    assert cli("check", *BUNDLED) == (0, "".join(f"{name}: ok\n" for name in BUNDLED), "")
+
+
+def test_check_prints_every_error_and_warning_of_every_target(cli):
+    status, out, _ = cli("check", "gate.csv", "nowhere.csv", "my_app.py:typo", "my_app:table")
+    assert status == 1
+    for finding in (
+        "warning: gate.csv:3 (state 'jammed'): a dead end",
+        "'ice'): unreachable",
+        "did you mean 'solid'",
+        "async",
+    ):
+        assert finding in out
+
+
+def test_a_stock_machine_is_checked_and_drawn_unchanged(cli):
+    status, out, _ = cli("check", "my_app.py:stock")
+    assert status == 0 and "note: my_app.py:stock: not carried over" in out
+    dot = cli("diagram", "my_app.py:stock").out
+    assert dot.startswith("digraph") and "melt" in dot and "to_solid" not in dot
+
+
+def test_diagram_writes_a_file(cli):
+    assert cli("diagram", "gate.csv", "-o", "gate.mmd") == (0, "", "")
+    assert Path("gate.mmd").read_text().startswith("stateDiagram-v2")
+
+
+def test_run_asks_about_guards_that_it_cannot_run(cli):
+    status, out, err = cli("run", "gate.csv", "push", "push", "tick(2)", stdin="n\nwhat\ny\nY\n")
+    assert (status, out) == (0, "shut\npush -> shut (refused)\npush -> open\ntick(2) -> shut\n")
+    assert "is_oiled? [y/n]" in err and "Answer y or n" in err
+
+
+def test_run_prompts_when_given_no_events_and_survives_mistakes(cli):
+    status, out, err = cli("run", "gate.csv", stdin="psuh\nmelt\npush\ny\n")
+    assert (status, out) == (0, "shut\npush -> open\n")
+    assert (
+        "did you mean 'push'" in err
+        and "no row for 'melt'" in err
+        and "event (tick(SECONDS))" in err
+    )
+
+
+def test_run_uses_real_guards_while_it_knows_the_data(cli):
+    assert (
+        cli("run", "monster", "hit=60", "hit=40").out
+        == "passive\nhit=60 -> special\nhit=40 -> dead\n"
+    )
+    assert cli("run", "monster", "hit", stdin="y\nn\nn\n").out == "passive\nhit -> attacking\n"
+    assert cli("run", "hero", "stun", "land").out.endswith("land -> stunned, unarmed (held)\n")
+
+
+def test_explore_reports_stuck_snapshots_and_idle_rows_and_what_it_assumed(cli):
+    assert cli("explore", "gate.csv").out.splitlines() == [
+        "Assumed: Each guard but in_state() can go either way. There is no hashable default data to run them on.",
+        "Reachable snapshots: 3",
+        "Stuck snapshots: 1",
+        "  'jammed', after push [not is_free and not is_oiled]",
+        "Rows that never fire: 1",
+        "  gate.csv:5 ('melt')",
+    ]
+
+
+def test_explore_tries_every_start_and_knows_that_one_guard_has_one_answer(cli):
+    Path("t.csv").write_text(
+        "trigger,source,dest,conditions,unless\nalways(),a,b,x,\nalways(),a,c,,x\ngo,a,d,,\n"
+    )
+    assert cli("explore", "t.csv").out.splitlines()[1:] == [
+        *(
+            "Reachable snapshots: 2",
+            "Stuck snapshots: 2",
+            "  'b', at the start",
+            "  'c', at the start",
+        ),
+        *("Rows that never fire: 1", "  t.csv:4 ('go')"),
+    ]
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_explore_finds_nothing_amiss_in_the_bundled_tables(cli, name):
+    out = cli("explore", name, "--limit", 2000).out
+    assert out.startswith("Assumed") and out.endswith(
+        "Stuck snapshots: 0\nRows that never fire: 0\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("check monstr", "did you mean 'monster'"),
+        ("diagram nowhere.yaml", "nowhere.yaml: No such file"),
+        ("diagram my_app.py", "add the name"),
+        ("diagram my_app.py:stok", "did you mean 'stock'"),
+        ("diagram my_app.py:number", "not a Table"),
+        ("diagram broken.py:x", "ZeroDivisionError: division by zero (broken.py, line 2)"),
+        ("diagram no_such_module:x", "No module named"),
+        ("diagram monster -o x.gif", "must end in"),
+        ("diagram monster -o nowhere/x.dot", "No such file"),
+        ("diagram monster -o x.html --recording gate.csv", "gate.csv:1 is not from fsm_games"),
+        ("run gate.csv melt", "no row for 'melt' in 'shut'"),
+        ("run gate.csv push", "got no answer"),
+        ("run monster hit=hard", "valid integer"),
+        ("explore gate.csv --limit 1", "more than 1 snapshots"),
+        ("play chest", "did you mean 'chess'"),
+        ("", "required"),
+    ],
+)
+def test_a_mistake_gets_a_short_message_and_a_failing_status(cli, arguments, message):
+    status, _, err = cli(*arguments.split())
+    assert status != 0 and message in err and len(err.splitlines()) <= 4
+
+
+def test_names_cannot_act_on_the_terminal(cli):
+    Path("t.csv").write_text("trigger,source,dest\ngo\x07,\x1b[2Ja,b\n")
+    for command in ("run", "check", "explore"):
+        assert not {"\x1b", "\x07"} & set("".join(cli(command, "t.csv")[1:]))
+
+
+def test_another_package_can_add_a_game(cli, monkeypatch, tmp_path):
+    Path("pong-1.dist-info").mkdir()
+    Path("pong-1.dist-info/METADATA").write_text("Name: pong\nVersion: 1\n")
+    Path("pong-1.dist-info/entry_points.txt").write_text(
+        "[fsm_games.games]\npong = pong_game:main\n"
+    )
+    Path("pong_game.py").write_text("def main(argv): print(argv)")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert cli("play", "pong", "--fast") == (0, "['--fast']\n", "")
+
+
+def test_help_and_version(cli):
+    assert all(
+        command in cli("--help").out for command in ("check", "diagram", "run", "explore", "play")
+    )
+    assert "--odds" in cli("play", "blackjack", "--help").out
+    assert subprocess.check_output([sys.executable, "-m", "fsm_games", "--version"]).startswith(
+        b"fsm-games 0."
+    )

@@ -1,0 +1,172 @@
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import pytest
+from hypothesis import given
+from transitions import MachineError
+
+from fsm_games import (
+    Machine,
+    ReplayError,
+    Row,
+    SaveError,
+    State,
+    Table,
+    World,
+    load_snapshot,
+    record,
+    replay,
+    timeout,
+)
+from helpers import ROOT, boom
+from random_tables import Counter, act, actions, machines
+
+
+@dataclass(frozen=True)
+class Spell:
+    cost: int
+
+
+@dataclass(frozen=True)
+class Mage:
+    mana: int = 10
+
+    def pay(self, spell: Spell):
+        return Mage(self.mana - spell.cost)
+
+
+STATES = [State("awake", children=["idle", "casting"]), State("dazed", defer="cast"), "asleep"]
+ROWS = [
+    Row("cast", "idle", "casting", update="pay"),
+    Row(timeout(2), "casting", "idle"),
+    Row("sleep", "awake", "asleep"),
+    Row("wake", "asleep", "history(awake)"),
+    Row("daze", ["awake", "asleep"], "push(dazed)"),
+    Row(timeout(1), "dazed", "pop()"),
+]
+
+
+def mage(rows=ROWS):
+    return Machine(Table(STATES, rows, name="mage"), Mage)
+
+
+def a_day_in_the_life(actor):
+    actor.send("cast", Spell(3))
+    actor.tick(0.5)
+    actor.send("daze")
+    actor.tick(1.5)
+    actor.send("sleep")
+    actor.send("daze")
+    actor.send("cast", Spell(4))
+    actor.tick(0.25)
+    return actor.snapshot()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.jsonl"
+
+
+@pytest.fixture
+def day(path):
+    actor = mage().start(Mage())
+    with record(actor, path):
+        return a_day_in_the_life(actor)
+
+
+def test_a_recording_is_json_lines_and_replays_to_an_equal_snapshot(day, path):
+    first = json.loads(path.read_text().splitlines()[1])
+    assert (first["trigger"], first["payload"], first["rows"]) == ("cast", {"cost": 3}, [1])
+    assert replay(mage(), path) == day
+
+
+def test_the_version_1_save_and_recording_always_load():
+    """These two files stand for what users have on disk. Never write them again."""
+    machine, fixtures = mage(), ROOT / "tests/fixtures"
+    expected = a_day_in_the_life(machine.start(Mage()))
+    assert load_snapshot(machine, (fixtures / "v1-save.json").read_text("utf-8")) == expected
+    assert replay(machine, fixtures / "v1-recording.jsonl") == expected
+
+
+def test_added_rows_that_change_nothing_do_not_matter(day, path):
+    assert replay(mage([Row("yawn", "idle", None), *ROWS]), path).states == day.states
+
+
+@pytest.mark.parametrize(
+    ("index", "change", "step", "difference"),
+    [
+        (0, {"update": ()}, 1, r"data was Mage\(mana=7\), and is now Mage\(mana=10\)"),
+        (0, {"conditions": boom}, 1, "now raises ZeroDivisionError"),
+        (1, {"trigger": timeout(0.5)}, 2, "now runs out in 'casting'"),
+        (5, {"trigger": timeout(3)}, 4, "no such timer"),
+        (2, {"dest": "idle"}, 6, "now fires .*awake -> idle"),
+        (2, {"trigger": "doze"}, 6, "not in the table"),
+    ],
+)
+def test_a_replay_on_a_changed_table_names_the_first_step_that_differs(
+    day, path, index, change, step, difference
+):
+    rows = [replace(row, **change) if n == index else row for n, row in enumerate(ROWS)]
+    with pytest.raises(
+        ReplayError, match=f"run.jsonl:{step + 1}: step {step} .*{difference}"
+    ) as caught:
+        replay(mage(rows), path)
+    assert caught.value.step == step
+
+
+def test_queued_events_failed_steps_and_undo_replay_too(path):
+    rows = [
+        Row(timeout(1), "idle", "asleep", after=boom),
+        Row(timeout(2), "idle", None, after=lambda _, *, actor: actor.send("cast", Spell(1))),
+        *ROWS,
+    ]
+    actor = mage(rows).start(Mage())
+    with record(actor, path):
+        with pytest.raises(ZeroDivisionError):
+            actor.tick(3)
+        casting = actor.snapshot()
+        actor.send("sleep")
+        actor.restore(casting)
+    assert replay(mage(rows), path) == casting and casting.data == Mage(9)
+
+
+def test_a_payload_that_cannot_be_saved_ends_the_recording_and_says_so(path):
+    actor = mage().start(Mage())
+    with record(actor, path):
+        with pytest.raises(SaveError, match="payload of 'sleep'"):
+            actor.send("sleep", object())
+        actor.send("wake")
+    assert replay(mage(), path).state == "idle"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda text: text[:-30], r"run.jsonl:\d+ is truncated"),
+        (lambda text: "", "not an fsm_games recording"),
+        (lambda text: text.replace('"version": 1', '"version": 9'), "newer"),
+        (lambda text: text.replace('"rows": [1]', '"rows": [99]'), "run.jsonl:2 is damaged"),
+        (lambda text: text.replace('"cost"', '"price"'), "step 1 does not fit"),
+    ],
+)
+def test_a_bad_recording_says_where_and_why(day, path, spoil, cause):
+    path.write_text(spoil(path.read_text()))
+    with pytest.raises(SaveError, match=cause):
+        replay(mage(), path)
+
+
+@pytest.mark.usefixtures("low_limits")
+@pytest.mark.parametrize("in_a_world", [False, True])
+@given(machine=machines(), script=actions)
+def test_any_run_replays_to_an_equal_snapshot(path, in_a_world, machine, script):
+    world = World()
+    try:
+        actor = world.spawn(machine, Counter()) if in_a_world else machine.start(Counter())
+    except MachineError:
+        return
+    with record(actor, path):
+        for action in script:
+            with suppress(MachineError):
+                act(world if in_a_world and not isinstance(action, str) else actor, action)
+    assert replay(machine, path) == actor.snapshot()

@@ -1,0 +1,165 @@
+import enum
+
+import pytest
+import transitions
+from transitions.extensions import HierarchicalMachine
+
+from fsm_games import (
+    Machine,
+    Row,
+    State,
+    Table,
+    TableWarning,
+    from_transitions,
+    in_state,
+    timeout,
+    to_transitions,
+)
+from helpers import errors_of, logged, note, regions
+
+
+class Model:
+    def __init__(self):
+        self.log = []
+        self.keys = 0
+
+    def append(self, text):
+        self.log.append(text)
+
+    def ring(self, times):
+        self.log.append(times)
+
+
+def test_a_flat_machine_with_enums_wildcards_and_several_models():
+    Phase = enum.StrEnum("Phase", "SOLID LIQUID GAS")
+    rows = [
+        {"trigger": "heat", "source": Phase.SOLID, "dest": Phase.GAS, "conditions": "keys"},
+        ["heat", Phase.SOLID, Phase.LIQUID],
+        ["freeze", "*", Phase.SOLID],
+        {"trigger": "to_work", "source": Phase.GAS, "dest": None, "unless": "keys"},
+    ]
+    stock = transitions.Machine(
+        [Model(), Model()], Phase, Phase.SOLID, rows, name="water", after_state_change="ring"
+    )
+    assert from_transitions(stock) == Table(Phase, [
+        Row("heat", Phase.SOLID, Phase.GAS, conditions="keys", after="ring"),
+        Row("heat", Phase.SOLID, Phase.LIQUID, after="ring"),
+        Row("freeze", "*", Phase.SOLID, after="ring"),
+        Row("to_work", Phase.GAS, None, unless="keys", after="ring"),
+    ], name="water")  # fmt: skip
+
+
+def test_a_hierarchical_machine_runs_the_same_under_full_names():
+    hand = {
+        "name": "hand",
+        "children": ["empty", "full"],
+        "initial": "empty",
+        "transitions": [["grab", "empty", "full"]],
+    }
+    legs = {"name": "legs", "children": ["walk", "run"], "initial": "run"}
+    rows = [
+        ["wake", "asleep", "up"],
+        ["slow", "up_legs_run", "up_legs_walk"],
+        ["sleep", "*", "asleep"],
+    ]
+    stock = HierarchicalMachine(
+        states=["asleep", {"name": "up", "parallel": [hand, legs]}],
+        transitions=rows,
+        initial="asleep",
+    )
+    actor = Machine(from_transitions(stock)).start()
+    assert actor.triggers == ("wake", "sleep")
+    for trigger in ("wake", "grab", "slow", "sleep"):
+        actor.send(trigger)
+        stock.trigger(trigger)
+        assert list(actor.states) == transitions.core.listify(stock.state)
+
+
+def test_nested_enums():
+    Outer, Inner = enum.Enum("Outer", "A B"), enum.Enum("Inner", "X Y")
+    states = [Outer.A, {"name": Outer.B, "children": Inner, "initial": Inner.Y}]
+    stock = HierarchicalMachine(
+        states=states,
+        transitions=[["go", Outer.A, Outer.B], ["go", Inner.Y, Inner.X]],
+        initial=Outer.A,
+    )
+    actor = Machine(from_transitions(stock)).start()
+    assert [actor.state, *(actor.send("go") and actor.state for _ in "12")] == [
+        Outer.A,
+        "B_Y",
+        "B_X",
+    ]
+
+
+def test_a_stock_callable_still_gets_only_the_arguments():
+    log = []
+    stock = transitions.Machine(states=["a"], initial="a")
+    stock.add_transition("go", "a", None, after=log.append)
+    Machine(from_transitions(stock)).start().send("go", 7)
+    assert log == [7]
+
+
+@pytest.mark.parametrize("kind", [transitions.Machine, HierarchicalMachine])
+def test_misspelt_states_are_reported(kind):
+    stock = kind(
+        states=["solid", "liquid"],
+        initial="solid",
+        transitions=[["melt", "solid", "liqiud"], ["x", "soild", None]],
+    )
+    errors = errors_of(from_transitions, stock)
+    assert "did you mean 'liquid'" in errors[0] and "did you mean 'solid'" in errors[1]
+
+
+def test_what_cannot_be_carried_over_is_named():
+    states = [{"name": "a", "children": ["x"]}, {"name": "z", "final": True}]
+    stock = HierarchicalMachine(
+        states=states,
+        initial="a",
+        transitions=[["go", "z", "a"]],
+        send_event=True,
+        finalize_event="f",
+    )
+    with pytest.warns(TableWarning) as caught:
+        from_transitions(stock)
+    said = " ".join(str(warning.message) for warning in caught)
+    assert all(
+        part in said
+        for part in ("no child active", "final mark of 'z'", "finalize_event", "send_event")
+    )
+
+
+def test_a_nested_table_runs_on_a_stock_machine_with_its_usual_methods():
+    table = Table([logged("on_ground", children=[logged("standing"), logged("ducking")]), logged("jumping")], [
+        Row("duck", "standing", "ducking", conditions=["keys", in_state("on_ground")], after="ring"),
+        Row("jump", "on_ground", "jumping", before=note("before"), unless=lambda model: None),
+    ])  # fmt: skip
+    model = Model()
+    assert type(to_transitions(table, model)) is transitions.Machine
+    assert not model.duck(2)
+    model.keys = 5
+    assert model.duck(2) and model.is_ducking() and model.is_on_ground()
+    assert model.jump() and model.is_jumping() and not model.is_on_ground()
+    assert model.log == ["-standing", "+ducking", 2, "before", "-ducking", "-on_ground", "+jumping"]
+
+
+def test_to_transitions_names_all_that_stock_has_no_word_for():
+    rows = [Row(timeout(1), "a", "history(y)", update="x", after=["rng", lambda _, *, actor: None])]
+    model = Model()
+    said = " ".join(
+        errors_of(
+            to_transitions, Table([regions(x=[State("a", defer="go")], y=["b"])], rows), model
+        )
+    )
+    assert all(
+        part in said
+        for part in (
+            "regions",
+            "defer",
+            "carry timeout(1)",
+            "history(y)",
+            "update",
+            "mean 'ring'",
+            "'actor'",
+        )
+    )
+    assert not hasattr(model, "state")

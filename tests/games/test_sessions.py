@@ -1,0 +1,82 @@
+import os
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from fsm_games import load_snapshot, replay
+
+# The machine, the options, what is typed before the break, and what is typed after it.
+GAMES = {
+    "blackjack": ("ROUND", "--seed 3", "a,b\n10\n20\ny\n", "y\nn\nn\n"),
+    "chess": (
+        "CHESS",
+        "--rules king-capture",
+        "start\nmove e4\nmove e5\n",
+        "undo\nmove d5\nmove exd5\nend\n",
+    ),
+    "bridge": ("BRIDGE", "--seed 3 --players 1 --bots 2", "s\ns\n", "s\n" * 99),
+    "monster": ("FIGHT", "--seed 3", "a\nh\n", "a\n" * 9),
+    "hero": ("HERO", "", "press_down\nwait 0.1\nstun\n", "release_down\nwait 2\n"),
+}
+
+
+def machine_of(game):
+    if game == "chess":
+        pytest.importorskip("chess")
+    return getattr(import_module(f"fsm_games_examples.{game}.rules"), GAMES[game][0])
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_every_game_records_and_replays_to_its_end(cli, game):
+    machine, (_, options, before, after) = machine_of(game), GAMES[game]
+    assert (
+        cli("play", game, *options.split(), "--record", "run.jsonl", stdin=before + after).status
+        == 0
+    )
+    end = replay(machine, "run.jsonl")
+    assert end.done or (game == "hero" and end.data.charge == 6)
+
+
+@pytest.mark.parametrize("game", ["blackjack", "chess", "bridge"])
+def test_a_resumed_game_has_the_same_luck_to_come(cli, game):
+    machine, (_, options, before, after) = machine_of(game), GAMES[game]
+    cli("play", game, *options.split(), "--save", "straight.json", stdin=before + after)
+    cli("play", game, *options.split(), "--save", "half.json", stdin=before)
+    cli("play", game, "--resume", "half.json", "--save", "resumed.json", stdin=after)
+    straight, half, resumed = (
+        load_snapshot(machine, Path(f"{name}.json").read_text("utf-8"))
+        for name in ("straight", "half", "resumed")
+    )
+    assert resumed == straight and resumed.done and not half.done
+
+
+def test_a_crash_while_saving_leaves_the_earlier_save_whole(cli, monkeypatch):
+    cli("play", "blackjack", "--save", "game.json", stdin="a\n")
+    earlier = Path("game.json").read_bytes()
+
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    status, _, err = cli(
+        "play", "blackjack", "--resume", "game.json", "--save", "game.json", stdin="5\n"
+    )
+    assert status == 1 and "cannot save to game.json" in err
+    assert os.listdir() == ["game.json"] and Path("game.json").read_bytes() == earlier
+
+
+def test_another_games_save_is_refused(cli):
+    cli("play", "blackjack", "--save", "game.json", stdin="a\n")
+    assert "another table" in cli("play", "bridge", "--resume", "game.json").err
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_end_of_input_and_ctrl_c_leave_quietly(cli, monkeypatch, game):
+    def interrupt(_prompt):
+        raise KeyboardInterrupt
+
+    machine_of(game)
+    assert cli("play", game)[::2] == (0, "")
+    monkeypatch.setattr("builtins.input", interrupt)
+    assert cli("play", game)[::2] == (0, "")
