@@ -21,14 +21,17 @@ class Door:
     def is_free(self) -> bool: return True
     def slam(self) -> "Door": return self
 
-by_name = Table(["a", State("b", on_enter="roar")], [Row("go", "a", "b", update="hurt"), ["x", "a", None]])
+by_name = Table(["a", State("b", on_enter="roar")],
+                [Row("go", "a", "b", update="hurt"), ["x", "a", None]])
 assert_type(Machine(by_name, Orc).start(Orc()).data, Orc)
-good = Machine(Table(["a"], [Row("go", "a", None, conditions=Orc.is_slain, update=Orc.hurt, after=[Orc.roar])]), Orc)
+good = Machine(Table(["a"], [Row("go", "a", None, conditions=Orc.is_slain, update=Orc.hurt,
+                                 after=[Orc.roar])]), Orc)
 Machine(Table(["a"], [Row("go", "a", None, conditions=lambda orc: orc.hp > 0)]), Orc)
 assert_type(Machine(load_table("orc.yaml"), Orc).start(Orc()).data, Orc)
 assert_type(Machine(Table(["a"], [Row("go", "a", None, update=Orc.hurt)])).start(Orc()).data, Orc)
 Machine(Table(["a"], [Row("go", "a", None, update=lambda n: n + 1)])).start(0).data + 1
-apart = Table(["a"], [Row("go", "a", None, update="hurt"), Row("x", "a", None, conditions=Orc.is_slain)])
+apart = Table(["a"], [Row("go", "a", None, update="hurt"),
+                      Row("x", "a", None, conditions=Orc.is_slain)])
 assert_type(Machine(apart, Orc).start(Orc()).data, Orc)
 assert_type(good.step(good.initial(Orc()), "go").data, Orc)
 assert_type(World().spawn(good, Orc()).snapshot().data, Orc)

@@ -22,6 +22,10 @@ class Seat:
     bet: int = 0
     hand: Snapshot[Hand] = EMPTY_HAND
 
+    def __post_init__(self) -> None:
+        if not self.name.isprintable():  # an edited save could hold anything
+            raise ValueError(f"the name {self.name!r} cannot be printed")
+
 
 @dataclass(frozen=True)
 class Round:

@@ -22,6 +22,10 @@ class Player:
     tools: str = ""
     place: int | None = None
 
+    def __post_init__(self) -> None:
+        if not self.name.isprintable():  # an edited save could hold anything
+            raise ValueError(f"the name {self.name!r} cannot be printed")
+
     @property
     def score(self) -> int:
         return sum(TOOL_POINTS[tool] for tool in self.tools) + PLACE_POINTS.get(self.place or 0, 0)

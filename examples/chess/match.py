@@ -72,7 +72,7 @@ def show_board(game: Game) -> None:
     console.print()
     for rank in reversed(range(8)):
         squares = [square_text(board, chess.square(file, rank)) for file in range(8)]
-        console.print(Text.assemble(f" {rank + 1} ", *squares))
+        console.print(Text.assemble(f" {rank + 1} ", *squares, f" {rank + 1}"))
     console.print("    " + "  ".join(chess.FILE_NAMES))
     console.print("Check!" if board.is_check() and not game.is_lost() else "", style="bold red")
 

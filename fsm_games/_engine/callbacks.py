@@ -134,10 +134,9 @@ class Callbacks:
         if data_class is None:
             raise UnusableCallback("is a name, so the machine needs a type: Machine(table, MyData)")
         attribute = getattr(data_class, callback, _MISSING)
-        fields = _annotated_fields(data_class)
         if callback.startswith("_"):
             raise UnusableCallback("is private; only public names can be used")
-        if attribute is _MISSING and callback not in fields:
+        if attribute is _MISSING and callback not in (fields := _annotated_fields(data_class)):
             public = [name for name in (*dir(data_class), *fields) if not name.startswith("_")]
             nearest = self.problems.hint(callback, public)
             raise UnusableCallback(f"is not an attribute of {data_class.__name__}{nearest}")

@@ -19,6 +19,8 @@ from .memory import Frame, Memory, Timer, shifted, to_picoseconds, with_timers
 _Stacks = dict[str, tuple[Frame, ...]]
 _History = dict[str, tuple[str, ...]]
 _NO_LANES = slice(0, 0)
+# Storing a route into each of n regions, each listing all n, would take n squared.
+_WIDEST_FIXED_ROUTE = 32
 
 
 class Route:
@@ -83,6 +85,8 @@ class Router:
         arrival = self._arrivals.get((scope, target))
         if arrival is None:
             top = scope.node if scope.inclusive else scope.node.child_toward(target)
+            if top.width > _WIDEST_FIXED_ROUTE:
+                return None
             arrival = self._arrivals[scope, target] = self._arrival(scope, [target], top)
         left = around[::-1] if scope.inclusive else around[:0:-1]
         if self.remembered and not self.remembered.isdisjoint([*left, *arrival.entered]):

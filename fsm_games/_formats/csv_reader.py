@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -56,8 +57,20 @@ def read_csv(text: str, path: Path, problems: Problems, states: object = None) -
         raise UnreadableFile(f"{path}:{header_line}: there are no rows below the header")
     if states is not None:
         return {"states": _mark_final(states, finals), "transitions": rows}
+    _check_lookalikes(named, problems)
     flat = [Located(State(name, final=name in finals), place) for name, place in named.items()]
     return {"states": flat, "transitions": rows, "initial": initial}
+
+
+def _check_lookalikes(named: dict[str, str], problems: Problems) -> None:
+    """A sheet declares a state by naming it, so a slip in case or accents would make a second."""
+    first_spelling: dict[str, str] = {}
+    for name, place in named.items():
+        likeness = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        first = first_spelling.setdefault(likeness, name)
+        if first != name:
+            cause = f"{name!r} looks like the state {first!r} of {named[first]}"
+            problems.add(place, f"{cause}; spell them alike, or tell them further apart")
 
 
 def _records(text: str, separator: str, path: Path, *, strict: bool = True) -> Iterator[_Record]:

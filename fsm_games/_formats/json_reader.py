@@ -2,36 +2,37 @@
 
 import json
 import json.scanner
-import re
-from bisect import bisect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from .._table.problems import Problems
 from .document import Value, mapping_of
-from .text import MAX_NESTING, UnreadableFile
+from .text import MAX_NESTING, MAX_VALUES, UnreadableFile
 
 _Scan = Callable[[str, int], tuple[Any, int]]
 
 
 def read_json(text: str, path: Path, problems: Problems) -> Value:
-    line_ends = [match.start() for match in re.finditer(r"\r\n?|\n", text)]
-    depth = 0
+    line, counted = 1, 0
+    depth = size = 0
 
     def locating(scan: _Scan) -> _Scan:
         def scan_and_locate(text: str, start: int) -> tuple[Value, int]:
-            nonlocal depth
-            line = bisect(line_ends, start) + 1
-            depth += 1
+            nonlocal depth, size, line, counted
+            line, counted = line + text.count("\n", counted, start), start
+            first_line = line
+            depth, size = depth + 1, size + 1
+            if size > MAX_VALUES:
+                raise UnreadableFile(f"{path}:{line}: more than {MAX_VALUES:,} values")
             if depth > MAX_NESTING:
                 cause = f"lists and mappings nest more than {MAX_NESTING} deep"
                 raise UnreadableFile(f"{path}:{line}: {cause}")
             content, end = scan(text, start)
             depth -= 1
             if content is None:
-                return Value("", line, null=True), end
-            return Value(text[start:end] if isinstance(content, bool) else content, line), end
+                return Value("", first_line, null=True), end
+            return Value(text[start:end] if isinstance(content, bool) else content, first_line), end
 
         return scan_and_locate
 

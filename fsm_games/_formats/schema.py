@@ -96,7 +96,7 @@ def parse_json(text: str, place: str) -> Any:
     except json.JSONDecodeError as error:
         if text.strip() and not text.lstrip().startswith("{"):
             raise SaveError(f"{place} is not from fsm_games: it is not a JSON object") from None
-        if error.msg == "Extra data" and RECORDING_FORMAT in text[: error.pos]:
+        if place == "the save" and RECORDING_FORMAT in text[: error.pos][:40]:
             raise SaveError(f"{place} is a recording, not a save") from None
         cause = f"{error.msg} at line {error.lineno}, column {error.colno}"
         raise SaveError(f"{place} is truncated or damaged: {cause}") from None

@@ -6,7 +6,7 @@ from .._table.limits import MAX_DEPTH
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_NESTING = 2 * MAX_DEPTH + 12  # each level of states takes a list and a mapping
-MAX_ALIASED_VALUES = 1_000_000
+MAX_VALUES = 1_500_000  # names, lists and mappings in YAML or JSON, with aliases expanded
 
 
 class UnreadableFile(Exception):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pydantic
 from pydantic_core import core_schema
@@ -19,6 +20,7 @@ from .._table.parts import CALLBACK_COLUMNS
 _CONFIG = pydantic.ConfigDict(
     extra="forbid", ser_json_inf_nan="constants", ser_json_bytes="base64", val_json_bytes="base64"
 )
+_payload_annotations: WeakKeyDictionary[Machine[Any], dict[str, Any]] = WeakKeyDictionary()
 
 
 class Misfit(Exception):
@@ -67,7 +69,8 @@ def describe(error: pydantic.ValidationError, place: str, skip: int = 0) -> list
     for found in error.errors():
         where = ".".join(map(str, (place, *found["loc"][skip:])))
         unknown = found["type"] in ("unexpected_keyword_argument", "extra_forbidden")
-        sentences.append(f"{where}: {'there is no such field' if unknown else found['msg']}")
+        cause = "there is no such field" if unknown else found["msg"].removeprefix("Value error, ")
+        sentences.append(f"{where}: {cause}")
     return sentences
 
 
@@ -89,6 +92,13 @@ def data_annotation(machine: Machine[Any]) -> Any:
 
 def payload_annotation(machine: Machine[Any], trigger: str) -> Any:
     """The type of a trigger's payload: what its rows' callbacks say of their second parameter."""
+    known = _payload_annotations.setdefault(machine, {})
+    if trigger not in known:
+        known[trigger] = _find_payload_annotation(machine, trigger)
+    return known[trigger]
+
+
+def _find_payload_annotation(machine: Machine[Any], trigger: str) -> Any:
     rows = (link.row for link in machine._chart.links if link.trigger == trigger)
     callbacks = (each for row in rows for name in CALLBACK_COLUMNS for each in getattr(row, name))
     annotations: list[Any] = []

@@ -1,5 +1,6 @@
 """YAML as a tree of text. It is built from parser events, so nothing is typed or constructed."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import yaml
 
 from .._table.problems import Problems
 from .document import Value, mapping_of
-from .text import MAX_ALIASED_VALUES, MAX_NESTING, UnreadableFile
+from .text import MAX_NESTING, MAX_VALUES, UnreadableFile
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml is optional in PyYAML
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -28,6 +29,8 @@ def read_yaml(text: str, path: Path, problems: Problems) -> Value:
         cause = f"not valid YAML: {error.problem}"
         if error.context == "while scanning an alias":
             cause = 'a bare * starts an alias in YAML; quote it: "*"'
+        elif re.search("^ *\t|\u00a0", "".join(text.split("\n")[line - 1 : line])):
+            cause += "; the line has a tab or a no-break space, and YAML needs plain spaces"
         elif error.context and error.context_mark:
             cause += f", {error.context} from line {error.context_mark.line + 1}"
         raise UnreadableFile(f"{path}:{line}: {cause}") from None
@@ -41,8 +44,7 @@ class _Builder:
         self._path = path
         self._problems = problems
         self._anchors: dict[str, _Anchor] = {}
-        self._written = 0
-        self._aliased = 0
+        self._size = 0
 
     def document(self) -> Value:
         documents = []
@@ -65,8 +67,8 @@ class _Builder:
             raise self._refusal(line, f"the tag {event.tag!r} has no meaning in a table file")
         if depth > MAX_NESTING:
             raise self._refusal(line, f"lists and mappings nest more than {MAX_NESTING} deep")
-        size_before = self._written + self._aliased
-        self._written += 1
+        size_before = self._size
+        self._grow(1, line)
         if isinstance(event, yaml.ScalarEvent):
             value = Value(event.value, line, event.implicit[0] and event.value in _NULLS)
         else:
@@ -76,8 +78,7 @@ class _Builder:
             is_list = isinstance(event, yaml.SequenceStartEvent)
             value = Value(items if is_list else self._mapping(items), line)
         if event.anchor:
-            size = self._written + self._aliased - size_before
-            self._anchors[event.anchor] = _Anchor(value, size)
+            self._anchors[event.anchor] = _Anchor(value, self._size - size_before)
         return value
 
     def _alias(self, name: str, line: int) -> Value:
@@ -86,10 +87,13 @@ class _Builder:
                 line, f"*{name} refers to no earlier anchor; if it is a name, quote it"
             )
         value, size = self._anchors[name]
-        self._aliased += size
-        if self._aliased > MAX_ALIASED_VALUES:
-            raise self._refusal(line, f"aliases expand to more than {MAX_ALIASED_VALUES:,} values")
+        self._grow(size, line)
         return Value(value.content, line, value.null)
+
+    def _grow(self, size: int, line: int) -> None:
+        self._size += size
+        if self._size > MAX_VALUES:
+            raise self._refusal(line, f"more than {MAX_VALUES:,} values, with aliases expanded")
 
     def _mapping(self, items: list[Value]) -> dict[str, Value]:
         pairs = []

@@ -4,9 +4,11 @@ from collections import Counter
 from itertools import accumulate
 
 from . import forms
-from .chart import Chart, Link, Move, Node, Scope, entry_set
+from .chart import Chart, Link, Move, Node
 from .names import key_of
 from .problems import Problems
+
+_NO_TARGET = (Move.STAY, Move.POP)
 
 
 def find_warnings(chart: Chart) -> tuple[str, ...]:
@@ -22,24 +24,30 @@ def find_warnings(chart: Chart) -> tuple[str, ...]:
 
 
 def _reachable(chart: Chart) -> set[Node]:
-    """Every state that could be active if each guard passed whenever it was needed to."""
+    """Every state that could be active if each guard passed whenever it was needed to.
+
+    To stay linear, it counts each region's initial states as reached along with the region.
+    """
     shallow = {link.target for link in chart.links if link.move is Move.HISTORY}
-    reached = {chart.root}
-    waiting = [(Scope(chart.root, False), chart.root)]
-    followed = set()
-    while waiting:
-        scope, target = way = waiting.pop()
-        if way in followed:
+    reached: set[Node] = set()
+    aimed_at: set[Node] = set()
+    targets = [chart.root]
+    while targets:
+        target = targets.pop()
+        if target in aimed_at:
             continue
-        followed.add(way)
-        for node in entry_set(scope, [target]):
+        aimed_at.add(target)
+        if target.children:
+            targets.append(target.initial or target.children[0])
+        for node in target.path:
             if node in reached:
                 continue
             reached.add(node)
-            moving = (link for link in node.links if link.move not in (Move.STAY, Move.POP))
-            waiting += ((link.scope, link.target) for link in moving)
-            if node.parent in shallow:  # history re-enters this child by its default
-                waiting.append((Scope(node, True), node))
+            targets += (link.target for link in node.links if link.move not in _NO_TARGET)
+            if node.parallel:
+                targets += node.children
+            if node is not chart.root and node.parent in shallow:
+                targets.append(node)  # history enters this child again by its own initial state
     return reached
 
 

@@ -17,7 +17,8 @@ import transitions
 from fsm_games import Row, Table
 stock = transitions.Machine(states=["solid", "liquid"], initial="solid", finalize_event="log",
                             transitions=[["melt", "solid", "liquid"], ["cool", "*", "solid"]])
-typo = transitions.Machine(states=["solid"], initial="solid", transitions=[["melt", "solid", "soild"]])
+typo = transitions.Machine(states=["solid"], initial="solid",
+                           transitions=[["melt", "solid", "soild"]])
 async def later(data): ...
 table = Table(["a"], [Row("go", "a", None, after=later)])
 number = 3
@@ -86,7 +87,8 @@ def test_run_uses_real_guards_while_it_knows_the_data(cli):
 
 def test_explore_reports_stuck_snapshots_and_idle_rows_and_what_it_assumed(cli):
     assert cli("explore", "gate.csv").out.splitlines() == [
-        "Assumed: Each guard but in_state() can go either way. There is no hashable default data to run them on.",
+        "Assumed: Each guard but in_state() can go either way. "
+        "There is no hashable default data to run them on.",
         "Reachable snapshots: 3",
         "Stuck snapshots: 1",
         "  'jammed', after push [not is_free and not is_oiled]",

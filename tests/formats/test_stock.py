@@ -41,12 +41,16 @@ def test_a_flat_machine_with_enums_wildcards_and_several_models():
     stock = transitions.Machine(
         [Model(), Model()], Phase, Phase.SOLID, rows, name="water", after_state_change="ring"
     )
-    assert from_transitions(stock) == Table(Phase, [
-        Row("heat", Phase.SOLID, Phase.GAS, conditions="keys", after="ring"),
-        Row("heat", Phase.SOLID, Phase.LIQUID, after="ring"),
-        Row("freeze", "*", Phase.SOLID, after="ring"),
-        Row("to_work", Phase.GAS, None, unless="keys", after="ring"),
-    ], name="water")  # fmt: skip
+    assert from_transitions(stock) == Table(
+        Phase,
+        [
+            Row("heat", Phase.SOLID, Phase.GAS, conditions="keys", after="ring"),
+            Row("heat", Phase.SOLID, Phase.LIQUID, after="ring"),
+            Row("freeze", "*", Phase.SOLID, after="ring"),
+            Row("to_work", Phase.GAS, None, unless="keys", after="ring"),
+        ],
+        name="water",
+    )
 
 
 def test_a_hierarchical_machine_runs_the_same_under_full_names():
@@ -129,10 +133,19 @@ def test_what_cannot_be_carried_over_is_named():
 
 
 def test_a_nested_table_runs_on_a_stock_machine_with_its_usual_methods():
-    table = Table([logged("on_ground", children=[logged("standing"), logged("ducking")]), logged("jumping")], [
-        Row("duck", "standing", "ducking", conditions=["keys", in_state("on_ground")], after="ring"),
-        Row("jump", "on_ground", "jumping", before=note("before"), unless=lambda model: None),
-    ])  # fmt: skip
+    table = Table(
+        [logged("on_ground", children=[logged("standing"), logged("ducking")]), logged("jumping")],
+        [
+            Row(
+                "duck",
+                "standing",
+                "ducking",
+                conditions=["keys", in_state("on_ground")],
+                after="ring",
+            ),
+            Row("jump", "on_ground", "jumping", before=note("before"), unless=lambda model: None),
+        ],
+    )
     model = Model()
     assert type(to_transitions(table, model)) is transitions.Machine
     assert not model.duck(2)

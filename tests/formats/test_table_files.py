@@ -102,6 +102,8 @@ def test_a_guard_column_never_vanishes(load, heading):
         ),
         ("t.csv", CSV.replace("poke,", ","), "t.csv:4: the trigger must be filled in"),
         ("t.csv", CSV + 'go,set,"set\n', "t.csv:6: not valid CSV"),
+        ("t.csv", CSV.replace("poke,set", "poke,Set"), "t.csv:4: 'Set' looks like the state 'set'"),
+        ("t.yaml", "states:\n\t- a", "has a tab"),
         ("t.csv", "", "t.csv: no header"),
         ("t.csv", CSV.encode("cp949"), "t.csv:2: the file is not UTF-8. Save it again"),
         ("t.json", JSON.encode("utf-16"), "t.json:1: the file is not UTF-8"),

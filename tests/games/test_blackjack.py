@@ -22,10 +22,16 @@ def hand(ranks):
 @pytest.mark.parametrize(
     ("ranks", "state", "total"),
     [
-        ("", "first_turn", 0), ("A", "first_turn", 11), ("A K", "blackjack", 21), ("J Q", "hit", 20),
-        ("A A", "hit", 12), ("7 7 7", "hit", 21), ("A 9 5", "hit", 15), ("K Q 2", "bust", 22),
+        ("", "first_turn", 0),
+        ("A", "first_turn", 11),
+        ("A K", "blackjack", 21),
+        ("J Q", "hit", 20),
+        ("A A", "hit", 12),
+        ("7 7 7", "hit", 21),
+        ("A 9 5", "hit", 15),
+        ("K Q 2", "bust", 22),
     ],
-)  # fmt: skip
+)
 def test_a_hand(ranks, state, total):
     snapshot = hand(ranks)
     assert (snapshot.state, snapshot.data.total, snapshot.is_in("started")) == (
@@ -56,10 +62,16 @@ def test_the_deck():
 @pytest.mark.parametrize(
     ("player", "dealer", "profit"),
     [
-        ("K Q 2", "K 6 K", -1), ("A K", "7 7 7", 1.5), ("A K", "A Q", 0), ("7 7 7", "A K", -1),
-        ("2 3", "K 6 K", 1), ("K 8", "9 9", 0), ("K 9", "9 9", 1), ("K 7", "9 9", -1),
+        ("K Q 2", "K 6 K", -1),
+        ("A K", "7 7 7", 1.5),
+        ("A K", "A Q", 0),
+        ("7 7 7", "A K", -1),
+        ("2 3", "K 6 K", 1),
+        ("K 8", "9 9", 0),
+        ("K 9", "9 9", 1),
+        ("K 7", "9 9", -1),
     ],
-)  # fmt: skip
+)
 def test_payouts(player, dealer, profit):
     assert payout(hand(player), hand(dealer)) == profit
 
@@ -160,9 +172,14 @@ def test_the_chart(cli):
 def test_simulating_the_solved_policy_agrees_with_its_value():
     solution = odds.solved(Dealer.TO_17)
     estimate = simulate(
-        odds.DUEL, odds.DUEL.initial(odds.Duel()), odds.moves, odds.reward,
-        games=20_000, seed=1, policy=lambda snapshot, _: solution.best(snapshot),
-    )  # fmt: skip
+        odds.DUEL,
+        odds.DUEL.initial(odds.Duel()),
+        odds.moves,
+        odds.reward,
+        games=20_000,
+        seed=1,
+        policy=lambda snapshot, _: solution.best(snapshot),
+    )
     assert abs(estimate.mean - solution.value) < 3 * estimate.stderr < 0.025
 
 

@@ -66,11 +66,18 @@ def test_ways_to_write_a_move(move, uci):
 @pytest.mark.parametrize(
     ("move", "reason"),
     [
-        ("a3 a4", "no piece on a3"), ("e8 d8", "not white's"), ("a1 b2", "rook on a1 cannot move"),
-        ("e2 d3", "king in check"), ("a1 a2 queen", "Only a pawn"), ("Qd4", "not legal"),
-        ("Rd4", "not legal"), ("Ra3", "More than one"), ("--", "cannot be passed"), ("hello", "Cannot read"),
+        ("a3 a4", "no piece on a3"),
+        ("e8 d8", "not white's"),
+        ("a1 b2", "rook on a1 cannot move"),
+        ("e2 d3", "king in check"),
+        ("a1 a2 queen", "Only a pawn"),
+        ("Qd4", "not legal"),
+        ("Rd4", "not legal"),
+        ("Ra3", "More than one"),
+        ("--", "cannot be passed"),
+        ("hello", "Cannot read"),
     ],
-)  # fmt: skip
+)
 def test_an_illegal_move_is_refused_with_its_reason_and_changes_nothing(move, reason):
     game = after("", "4k3/R3r3/8/8/8/8/4B3/R3K3 w - - 0 1")
     before = game.snapshot()

@@ -78,7 +78,7 @@ def test_tables_past_the_limits_are_refused():
     assert start(deep.children, []).state == "leaf"
     assert "nest more than 64" in errors_of(Table, [deep], [])[0]
     assert "at most 100,000" in errors_of(Table, map(str, range(100_001)), [])[0]
-    assert "at most 500,000" in errors_of(Table, ["a"], [None] * 500_001)[0]
+    assert "at most 200,000" in errors_of(Table, ["a"], [None] * 200_001)[0]
     wide = [State("p", children=map(str, range(2000)))]
     assert "too big" in errors_of(Table, wide, [["go", "p", None]] * 501)[0]
 

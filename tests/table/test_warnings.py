@@ -67,6 +67,6 @@ def test_a_warning_is_never_wrong(machine):
         return
     for warning in machine.table.warnings:
         if "unreachable" in warning:
-            assert graph.path_to(lambda s, name=warning.split("'")[1]: s.is_in(name)) is None
+            assert not any(snapshot.is_in(warning.split("'")[1]) for snapshot in graph)
         if "never fires" in warning:
             assert machine.table.transitions[int(warning.split()[1]) - 1] in graph.unused_rows
