@@ -106,8 +106,11 @@ class _DotWriter:
 
     def _line_up_top(self, graph: graphviz.Digraph, box: Box) -> None:
         """Left alone, parts of a box that no edge joins drift to different heights."""
-        tops = [_head(part)[0] for part in (box.children if box.parallel else [box])]
-        tops += [mark for mark in self._marks[box] if mark == f"{box.id}_any"]
+        # Marks only: Graphviz can lose a labelled edge between two states that are on one rank.
+        if box.parallel:
+            tops = [f"{region.id}_initial" for region in box.children if region.initial]
+        else:
+            tops = [mark for mark in self._marks[box] if mark.endswith(("_initial", "_any"))]
         if len(tops) > 1:
             with graph.subgraph() as level:
                 level.attr(rank="same")

@@ -66,6 +66,11 @@ def test_any_name_comes_out_as_typed(renderer):
     assert sorted(texts(ODD_TABLE)) == sorted([*ODD, *ODD, "<p>", "<t> & \\G"])
 
 
+def test_a_row_between_two_regions_is_not_lost(renderer):
+    states = [State("p", parallel=["a", State("x", children=["b", "c"]), "d"])]
+    assert "across" in texts(Table(states, [["across", "a", "d"], ["go", "b", "c"]]))
+
+
 def test_control_characters_are_spelt_out(renderer):
     assert texts(Table(["a\n\0\x1b"], [])) == ["a\\n\\x00\\x1b"]
 
