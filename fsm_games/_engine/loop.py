@@ -168,7 +168,7 @@ class Loop:
                 if not self.run_timer(actor, end, count, latest):
                     break
             self.now, self.in_tick = end, True
-            self.attempt(actor, actor._machine._engine.tick, dt)
+            self.attempt(actor, actor._machine._tick, dt)
             self.finish()
         finally:
             self.reset()

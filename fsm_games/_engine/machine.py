@@ -66,6 +66,7 @@ class Machine(Generic[Data]):
         self._callbacks = engine.row_callbacks
         self._strict = not table.ignore_invalid_triggers
         self._endings = frozenset(leaf.key for leaf in chart.leaves if leaf.ends_machine)
+        self._tick = engine.tick
         self._ticking_leaves = frozenset(engine.tick.transitions)
         self._events: dict[Name, Event] = {key: engine.events[key] for key in chart.triggers}
         self._events |= {

@@ -20,23 +20,22 @@ if TYPE_CHECKING:
 class Stepper:
     """What `Machine.step` runs. Analysis keeps one, to save making an actor for each move."""
 
-    __slots__ = ("actor",)
+    __slots__ = ("_events", "actor")
 
     def __init__(self, machine: Machine[Any], snapshot: Snapshot[Any]) -> None:
         machine._check_fits(snapshot)
         self.actor = Actor(machine, snapshot._situation, PureLoop())
+        self._events = machine._events
 
     def step(self, snapshot: Snapshot[Any], trigger: Name, payload: Any) -> Situation | None:
         """Return the situation after an event, or None if no row took it."""
         actor = self.actor
-        earlier = actor._data
-        actor._lanes = snapshot._lanes
-        actor._data = snapshot._data
-        actor._memory = snapshot._memory
-        if type(snapshot._data) is not type(earlier):
+        earlier, actor._data = actor._data, snapshot._data
+        actor._lanes, actor._memory = snapshot._lanes, snapshot._memory
+        if type(actor._data) is not type(earlier):
             actor._bind_callbacks()
         try:
-            event = actor._machine._events[trigger]
+            event = self._events[trigger]
         except (KeyError, TypeError):
             if trigger == TICK:
                 return self._pass_time(payload)

@@ -10,7 +10,6 @@ from typing import Any
 from .._table.chart import Link
 from .._table.parts import Data
 from .actor import Actor
-from .events import Event
 from .limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
 from .loop import Loop
 from .machine import Machine
@@ -87,8 +86,8 @@ class _SharedLoop(Loop):
         # alarm can stay until it comes up or until there are too many.
         self._alarms: list[tuple[int, int]] = []
         self._first_due: dict[int, int] = {}
-        self._tickers: dict[int, tuple[Actor[Any], Event]] = {}
-        self._ticking_order: list[tuple[Actor[Any], Event]] | None = None
+        self._tickers: dict[int, Actor[Any]] = {}
+        self._ticking_order: list[Actor[Any]] | None = None
         self._leaving: list[Actor[Any]] = []
 
     def seat(self, actor: Actor[Any]) -> None:
@@ -137,7 +136,7 @@ class _SharedLoop(Loop):
         if ticks != (seat in self._tickers):
             self._ticking_order = None
             if ticks:
-                self._tickers[seat] = actor, machine._engine.tick
+                self._tickers[seat] = actor
             else:
                 del self._tickers[seat]
         timers = actor._memory.timers
@@ -188,11 +187,11 @@ class _SharedLoop(Loop):
     def _run_tick_rows(self, dt: float) -> None:
         if self._ticking_order is None:
             self._ticking_order = [self._tickers[seat] for seat in sorted(self._tickers)]
-        for actor, event in self._ticking_order:
+        for actor in self._ticking_order:
             if actor._seat is None:  # it left earlier in this frame
                 continue
             try:
-                event.process(actor, dt)
+                actor._machine._tick.process(actor, dt)
             except Exception as error:
                 self.fail(actor, error)
             if self.backlog is not None:

@@ -102,7 +102,7 @@ class _Player:
             actor.restore(self._reader.snapshot(validate(SavedSnapshot, entry.payload, place)))
         elif trigger == forms.TICK:
             loop.in_tick = True
-            loop.attempt(actor, self._machine._engine.tick, entry.payload)
+            loop.attempt(actor, self._machine._tick, entry.payload)
         elif self._timer_is_due(trigger):
             loop.run_timer(actor, loop.now, 0, [])
         elif trigger in self._machine._events:

@@ -70,10 +70,8 @@ class Graph(Generic[Data]):
         for row, (number, move) in reversed(self._first_firings.items()):
             if row not in covered:
                 paths.append([*search.path(number), move])
-                covered.update(self._rows_fired(number, move))
-                while number:
-                    number, move = search.ways_in[number]
-                    covered.update(self._rows_fired(number, move))
+                for made in ((number, move), *search.way_back(number)):
+                    covered.update(self._rows_fired(*made))
         return paths[::-1]
 
     @cached_property

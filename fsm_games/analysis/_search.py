@@ -1,5 +1,6 @@
 """The breadth-first search that `explore` and `solve` share."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from .._engine.errors import LimitError
@@ -19,7 +20,8 @@ class Search:
         self.game = game
         self.snapshots = [game.start]
         self.numbers: dict[Situation, int] = {}
-        self.ways_in: list[tuple[int, Move]] = [(0, Move(""))]  # the start needs none
+        # How each snapshot was first reached. The start has placeholders.
+        self._parents, self._moves_in = [0], [Move("")]
         self.without_moves: list[int] = []
         self.edges: list[Edges] = []
         try:
@@ -29,7 +31,7 @@ class Search:
         self._run(limit, keep_edges)
 
     def _run(self, limit: int, keep_edges: bool) -> None:
-        game, snapshots, numbers, ways_in = self.game, self.snapshots, self.numbers, self.ways_in
+        game, snapshots, numbers = self.game, self.snapshots, self.numbers
         machine, step = game.machine, game.stepper.step
         count = 1
         with progress("snapshots explored") as report:
@@ -51,7 +53,8 @@ class Search:
                         if count >= limit:
                             raise _too_many(limit, snapshot)
                         snapshots.append(Snapshot(machine, situation))
-                        ways_in.append((number, move))
+                        self._parents.append(number)
+                        self._moves_in.append(move)
                         count += 1
                     if keep_edges:
                         edges.append((move, target))
@@ -62,12 +65,14 @@ class Search:
                 if not number % 256:
                     report(number)
 
-    def path(self, number: int) -> list[Move]:
-        moves = []
+    def way_back(self, number: int) -> Iterator[tuple[int, Move]]:
+        """The moves of a shortest path to a snapshot, last first, each with where it was made."""
         while number:
-            number, move = self.ways_in[number]
-            moves.append(move)
-        return moves[::-1]
+            yield self._parents[number], self._moves_in[number]
+            number = self._parents[number]
+
+    def path(self, number: int) -> list[Move]:
+        return [move for _, move in self.way_back(number)][::-1]
 
 
 def _unhashable(situation: Situation, error: TypeError) -> TypeError:
