@@ -1,7 +1,9 @@
 """Random nested tables that use every feature, and random things to do to them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
+from random import Random
 
 from hypothesis import reject
 from hypothesis import strategies as st
@@ -32,72 +34,84 @@ def walk(states, parent=None):
         yield from walk(state.children + state.parallel, state)
 
 
-@st.composite
-def machines(draw, hook=lambda what: (), pure_hook=lambda what: ()):
-    """`hook(what)` gives the effects for an entry, an exit or a row; `pure_hook` gives updates."""
+def machines(hook=lambda what: (), pure_hook=lambda what: ()):
+    """`hook(what)` gives the effects for an entry, an exit or a row; `pure_hook` gives updates.
+
+    Hypothesis draws only the seed. Left to draw each part, it favours tables so small that a run
+    seldom reaches the stack or history.
+    """
+    return st.integers(0, 2**32).map(lambda seed: _machine(Random(seed), hook, pure_hook))
+
+
+def _machine(luck, hook, pure_hook):
     numbers = count()
 
     def state(depth):
         name = f"s{next(numbers)}"
-        kind = draw(
-            st.sampled_from(["leaf", "children", "children", "parallel"][: 4 if depth else 1])
-        )
-        inside = (
-            [] if kind == "leaf" else [state(depth - 1) for _ in range(draw(st.integers(2, 3)))]
-        )
-        descendants = [inner.name for inner, _ in walk(inside)]
+        kind = luck.choice(["leaf", "children", "children", "parallel"]) if depth else "leaf"
+        inside = [] if kind == "leaf" else [state(depth - 1) for _ in range(luck.randint(2, 3))]
         return State(
             name,
             **({kind: inside} if inside else {}),
-            initial=draw(st.sampled_from([None] * 3 * len(descendants) + descendants or [None])),
-            final=not inside and draw(st.integers(0, 9)) == 9,
+            initial=luck.choice(list(walk(inside)))[0].name
+            if inside and luck.random() < 0.3
+            else None,
+            final=not inside and luck.random() < 0.1,
             on_enter=hook(f"+{name}"),
             on_exit=hook(f"-{name}"),
-            defer=draw(st.sampled_from([(), (), (), "a", "b"])),
+            defer=luck.choice([()] * 6 + ["a", "b"]),
         )
 
-    states = [state(draw(st.integers(0, 3))) for _ in range(draw(st.integers(1, 3)))]
+    states = [state(luck.randint(1, 3)) for _ in range(luck.randint(1, 3))]
     tree = list(walk(states))
-    names = st.sampled_from([state.name for state, _ in tree])
+    names = [state.name for state, _ in tree]
     automatic = [fsm.always(), fsm.finished(), fsm.tick(), fsm.timeout(1), fsm.timeout(2)]
-    guards = st.sampled_from([(), (), "is_odd", "is_high"]) | names.map(fsm.in_state)
 
     def row(source, dest):
+        trigger = luck.choice(TRIGGERS * 4 + automatic)
+        guard = luck.choice([(), (), (), "is_odd", "is_high", fsm.in_state(luck.choice(names))])
+        update = luck.choice([(), ("bump",)])
+        if trigger in automatic[:2] and luck.random() < 0.9:  # or most tables would run away
+            guard, update = "is_odd", ("bump",)
+        effects = {"before": hook("before"), "after": hook("after")}
         return Row(
-            draw(st.sampled_from(TRIGGERS * 3 + automatic)),
+            trigger,
             source,
             dest,
-            conditions=draw(guards),
-            update=(*draw(st.sampled_from([(), ("bump",)])), *pure_hook("update")),
-            before=hook("before"),
-            after=hook("after"),
+            conditions=guard,
+            update=(*update, *pure_hook("update")),
+            **effects,
+        )
+
+    def some_rows():
+        source, (target, parent) = luck.choice(names), luck.choice(tree)
+        around = parent.name if parent else "*"
+        remembering = luck.choice([fsm.history, fsm.deep_history])(around)
+        return luck.choice(
+            [
+                [row(source, luck.choice([target.name, target.name, None, "="]))],
+                [row(luck.choice([source, around, around]), target.name)],
+                [
+                    row(luck.choice([source, around, around]), fsm.push(target.name)),
+                    row(target.name, fsm.pop()),
+                ],
+                [row(around, target.name), row(target.name, source), row(source, remembering)],
+            ]
         )
 
     rows = [Row(trigger, "*", None, conditions="is_high") for trigger in TRIGGERS]
-    dests = (
-        names | names.map(fsm.history) | names.map(fsm.deep_history) | st.sampled_from([None, "="])
-    )
-    for _ in range(draw(st.integers(2, 12))):
-        if draw(st.integers(0, 3)):
-            added = [row(draw(names), draw(dests))]
-        else:
-            pushed, parent = draw(st.sampled_from(tree))
-            added = [
-                row(parent.name if parent else "*", fsm.push(pushed.name)),
-                row(pushed.name, fsm.pop()),
-            ]
-        try:
-            Table(states, added + rows)
-        except TableError:
-            continue
-        rows = added + rows
+    for _ in range(luck.randint(1, 20)):
+        with suppress(TableError):
+            rows = Table(states, [*some_rows(), *rows]).transitions
     try:
         return Machine(Table(states, rows, ignore_invalid_triggers=True), Counter)
     except TableError:
         reject()
 
 
-actions = st.lists(st.sampled_from([*TRIGGERS, *TRIGGERS, 0.5, 1, 2.5]), min_size=4, max_size=20)
+actions = st.integers(0, 2**32).map(
+    lambda seed: Random(seed).choices([*TRIGGERS, *TRIGGERS, 0.5, 1, 2.5], k=20)
+)
 
 
 def act(actor, action):
