@@ -1,0 +1,70 @@
+"""Run the manual. Each page starts in an empty folder, and its blocks run in order.
+
+`python` blocks are executed, `pycon` blocks are doctests, a block with `title=NAME` is saved as
+that file, and the `$ fsm-games` lines of a `console` block must print what follows them.
+"""
+
+import doctest
+import os
+import re
+import shlex
+import subprocess
+import sys
+import types
+
+import pytest
+from helpers import ROOT
+from markdown_it import MarkdownIt
+
+from fsm_games._engine import limits as engine_limits
+from fsm_games._formats import text
+from fsm_games._table import limits as table_limits
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def run_commands(session):
+    for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
+        program, *arguments = shlex.split(command)
+        assert program == "fsm-games"
+        printed = subprocess.run(
+            [sys.executable, "-m", "fsm_games", *arguments],
+            input="",
+            capture_output=True,
+            encoding="utf-8",
+            env=os.environ | {"PYTHONUTF8": "1"},
+        )
+        assert doctest.OutputChecker().check_output(expected, printed.stdout, FLAGS), printed
+        assert expected or printed.returncode == 0, printed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
+    markdown = page.read_text("utf-8")
+    for link in re.findall(r'(?:\]\(|src=")(?!http|#)([^)#"]+)', markdown):
+        assert (page.parent / link).exists(), link
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    module = types.ModuleType("manual")
+    monkeypatch.setitem(sys.modules, "manual", module)
+    for block in (token for token in MarkdownIt().parse(markdown) if token.type == "fence"):
+        language, _, title = block.info.partition(" title=")
+        if title:
+            (tmp_path / title).write_text(block.content, "utf-8")
+        elif language == "python":
+            exec(block.content, vars(module))
+        elif language == "console":
+            run_commands(block.content)
+        elif language == "pycon":
+            test = doctest.DocTestParser().get_doctest(block.content, {}, page.name, None, 0)
+            test.globs = vars(module)
+            assert not doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False).failed
+
+
+def test_the_page_of_limits_has_each_limit():
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    constants = vars(table_limits) | vars(engine_limits) | vars(text)
+    constants["MAX_FILE_BYTES"] //= 2**20
+    for name, value in constants.items():
+        assert not name.startswith("MAX_") or f" {value:,} " in page, name
