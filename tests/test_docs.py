@@ -13,12 +13,12 @@ import sys
 import types
 
 import pytest
-from helpers import ROOT
 from markdown_it import MarkdownIt
 
 from fsm_games._engine import limits as engine_limits
 from fsm_games._formats import text
 from fsm_games._table import limits as table_limits
+from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from fsm_games import load_snapshot, replay
+from helpers import ROOT
 
 # The machine, the options, what is typed before the break, and what is typed after it.
 GAMES = {
@@ -49,6 +50,15 @@ def test_a_resumed_game_has_the_same_luck_to_come(cli, game):
         for name in ("straight", "half", "resumed")
     )
     assert resumed == straight and resumed.done and not half.done
+
+
+@pytest.mark.parametrize("game", ["blackjack", "chess", "bridge"])
+def test_a_game_saved_with_version_1_still_plays_to_the_same_end(cli, game):
+    machine_of(game)
+    _, options, before, after = GAMES[game]
+    straight = cli("play", game, *options.split(), stdin=before + after)
+    resumed = cli("play", game, "--resume", ROOT / f"tests/fixtures/v1-{game}.json", stdin=after)
+    assert resumed.status == 0 and resumed.out.splitlines()[-8:] == straight.out.splitlines()[-8:]
 
 
 def test_a_crash_while_saving_leaves_the_earlier_save_whole(cli, monkeypatch):
