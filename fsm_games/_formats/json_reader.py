@@ -54,7 +54,7 @@ def read_json(text: str, path: Path, problems: Problems) -> Value:
     except json.JSONDecodeError as error:
         cause = f"not valid JSON at column {error.colno}: {error.msg}"
         if text[: error.pos].rstrip().endswith(",") and text[error.pos :].startswith(("]", "}")):
-            cause = "JSON allows no comma before a closing bracket"
+            cause = "JSON allows no trailing comma before a closing bracket"
         elif text[error.pos :].startswith(("//", "/*", "#")):
             cause = "JSON allows no comments; a .yaml table file does"
         raise UnreadableFile(f"{path}:{error.lineno}: {cause}") from None

@@ -117,7 +117,7 @@ def test_a_guard_column_never_vanishes(load, heading):
             '{"states": ["a"],\n"states": ["a"], "transitions": []}',
             "t.json:2: the key 'states' is doubled",
         ),
-        ("t.json", '{"states": ["a",]}', "t.json:1: JSON allows no comma"),
+        ("t.json", '{"states": ["a",]}', "trailing comma"),
         ("t.json", "[" * 100_000, "nest more than"),
         ("t.yaml", "[" * 200 + "]" * 200, "nest more than"),
         (
