@@ -38,7 +38,7 @@ def lit_spots(window):
     panel = window.surface.subsurface(
         (WIDTH, 0, window.surface.width - WIDTH, window.surface.height)
     )
-    mask = pygame.mask.from_threshold(panel, "#ffd966", (8, 8, 8))
+    mask = pygame.mask.from_threshold(panel, pygame.Color("#ffd966"), (8, 8, 8))
     return {tuple(spot.get_bounding_rects()[0]) for spot in mask.connected_components(150)}
 
 
