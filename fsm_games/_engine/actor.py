@@ -11,7 +11,7 @@ from .loop import Loop, PureLoop
 from .memory import BLANK, rebased
 from .outcome import FIRED, QUEUED, REFUSED, Outcome
 from .position import Position, Situation, Snapshot
-from .refusals import explain_guards, find_event, invalid_trigger
+from .refusals import explain_guards, find_event, invalid_trigger, raise_if_invalid
 from .selection import select_transitions
 from .trace import RESTORE, Step, Trace
 
@@ -54,8 +54,8 @@ class Actor(Position[Data]):
         try:
             try:
                 outcome = event.process(self, payload)
-                if outcome is REFUSED and self._machine._strict and not event.offered(self._lanes):
-                    raise invalid_trigger(self, trigger)
+                if outcome is REFUSED:
+                    raise_if_invalid(self, event, trigger)
             except Exception as error:
                 loop.fail(self, error)
             if loop.backlog is not None:

@@ -8,7 +8,7 @@ list has the effects blanked out, which is all that makes `Machine.step` pure.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -211,20 +211,20 @@ def _skip(_: object) -> None:
     pass
 
 
+def declared_callbacks(chart: Chart) -> Iterator[tuple[tuple[object, ...], Role, str]]:
+    """Each state's and each row's callbacks, in groups of one role, with their place."""
+    for node in chart.states:
+        yield (*node.state.on_enter, *node.state.on_exit), Role.EFFECT, node.place
+    for link in chart.links:
+        row = link.row
+        yield (*row.conditions, *row.unless), Role.GUARD, link.place
+        yield row.update, Role.UPDATE, link.place
+        yield (*row.prepare, *row.before, *row.after), Role.EFFECT, link.place
+
+
 def callable_faults(chart: Chart) -> tuple[str, ...]:
     """What is wrong with a table's callables. Names can be checked only against a data type."""
     callbacks = Callbacks(chart, None)
-    groups: list[tuple[tuple[object, ...], Role, str]] = [
-        ((*node.state.on_enter, *node.state.on_exit), Role.EFFECT, node.place)
-        for node in chart.states
-    ]
-    for link in chart.links:
-        row = link.row
-        groups += [
-            ((*row.conditions, *row.unless), Role.GUARD, link.place),
-            (row.update, Role.UPDATE, link.place),
-            ((*row.prepare, *row.before, *row.after), Role.EFFECT, link.place),
-        ]
-    for declared, role, place in groups:
+    for declared, role, place in declared_callbacks(chart):
         callbacks.register(filter(callable, declared), role, place)
     return callbacks.problems.messages

@@ -41,6 +41,12 @@ def invalid_trigger(position: Position[Any], trigger: Name) -> InvalidTrigger:
     return error
 
 
+def raise_if_invalid(position: Position[Any], event: Event, trigger: Name) -> None:
+    """After an event that no row took, raise unless guards refused it or the table ignores it."""
+    if position._machine._strict and not event.offered(position._lanes):
+        raise invalid_trigger(position, trigger)
+
+
 def explain_guards(offered: list[Transition], actor: Actor[Any], payload: object) -> str:
     rows = {transition.link: transition for transition in offered}.values()
     return "; ".join(_refusing_guard(transition, actor, payload) for transition in rows)

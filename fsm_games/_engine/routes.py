@@ -10,7 +10,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from .._table import forms
-from .._table.chart import Chart, Lanes, Link, Move, Node, Scope, entry_set, leaves_among
+from .._table.chart import (
+    Chart,
+    Lanes,
+    Link,
+    Move,
+    Node,
+    Scope,
+    entry_set,
+    leaves_among,
+    states_around,
+)
 from .callbacks import Callbacks, Role
 from .errors import EngineError
 from .limits import MAX_STACK_DEPTH, runaway
@@ -155,7 +165,7 @@ class Router:
             stopped = [timer for timer in memory.timers if scope.covers(nodes[timer.state])]
             self._suspend(link, leaves, shifted(stopped, -now), stacks)
             route = self._arrival(scope, [link.target], top)
-            route.suspended = [node for leaf in leaves for node in leaf.path[len(top.path) :]]
+            route.suspended = states_around(leaves, top)
         else:
             leave = self._leave if scope.inclusive else self._leave_inside
             leave(top, leaves, stacks, history, left)

@@ -11,7 +11,7 @@ from .loop import PureLoop
 from .memory import rebased
 from .outcome import REFUSED
 from .position import Situation, Snapshot
-from .refusals import find_event, invalid_trigger
+from .refusals import find_event, raise_if_invalid
 
 if TYPE_CHECKING:
     from .machine import Machine
@@ -52,9 +52,7 @@ class Stepper:
 
     def raise_if_invalid(self, trigger: Name) -> None:
         """After a step that no row took, raise if `send` would have."""
-        actor = self.actor
-        if actor._machine._strict and not find_event(actor, trigger).offered(actor._lanes):
-            raise invalid_trigger(actor, trigger)
+        raise_if_invalid(self.actor, find_event(self.actor, trigger), trigger)
 
     def _pass_time(self, dt: float) -> Situation:
         actor, loop = self.actor, self.actor._loop

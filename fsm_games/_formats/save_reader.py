@@ -8,10 +8,10 @@ from .._engine.machine import LIVE_MACHINES, Machine
 from .._engine.memory import Frame, Memory, Timer
 from .._engine.position import Snapshot
 from .._engine.routes import lanes_of
-from .._table.chart import Node, Scope, entry_set, leaves_among
+from .._table.chart import Node, Scope, entry_set, leaves_among, states_around
 from .._table.names import listed
 from .._table.problems import Problems
-from .save_writer import fingerprint, states_around, timer_dest, type_name
+from .save_writer import fingerprint, timer_dest, type_name
 from .schema import NestedSnapshot, SavedFrame, SavedSnapshot, SavedStack, SavedTimer, validate
 from .values import Misfit, data_annotation, decode, payload_annotation
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from .._engine.machine import Machine
 from .._engine.memory import Stacks, Timer
 from .._engine.position import Snapshot
-from .._table.chart import Node
+from .._table.chart import Node, states_around
 from .._table.names import key_of
 from .schema import NestedSnapshot, SavedEvent, SavedFrame, SavedSnapshot, SavedStack, SavedTimer
 from .values import data_annotation, encode, payload_annotation
@@ -36,11 +36,6 @@ def type_name(machine: Machine[Any]) -> str:
 def timer_dest(machine: Machine[Any], timer: Timer) -> str | None:
     dest = machine.table.transitions[timer.first_row - 1].dest
     return None if dest is None else key_of(dest)
-
-
-def states_around(leaves: Iterable[Node], top: Node) -> list[Node]:
-    """The leaves and their ancestors, as far as they are inside `top`."""
-    return list(dict.fromkeys(node for leaf in leaves for node in leaf.path[len(top.path) :]))
 
 
 def save_snapshot(machine: Machine[Any], snapshot: Snapshot[Any]) -> SavedSnapshot:

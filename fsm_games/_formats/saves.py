@@ -40,7 +40,7 @@ def load_snapshot(
     `renamed` maps old names of states, triggers and tables to new ones. A save that does not
     fit raises `SaveError` with every mismatch.
     """
-    body = without_envelope(parse_json(text, "the save"), SAVE_FORMAT, "the text")
+    body = without_envelope(parse_json(text, "the save", is_save=True), SAVE_FORMAT, "the text")
     saved = validate(SavedSnapshot, body, "the save")
     with as_save_error("the save does not fit the machine"):
         return reader_for(machine, renamed).snapshot(saved)

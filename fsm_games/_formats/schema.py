@@ -87,7 +87,7 @@ class RecordingEnd(_Strict):
 Model = TypeVar("Model", bound=_Strict)
 
 
-def parse_json(text: str, place: str) -> Any:
+def parse_json(text: str, place: str, *, is_save: bool = False) -> Any:
     if len(text) > MAX_FILE_BYTES:
         raise SaveError(f"{place} is larger than {MAX_FILE_BYTES // 2**20} MiB")
     text = text.removeprefix("\ufeff")
@@ -96,7 +96,7 @@ def parse_json(text: str, place: str) -> Any:
     except json.JSONDecodeError as error:
         if text.strip() and not text.lstrip().startswith("{"):
             raise SaveError(f"{place} is not from fsm_games: it is not a JSON object") from None
-        if place == "the save" and RECORDING_FORMAT in text[: error.pos][:40]:
+        if is_save and RECORDING_FORMAT in text[: error.pos][:40]:
             raise SaveError(f"{place} is a recording, not a save") from None
         cause = f"{error.msg} at line {error.lineno}, column {error.colno}"
         raise SaveError(f"{place} is truncated or damaged: {cause}") from None

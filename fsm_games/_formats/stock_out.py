@@ -7,7 +7,14 @@ from typing import Any
 
 import transitions
 
-from .._engine.callbacks import DATA, PAYLOAD, Role, UnusableCallback, prepare_callable
+from .._engine.callbacks import (
+    DATA,
+    PAYLOAD,
+    Role,
+    UnusableCallback,
+    declared_callbacks,
+    prepare_callable,
+)
 from .._table import forms
 from .._table.chart import Link, Move, Node, Scope, entry_set, links_by_priority
 from .._table.names import callback_name
@@ -45,11 +52,13 @@ class _StockWriter:
         self._problems = Problems()
 
     def check(self) -> None:
+        for declared, role, place in declared_callbacks(self._chart):
+            if role is not Role.UPDATE:  # any update at all is refused below
+                self._adapt(declared, role, place)
         lacking: list[tuple[str, object]] = []
         for node in self._chart.states:
             lacking += [(node.place, node.parallel and "regions")]
             lacking += [(node.place, node.state.defer and "defer")]
-            self._adapt((*node.state.on_enter, *node.state.on_exit), Role.EFFECT, node.place)
         for link in self._chart.links:
             row = link.row
             lacking += [
@@ -58,8 +67,6 @@ class _StockWriter:
                 (link.place, link.move not in (Move.GO, Move.STAY) and row.dest),
                 (link.place, row.update and "update; use an effect that changes the model"),
             ]
-            self._adapt((*row.conditions, *row.unless), Role.GUARD, link.place)
-            self._adapt((*row.prepare, *row.before, *row.after), Role.EFFECT, link.place)
         for place, feature in lacking:
             if feature:
                 self._problems.add(place, f"a flat stock machine cannot carry {feature}")

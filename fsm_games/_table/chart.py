@@ -182,6 +182,11 @@ def leaves_among(nodes: Iterable[Node]) -> list[Node]:
     return [node for node in nodes if not node.children]
 
 
+def states_around(leaves: Iterable[Node], top: Node) -> list[Node]:
+    """The leaves and their ancestors, as far as they are inside `top`."""
+    return list(dict.fromkeys(node for leaf in leaves for node in leaf.path[len(top.path) :]))
+
+
 def links_by_priority(leaf: Node) -> Iterator[Link]:
     """Yield the rows that apply in `leaf`: innermost state first, then in table order."""
     for node in reversed(leaf.path):

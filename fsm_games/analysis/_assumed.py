@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._engine.callbacks import PAYLOAD
+from .._engine.callbacks import PAYLOAD, Role, declared_callbacks
 from .._engine.events import Event
 from .._engine.machine import Machine
 from .._engine.position import Snapshot
@@ -76,9 +76,8 @@ def first_snapshot(machine: Machine[Any] | None) -> Snapshot[Any] | None:
     """Start a machine on its data type's defaults, if guards and updates alone can run it."""
     if machine is None or machine.data_type is None:
         return None
-    table = machine.table
-    acts = any(row.prepare or row.before or row.after for row in table.transitions)
-    acts = acts or any(node.state.on_enter or node.state.on_exit for node in table._chart.states)
+    groups = declared_callbacks(machine._chart)
+    acts = any(declared for declared, role, _ in groups if role is Role.EFFECT)
     try:
         data = machine.data_type()
     except TypeError:
