@@ -3,21 +3,25 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from ._engine.actor import Actor
-from ._engine.errors import InvalidTrigger, LimitError, UnknownTrigger
-from ._engine.machine import Machine
-from ._engine.outcome import Outcome
-from ._engine.position import Snapshot
-from ._engine.trace import Step
-from ._engine.world import World
+from ._core.errors import InvalidTrigger, LimitError, SaveError, UnknownTrigger
+from ._core.options import Option
+from ._core.outcome import Outcome
+from ._core.payloads import Args, Event
+from ._runtime.actor import Actor
+from ._runtime.machine import Machine
+from ._runtime.snapshot import Snapshot
+from ._runtime.steps import Step
+from ._runtime.world import World, WorldSnapshot
 from ._table.forms import (
     always,
     deep_history,
+    failed,
     finished,
     history,
     in_state,
     pop,
     push,
+    succeeded,
     tick,
     timeout,
 )
@@ -28,28 +32,33 @@ from ._table.table import Table
 if _TYPE_CHECKING:
     from ._diagram.render import RenderError
     from ._drawing import diagram, save_diagram
-    from ._formats.errors import ReplayError, SaveError
-    from ._formats.recording import record
-    from ._formats.replay import replay
-    from ._formats.saves import dump_snapshot, load_snapshot
-    from ._formats.stock_in import from_transitions
-    from ._formats.stock_out import to_transitions
-    from ._formats.table_files import load_table
+    from ._files.table_files import load_table
+    from ._files.writer import dump_table
+    from ._inspector.watch import watch
+    from ._saves.recording import record
+    from ._saves.replay import ReplayError, replay
+    from ._saves.saves import dump_snapshot, load_snapshot
+    from ._saves.worlds import dump_world, load_world
+    from ._stock.reader import from_transitions
+    from ._stock.writer import to_transitions
 else:
     # These bring in Graphviz, YAML or pydantic, so each loads when it is first used.
     _LAZY = {
         "RenderError": "._diagram.render",
         "diagram": "._drawing",
         "save_diagram": "._drawing",
-        "ReplayError": "._formats.errors",
-        "SaveError": "._formats.errors",
-        "record": "._formats.recording",
-        "replay": "._formats.replay",
-        "dump_snapshot": "._formats.saves",
-        "load_snapshot": "._formats.saves",
-        "from_transitions": "._formats.stock_in",
-        "to_transitions": "._formats.stock_out",
-        "load_table": "._formats.table_files",
+        "load_table": "._files.table_files",
+        "dump_table": "._files.writer",
+        "watch": "._inspector.watch",
+        "record": "._saves.recording",
+        "ReplayError": "._saves.replay",
+        "replay": "._saves.replay",
+        "dump_snapshot": "._saves.saves",
+        "load_snapshot": "._saves.saves",
+        "dump_world": "._saves.worlds",
+        "load_world": "._saves.worlds",
+        "from_transitions": "._stock.reader",
+        "to_transitions": "._stock.writer",
     }
 
     def __getattr__(name: str) -> object:
@@ -63,9 +72,12 @@ else:
 
 __all__ = [
     "Actor",
+    "Args",
+    "Event",
     "InvalidTrigger",
     "LimitError",
     "Machine",
+    "Option",
     "Outcome",
     "RenderError",
     "ReplayError",
@@ -79,22 +91,29 @@ __all__ = [
     "TableWarning",
     "UnknownTrigger",
     "World",
+    "WorldSnapshot",
     "always",
     "deep_history",
     "diagram",
     "dump_snapshot",
+    "dump_table",
+    "dump_world",
+    "failed",
     "finished",
     "from_transitions",
     "history",
     "in_state",
     "load_snapshot",
     "load_table",
+    "load_world",
     "pop",
     "push",
     "record",
     "replay",
     "save_diagram",
+    "succeeded",
     "tick",
     "timeout",
     "to_transitions",
+    "watch",
 ]

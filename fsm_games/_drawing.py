@@ -7,9 +7,10 @@ from typing import Any, Literal, overload
 from ._diagram.formats import FORMATS
 from ._diagram.page import to_html
 from ._diagram.picture import Picture, picture_of
-from ._engine.actor import Actor
-from ._engine.machine import Machine
-from ._engine.position import Snapshot
+from ._runtime.actor import Actor, run_of
+from ._runtime.machine import Machine
+from ._runtime.snapshot import Snapshot, value_of
+from ._table.chart import Chart, chart_of
 from ._table.table import Table
 
 Drawable = Table[Any] | Machine[Any] | Actor[Any] | Snapshot[Any]
@@ -43,21 +44,22 @@ def save_diagram(
     if recording is None:
         content = FORMATS[ending](_picture(subject))
     elif ending == "html":
-        from ._formats.timeline import read_timeline  # pydantic is slow to import
+        from ._inspector.timeline import read_timeline  # pydantic is slow to import
 
-        content = to_html(_picture(subject), read_timeline(_table(subject), recording))
+        chart = _chart(subject)  # each step lights its own states, so the subject's stay dark
+        content = to_html(picture_of(chart), read_timeline(chart, recording))
     else:
         raise ValueError(f"{path}: only an .html page can show a recording")
     path.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def _table(subject: Drawable) -> Table[Any]:
-    if isinstance(subject, Actor | Snapshot):
-        return subject._machine.table
-    if isinstance(subject, Machine):
-        return subject.table
-    if isinstance(subject, Table):
-        return subject
+def _chart(subject: Drawable) -> Chart:
+    if isinstance(subject, Actor):
+        return run_of(subject).configuration.planner.program.chart  # type: ignore[no-any-return]
+    if isinstance(subject, Snapshot):
+        return value_of(subject)[0].planner.program.chart
+    if isinstance(subject, Machine | Table):
+        return chart_of(subject.table if isinstance(subject, Machine) else subject)
     raise TypeError(
         f"cannot draw a {type(subject).__name__}; give a Table, a Machine, an Actor or a Snapshot "
         "(from_transitions makes a Table of a stock machine)"
@@ -66,4 +68,4 @@ def _table(subject: Drawable) -> Table[Any]:
 
 def _picture(subject: Drawable) -> Picture:
     active = subject.states if isinstance(subject, Actor | Snapshot) else ()
-    return picture_of(_table(subject), active)
+    return picture_of(_chart(subject), active)

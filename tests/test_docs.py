@@ -15,8 +15,8 @@ import types
 import pytest
 from markdown_it import MarkdownIt
 
-from fsm_games._engine import limits as engine_limits
-from fsm_games._formats import text
+from fsm_games._core import limits as engine_limits
+from fsm_games._files import text
 from fsm_games._table import limits as table_limits
 from helpers import ROOT
 

@@ -1,34 +1,50 @@
-from .._engine.callbacks import callable_faults
-from .._table.problems import TableError
+"""`fsm-games check`: every error and warning of each target."""
+
+from collections.abc import Collection
+
+from .._core.program import checked_callbacks
+from .._table.chart import chart_of, declared_callbacks
+from .._table.problems import Problems, TableError
 from .output import UserError, complain, say
-from .targets import load_target
+from .targets import FileOptions, Target, load_target
 
 
-def check(specs: list[str]) -> int:
-    results = [_is_sound(spec) for spec in specs]
+def check(specs: list[str], options: FileOptions, ignored: Collection[str]) -> int:
+    results = [_is_sound(spec, options, ignored) for spec in specs]
     return 0 if all(results) else 1
 
 
-def _is_sound(spec: str) -> bool:
+def _is_sound(spec: str, options: FileOptions, ignored: Collection[str]) -> bool:
+    notes: Collection[str] = ()
     try:
-        table, _, notes = load_target(spec)
-        findings = {"error": callable_faults(table._chart), "warning": table.warnings}
+        target = load_target(spec, options, must_run=False)
+        errors, notes = _callback_faults(target), target.notes
+        warnings = [
+            warning
+            for warning in target.table.warnings
+            if getattr(warning, "kind", "") not in ignored and warning not in errors
+        ]
     except TableError as error:
-        findings, notes = {"error": error.errors}, ()
+        errors, warnings = error.errors, []
     except OSError as error:
         complain(f"{spec}: {error.strerror}")
         return False
     except UserError as error:
         complain(error)
         return False
-    for kind, messages in {**findings, "note": notes}.items():
+    for kind, messages in {"error": errors, "warning": warnings, "note": notes}.items():
         for message in messages:
-            say(
-                f"{kind}: {message}"
-                if message.startswith(f"{spec}:")
-                else f"{kind}: {spec}: {message}"
-            )
-    sound = not any(findings.values())
-    if sound:
+            names_it = message.startswith((f"{spec}:", f"{spec}["))
+            say(f"{kind}: {message}" if names_it else f"{kind}: {spec}: {message}")
+    if not errors and not warnings:
         say(f"{spec}: ok")
-    return sound
+    return not errors and not warnings
+
+
+def _callback_faults(target: Target) -> tuple[str, ...]:
+    """Names were checked as the target loaded, if there was data or a model to check them on."""
+    problems = Problems()
+    problems.extend(target.faults)
+    declared = declared_callbacks(chart_of(target.table))
+    checked_callbacks((each for each in declared if callable(each[0])), None, problems)
+    return problems.messages

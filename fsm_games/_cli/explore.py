@@ -2,22 +2,32 @@
 
 from collections.abc import Hashable
 
-from .._engine.errors import LimitError
+from .._core.errors import LimitError
+from .._runtime.snapshot import value_of
 from .._table import forms
+from .._table.chart import Chart, chart_of
 from .._table.names import key_of, listed
 from ..analysis._assumed import first_snapshot, needs_payload
+from ..analysis._explore import reads_dt
 from ..analysis._moves import Move
-from ..analysis._survey import Branch, Findings, explore_as_it_runs, explore_either_way
-from .output import say
+from ..analysis._survey import Branch, Findings, Settings, explore_as_it_runs, explore_either_way
+from .output import counting, say
 from .targets import Target
 
 _MOST_STUCK_SHOWN = 20
 
 
-def explore(target: Target, limit: int) -> int:
-    findings, assumptions = _survey(target, limit)
-    if any(node.state.defer for node in target.table._chart.states):
+def explore(target: Target, limit: int, dt: float | None) -> int:
+    chart = chart_of(target.table)
+    with counting() as progress:
+        findings, assumptions = _survey(target, Settings(limit, dt, progress))
+    if any(node.state.defer for node in chart.states):
         assumptions.append("An event that is held is not sent again until it is released.")
+    if findings.dt is not None:
+        assumptions.append(
+            f"Events come on a grain of {findings.dt:g} s between timeouts, and not in between; "
+            "--dt sets it."
+        )
     for assumption in assumptions:
         say(f"Assumed: {assumption}")
     say(f"Reachable snapshots: {findings.snapshots:,}")
@@ -29,30 +39,48 @@ def explore(target: Target, limit: int) -> int:
     if len(findings.stuck) > _MOST_STUCK_SHOWN:
         say(f"  and {len(findings.stuck) - _MOST_STUCK_SHOWN:,} more, farther away")
     say(f"Rows that never fire: {len(findings.unused_rows):,}")
-    places = {link.number: link.place for link in target.table._chart.links}
     for number in findings.unused_rows:
-        say(f"  {places.get(number, f'row {number}')}")
+        say(f"  {chart.rows[number - 1].place}")
+    if findings.endings is not None:
+        _tell_of_endings(chart, findings.endings, findings.doomed)
     return 0
 
 
-def _survey(target: Target, limit: int) -> tuple[Findings, list[str]]:
-    start = first_snapshot(target.machine)
-    if start is None or not isinstance(start.data, Hashable):
+def _tell_of_endings(chart: Chart, endings: dict[str, list[Move]], doomed: int) -> None:
+    for leaf in (leaf for leaf in chart.leaves if leaf.ends_machine):
+        if leaf.key in endings:
+            say(
+                f"Ends in {leaf.key!r}, at the soonest after {', '.join(map(_spelt, endings[leaf.key]))}"
+            )
+        else:
+            say(f"Never ends in {leaf.key!r}")
+    say(f"Snapshots from which it can no longer end: {doomed:,}")
+
+
+def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
+    start = first_snapshot(target.machine, target.data)
+    program = start and value_of(start)[0].planner.program
+    if start is None or program is None or not isinstance(start.data, Hashable):
         reason = "There is no hashable default data to run them on"
-    elif any(needs_payload(start, event) for event in start._machine._events.values()):
+    elif any(needs_payload(program, trigger) for trigger in program.chart.triggers):
         reason = "Some events need a payload"
+    elif settings.dt is None and reads_dt(program):
+        reason = "A tick() row reads dt; to run it, give --dt"
     else:
         try:
-            return explore_as_it_runs(start, limit), [f"The data starts as {start.data!r}."]
+            return explore_as_it_runs(start, settings), [f"The data starts as {start.data!r}."]
         except LimitError:
-            reason = f"With its data, the machine passes the limit of {limit:,} snapshots"
-    guards = [guard for row in target.table.transitions for guard in (*row.conditions, *row.unless)]
+            reason = f"With its data, the machine passes the limit of {settings.limit:,} snapshots"
+    rows = target.table.transitions
+    guards = [guard for row in rows for guard in (*row.conditions, *row.unless)]
     assumptions = []
     if any(forms.watched_state(guard) is None for guard in guards):
         assumptions.append(f"Each guard but in_state() can go either way. {reason}.")
-    elif any(row.update for row in target.table.transitions):
+    elif any(row.update for row in rows):
         assumptions.append("The data does not matter, since no guard reads it.")
-    return explore_either_way(target.table, limit), assumptions
+    if any(forms.length_from_data(row.trigger) for row in rows):
+        assumptions.append("A timeout whose length is in the data can run out at any moment.")
+    return explore_either_way(target.table, settings), assumptions
 
 
 def _spelt(move: Move) -> str:

@@ -1,5 +1,6 @@
 import argparse
 import io
+import json
 import os
 import sys
 from importlib.metadata import version
@@ -10,18 +11,26 @@ from transitions import MachineError
 from .._diagram.formats import FORMATS
 from .._diagram.render import RenderError
 from .._drawing import diagram, save_diagram
+from .._files.document import scalar_of
+from .._files.writer import dump_table
+from .._table.frozen import frozen
 from .._table.names import hint
+from .._table.problems import Remark
 from .check import check
 from .explore import explore
 from .output import UserError, complain
 from .run import run
-from .targets import GAMES, TABLES, installed, load_target, one_line
+from .targets import GAMES, TABLES, FileOptions, Target, installed, load_target, one_line
 
 
 def main(argv: list[str] | None = None) -> int:
+    # Python gives None for a stream that was closed before it started.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(argv)
+    options = _parse(argv)
     try:
         status: int = options.command(options)
         sys.stdout.flush()
@@ -41,9 +50,22 @@ def main(argv: list[str] | None = None) -> int:
     return 1
 
 
+def _parse(argv: list[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    options, rest = parser.parse_known_args(argv)
+    # Before Python 3.12.7 argparse takes no more of a list once an option has come between.
+    open_list = getattr(options, "events", getattr(options, "target", None))
+    if rest and (not isinstance(open_list, list) or any(each.startswith("-") for each in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest and open_list is not None:
+        open_list += rest
+    return options
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="fsm-games", description="Check, draw, walk and explore tables, and play the games."
+        prog="fsm-games",
+        description="Check, convert, draw, walk and explore tables, and play the games.",
     )
     parser.add_argument("--version", action="version", version=f"fsm-games {version('fsm-games')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -55,12 +77,33 @@ def _parser() -> argparse.ArgumentParser:
             "target",
             metavar="TARGET",
             nargs=targets,
-            help=f"a .yaml, .json or .csv file; file.py:name or module:name; or one of {tables}",
+            help=f"a table file; file.py:name or module:name; or one of {tables}",
         )
+        for flag, metavar, about in (
+            ("--data", "NAME=VALUE", "declare or set a value of the data, as in gold=12"),
+            ("--column", "HEADING=COLUMN", 'what a heading means, as in "Only if=conditions"'),
+        ):
+            command.add_argument(
+                flag, metavar=metavar, type=_pair, action="append", default=[], help=about
+            )
+        command.add_argument("--sheet", metavar="NAME", help="which sheet of a workbook to read")
         return command
 
     command = add("check", "print every error and warning; exit 1 if there are any", "+")
-    command.set_defaults(command=lambda options: check(options.target))
+    command.add_argument(
+        "--ignore",
+        metavar="KIND",
+        choices=Remark.KINDS,
+        action="append",
+        default=[],
+        help=f"leave out one kind of warning: {', '.join(Remark.KINDS)}",
+    )
+    command.add_argument("--errors-only", action="store_true", help="leave out all warnings")
+    command.set_defaults(command=_check)
+
+    command = add("convert", "write a table as a YAML or a JSON file")
+    command.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
+    command.set_defaults(command=_convert)
 
     command = add("diagram", "draw a table; without -o, print its DOT")
     command.add_argument("-o", "--output", metavar="FILE", help=f"ends in .{', .'.join(FORMATS)}")
@@ -76,14 +119,15 @@ def _parser() -> argparse.ArgumentParser:
         nargs="*",
         help="a trigger, trigger=PAYLOAD or tick(SECONDS); with none, it prompts",
     )
-    command.set_defaults(command=lambda options: run(load_target(options.target), options.events))
+    command.set_defaults(command=lambda options: run(_target(options), options.events))
 
     command = add("explore", "report reachable and stuck snapshots, and rows that never fire")
     command.add_argument(
         "--limit", type=int, default=50_000, help="snapshots (default: %(default)s)"
     )
+    command.add_argument("--dt", type=float, metavar="SECONDS", help="the grain of time")
     command.set_defaults(
-        command=lambda options: explore(load_target(options.target), options.limit)
+        command=lambda options: explore(_target(options), options.limit, options.dt)
     )
 
     command = commands.add_parser("play", help="play a game", description="play a game")
@@ -95,12 +139,62 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _pair(text: str) -> str:
+    if "=" not in text.strip("="):
+        raise argparse.ArgumentTypeError(f"{text!r} lacks a name, an = or a value")
+    return text
+
+
+def _file_options(options: argparse.Namespace) -> FileOptions:
+    data = (each.split("=", 1) for each in options.data)
+    columns = (each.rsplit("=", 1) for each in options.column)
+    return FileOptions(
+        {name.strip(): _value(text.strip()) for name, text in data},
+        {heading.strip(): column.strip() for heading, column in columns},
+        options.sheet,
+    )
+
+
+def _value(text: str) -> object:
+    try:
+        return frozen(json.loads(text))
+    except ValueError:
+        if text.startswith(("[", "{")):
+            raise UserError(f'{text} is not JSON; write a list as in ["key", "rope"]') from None
+        return scalar_of(text)
+
+
+def _target(options: argparse.Namespace, must_run: bool = True) -> Target:
+    target = load_target(options.target, _file_options(options), must_run)
+    columns = (each for each in target.table.warnings if getattr(each, "kind", "") == "column")
+    for note in (*target.notes, *columns):
+        complain(f"note: {note}")
+    return target
+
+
+def _check(options: argparse.Namespace) -> int:
+    ignored = Remark.KINDS if options.errors_only else options.ignore
+    return check(options.target, _file_options(options), ignored)
+
+
+def _convert(options: argparse.Namespace) -> int:
+    ending = options.output.suffix.lower()
+    if ending not in (".yaml", ".yml", ".json"):
+        raise UserError(f"{options.output}: the name must end in .yaml or .json")
+    if options.output.exists() and options.output.resolve() == Path(options.target).resolve():
+        raise UserError(f"{options.output} is the file to convert; write to another")
+    target = _target(options, must_run=False)
+    if target.data:
+        raise UserError("--data is written only for a table file; declare it in the Table")
+    text = dump_table(target.table, "json" if ending == ".json" else "yaml")
+    options.output.write_bytes(text.encode())
+    return 0
+
+
 def _diagram(options: argparse.Namespace) -> int:
     if options.recording and not options.output:
         raise UserError("--recording needs a page to go in: -o FILE.html")
-    table, _, notes = load_target(options.target)
-    for note in notes:
-        complain(f"note: {note}")
+    table = _target(options, must_run=False).table
     if options.output:
         save_diagram(table, Path(options.output), recording=options.recording)
     else:

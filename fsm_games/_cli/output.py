@@ -1,4 +1,6 @@
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from .._table.names import printable
 
@@ -14,6 +16,18 @@ def say(text: object) -> None:
 def complain(text: object) -> None:
     for line in str(text).split("\n"):
         print(printable(line), file=sys.stderr)
+
+
+@contextmanager
+def counting() -> Iterator[Callable[[str], object] | bool]:
+    """What shows the progress of an analysis, on a terminal."""
+    if not sys.stderr.isatty():
+        yield False
+        return
+    from rich.console import Console
+
+    with Console(stderr=True, markup=False).status("exploring") as status:
+        yield status.update
 
 
 def ask(prompt: str) -> str:

@@ -2,15 +2,22 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from transitions import MachineError
 
-from .._engine.position import Snapshot
-from .._engine.refusals import find_event
-from .._engine.stepper import Stepper
-from .._table.forms import TICK
+from .._core.errors import Mismatch
+from .._core.kept import as_data
+from .._core.options import Judge
+from .._core.run import Run, Value
+from .._core.triggers import find_event
+from .._runtime.loop import Loop
+from .._runtime.snapshot import value_of
+from .._runtime.stepper import stepper_for
+from .._table import forms
 from .._table.names import key_of
+from .._table.parts import Row
 from ..analysis._assumed import Guesser, first_snapshot, needs_payload
 from .output import UserError, ask, complain, say
 from .targets import Target
@@ -24,8 +31,11 @@ def run(target: Target, events: list[str]) -> int:
         say(walk.where)
         for event in events:
             walk.take(event)
-        while not events and not walk.snapshot.done:
+        if events and walk.is_a_game:
+            walk.list_options(say)
+        while not events and not walk.value[0].done:
             try:
+                walk.list_options(say if walk.is_a_game else complain)
                 if event := ask(f"event ({', '.join(walk.choices)}): "):
                     walk.take(event)
             except (MachineError, UserError) as error:
@@ -41,63 +51,99 @@ class _Walk:
 
     def __init__(self, target: Target) -> None:
         self._guesser = Guesser(target.table, _ask_guard)
-        self.snapshot = first_snapshot(target.machine) or self._guesser.machine.initial(())
+        self._rows = target.table.transitions
+        self.is_a_game = target.table.data is not None
+        start = first_snapshot(target.machine, target.data)
+        self.value: Value = (
+            value_of(start) if start else stepper_for(self._guesser.planner).start(())
+        )
+
+    @property
+    def _planner(self) -> Any:
+        return self.value[0].planner
+
+    @property
+    def _knows_the_data(self) -> bool:
+        return self._planner is not self._guesser.planner
 
     @property
     def where(self) -> str:
-        return ", ".join(map(key_of, self.snapshot.states))
+        states = ", ".join(filter(None, self.value[0].leaves))
+        if not self.is_a_game or not self._knows_the_data:
+            return states
+        data = self.value[1]
+        names = self._planner.program.chart.data
+        return f"{states} ({', '.join(f'{name}={getattr(data, name)!r}' for name in names)})"
 
     @property
     def choices(self) -> list[str]:
-        snapshot, machine = self.snapshot, self.snapshot._machine
-        triggers = list(map(key_of, machine._engine.accepted_triggers(snapshot._lanes)))
-        timed = snapshot._memory.timers or not machine._ticking_leaves.isdisjoint(snapshot._lanes)
-        return [*triggers, "tick(SECONDS)"] if timed else triggers
+        configuration, _, memory = self.value
+        triggers = list(map(key_of, self._planner.program.accepted_triggers(configuration.leaves)))
+        return [*triggers, "tick(SECONDS)"] if memory.timers or configuration.ticks else triggers
+
+    def list_options(self, tell: Callable[[str], None]) -> None:
+        if not self._knows_the_data:
+            return
+        configuration, data, memory = self.value
+        judge = Judge(self._planner, Run(configuration, as_data(data), memory, Loop()))
+        options = [option for _, option in judge.options()]
+        for option in sorted(options, key=lambda option: option.open is False):
+            text = _meta_of(option.row) if option.open is not False else ""
+            tell(f"  {option}{text and f'  | {text}'}")
 
     def take(self, text: str) -> None:
         trigger, payload = self._parse(text)
         self._guesser.forget()
-        before, machine = self.snapshot, self.snapshot._machine
-        stepper = Stepper(machine, before)
-        situation = stepper.step(before, trigger, payload)
-        if situation is None:
-            stepper.raise_if_invalid(trigger)
-        else:
-            self.snapshot = Snapshot(machine, situation)
-        held = len(self.snapshot.held) > len(before.held)
-        say(f"{text} -> {self.where}{' (held)' if held else '' if situation else ' (refused)'}")
+        before, stepper = self.value, stepper_for(self._planner)
+        with stepper.noting_rows() as rows:
+            after = stepper.step(before, trigger, payload)
+        if after is None:
+            stepper.raise_if_invalid(before, trigger, payload)
+        self.value = after or before
+        held = len(self.value[2].held) > len(before[2].held)
+        say(f"{text} -> {self.where}{' (held)' if held else '' if after else ' (refused)'}")
+        for meta in filter(None, (_meta_of(self._rows[number - 1]) for number in rows)):
+            if self.is_a_game:
+                say(f"  | {meta}")
 
     def _parse(self, text: str) -> tuple[str, Any]:
-        snapshot, machine = self.snapshot, self.snapshot._machine
-        trigger, equals, payload = (
-            (text, "", "") if text in machine._events else text.partition("=")
-        )
-        if text not in machine._events and (wait := _WAIT.fullmatch(text)):
-            return TICK, float(wait[1])
-        if text == TICK or text.startswith("timeout("):
+        configuration, program = self.value[0], self._planner.program
+        is_trigger = text in program.chart.triggers
+        trigger, equals, payload = (text, "", "") if is_trigger else text.partition("=")
+        if not is_trigger and (wait := _WAIT.fullmatch(text)):
+            return forms.TICK, float(wait[1])
+        if not is_trigger and (text == forms.TICK or text.startswith("timeout(")):
             raise UserError("to pass time, give the seconds, as in tick(1.5)")
-        event = find_event(snapshot, trigger)
-        if machine is self._guesser.machine:
+        find_event(configuration, trigger, None)
+        if not self._knows_the_data:
             return trigger, None
         if equals:
             return trigger, self._typed(trigger, payload)
-        if needs_payload(snapshot, event) and event.offered(snapshot._lanes):
+        if needs_payload(program, trigger) and configuration.plan(trigger).transitions:
+            if self.is_a_game:
+                raise UserError(f"{trigger!r} takes a payload; write {trigger}=VALUE")
             complain(f"{trigger!r} takes a payload ({trigger}=VALUE); without it, guards are asked")
-            self.snapshot = Snapshot(self._guesser.machine, (snapshot._lanes, (), snapshot._memory))
+            self.value = self._guesser.without_data(self.value)
         return trigger, None
 
     def _typed(self, trigger: str, text: str) -> Any:
-        from .._formats.save_reader import SaveReader  # pydantic is slow to import
-        from .._formats.values import Misfit
+        from .._saves.snapshots import Loading  # pydantic is slow to import
 
         try:
             value = json.loads(text)
         except ValueError:
             value = text
         try:
-            return SaveReader(self.snapshot._machine, {}).payload(trigger, value)
-        except Misfit as misfit:
-            raise UserError("\n".join(misfit.args)) from None
+            return Loading().payload(self._planner.program, trigger, value)
+        except Mismatch as mismatch:
+            raise UserError("\n".join(mismatch.args)) from None
+
+
+def _meta_of(row: Row[Any]) -> str:
+    filled = {heading: text for heading, text in row.meta.items() if text != ""}
+    if len(row.meta) == 1:
+        return "".join(map(str, filled.values()))
+    return "; ".join(f"{heading}: {text}" for heading, text in filled.items())
 
 
 def _ask_guard(name: str, _row: int) -> bool:

@@ -5,7 +5,7 @@ import importlib.util
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import EntryPoint, entry_points
 from operator import attrgetter
 from pathlib import Path
@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 import transitions
 
-from .._engine.machine import Machine
-from .._formats.stock_in import StockReader
-from .._formats.table_files import TABLE_ENDINGS, load_table
+from .._files.table_files import TABLE_ENDINGS, load_table
+from .._runtime.machine import Machine
+from .._stock.reader import StockReader
 from .._table.names import hint
 from .._table.problems import TableError, TableWarning
 from .._table.table import Table
@@ -26,10 +26,18 @@ GAMES = "fsm_games.games"
 TABLES = "fsm_games.tables"
 
 
+class FileOptions(NamedTuple):
+    data: dict[str, Any]
+    columns: dict[str, str]
+    sheet: str | None
+
+
 class Target(NamedTuple):
     table: Table[Any]
     machine: Machine[Any] | None = None
-    notes: tuple[str, ...] = ()  # what a stock machine has that its table lacks
+    data: Mapping[str, Any] = {}  # to start it with, beside its defaults
+    notes: tuple[str, ...] = ()  # how a stock machine differs from its table
+    faults: tuple[str, ...] = ()  # callbacks that cannot run
 
 
 def installed(group: str) -> dict[str, EntryPoint]:
@@ -38,15 +46,42 @@ def installed(group: str) -> dict[str, EntryPoint]:
     }
 
 
-def load_target(spec: str) -> Target:
+def load_target(spec: str, options: FileOptions, must_run: bool = True) -> Target:
+    """A table that declares its data needs no class, so it gets a machine here."""
+    target = _find(spec, options)
+    if target.machine is None and target.table.data is not None:
+        try:
+            with warnings.catch_warnings(action="ignore", category=TableWarning):
+                return target._replace(machine=Machine(target.table))
+        except TableError as error:
+            if must_run:
+                raise
+            return target._replace(faults=error.errors)
+    if target.data and target.machine is None:
+        raise UserError(f"{spec} has no data for --data to set; give a Machine, or a table file")
+    return target
+
+
+def _find(spec: str, options: FileOptions) -> Target:
     path, tables = Path(spec), installed(TABLES)
+    is_a_file = path.is_file() or (path.suffix.lower() in TABLE_ENDINGS and ".py:" not in spec)
+    if spec not in tables and path.suffix != ".py" and is_a_file:
+        data = {"data": options.data} if options.data else {}
+        return Target(load_table(path, columns=options.columns, sheet=options.sheet, **data))
+    if options.columns or options.sheet:
+        raise UserError(f"--column and --sheet are for sheets, and {spec} is no table file")
+    return _as_target(spec, _find_object(spec, tables))._replace(data=options.data)
+
+
+def _find_object(spec: str, tables: dict[str, EntryPoint]) -> object:
     if spec in tables:
-        return _as_target(spec, _running_users_code(spec, tables[spec].load))
-    if path.suffix == ".py":
+        return _running_users_code(spec, tables[spec].load)
+    if spec.endswith(".py"):
         raise UserError(f"{spec}: add the name of the table or the machine, as in {spec}:machine")
-    if path.is_file() or (path.suffix.lower() in TABLE_ENDINGS and ".py:" not in spec):
-        return Target(load_table(path))
     source, _, name = spec.rpartition(":")
+    if ("/" in name or "\\" in name) or (source[-3:] != ".py" and ("/" in spec or "\\" in spec)):
+        endings = ", ".join(TABLE_ENDINGS)
+        raise UserError(f"{spec}: no such file; a table file's name ends in one of {endings}")
     if not source or not name:
         raise UserError(
             f"unknown target {spec!r}{hint(spec, tables)}\nA target is a table file, "
@@ -56,10 +91,9 @@ def load_target(spec: str) -> Target:
         raise UserError(f"{source}: no such file")
     module = _running_users_code(source, lambda: _import(source))
     try:
-        found = attrgetter(name)(module)
+        return attrgetter(name)(module)
     except AttributeError:
         raise UserError(f"{source} has no {name!r}{hint(name, vars(module))}") from None
-    return _as_target(spec, found)
 
 
 def _as_target(spec: str, found: object) -> Target:
@@ -69,7 +103,7 @@ def _as_target(spec: str, found: object) -> Target:
         return Target(found)
     if isinstance(found, transitions.Machine):
         reader = StockReader(found)
-        return Target(reader.table(), notes=tuple(reader.notes))
+        return Target(reader.table(), notes=tuple(reader.notes), faults=tuple(reader.faults))
     raise UserError(
         f"{spec} is a {type(found).__name__}, not a Table, a Machine or a stock machine"
     )

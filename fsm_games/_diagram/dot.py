@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import graphviz
 
-from .._table.chart import Move
+from .._table.chart import Kind
 from .picture import Arrow, Box, Label, Picture
 
 # page.css restyles these by value, for its dark theme.
@@ -22,7 +22,7 @@ TIMED, STACKED = "#0b69a3", "#8038b8"
 
 _FONT = "Helvetica"
 _LONGEST_ONE_LINE_LABEL = 22
-_HISTORY_MARKS = {Move.HISTORY: "H", Move.DEEP_HISTORY: "H*"}
+_HISTORY_MARKS = {Kind.HISTORY: "H", Kind.DEEP_HISTORY: "H*"}
 
 _Attributes = dict[str, str]
 
@@ -59,7 +59,7 @@ def _table(rows: list[str], padding: int) -> str:
 def _arrow_label(arrow: Arrow, note: str = "") -> str:
     fits = len(str(arrow.label)) <= _LONGEST_ONE_LINE_LABEL
     text = _row_text(arrow.label, " " if fits else "<BR/>")
-    if note := "push" if arrow.move is Move.PUSH else note:
+    if note := "push" if arrow.kind is Kind.PUSH else note:
         text += f'<BR/><FONT COLOR="{STACKED}"><I>{note}</I></FONT>'
     # The empty cell keeps the text off the next border, which Graphviz lets labels overrun.
     return _table([f'<TR><TD>{text}</TD><TD WIDTH="8"></TD></TR>'], 3)
@@ -137,7 +137,7 @@ class _DotWriter:
     def _add_arrow(self, arrow: Arrow, element: str) -> None:
         source, target, root = arrow.source, arrow.target, self._picture.root
         edge = {"id": element, "label": _arrow_label(arrow), **_arrow_style(arrow)}
-        to_history = arrow.move in _HISTORY_MARKS and bool(target.children)
+        to_history = arrow.kind in _HISTORY_MARKS and bool(target.children)
         if source is None or (source is not target and source.holds(target)):
             # Graphviz cannot start an edge on the inside of a border, so a mark stands for it.
             around = source or root
@@ -145,19 +145,19 @@ class _DotWriter:
             source = Box(f"{around.id}_any", "", around)
             self._marks[around][source.id] = _pill(text, SOFT)
 
-        if arrow.move is Move.POP:
+        if arrow.kind is Kind.POP:
             mark = Box(f"{target.id}_pop", "", target.parent)
             self._marks[target.parent or root][mark.id] = _pill("pop", STACKED)
             self._join(source, mark, edge)
         elif to_history and source is not target:
-            mark = Box(f"{target.id}_{arrow.move.value}", "", target)
-            self._marks[target][mark.id] = _history_mark(_HISTORY_MARKS[arrow.move])
+            mark = Box(f"{target.id}_{arrow.kind.value}", "", target)
+            self._marks[target][mark.id] = _history_mark(_HISTORY_MARKS[arrow.kind])
             # Laid out backwards, or the box would stretch down below the source to hold the mark.
             self._join(mark, source, {**edge, "dir": "back", "minlen": "2"})
         elif target.children and target.holds(source):
             # Nor can an edge come back to the border around it, so it turns at its label outside.
             turn = Box(element, "", target.parent)
-            suffix = f"to {_HISTORY_MARKS[arrow.move]}" if to_history else ""
+            suffix = f"to {_HISTORY_MARKS[arrow.kind]}" if to_history else ""
             self._marks[target.parent or root][turn.id] = {
                 "id": f"{element}_label", "label": _arrow_label(arrow, suffix),
                 "shape": "plain", "fontsize": "10",
@@ -195,7 +195,7 @@ def _tail(box: Box) -> tuple[str, _Attributes]:
 
 
 def _arrow_style(arrow: Arrow) -> _Attributes:
-    if arrow.move in (Move.PUSH, Move.POP):
+    if arrow.kind in (Kind.PUSH, Kind.POP):
         return {"color": STACKED, "style": "dashed"}
     return {"color": TIMED} if arrow.label.timed else {}
 

@@ -5,17 +5,22 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from .._table.chart import Move
+from .._table.chart import Kind
 from .picture import Arrow, Box, Picture
 
 # All but letters, digits and a few safe marks. Mermaid looks for `direction TB` anywhere in a line.
 _UNSAFE = re.compile(r"[^\w ,./()]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ", re.IGNORECASE)
-_HISTORY_MARKS = {Move.HISTORY: "H", Move.DEEP_HISTORY: "H*"}
+_HISTORY_MARKS = {Kind.HISTORY: "H", Kind.DEEP_HISTORY: "H*"}
 
 
 def to_mermaid(picture: Picture) -> str:
     marks: dict[Box, dict[str, str]] = defaultdict(dict)
-    arrows = [_arrow(arrow, picture.root, marks) for arrow in picture.arrows]
+    labels: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for arrow in picture.arrows:
+        note = " (push)" if arrow.kind is Kind.PUSH else ""
+        labels[_ends(arrow, picture.root, marks)].append(f"{_escaped(arrow.label)}{note}")
+    # Mermaid draws only one loop on a state, so rows with the same ends share an arrow.
+    arrows = [f"{tail} --> {head} : {'<br>'.join(texts)}" for (tail, head), texts in labels.items()]
     for box in (picture.root, *picture.root.descendants()):
         # To name a state inside another box would move it there, so a deep initial takes a detour.
         if box.initial and box.initial.parent is not box:
@@ -60,17 +65,23 @@ def _state(box: Box, marks: dict[Box, dict[str, str]]) -> Iterator[str]:
         yield f"{box.id} --> [*]"
 
 
-def _arrow(arrow: Arrow, root: Box, marks: dict[Box, dict[str, str]]) -> str:
-    target, head = arrow.target, arrow.target.id
-    if arrow.source is None:
-        marks[root]["any"] = "any state"
-    if arrow.move is Move.POP:
+def _ends(arrow: Arrow, root: Box, marks: dict[Box, dict[str, str]]) -> tuple[str, str]:
+    """Mermaid hides an arrow between a box and what is inside it, so a mark stands for the box."""
+    source, target = arrow.source, arrow.target
+    head, head_inside = target.id, target.parent or root
+    if arrow.kind is Kind.POP:
         head = f"{target.id}_pop"
-        marks[target.parent or root][head] = "pop()"
-    elif arrow.move in _HISTORY_MARKS and target.children:
-        head = f"{target.id}_{arrow.move.value}"
-        marks[target][head] = _HISTORY_MARKS[arrow.move]
-    note = " (push)" if arrow.move is Move.PUSH else ""
-    return (
-        f"{arrow.source.id if arrow.source else 'any'} --> {head} : {_escaped(arrow.label)}{note}"
-    )
+        marks[head_inside][head] = "pop()"
+    elif arrow.kind in _HISTORY_MARKS and target.children:
+        head, head_inside = f"{target.id}_{arrow.kind.value}", target
+        marks[target][head] = _HISTORY_MARKS[arrow.kind]
+    elif target.children and target.holds(source):
+        head = f"{target.id}_again"
+        marks[head_inside][head] = f"enter {target.name} again"
+    if source is None:
+        marks[root]["any"] = "any state"
+        return "any", head
+    if source.holds(head_inside):
+        marks[source][f"{source.id}_any"] = f"any in {source.name}"
+        return f"{source.id}_any", head
+    return source.id, head

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .._table import forms
-from .._table.chart import Link, Move, Node
-from .._table.names import Name, callback_name, key_of, printable
+from .._table.chart import Chart, Kind, Node, Transition
+from .._table.names import Name, Trigger, callback_name, key_of, printable
 from .._table.parts import Row, as_tuple
-from .._table.table import Table
 
 
 class Label(NamedTuple):
@@ -64,7 +64,7 @@ class Box:
 class Arrow(NamedTuple):
     source: Box | None  # None stands for "*"
     target: Box  # the source, for a pop
-    move: Move
+    kind: Kind
     label: Label
 
 
@@ -87,8 +87,7 @@ class Picture(NamedTuple):
     entries: list[Entry]
 
 
-def picture_of(table: Table[Any], active: Iterable[Name] = ()) -> Picture:
-    chart = table._chart
+def picture_of(chart: Chart, active: Iterable[Name] = ()) -> Picture:
     lit = {node for name in active for node in chart.nodes[key_of(name)].path}
     boxes: dict[Node, Box] = {}
     for node in chart.states:
@@ -103,44 +102,46 @@ def picture_of(table: Table[Any], active: Iterable[Name] = ()) -> Picture:
 
     arrows = []
     drawn_once: set[int] = set()
-    labels = _labels(chart.links)
+    labels = _labels(chart.transitions)
     contested = {label.row for label in labels if label.rank}
-    source_count = Counter(link.number for link in chart.links)
-    for link, label in zip(chart.links, labels, strict=True):
-        source, target = boxes[link.source], boxes[link.target]
-        if link.move is Move.STAY:
+    source_count = Counter(transition.number for transition in chart.transitions)
+    for transition, label in zip(chart.transitions, labels, strict=True):
+        source, target = boxes[transition.source], boxes[transition.target]
+        if transition.kind is Kind.STAY:
             source.lines.append(label)
         elif (
-            _is_from_anywhere(link) and source_count[link.number] > 1 and label.row not in contested
+            _is_from_anywhere(transition)
+            and source_count[transition.number] > 1
+            and label.row not in contested
         ):
-            if link.number not in drawn_once:
-                drawn_once.add(link.number)
-                arrows.append(Arrow(None, target, link.move, label))
+            if transition.number not in drawn_once:
+                drawn_once.add(transition.number)
+                arrows.append(Arrow(None, target, transition.kind, label))
         else:
-            arrows.append(Arrow(source, target, link.move, label))
-    entries = [_entry(number, row) for number, row in enumerate(table.transitions, 1)]
-    return Picture(printable(table.name), boxes[chart.root], arrows, entries)
+            arrows.append(Arrow(source, target, transition.kind, label))
+    entries = [_entry(number, row) for number, row, _ in chart.rows]
+    return Picture(printable(chart.name), boxes[chart.root], arrows, entries)
 
 
-def _is_from_anywhere(link: Link) -> bool:
-    return link.row.source == "*" and link.row.dest not in ("=", forms.POP)
+def _is_from_anywhere(transition: Transition) -> bool:
+    return transition.row.source == "*" and transition.row.dest not in ("=", forms.POP)
 
 
-def _labels(links: list[Link]) -> list[Label]:
-    rivals = Counter((link.source, link.event) for link in links)
+def _labels(transitions: list[Transition]) -> list[Label]:
+    rivals = Counter((transition.source, transition.event) for transition in transitions)
     seen: Counter[tuple[Node, str]] = Counter()
     labels = []
-    for link in links:
-        row, contest = link.row, (link.source, link.event)
+    for transition in transitions:
+        row, contest = transition.row, (transition.source, transition.event)
         seen[contest] += 1
         labels.append(
             Label(
-                printable(link.trigger),
+                printable(transition.trigger),
                 _guard(row),
                 _callbacks((*row.prepare, *row.before, *row.update, *row.after)),
-                row=link.number,
+                row=transition.number,
                 rank=seen[contest] if rivals[contest] > 1 else 0,
-                timed=link.trigger == forms.TICK or forms.seconds_of(link.trigger) is not None,
+                timed=transition.trigger == forms.TICK or forms.is_timeout(transition.trigger),
             )
         )
     return labels
@@ -151,6 +152,8 @@ def _state_lines(node: Node) -> list[Label]:
     actions = {
         "entry": _callbacks(state.on_enter),
         "exit": _callbacks(state.on_exit),
+        "each tick": _callbacks(state.on_tick),
+        "task": _callbacks(as_tuple(state.task)),
         "defer": _names(state.defer),
     }
     return [Label(word, action=action) for word, action in actions.items() if action]
@@ -170,14 +173,22 @@ def _entry(number: int, row: Row[Any]) -> Entry:
 
 
 def _guard(row: Row[Any]) -> str:
-    tests = [_callbacks([guard]) for guard in row.conditions]
-    tests += [f"not {_callbacks([guard])}" for guard in row.unless]
+    several = len(row.conditions + row.unless) > 1
+    tests = [_bracketed(guard, r"\bor\b" if several else "") for guard in row.conditions]
+    tests += [f"not {_bracketed(guard, '[ <>=+*/%-]')}" for guard in row.unless]
     return " and ".join(tests)
+
+
+def _bracketed(guard: object, if_it_has: str) -> str:
+    """An expression as typed, in brackets where the words around it would change its meaning."""
+    text = _callbacks([guard])
+    is_loose = if_it_has and re.search(if_it_has, text) and not forms.parse(guard)
+    return f"({text})" if is_loose else text
 
 
 def _callbacks(callbacks: Iterable[object]) -> str:
     return _names(callback_name(callback).replace("<lambda>", "λ") for callback in callbacks)
 
 
-def _names(names: Iterable[Name]) -> str:
+def _names(names: Iterable[Trigger]) -> str:
     return ", ".join(printable(key_of(name)) for name in names)

@@ -7,19 +7,22 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from . import forms
+from .expressions import Role
+from .frozen import FrozenMap
 from .names import Name, key_of
-from .parts import Row, State
+from .parts import STATE_EFFECTS, Row, State, as_tuple
+from .problems import Remark
 
-# The states that are active, as leaf keys: one lane for each region that can be active at once,
-# with "" in the lanes that are idle. The first lane of an active state always holds a leaf of it.
-Lanes = Sequence[str]
+# The keys of the active leaves: one place for each region that can be active at once, with "" in
+# those that are idle. `leaves[node.region]` is a leaf of `node` whenever that is active.
+Leaves = Sequence[str]
 
 
 class Node:
     """A state in its place in the tree. The root stands for the table and has the key ""."""
 
     __slots__ = (
-        "children", "end", "initial", "key", "lane", "links", "order",
+        "children", "end", "initial", "key", "region", "transitions", "order",
         "parallel", "path", "place", "state", "width",
     )  # fmt: skip
 
@@ -31,10 +34,10 @@ class Node:
         self.children: list[Node] = []
         self.parallel = False
         self.initial: Node | None = None
-        self.links: list[Link] = []
+        self.transitions: list[Transition] = []
         # In declared order, this state and its descendants are the numbers order <= n < end.
         self.order = self.end = 0
-        self.lane, self.width = 0, 1
+        self.region, self.width = 0, 1
 
     def __repr__(self) -> str:
         return f"<Node {self.key!r}>"
@@ -69,7 +72,9 @@ class Scope(NamedTuple):
         return self.start <= node.order < self.node.end
 
 
-class Move(Enum):
+class Kind(Enum):
+    """What a row does with its source."""
+
     STAY = "stay"
     GO = "go"
     HISTORY = "history"
@@ -84,18 +89,18 @@ class PlacedRow(NamedTuple):
     place: str
 
 
-class Link:
+class Transition:
     """One row, as it applies to one of its sources."""
 
-    __slots__ = ("move", "number", "place", "row", "source", "target", "trigger")
+    __slots__ = ("kind", "number", "place", "row", "source", "target", "trigger")
 
     def __init__(
-        self, placed: PlacedRow, trigger: str, source: Node, move: Move, target: Node
+        self, placed: PlacedRow, trigger: str, source: Node, kind: Kind, target: Node
     ) -> None:
         self.number, self.row, self.place = placed
         self.trigger = trigger
         self.source = source
-        self.move = move
+        self.kind = kind
         self.target = target  # the source, for a row that stays or pops
 
     @property
@@ -111,7 +116,7 @@ class Link:
     def scope(self) -> Scope:
         """What a row to a named state, a history or a push displaces."""
         source, target = self.source, self.target
-        if self.move is Move.PUSH:
+        if self.kind is Kind.PUSH:
             return Scope(target.parent, False)
         if source.holds(target):
             return Scope(source, source is target)
@@ -120,39 +125,80 @@ class Link:
 
 
 class Chart:
-    def __init__(self, root: Node) -> None:
+    """All that is known of a table, in the form that the rest of the library reads."""
+
+    def __init__(self, root: Node, name: str, ignores_invalid: bool) -> None:
         self.root = root
+        self.name = name
+        self.ignores_invalid = ignores_invalid
         self.states: list[Node] = []  # in declared order, the root first
         self._number(root, 0)
         self.nodes = {node.key: node for node in self.states}
         self.leaves = [node for node in self.states[1:] if not node.children]
-        self.links: list[Link] = []
+        self.transitions: list[Transition] = []
         self.triggers: dict[str, Name] = {}  # the plain ones, as they were first declared
+        self.event_classes: dict[str, type] = {}
+        self.row_leaf_pairs = 0
+        self.rows: list[PlacedRow] = []
+        self.data: FrozenMap | None = None
+        self.remarks: list[Remark] = []  # warnings about the file that it came from
 
-    def _number(self, node: Node, lane: int) -> None:
-        node.order, node.lane = len(self.states), lane
+    @property
+    def initial(self) -> Node:
+        return self.root.initial or self.root.children[0]
+
+    def _number(self, node: Node, region: int) -> None:
+        node.order, node.region = len(self.states), region
         self.states.append(node)
         for child in node.children:
-            self._number(child, lane)
-            node.width = max(node.width, lane + child.width - node.lane)
+            self._number(child, region)
+            node.width = max(node.width, region + child.width - node.region)
             if node.parallel:
-                lane += child.width
+                region += child.width
         node.end = len(self.states)
 
     def find(self, name: object) -> Node | None:
         return self.nodes.get(key_of(name)) if isinstance(name, Name) and name != "" else None
 
-    def leaves_in(self, lanes: Lanes) -> list[Node]:
-        return [self.nodes[key] for key in lanes if key]
+    def leaves_in(self, leaves: Leaves) -> list[Node]:
+        return [self.nodes[key] for key in leaves if key]
 
-    def is_active(self, node: Node, lanes: Lanes) -> bool:
-        return node.order <= self.nodes[lanes[node.lane]].order < node.end
+    def is_active(self, node: Node, leaves: Leaves) -> bool:
+        return node.order <= self.nodes[leaves[node.region]].order < node.end
 
-    def is_finished(self, node: Node, lanes: Lanes) -> bool:
+    def is_finished(self, node: Node, leaves: Leaves) -> bool:
         if node.parallel:
-            return all(self.is_finished(region, lanes) for region in node.children)
-        leaf = self.nodes[lanes[node.lane]]
+            return all(self.is_finished(region, leaves) for region in node.children)
+        leaf = self.nodes[leaves[node.region]]
         return leaf.state.final and node in leaf.path[-2:]
+
+
+class Charted:
+    """The base of `Table`. It keeps the chart out of the public API."""
+
+    _chart: Chart
+
+
+def chart_of(table: Charted) -> Chart:
+    return table._chart  # noqa: SLF001
+
+
+def declared_callbacks(chart: Chart) -> Iterator[tuple[object, Role, str]]:
+    """Every callback of the states and the rows, with its role and its place."""
+    for node in chart.states:
+        for column in STATE_EFFECTS:
+            yield from ((each, Role.EFFECT, node.place) for each in getattr(node.state, column))
+        yield from ((task, Role.TASK, node.place) for task in as_tuple(node.state.task))
+    for _, row, place in chart.rows:
+        for guard in row.conditions + row.unless:
+            if forms.watched_state(guard) is None:
+                yield guard, Role.GUARD, place
+        for update in row.update:
+            yield update, Role.UPDATE, place
+        for effect in row.prepare + row.before + row.after:
+            yield effect, Role.EFFECT, place
+        if (length := forms.length_from_data(row.trigger)) is not None:
+            yield length, Role.LENGTH, place
 
 
 def entry_set(scope: Scope, targets: Iterable[Node]) -> list[Node]:
@@ -187,7 +233,7 @@ def states_around(leaves: Iterable[Node], top: Node) -> list[Node]:
     return list(dict.fromkeys(node for leaf in leaves for node in leaf.path[len(top.path) :]))
 
 
-def links_by_priority(leaf: Node) -> Iterator[Link]:
+def transitions_by_priority(leaf: Node) -> Iterator[Transition]:
     """Yield the rows that apply in `leaf`: innermost state first, then in table order."""
     for node in reversed(leaf.path):
-        yield from node.links
+        yield from node.transitions

@@ -1,14 +1,18 @@
 """The special triggers, guards and destinations. Each one is nothing but its spelling as text."""
 
 import math
+from datetime import timedelta
 from typing import NamedTuple, SupportsFloat
 
-from .names import Name, key_of
+from .names import FileText, Name, key_of
 
 ALWAYS = "always()"
 FINISHED = "finished()"
 TICK = "tick()"
 POP = "pop()"
+# To a table these two are plain triggers. Only `fsm_games.aio` sends them by itself.
+SUCCEEDED = "succeeded()"
+FAILED = "failed()"
 
 TRIGGER_FORMS = ("always", "finished", "tick", "timeout")
 DEST_FORMS = ("history", "deep_history", "push", "pop")
@@ -31,9 +35,26 @@ def tick() -> str:
     return TICK
 
 
-def timeout(seconds: SupportsFloat) -> str:
-    """Trigger: tried once, when the source has been active for this much game time."""
+def timeout(seconds: SupportsFloat | timedelta | str) -> str:
+    """Trigger: tried once, when the source has been active for this much game time.
+
+    Text is a name or an expression, which is read from the data when the source is entered.
+    """
+    if isinstance(seconds, str) and _number(seconds) is None:
+        return f"timeout({seconds})"
+    if isinstance(seconds, timedelta):
+        seconds = seconds.total_seconds()
     return f"timeout({repr(float(seconds) + 0.0).removesuffix('.0')})"
+
+
+def succeeded() -> str:
+    """Trigger: the source's `task` has returned, and the payload is its result."""
+    return SUCCEEDED
+
+
+def failed() -> str:
+    """Trigger: the source's `task` has raised, and the payload is the exception."""
+    return FAILED
 
 
 def in_state(state: Name) -> str:
@@ -81,11 +102,28 @@ def seconds_of(trigger: object) -> float | None:
     form = parse(trigger)
     if form is None or form.word != "timeout":
         return None
+    seconds = _number(form.argument)
+    return seconds if seconds is not None and 0 <= seconds < math.inf else None
+
+
+def is_timeout(trigger: object) -> bool:
+    form = parse(trigger)
+    return form is not None and form.word == "timeout"
+
+
+def length_from_data(trigger: object) -> str | None:
+    """Return the name or the expression in a `timeout(...)` that holds no number, or else None."""
+    form = parse(trigger)
+    if form is None or form.word != "timeout" or _number(form.argument) is not None:
+        return None
+    return FileText(form.argument.strip()) if type(trigger) is FileText else form.argument.strip()
+
+
+def _number(text: str) -> float | None:
     try:
-        seconds = float(form.argument)
+        return float(text)
     except ValueError:
         return None
-    return seconds if 0 <= seconds < math.inf else None
 
 
 def watched_state(callback: object) -> str | None:

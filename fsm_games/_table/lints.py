@@ -1,26 +1,52 @@
 """Warnings about the idle parts of a table. Each is certain: in doubt, they say nothing."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import accumulate
 
 from . import forms
-from .chart import Chart, Link, Move, Node
-from .names import key_of
-from .problems import Problems
+from .chart import Chart, Kind, Node, Transition, declared_callbacks
+from .expressions import BadExpression, parse
+from .loops import advice_on_reentry, certain_reentries
+from .names import key_of, quoted
+from .problems import Problems, Remark, remark
 
-_NO_TARGET = (Move.STAY, Move.POP)
+_NO_TARGET = (Kind.STAY, Kind.POP)
 
 
-def find_warnings(chart: Chart) -> tuple[str, ...]:
-    problems = Problems()
-    reachable = _reachable(chart)
+def find_warnings(chart: Chart) -> tuple[Remark, ...]:
+    hints, reachable = Problems(), _reachable(chart)
+    found = [
+        *chart.remarks,
+        *_unreachable_states(chart, reachable),
+        *_dead_ends(chart, reachable, hints),
+        *_hidden_rows(chart),
+        *_waits_in_vain(chart, hints),
+        *_endless_reentries(chart),
+        *_bad_expressions(chart),
+    ]
+    return tuple(dict.fromkeys(found))
+
+
+def _unreachable_states(chart: Chart, reachable: set[Node]) -> Iterator[Remark]:
     for node in chart.states[1:]:
         if node not in reachable and node.parent in reachable:
-            problems.add(node.place, "unreachable: no row leads to it")
-    _warn_of_dead_ends(chart, reachable, problems)
-    _warn_of_hidden_rows(chart, problems)
-    _warn_of_rows_and_defers_that_wait_in_vain(chart, problems)
-    return problems.messages
+            yield remark("unreachable", node.place, "unreachable: no row leads to it")
+
+
+def _endless_reentries(chart: Chart) -> Iterator[Remark]:
+    for transition in certain_reentries(chart):
+        cause = f"once its guards pass, it fires for ever{advice_on_reentry([transition])}"
+        yield remark("loop", transition.place, cause)
+
+
+def _bad_expressions(chart: Chart) -> Iterator[Remark]:
+    for callback, role, place in declared_callbacks(chart):
+        if isinstance(callback, str) and not callback.isidentifier():
+            try:
+                parse(callback, role)
+            except BadExpression as fault:
+                yield remark("expression", place, f"{role.value} {quoted(callback)} {fault}")
 
 
 def _reachable(chart: Chart) -> set[Node]:
@@ -28,7 +54,9 @@ def _reachable(chart: Chart) -> set[Node]:
 
     To stay linear, it counts each region's initial states as reached along with the region.
     """
-    shallow = {link.target for link in chart.links if link.move is Move.HISTORY}
+    shallow = {
+        transition.target for transition in chart.transitions if transition.kind is Kind.HISTORY
+    }
     reached: set[Node] = set()
     aimed_at: set[Node] = set()
     targets = [chart.root]
@@ -43,7 +71,11 @@ def _reachable(chart: Chart) -> set[Node]:
             if node in reached:
                 continue
             reached.add(node)
-            targets += (link.target for link in node.links if link.move not in _NO_TARGET)
+            targets += (
+                transition.target
+                for transition in node.transitions
+                if transition.kind not in _NO_TARGET
+            )
             if node.parallel:
                 targets += node.children
             if node is not chart.root and node.parent in shallow:
@@ -51,33 +83,34 @@ def _reachable(chart: Chart) -> set[Node]:
     return reached
 
 
-def _warn_of_dead_ends(chart: Chart, reachable: set[Node], problems: Problems) -> None:
-    rows_before = [0, *accumulate(len(node.links) for node in chart.states)]
+def _dead_ends(chart: Chart, reachable: set[Node], hints: Problems) -> Iterator[Remark]:
+    rows_before = [0, *accumulate(len(node.transitions) for node in chart.states)]
 
-    sources = [node.key for node in chart.states if node.links]
+    sources = [node.key for node in chart.states if node.transitions]
 
     def rows_in(node: Node) -> int:
         return rows_before[node.end] - rows_before[node.order]
 
     def has_life(node: Node, leaf: Node) -> bool:
         others = node.parallel and rows_in(node) > rows_in(node.child_toward(leaf))
-        return bool(node.links) or others
+        return bool(node.transitions or node.state.on_tick) or others
 
     for leaf in chart.leaves:
         lives = leaf.state.final or any(has_life(node, leaf) for node in leaf.path)
         if leaf in reachable and not lives:
             # In a sheet, a misspelt dest makes a new state, and shows up here.
-            hint = problems.hint(leaf.key, sources, cutoff=0.8)
-            problems.add(leaf.place, f"a dead end: no row applies there, and it is not final{hint}")
+            hint = hints.hint(leaf.key, sources, cutoff=0.8)
+            cause = f"a dead end: no row applies there, and it is not final{hint}"
+            yield remark("dead-end", leaf.place, cause)
 
 
-def _warn_of_hidden_rows(chart: Chart, problems: Problems) -> None:
-    unguarded: dict[tuple[Node, str], Link] = {}
-    for link in chart.links:
-        if not link.guarded:
-            unguarded.setdefault((link.source, link.trigger), link)
+def _hidden_rows(chart: Chart) -> Iterator[Remark]:
+    unguarded: dict[tuple[Node, str], Transition] = {}
+    for transition in chart.transitions:
+        if not transition.guarded:
+            unguarded.setdefault((transition.source, transition.trigger), transition)
 
-    def hider_below(node: Node, event: str) -> Link | None:
+    def hider_below(node: Node, event: str) -> Transition | None:
         """A row that, with its like in the other children, leaves nothing for `node` to take."""
         found = None
         for child in node.children:
@@ -86,32 +119,38 @@ def _warn_of_hidden_rows(chart: Chart, problems: Problems) -> None:
                 break
         return found
 
-    def hider(link: Link) -> Link | None:
-        for trigger in (link.trigger, link.event):
-            first = unguarded.get((link.source, trigger))
-            if first and first.number < link.number:
+    def hider(transition: Transition) -> Transition | None:
+        for trigger in (transition.trigger, transition.event):
+            first = unguarded.get((transition.source, trigger))
+            if first and first.number < transition.number:
                 return first
         # Ticks and timeouts belong to each state alone, so children never hide them.
-        inherited = link.event == forms.ALWAYS or link.event in chart.triggers
-        return hider_below(link.source, link.event) if inherited else None
+        inherited = transition.event == forms.ALWAYS or transition.event in chart.triggers
+        return hider_below(transition.source, transition.event) if inherited else None
 
-    sources_in_view = Counter(link.number for link in chart.links)
-    for link in chart.links:
-        if found := hider(link):
-            sources_in_view[link.number] -= 1
-            if not sources_in_view[link.number]:
-                problems.add(link.place, f"never fires: {found.place} has no guard and wins")
+    sources_in_view = Counter(transition.number for transition in chart.transitions)
+    for transition in chart.transitions:
+        if found := hider(transition):
+            sources_in_view[transition.number] -= 1
+            if not sources_in_view[transition.number]:
+                cause = f"never fires: {found.place} has no guard and wins"
+                yield remark("never-fires", transition.place, cause)
 
 
-def _warn_of_rows_and_defers_that_wait_in_vain(chart: Chart, problems: Problems) -> None:
-    for link in chart.links:
-        source = link.source
+def _waits_in_vain(chart: Chart, hints: Problems) -> Iterator[Remark]:
+    for transition in chart.transitions:
+        source = transition.source
         can_finish = source.children or source.state.final
-        if link.trigger == forms.FINISHED and link.row.source == source.key and not can_finish:
-            problems.add(link.place, f"never fires: {source.key!r} holds no states to finish")
-    taken = {link.trigger for link in chart.links}
+        if (
+            transition.trigger == forms.FINISHED
+            and transition.row.source == source.key
+            and not can_finish
+        ):
+            cause = f"never fires: {source.key!r} holds no states to finish"
+            yield remark("never-fires", transition.place, cause)
+    taken = {transition.trigger for transition in chart.transitions}
     for node in chart.states:
         for trigger in map(key_of, node.state.defer):
             if trigger not in taken:
-                cause = f"defers {trigger!r}, which no row takes{problems.hint(trigger, taken)}"
-                problems.add(node.place, cause)
+                cause = f"defers {trigger!r}, which no row takes{hints.hint(trigger, taken)}"
+                yield remark("defer", node.place, cause)

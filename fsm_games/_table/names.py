@@ -1,23 +1,42 @@
 """Names of states and triggers: when two are the same, and how they are shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
+from typing import Any
 
 Name = str | Enum
+Trigger = Name | type  # a class stands for its own name
 
 _LONGEST_HINTED_NAME = 100
 
 
-def key_of(name: Name) -> str:
+class FileText(str):
+    """A callback's name that came from a table file, and so may not name anything private."""
+
+    __slots__ = ()
+
+
+class StockGuard(str):
+    """A guard's name that came from a stock machine, which compares answers with True or False."""
+
+    __slots__ = ()
+    from_stock = True
+
+
+def key_of(name: Trigger) -> str:
     """Return the text that identifies a name, so that a member and its spelling are the same."""
     if isinstance(name, Enum):
         return str(name.value) if isinstance(name, str) else name.name
-    return name
+    return name.__name__ if isinstance(name, type) else name
+
+
+def renaming(renamed: Mapping[Any, Name] | None) -> dict[str, str]:
+    return {key_of(old): key_of(new) for old, new in (renamed or {}).items()}
 
 
 def quoted(name: object) -> str:
     """Show a name in a message. `repr` also keeps control characters away from the terminal."""
-    text = repr(key_of(name) if isinstance(name, Enum) else name)
+    text = repr(key_of(name) if isinstance(name, Enum | type) else name)
     return text if len(text) <= 200 else text[:197] + "..."
 
 
@@ -37,7 +56,7 @@ def printable(text: str) -> str:
 
 def callback_name(callback: object) -> str:
     if isinstance(callback, str):
-        return callback
+        return key_of(callback)
     inner = getattr(callback, "func", callback)  # functools.partial
     return str(getattr(inner, "__name__", type(inner).__name__))
 

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, TypeAlias
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, Protocol, TypeAlias
 
 from .forms import seconds_of, timeout
-from .names import Name
+from .frozen import FrozenMap
+from .names import Name, Trigger
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
     # With the default, a table whose callbacks are all names needs no annotation.
     Data = TypeVar("Data", default=Any)
-    Callback: TypeAlias = str | Callable[Concatenate[Data, ...], object]
-    Update: TypeAlias = str | Callable[Concatenate[Data, ...], Data]
+    Callback: TypeAlias = str | Callable[Concatenate[Data, ...], object] | Callable[[], object]
+    Update: TypeAlias = str | Callable[Concatenate[Data, ...], Data] | Callable[[], Data]
     Callbacks: TypeAlias = Callback[Data] | Sequence[Callback[Data]] | None
     Updates: TypeAlias = Update[Data] | Sequence[Update[Data]] | None
     States: TypeAlias = Iterable[Name | "State[Data]" | Mapping[str, Any]] | type[Enum]
@@ -30,6 +31,15 @@ GUARD_COLUMNS = ("conditions", "unless")
 EFFECT_COLUMNS = ("prepare", "before", "after")
 CALLBACK_COLUMNS = (*GUARD_COLUMNS, "update", *EFFECT_COLUMNS)
 ROW_COLUMNS = ("trigger", "source", "dest", *CALLBACK_COLUMNS)
+STATE_EFFECTS = ("on_enter", "on_exit", "on_tick")
+_NO_META = FrozenMap()
+
+
+class TableLike(Protocol):
+    """A `Table`, which is made of states and so cannot be imported here."""
+
+    @property
+    def transitions(self) -> tuple[Row[Any], ...]: ...
 
 
 def as_tuple(value: object) -> tuple[Any, ...]:
@@ -47,12 +57,12 @@ def set_fields(frozen: object, **values: object) -> None:
 
 
 def _rebuilding_repr(part: Any, positional: int) -> str:
-    values = [(field.name, getattr(part, field.name)) for field in fields(part)]
+    values = [(each.name, getattr(part, each.name)) for each in fields(part)]
     shown = [repr(value) for _, value in values[:positional]]
     shown += [
         f"{name}={value!r}"
         for name, value in values[positional:]
-        if value is not None and value is not False and value != ()
+        if value is not None and value is not False and value not in ((), _NO_META)
     ]
     return f"{type(part).__name__}({', '.join(shown)})"
 
@@ -64,9 +74,10 @@ class Row(Generic[Data]):
     `source` is a name, a list of names or `"*"`. `dest` is a name, `"="` to leave the source and
     enter it again, `None` to stay, or a form such as `push(...)`. The callbacks run in the order
     `prepare`, guards (`conditions`, `unless`), `before`, exits, `update`, entries, `after`.
+    `meta` carries anything else, such as a line of dialogue; it does not count when rows compare.
     """
 
-    trigger: Name
+    trigger: Trigger
     source: Name | tuple[Name, ...]
     dest: Name | None
     conditions: tuple[Callback[Data], ...]
@@ -75,10 +86,11 @@ class Row(Generic[Data]):
     prepare: tuple[Callback[Data], ...]
     before: tuple[Callback[Data], ...]
     after: tuple[Callback[Data], ...]
+    meta: Mapping[str, Any] = field(compare=False)
 
     def __init__(
         self,
-        trigger: Name,
+        trigger: Trigger,
         source: Name | Iterable[Name],
         dest: Name | None,
         *,
@@ -88,6 +100,7 @@ class Row(Generic[Data]):
         prepare: Callbacks[Data] = (),
         before: Callbacks[Data] = (),
         after: Callbacks[Data] = (),
+        meta: Mapping[str, Any] | None = None,
     ) -> None:
         seconds = seconds_of(trigger)
         sources = as_tuple(source)
@@ -102,6 +115,7 @@ class Row(Generic[Data]):
             prepare=as_tuple(prepare),
             before=as_tuple(before),
             after=as_tuple(after),
+            meta=FrozenMap(meta) if meta and isinstance(meta, Mapping) else meta or _NO_META,
         )
 
     def __repr__(self) -> str:
@@ -112,8 +126,10 @@ class Row(Generic[Data]):
 class State(Generic[Data]):
     """A state with more than a name.
 
-    It may hold `children`, one of which is active, or `parallel` regions, all of which are.
-    `defer` lists triggers that are held for later if no row takes them here.
+    It may hold `children`, one of which is active, or `parallel` regions, all of which are,
+    or a whole `table`, whose states are then named `name.state`. `on_tick` effects run on every
+    tick while it is active. `defer` lists triggers that are held for later if no row takes them
+    here. `task` is an async callback that `fsm_games.aio.running` runs during each visit.
     """
 
     name: Name
@@ -123,7 +139,10 @@ class State(Generic[Data]):
     final: bool
     on_enter: tuple[Callback[Data], ...]
     on_exit: tuple[Callback[Data], ...]
-    defer: tuple[Name, ...]
+    defer: tuple[Trigger, ...]
+    on_tick: tuple[Callback[Data], ...]
+    task: Callback[Data] | None
+    table: TableLike | None
 
     def __init__(
         self,
@@ -135,7 +154,10 @@ class State(Generic[Data]):
         final: bool = False,
         on_enter: Callbacks[Data] = (),
         on_exit: Callbacks[Data] = (),
-        defer: Name | Iterable[Name] = (),
+        defer: Trigger | Iterable[Trigger] = (),
+        on_tick: Callbacks[Data] = (),
+        task: Callback[Data] | None = None,
+        table: TableLike | None = None,
     ) -> None:
         set_fields(
             self,
@@ -147,6 +169,9 @@ class State(Generic[Data]):
             on_enter=as_tuple(on_enter),
             on_exit=as_tuple(on_exit),
             defer=as_tuple(defer),
+            on_tick=as_tuple(on_tick),
+            task=task,
+            table=table,
         )
 
     def __repr__(self) -> str:

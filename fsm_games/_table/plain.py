@@ -5,9 +5,11 @@ from dataclasses import fields, replace
 from typing import Any
 
 from . import forms
-from .chart import Node, PlacedRow
+from .chart import Chart, Charted, Node, PlacedRow, chart_of
+from .frozen import FrozenMap, field_fault, frozen
 from .limits import MAX_DEPTH, MAX_ROWS, MAX_STATES
 from .names import Name, key_of, quoted
+from .nesting import nested_rows, nested_state
 from .parts import ROW_COLUMNS, Row, State, as_tuple
 from .problems import Problems, TableError
 
@@ -52,6 +54,7 @@ class TreeReader:
         self._problems = problems
         self._seen: set[str] = set()
         self._count = 0
+        self.nested: dict[str, Chart] = {}  # by the state that holds each
 
     def read(self, states: object) -> Node:
         root = Node(State(""), None, "table")
@@ -79,15 +82,31 @@ class TreeReader:
         if state is None:
             return None
         named = f"state {quoted(state.name)}"
-        node = Node(state, parent, f"{line} ({named})" if line else named)
+        place = f"{line} ({named})" if line else named
+        node = Node(state := self._with_its_table(state, place), parent, place)
         if node.key in self._seen:
-            self._problems.add(node.place, "declared twice; state names are unique at any depth")
+            advice = "to use a behaviour twice, nest it with State(name, table=...)"
+            self._problems.add(
+                place, f"declared twice; state names are unique at any depth; {advice}"
+            )
         self._seen.add(node.key)
         if state.children and state.parallel:
             self._problems.add(node.place, "has both children and parallel; choose one")
         node.parallel = bool(state.parallel)
         self._add_children(node, state.children + state.parallel)
         return node
+
+    def _with_its_table(self, state: State[Any], place: str) -> State[Any]:
+        if state.table is None:
+            return state
+        if not isinstance(state.table, Charted):
+            self._problems.add(place, f"table takes a Table, not {quoted(state.table)}")
+        elif state.children or state.parallel:
+            self._problems.add(place, "has both a table and states of its own; choose one")
+        else:
+            inner = self.nested[key_of(state.name)] = chart_of(state.table)
+            return nested_state(state, inner)
+        return state
 
     def _read_state(self, plain: object, place: str) -> State[Any] | None:
         if isinstance(plain, Mapping):
@@ -108,10 +127,41 @@ class TreeReader:
         return state
 
 
-def read_rows(transitions: object, problems: Problems) -> Iterator[PlacedRow]:
+def read_data(data: object, nested: dict[str, Chart], problems: Problems) -> FrozenMap | None:
+    """The declared data, with that of nested tables for the names that it leaves out."""
+    data, place = unwrap(data)
+    place = place or "table"
+    if not isinstance(data, Mapping | None):
+        problems.add(place, f"data maps names to their first values, and is not {quoted(data)}")
+        return None
+    values: dict[str, Any] = {}
+    for holder, inner in nested.items():
+        for name, value in (inner.data or {}).items():
+            if values.setdefault(name, value) != value and name not in (data or {}):
+                cause = f"the table in {holder!r} starts {name!r} differently from an earlier one"
+                problems.add(place, f"{cause}; settle it in this table's data")
+    for name, value in (data or {}).items():
+        try:
+            if fault := field_fault(name):
+                raise ValueError(fault)
+            values[name] = frozen(value)
+        except ValueError as error:
+            problems.add(place, f"data {quoted(name)}: {error}")
+    return FrozenMap(values) if values or data is not None else None
+
+
+def read_rows(transitions: object, nested: dict[str, Chart], problems: Problems) -> list[PlacedRow]:
+    """A table's own rows, and then those that its nested tables bring."""
     items = as_tuple(transitions)
-    if len(items) > MAX_ROWS:
-        raise TableError([f"table: {len(items):,} rows; a table holds at most {MAX_ROWS:,}"])
+    count = len(items) + sum(len(inner.rows) for inner in nested.values())
+    if count > MAX_ROWS:
+        raise TableError([f"table: {count:,} rows; a table holds at most {MAX_ROWS:,}"])
+    brought = (row for prefix, inner in nested.items() for row in nested_rows(prefix, inner))
+    numbered = enumerate(brought, len(items) + 1)
+    return [*_own_rows(items, problems), *(PlacedRow(number, *row) for number, row in numbered)]
+
+
+def _own_rows(items: tuple[object, ...], problems: Problems) -> Iterator[PlacedRow]:
     for number, item in enumerate(items, 1):
         plain, place = unwrap(item)
         place = place or f"row {number}"
@@ -125,7 +175,7 @@ def read_rows(transitions: object, problems: Problems) -> Iterator[PlacedRow]:
             continue
         if "trigger" in plain:
             place = _with_trigger(place, plain["trigger"])
-        keywords = _known_keys(plain, ROW_COLUMNS, place, problems)
+        keywords = _known_keys(plain, (*ROW_COLUMNS, "meta"), place, problems)
         missing = [column for column in ROW_COLUMNS[:3] if column not in keywords]
         if missing:
             problems.add(place, f"a row needs a {' and a '.join(map(repr, missing))}")

@@ -22,7 +22,21 @@ class TableError(ValueError):
 
 
 class TableWarning(UserWarning):
-    """A table can be used, but part of it is certainly idle."""
+    """A table can be used, but part of it is idle, or was not understood."""
+
+
+class Remark(str):
+    """The text of a warning, with its kind, for `fsm-games check --ignore KIND`."""
+
+    KINDS = ("unreachable", "dead-end", "never-fires", "defer", "loop", "expression", "column")
+
+    kind: str
+
+
+def remark(kind: str, place: str, cause: str) -> Remark:
+    text = Remark(f"{place}: {cause}")
+    text.kind = kind
+    return text
 
 
 class Problems:
@@ -36,6 +50,9 @@ class Problems:
 
     def add(self, place: str, cause: str) -> None:
         self._messages[f"{place}: {cause}"] = None
+
+    def extend(self, messages: Iterable[str]) -> None:
+        self._messages |= dict.fromkeys(messages)
 
     def hint(self, word: object, known: Collection[str], cutoff: float = 0.6) -> str:
         self._comparisons += len(known)

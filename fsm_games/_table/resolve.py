@@ -1,13 +1,15 @@
 """Resolve every name in a table, and report each one that does not fit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from enum import EnumType
 from itertools import accumulate
 
 from . import forms
-from .chart import Chart, Link, Move, Node, PlacedRow
+from .chart import Chart, Kind, Node, PlacedRow, Transition
+from .expressions import BadExpression, Role, parse
 from .limits import MAX_ROW_LEAF_PAIRS
-from .names import Name, key_of, quoted
-from .parts import CALLBACK_COLUMNS, GUARD_COLUMNS, as_tuple
+from .names import Trigger, key_of, quoted
+from .parts import CALLBACK_COLUMNS, GUARD_COLUMNS, STATE_EFFECTS, as_tuple
 from .plain import name_fault
 from .problems import Problems, TableError
 
@@ -16,9 +18,8 @@ class Resolver:
     def __init__(self, chart: Chart, problems: Problems) -> None:
         self._chart = chart
         self._problems = problems
-        self._wildcard = [node for node in chart.root.children if not node.state.final]
+        self._wildcards: dict[Node, list[Node]] = {}
         self._leaves_before = [0, *accumulate(not node.children for node in chart.states)]
-        self._pairs = 0
 
     def resolve_states(self) -> None:
         for node in self._chart.states[1:]:
@@ -28,7 +29,9 @@ class Resolver:
             elif state.final and node.children:
                 self._problems.add(node.place, "a final state cannot hold other states")
             self.resolve_initial(node, state.initial, node.place)
-            self._check_callbacks(state, ("on_enter", "on_exit"), node.place)
+            self._check_callbacks(state, (*STATE_EFFECTS, "task"), node.place)
+            if isinstance(state.task, list | tuple):
+                self._problems.add(node.place, "task takes one async callback, not a list")
 
     def resolve_initial(self, node: Node, initial: object, place: str) -> None:
         if initial is None:
@@ -51,22 +54,24 @@ class Resolver:
         _, row, place = placed
         trigger = self._trigger(row.trigger, place)
         sources = self._sources(row.source, place)
-        move, target = self._destination(row.dest, place)
+        kind, target = self._destination(row.dest, place)
         self._check_callbacks(row, CALLBACK_COLUMNS, place)
+        if not isinstance(row.meta, Mapping):
+            self._problems.add(place, f"meta is a mapping, not {quoted(row.meta)}")
         self._count_pairs(sources, place)
-        if trigger is None or move is None:
+        if trigger is None or kind is None:
             return
         for source in sources:
-            link = Link(placed, trigger, source, move, target or source)
-            if move is Move.PUSH:
-                self._check_push(link)
-            source.links.append(link)
-            self._chart.links.append(link)
+            transition = Transition(placed, trigger, source, kind, target or source)
+            if kind is Kind.PUSH:
+                self._check_push(transition)
+            source.transitions.append(transition)
+            self._chart.transitions.append(transition)
 
     def _count_pairs(self, sources: list[Node], place: str) -> None:
-        before = self._leaves_before
-        self._pairs += sum(before[source.end] - before[source.order] for source in sources)
-        if self._pairs > MAX_ROW_LEAF_PAIRS:
+        before, chart = self._leaves_before, self._chart
+        chart.row_leaf_pairs += sum(before[source.end] - before[source.order] for source in sources)
+        if chart.row_leaf_pairs > MAX_ROW_LEAF_PAIRS:
             cause = f"counted once for each leaf they apply to, rows pass {MAX_ROW_LEAF_PAIRS:,}"
             raise TableError([f"{place}: the table is too big: {cause}"])
 
@@ -76,25 +81,45 @@ class Resolver:
             self._problems.unknown(place, role, name, self._chart.nodes)
         return node
 
-    def _trigger(self, trigger: Name, place: str) -> str | None:
+    def _trigger(self, trigger: Trigger, place: str) -> str | None:
         form = forms.parse(trigger)
         if form is None or form.word not in forms.TRIGGER_FORMS:
             return self._declare_trigger(trigger, place)
-        if form.word == "timeout" and forms.seconds_of(trigger) is None:
-            self._problems.add(place, "a timeout takes seconds, 0 or more, as in timeout(1.5)")
+        if form.word == "timeout" and not _has_a_length(trigger):
+            cause = "a timeout takes seconds, 0 or more, as in timeout(1.5), or a name in the data"
+            self._problems.add(place, cause)
             return None
         return key_of(trigger)
 
-    def _declare_trigger(self, trigger: Name, place: str) -> str | None:
+    def _declare_trigger(self, trigger: Trigger, place: str) -> str | None:
+        if isinstance(trigger, type):
+            if isinstance(trigger, EnumType) or issubclass(trigger, str):
+                self._problems.add(
+                    place, f"bad trigger: a {quoted(trigger)} is a name, not an event"
+                )
+            elif self._chart.event_classes.setdefault(key_of(trigger), trigger) is not trigger:
+                self._problems.add(place, f"two different classes are named {quoted(trigger)}")
+            trigger = key_of(trigger)
         if fault := name_fault(trigger):
             self._problems.add(place, f"bad trigger: {fault}")
             return None
         self._chart.triggers.setdefault(key_of(trigger), trigger)
         return key_of(trigger)
 
-    def _sources(self, source: object, place: str) -> list[Node]:
+    def _parent_of_wildcard(self, source: object) -> Node | None:
+        """`*` means the top-level states, and `left.*` those directly inside `left`."""
         if source == "*":
-            return self._wildcard
+            return self._chart.root
+        if isinstance(source, str) and source.endswith(".*") and not self._chart.find(source):
+            parent = self._chart.find(source[:-2])
+            return parent if parent and parent.children else None
+        return None
+
+    def _sources(self, source: object, place: str) -> list[Node]:
+        if parent := self._parent_of_wildcard(source):
+            if parent not in self._wildcards:
+                self._wildcards[parent] = [node for node in parent.children if not node.state.final]
+            return self._wildcards[parent]
         if source == ():
             self._problems.add(place, "the source is empty")
         sources: dict[Node, None] = {}
@@ -107,23 +132,23 @@ class Resolver:
                 sources[node] = None
         return list(sources)
 
-    def _destination(self, dest: object, place: str) -> tuple[Move | None, Node | None]:
+    def _destination(self, dest: object, place: str) -> tuple[Kind | None, Node | None]:
         if dest is None:
-            return Move.STAY, None
+            return Kind.STAY, None
         if dest == "=":
-            return Move.GO, None
+            return Kind.GO, None
         if dest == forms.POP:
-            return Move.POP, None
+            return Kind.POP, None
         form = forms.parse(dest)
-        move = Move.GO
+        kind = Kind.GO
         if form and form.word in forms.DEST_FORMS:
-            move, dest = Move(form.word), form.argument
+            kind, dest = Kind(form.word), form.argument
         target = self._state(dest, "dest", place)
-        return (move if target else None), target
+        return (kind if target else None), target
 
     def _check_callbacks(self, owner: object, columns: Iterable[str], place: str) -> None:
         for column in columns:
-            for callback in getattr(owner, column):
+            for callback in as_tuple(getattr(owner, column)):
                 watched = forms.watched_state(callback)
                 if watched is not None and column in GUARD_COLUMNS:
                     self._state(watched, "state", place)
@@ -133,8 +158,8 @@ class Resolver:
                     cause = f"{column} takes callables or their names, not {quoted(callback)}"
                     self._problems.add(place, cause)
 
-    def _check_push(self, link: Link) -> None:
-        source, target, parent = link.source, link.target, link.target.parent
+    def _check_push(self, transition: Transition) -> None:
+        source, target, parent = transition.source, transition.target, transition.target.parent
         common = next(node for node in reversed(parent.path) if node.holds(source))
         if parent.parallel:
             cause = "it is a region, so it has no sibling to suspend"
@@ -144,15 +169,30 @@ class Resolver:
             cause = f"its parent {parent.key!r} is never active in {source.key!r}"
         else:
             return
-        self._problems.add(link.place, f"cannot push {target.key!r}: {cause}")
+        self._problems.add(transition.place, f"cannot push {target.key!r}: {cause}")
 
     def _check_pops(self) -> None:
-        links = self._chart.links
-        pushed = {link.target for link in links if link.move is Move.PUSH}
-        pops = [link for link in links if link.move is Move.POP]
-        idle = [link for link in pops if pushed.isdisjoint(link.source.path)]
-        useful_rows = {link.number for link in pops if not pushed.isdisjoint(link.source.path)}
-        for link in idle:
-            if link.row.source != "*" or link.number not in useful_rows:
-                cause = f"no row pushes {link.source.key!r} or a state around it"
-                self._problems.add(link.place, f"pop() has nothing to return to: {cause}")
+        transitions = self._chart.transitions
+        pushed = {transition.target for transition in transitions if transition.kind is Kind.PUSH}
+        pops = [transition for transition in transitions if transition.kind is Kind.POP]
+        idle = [transition for transition in pops if pushed.isdisjoint(transition.source.path)]
+        useful_rows = {
+            transition.number
+            for transition in pops
+            if not pushed.isdisjoint(transition.source.path)
+        }
+        for transition in idle:
+            is_wild = self._parent_of_wildcard(transition.row.source)
+            if not is_wild or transition.number not in useful_rows:
+                cause = f"no row pushes {transition.source.key!r} or a state around it"
+                self._problems.add(transition.place, f"pop() has nothing to return to: {cause}")
+
+
+def _has_a_length(trigger: Trigger) -> bool:
+    length = forms.length_from_data(trigger)
+    if length is None:
+        return forms.seconds_of(trigger) is not None
+    try:
+        return length.isidentifier() or bool(parse(length, Role.LENGTH))
+    except BadExpression:
+        return False

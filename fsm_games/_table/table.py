@@ -1,15 +1,16 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic
 
-from .chart import Chart
+from .chart import Chart, Charted
 from .lints import find_warnings
 from .loops import check_always_loops
 from .names import Name, quoted
 from .parts import Data, Row, State, as_tuple, set_fields
-from .plain import TreeReader, read_rows, unwrap
+from .plain import TreeReader, read_data, read_rows, unwrap
 from .problems import Problems
 from .resolve import Resolver
 
@@ -18,11 +19,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Table(Generic[Data]):
+class Table(Charted, Generic[Data]):
     """The whole flow of a game: its states, and the rows that lead between them.
 
     It takes the plain forms of `transitions` too, and keeps them as `State` and `Row` values.
-    A table with mistakes raises one `TableError` that lists them all.
+    A table with mistakes raises one `TableError` that lists them all. `data` declares frozen
+    data by its names and first values, so that the table needs no class of yours.
     """
 
     states: tuple[State[Data], ...]
@@ -30,11 +32,7 @@ class Table(Generic[Data]):
     initial: Name
     name: str
     ignore_invalid_triggers: bool
-
-    if TYPE_CHECKING:
-
-        @property
-        def _chart(self) -> Chart: ...
+    data: Mapping[str, Any] | None
 
     def __init__(
         self,
@@ -44,6 +42,7 @@ class Table(Generic[Data]):
         *,
         name: str = "",
         ignore_invalid_triggers: bool = False,
+        data: Mapping[str, Any] | None = None,
     ) -> None:
         problems = Problems()
         declared = as_tuple(states)
@@ -51,28 +50,32 @@ class Table(Generic[Data]):
             problems.add("table", "it needs at least one state")
         if not isinstance(name, str):
             problems.add("table", f"its name is text, not {quoted(name)}")
-        chart = Chart(TreeReader(problems).read(declared))
+        tree = TreeReader(problems)
+        chart = Chart(tree.read(declared), name, bool(ignore_invalid_triggers))
+        chart.data = read_data(data, tree.nested, problems)
+        chart.remarks = [remark for inner in tree.nested.values() for remark in inner.remarks]
         resolver = Resolver(chart, problems)
         resolver.resolve_states()
         initial, initial_place = unwrap(initial)
         resolver.resolve_initial(chart.root, initial, initial_place or "table")
-        rows = list(read_rows(transitions, problems))
-        resolver.resolve_rows(rows)
+        chart.rows = read_rows(transitions, tree.nested, problems)
+        resolver.resolve_rows(chart.rows)
         check_always_loops(chart, problems)
         problems.raise_any()
         set_fields(
             self,
             states=chart.root.state.children,
-            transitions=tuple(placed.row for placed in rows),
-            initial=(chart.root.initial or chart.root.children[0]).state.name,
+            transitions=tuple(placed.row for placed in chart.rows),
+            initial=chart.initial.state.name,
             name=name,
-            ignore_invalid_triggers=bool(ignore_invalid_triggers),
+            ignore_invalid_triggers=chart.ignores_invalid,
+            data=chart.data,
             _chart=chart,
         )
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
-        """A sentence for each unreachable state, dead end and row that can never fire."""
+        """A sentence for each part that is certainly idle, or that was not understood."""
         return find_warnings(self._chart)
 
     def __repr__(self) -> str:
@@ -88,4 +91,4 @@ class Table(Generic[Data]):
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         from .._diagram.notebook import mime_bundle  # only Jupyter comes here
 
-        return mime_bundle(self, ())
+        return mime_bundle(self._chart, ())

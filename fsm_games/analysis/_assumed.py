@@ -1,28 +1,34 @@
 """Walk a table whose guards cannot be run, by putting questions in their place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._engine.callbacks import PAYLOAD, Role, declared_callbacks
-from .._engine.events import Event
-from .._engine.machine import Machine
-from .._engine.position import Snapshot
+from .._core.plans import Planner
+from .._core.program import Program
+from .._core.run import Value
+from .._runners.compiled import CompiledRunner
+from .._runtime.machine import Machine, planners_of
+from .._runtime.snapshot import Snapshot
 from .._table import forms
-from .._table.names import callback_name
-from .._table.parts import Row, State
+from .._table.chart import chart_of, declared_callbacks
+from .._table.expressions import Role
+from .._table.names import callback_name, key_of
+from .._table.parts import Row, State, as_tuple
 from .._table.table import Table
 
 
 class Guesser:
-    """A machine like `table`, but with no data: `ask` answers for each guard.
+    """A program like `table`, but with no data: `ask` answers for each guard.
 
-    A guard keeps its answer until `forget`, or until a row may have changed the data.
+    A guard keeps its answer until `forget`, or until a row may have changed the data. A timeout
+    whose length is in the data becomes a plain trigger, since it may run out at any moment.
     """
 
     def __init__(self, table: Table[Any], ask: Callable[[str, int], bool]) -> None:
         self._ask = ask
         self._answers: dict[object, bool] = {}
-        self._states_act = any(n.state.on_enter or n.state.on_exit for n in table._chart.states)
+        states = [node.state for node in chart_of(table).states]
+        self._states_act = any(each.on_enter or each.on_exit or each.on_tick for each in states)
         stand_in: Table[Any] = Table(
             map(_without_effects, table.states),
             [self._stand_in(row, number) for number, row in enumerate(table.transitions, 1)],
@@ -30,21 +36,29 @@ class Guesser:
             name=table.name,
             ignore_invalid_triggers=table.ignore_invalid_triggers,
         )
-        self.machine = Machine._quietly(stand_in)
+        self.planner = Planner(Program(stand_in), CompiledRunner())
 
     def forget(self) -> tuple[()]:
         self._answers.clear()
         return ()
 
+    def without_data(self, value: Value) -> Value:
+        """Carry on from a value of the real machine."""
+        configuration, _, memory = value
+        timers = tuple([each for each in memory.timers if not forms.length_from_data(each.trigger)])
+        return configuration.under(self.planner), (), memory._replace(timers=timers)
+
     def _stand_in(self, row: Row[Any], number: int) -> Row[Any]:
         acts = row.update or row.prepare or row.before or row.after or self._states_act
+        length = forms.length_from_data(row.trigger)
+        sources = "+".join(map(key_of, as_tuple(row.source)))
         return Row(
-            row.trigger,
+            key_of(row.trigger) if length is None else f"timeout({length}):{sources}",
             row.source,
             row.dest,
             conditions=[self._question(guard, number) for guard in row.conditions],
             unless=[self._question(guard, number) for guard in row.unless],
-            update=(lambda _: self.forget()) if acts else (),
+            update=self.forget if acts else (),
         )
 
     def _question(self, guard: Any, row: int) -> Any:
@@ -52,7 +66,7 @@ class Guesser:
             return guard
         identity = guard if isinstance(guard, str) else id(guard)
 
-        def question(_data: object) -> bool:
+        def question() -> bool:
             if identity not in self._answers:
                 self._answers[identity] = self._ask(callback_name(guard), row)
             return self._answers[identity]
@@ -68,26 +82,25 @@ def _without_effects(state: State[Any]) -> State[Any]:
         parallel=map(_without_effects, state.parallel),
         initial=state.initial,
         final=state.final,
-        defer=state.defer,
+        defer=map(key_of, state.defer),
     )
 
 
-def first_snapshot(machine: Machine[Any] | None) -> Snapshot[Any] | None:
-    """Start a machine on its data type's defaults, if guards and updates alone can run it."""
-    if machine is None or machine.data_type is None:
+def first_snapshot(machine: Machine[Any] | None, given: Mapping[str, Any]) -> Snapshot[Any] | None:
+    """Start a machine on its data's defaults, if guards and updates alone can run it."""
+    program = machine and planners_of(machine).program
+    if machine is None or program is None or program.members is None:
         return None
-    groups = declared_callbacks(machine._chart)
-    acts = any(declared for declared, role, _ in groups if role is Role.EFFECT)
+    acts = any(role is Role.EFFECT for _, role, _ in declared_callbacks(program.chart))
     try:
-        data = machine.data_type()
-    except TypeError:
+        data = program.first_data(dict(given)) if program.chart.data else program.data_type(**given)
+    except TypeError as error:
+        if given:
+            raise ValueError(f"--data does not fit: {error}") from None
         return None
-    frozen = getattr(getattr(data, "__dataclass_params__", None), "frozen", isinstance(data, tuple))
-    return machine.initial(data) if frozen or not acts else None
+    return machine.initial(data) if program.members.is_frozen or not acts else None
 
 
-def needs_payload(snapshot: Snapshot[Any], event: Event) -> bool:
-    calls = snapshot._machine._callbacks.bound_to(type(snapshot.data), False)
-    rows = [row for rows in event.transitions.values() for row in rows]
-    numbers = (n for row in rows for n in (*dict(row.guards), *row.updates))
-    return any(calls[number][1] == PAYLOAD for number in numbers)
+def needs_payload(program: Program, trigger: str) -> bool:
+    rows = [each.row for each in program.chart.transitions if each.trigger == trigger]
+    return any(callback.needs_payload for callback in program.pure_callbacks(rows))

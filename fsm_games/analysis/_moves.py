@@ -1,16 +1,16 @@
 """Moves, and the rules for who makes them."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from .._engine.machine import Machine
-from .._engine.memory import PICOSECONDS
-from .._engine.position import Situation, Snapshot
-from .._engine.stepper import Stepper
+from .._core.memory import PICOSECONDS
+from .._core.run import Value
+from .._runtime.snapshot import Snapshot, value_for, value_of
+from .._runtime.stepper import Stepper
 from .._table.forms import TICK
-from .._table.names import Name
 
 Number = int | float | Fraction
 
@@ -18,7 +18,7 @@ Number = int | float | Fraction
 class Move(NamedTuple):
     """An event that can come next. With a `chance`, luck picks it; without, a player does."""
 
-    trigger: Name
+    trigger: Any
     payload: Any = None
     chance: Number | None = None
 
@@ -33,11 +33,12 @@ Moves = Callable[[Snapshot[Any]], Iterable[Move]]
 
 def plain_moves(snapshot: Snapshot[Any]) -> list[Move]:
     """Each trigger with no payload, and waiting for the next timeout."""
-    engine, memory = snapshot._machine._engine, snapshot._memory
-    triggers = list(engine.accepted_triggers(snapshot._lanes))
-    if engine.deferrable:
-        deferred = engine.deferred_triggers(snapshot._lanes, memory.stacks)
-        declared = engine.chart.triggers
+    configuration, _, memory = value_of(snapshot)
+    program = configuration.planner.program
+    triggers = list(program.accepted_triggers(configuration.leaves))
+    if program.deferrable:
+        deferred = program.deferred_triggers(configuration.leaves, memory.stacks)
+        declared = program.chart.triggers
         triggers += [declared[key] for key in sorted(deferred) if declared[key] not in triggers]
     moves = [Move(trigger) for trigger in triggers]
     if memory.timers:
@@ -48,30 +49,33 @@ def plain_moves(snapshot: Snapshot[Any]) -> list[Move]:
 class Game:
     """A machine with the moves that are open in each of its snapshots."""
 
-    def __init__(self, machine: Machine[Any], start: Snapshot[Any], moves: Moves | None) -> None:
-        self.machine = machine
-        self.stepper = Stepper(machine, start)
-        self.start = Snapshot(machine, start._situation)
+    def __init__(self, stepper: Stepper, start: Snapshot[Any], moves: Moves | None) -> None:
+        self.stepper = stepper
+        self.start = stepper.awake(value_for(stepper.planner, start))
         self._moves = moves or plain_moves
-        self._checked: Sequence[Move] = ()
+        # A deck or a die is often a constant, which need not be checked again.
+        self._choice: Sequence[Move] = ()
+        self._lottery: Sequence[Move] = ()
 
-    def moves(self, snapshot: Snapshot[Any]) -> Sequence[Move]:
+    def moves(self, value: Value) -> Sequence[Move]:
         """The moves on offer: all of them luck's, or all a player's."""
-        if snapshot._lanes[0] in self.machine._endings:
+        if value[0].done:
             return ()
-        moves = tuple(self._moves(snapshot))
-        if moves is self._checked:  # a deck or a die is often one constant tuple
+        moves = tuple(self._moves(Snapshot(value)))
+        if moves is self._choice:
             return moves
+        if len(moves) == len(self._lottery) and all(map(operator.is_, moves, self._lottery)):
+            return self._lottery
         try:
             for move in moves:
                 if move.chance is not None:
-                    return self._lottery(moves, snapshot)
+                    return self._checked_lottery(moves, Snapshot(value))
         except AttributeError:
             raise TypeError(f"moves must yield Move objects, but gave {moves!r:.200}") from None
-        self._checked = moves
+        self._choice = moves
         return moves
 
-    def _lottery(self, moves: Sequence[Move], snapshot: Snapshot[Any]) -> Sequence[Move]:
+    def _checked_lottery(self, moves: Sequence[Move], snapshot: Snapshot[Any]) -> Sequence[Move]:
         chances = [move.chance for move in moves if move.chance is not None]
         if len(chances) < len(moves):
             raise ValueError(f"moves with a chance are mixed with a player's moves in {snapshot!r}")
@@ -82,17 +86,16 @@ class Game:
             raise ValueError(f"the chances sum to {total}, not 1, in {snapshot!r}")
         if not all(chances):
             return [move for move in moves if move.chance]
-        self._checked = moves
+        self._lottery = moves
         return moves
 
-    def after(self, snapshot: Snapshot[Any], move: Move) -> Situation | None:
+    def after(self, value: Value, move: Move) -> Value | None:
         """Where a move leads, or None for a player's move that the table refuses."""
-        situation = self.stepper.step(snapshot, move.trigger, move.payload)
-        if situation is None and move.chance is not None:
-            return self.refused_luck(snapshot, move)
-        return situation
+        return self.stepper.step(value, move.trigger, move.payload) or self.refused(value, move)
 
-    def refused_luck(self, snapshot: Snapshot[Any], move: Move) -> Situation:
+    def refused(self, value: Value, move: Move) -> Value | None:
         """Luck that the guards refuse changes nothing, as in `Machine.step`."""
-        self.stepper.raise_if_invalid(move.trigger)
-        return snapshot._situation
+        if move.chance is None:
+            return None
+        self.stepper.raise_if_invalid(value, move.trigger, move.payload)
+        return value

@@ -9,15 +9,23 @@ _QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_UPDATES = 0.2
 
 
+# True counts on a terminal, False is silent, and a function gets each line of the count.
+Progress = bool | Callable[[str], object]
+
+
 @contextmanager
-def progress(what: str) -> Iterator[Callable[[int], None]]:
+def reporting(progress: Progress, what: str) -> Iterator[Callable[[int], None]]:
     next_update = time.monotonic() + _QUIET_SECONDS
     line = ""
 
     def report(count: int) -> None:
         nonlocal next_update, line
-        if time.monotonic() >= next_update and sys.stderr is not None and sys.stderr.isatty():
-            next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+        if not progress or time.monotonic() < next_update:
+            return
+        next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+        if callable(progress):
+            progress(f"{count:,} {what}")
+        elif sys.stderr is not None and sys.stderr.isatty():
             line = f"{count:,} {what}"
             print(f"\r{line}", end="", file=sys.stderr, flush=True)
 

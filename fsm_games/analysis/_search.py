@@ -1,69 +1,103 @@
 """The breadth-first search that `explore` and `solve` share."""
 
+import warnings
+from array import array
 from collections.abc import Iterator
+from enum import Enum
 from typing import Any
 
-from .._engine.errors import LimitError
-from .._engine.position import Situation, Snapshot
+from .._core.errors import LimitError
+from .._core.kept import Kept
+from .._core.run import Value
+from .._runtime.snapshot import Snapshot
+from .._table.chart import declared_callbacks
+from .._table.expressions import Role
+from .._table.problems import TableWarning
 from ._moves import Game, Move
-from ._progress import progress
+from ._progress import Progress, reporting
 
 DEFAULT_LIMIT = 1_000_000
 
-Edges = list[tuple[Move, int]]
+
+class Edges:
+    """The moves out of each snapshot, in flat arrays, since there may be millions."""
+
+    def __init__(self) -> None:
+        self.starts = array("q", [0])  # those of snapshot n are from starts[n] to starts[n + 1]
+        self.targets = array("i")
+        self.moves: list[Move] = []
+        self._known: dict[object, Move] = {}
+        self._known_ids: set[int] = set()
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def add(self, move: Move, target: int) -> None:
+        self.targets.append(target)
+        self.moves.append(move if id(move) in self._known_ids else self._shared(move))
+
+    def _shared(self, move: Move) -> Move:
+        try:
+            move = self._known.setdefault((move, *map(type, move)), move)
+        except TypeError:  # its payload does not hash
+            return move
+        self._known_ids.add(id(move))
+        return move
+
+    def span(self, number: int) -> slice:
+        return slice(self.starts[number], self.starts[number + 1])
 
 
 class Search:
-    """Every snapshot that can be reached, numbered in order of distance from the start."""
+    """Every snapshot that can be reached, numbered in order of distance from the start.
 
-    def __init__(self, game: Game, limit: int, *, keep_edges: bool = False) -> None:
-        self.game = game
-        self.snapshots = [game.start]
-        self.numbers: dict[Situation, int] = {}
-        # How each snapshot was first reached. The start has placeholders.
-        self._parents, self._moves_in = [0], [Move("")]
+    It keeps either all the `edges`, or else only the way in which each snapshot was first reached.
+    """
+
+    def __init__(
+        self, game: Game, limit: int, progress: Progress, edges: Edges | None = None
+    ) -> None:
+        self.values = [game.start]
+        self.numbers: dict[Value, int] = {}
         self.without_moves: list[int] = []
-        self.edges: list[Edges] = []
+        self._parents, self._moves_in = [0], [Move("")]  # the start has placeholders
         try:
-            self.numbers[game.start._situation] = 0
+            self.numbers[game.start] = 0
         except TypeError as error:
-            raise _unhashable(game.start._situation, error) from None
-        self._run(limit, keep_edges)
+            raise _unhashable(game.start, error) from None
+        with reporting(progress, "snapshots explored") as report:
+            for number in self._run(game, limit, edges):
+                report(number)
 
-    def _run(self, limit: int, keep_edges: bool) -> None:
-        game, snapshots, numbers = self.game, self.snapshots, self.numbers
-        machine, step = game.machine, game.stepper.step
+    def _run(self, game: Game, limit: int, edges: Edges | None) -> Iterator[int]:
+        values, numbers, step = self.values, self.numbers, game.stepper.step
         count = 1
-        with progress("snapshots explored") as report:
-            for number, snapshot in enumerate(snapshots):  # the list grows as it is walked
-                edges: Edges = []
-                moved = False
-                for move in game.moves(snapshot):
-                    situation = step(snapshot, move.trigger, move.payload)
-                    if situation is None:
-                        if move.chance is None:
-                            continue
-                        situation = game.refused_luck(snapshot, move)
-                    moved = True
-                    try:
-                        target = numbers.setdefault(situation, count)
-                    except TypeError as error:
-                        raise _unhashable(situation, error) from None
-                    if target == count:
-                        if count >= limit:
-                            raise _too_many(limit, snapshot)
-                        snapshots.append(Snapshot(machine, situation))
+        for number, value in enumerate(values):  # the list grows as it is walked
+            target = None
+            for move in game.moves(value):
+                after = step(value, move[0], move[1]) or game.refused(value, move)
+                if after is None:
+                    continue
+                try:
+                    target = numbers.setdefault(after, count)
+                except TypeError as error:
+                    raise _unhashable(after, error) from None
+                if edges is not None:
+                    edges.add(move, target)
+                if target == count:
+                    if count >= limit:
+                        raise _too_many(limit, value)
+                    values.append(after)
+                    count += 1
+                    if edges is None:
                         self._parents.append(number)
                         self._moves_in.append(move)
-                        count += 1
-                    if keep_edges:
-                        edges.append((move, target))
-                if not moved:
-                    self.without_moves.append(number)
-                if keep_edges:
-                    self.edges.append(edges)
-                if not number % 256:
-                    report(number)
+            if target is None:
+                self.without_moves.append(number)
+            if edges is not None:
+                edges.starts.append(len(edges.targets))
+            if not number % 256:
+                yield number
 
     def way_back(self, number: int) -> Iterator[tuple[int, Move]]:
         """The moves of a shortest path to a snapshot, last first, each with where it was made."""
@@ -75,15 +109,34 @@ class Search:
         return [move for _, move in self.way_back(number)][::-1]
 
 
-def _unhashable(situation: Situation, error: TypeError) -> TypeError:
+def is_mutable(data: Any) -> bool:
+    parameters = getattr(data, "__dataclass_params__", None)
+    if parameters is not None:
+        return not parameters.frozen
+    is_by_identity = type(data).__hash__ in (None, object.__hash__)
+    return type(data) is Kept or (is_by_identity and not isinstance(data, Enum | None))
+
+
+def warn_if_effects_matter(start: Value) -> None:
+    roles = {role for _, role, _ in declared_callbacks(start[0].planner.program.chart)}
+    if Role.EFFECT in roles and is_mutable(start[1]):
+        warnings.warn(
+            "analysis skips effects, and this data is mutable, so whatever they change stays as it "
+            "starts and the answer proves nothing about it; use frozen data, changed by update",
+            TableWarning,
+            stacklevel=3,
+        )
+
+
+def _unhashable(value: Value, error: TypeError) -> TypeError:
     return TypeError(
         f"analysis needs hashable data and held payloads, such as frozen dataclasses and tuples, "
-        f"but met {situation[1]!r:.200} ({error})"
+        f"but met {value[1]!r:.200} ({error})"
     )
 
 
-def _too_many(limit: int, latest: Snapshot[Any]) -> LimitError:
+def _too_many(limit: int, latest: Value) -> LimitError:
     return LimitError(
-        f"more than {limit:,} snapshots can be reached, such as {latest!r:.300}; "
+        f"more than {limit:,} snapshots can be reached, such as {Snapshot(latest)!r:.300}; "
         "raise the limit, or keep less in the data"
     )

@@ -8,12 +8,14 @@ from itertools import accumulate
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from .._engine.errors import LimitError
-from .._engine.machine import Machine
-from .._engine.position import Situation, Snapshot
+from .._core.errors import LimitError
+from .._core.run import Value
+from .._runtime.machine import Machine, planners_of
+from .._runtime.snapshot import Snapshot
+from .._runtime.stepper import stepper_for
 from .._table.parts import Data
 from ._moves import Game, Move, Moves, Number
-from ._progress import progress
+from ._progress import Progress, reporting
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -41,6 +43,7 @@ def simulate(
     policy: Callable[[Snapshot[Data], Random], Move] | None = None,
     executor: Executor | None = None,
     limit: int = DEFAULT_MOVE_LIMIT,
+    progress: Progress = True,
 ) -> Estimate:
     """Play `games` games and estimate the mean `reward`. `limit` bounds the moves in one game.
 
@@ -53,7 +56,7 @@ def simulate(
     batches = [range(first, min(first + size, games)) for first in range(0, games, size)]
     player = _Player(machine, snapshot, moves, reward, policy, seed, limit)
     rewards: list[float] = []
-    with progress(f"of {games:,} games played") as report:
+    with reporting(progress, f"of {games:,} games played") as report:
         for batch in (executor.map if executor else map)(player.play, batches):
             rewards += batch
             report(len(rewards))
@@ -74,33 +77,35 @@ class _Player:
     limit: int
 
     def play(self, numbers: range) -> list[float]:
-        game = Game(self.machine, self.start, self.moves)
+        game = Game(stepper_for(planners_of(self.machine).pure), self.start, self.moves)
         # Each game has its own generator, so it does not matter where or when it is played.
         return [self._play_one(game, Random(f"{self.seed}/{number}")) for number in numbers]
 
     def _play_one(self, game: Game, rng: Random) -> float:
-        snapshot = game.start
+        value = game.start
         for _ in range(self.limit + 1):
-            situation = self._next(game, snapshot, rng)
-            if situation is None:
-                return float(self.reward(snapshot))
-            snapshot = Snapshot(self.machine, situation)
-        raise LimitError(f"a game took more than {self.limit:,} moves, and reached {snapshot!r}")
+            after = self._next(game, value, rng)
+            if after is None:
+                return float(self.reward(Snapshot(value)))
+            value = after
+        cause = f"a game took more than {self.limit:,} moves, and reached {Snapshot(value)!r}"
+        raise LimitError(cause)
 
-    def _next(self, game: Game, snapshot: Snapshot[Any], rng: Random) -> Situation | None:
-        moves = game.moves(snapshot)
+    def _next(self, game: Game, value: Value, rng: Random) -> Value | None:
+        moves = game.moves(value)
         if moves and moves[0].chance is not None:
-            return game.after(snapshot, _draw(moves, rng))
+            return game.after(value, _draw(moves, rng))
         if self.policy is None:
             shuffled = rng.sample(moves, len(moves))
-            return next(filter(None, (game.after(snapshot, move) for move in shuffled)), None)
-        if not any(game.after(snapshot, move) for move in moves):
+            return next(filter(None, (game.after(value, move) for move in shuffled)), None)
+        if not any(game.after(value, move) for move in moves):
             return None
+        snapshot: Snapshot[Any] = Snapshot(value)
         move = self.policy(snapshot, rng)
-        situation = game.after(snapshot, move)
-        if situation is None:
+        after = game.after(value, move)
+        if after is None:
             raise ValueError(f"the policy chose {move!r}, which the table refuses in {snapshot!r}")
-        return situation
+        return after
 
 
 def _draw(moves: Sequence[Move], rng: Random) -> Move:

@@ -1,18 +1,23 @@
 from __future__ import annotations
 
-from collections import deque
+import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Generic
 
-from .._engine.machine import Machine
-from .._engine.position import Situation, Snapshot
+from .._core.run import Planning, Value
+from .._runtime.machine import Machine, planners_of
+from .._runtime.snapshot import Snapshot, value_for
+from .._runtime.stepper import stepper_for
 from .._table.parts import Data
-from ._linear import components, solve_linear
+from ._linear import components
 from ._moves import Game, Move, Moves, Number
-from ._progress import progress
-from ._search import DEFAULT_LIMIT, Search
-
-_LONGEST_LOOP_SHOWN = 12
+from ._precision import solve_part
+from ._progress import Progress, reporting
+from ._ranking import Ranking
+from ._search import DEFAULT_LIMIT, Edges, Search, warn_if_effects_matter
+from ._solved import Solved
+from ._strategies import LUCK, MAX, MIN
 
 
 def solve(
@@ -23,116 +28,106 @@ def solve(
     *,
     minimize: Callable[[Snapshot[Data]], object] | None = None,
     limit: int = DEFAULT_LIMIT,
+    progress: Progress = True,
 ) -> Solution[Data]:
     """Find the expected `reward` of best play, exactly if chances and rewards are exact.
 
-    `minimize` marks the opponent's turns. Loops of luck are solved, and endless play scores 0;
-    a loop through a player's choice raises `ValueError`.
+    `minimize` marks the opponent's turns. The game may loop, and endless play scores 0.
     """
-    search = Search(Game(machine, snapshot, moves), limit, keep_edges=True)
-    values: list[Number] = [0] * len(search.snapshots)
-    best: dict[int, Move] = {}
-    successors = [[target for _, target in edges] for edges in search.edges]
-    solved = 0
-    with progress(f"of {len(values):,} snapshots solved") as report:
-        for component in components(successors):
-            number = component[0]
-            here, edges = search.snapshots[number], search.edges[number]
-            if len(component) > 1 or number in successors[number]:
-                _solve_loop(search, component, values, best)
-            elif not edges:
-                values[number] = reward(here)
-            elif edges[0][0].chance is not None:
-                values[number] = sum(_weight(move) * values[target] for move, target in edges)
+    planner = planners_of(machine).pure
+    game, edges = Game(stepper_for(planner), snapshot, moves), Edges()
+    search = Search(game, limit, progress, edges)
+    warn_if_effects_matter(game.start)
+    solved = Solved(edges)
+    for number, value in enumerate(search.values):
+        if edges.starts[number] == edges.starts[number + 1]:
+            solved.values[number] = reward(Snapshot(value))
+        elif edges.moves[edges.starts[number]].chance is None:
+            solved.owners[number] = MIN if minimize and minimize(Snapshot(value)) else MAX
+    count = 0
+    with reporting(progress, f"of {len(edges):,} snapshots solved") as report:
+        for component in components(edges):
+            if solved.is_a_loop(component):
+                _solve_loop(solved, component)
             else:
-                prefer = min if minimize and minimize(here) else max
-                best[number], target = prefer(edges, key=lambda edge: values[edge[1]])
-                values[number] = values[target]
-            solved += len(component)
-            report(solved)
-    return Solution(search.numbers, values, best)
+                _solve_one(solved, component[0])
+            count += len(component)
+            report(count)
+    return Solution(planner, search.numbers, solved)
+
+
+def _solve_one(solved: Solved, number: int) -> None:
+    span, owner = solved.edges.span(number), solved.owners[number]
+    offers = [solved.values[target] for target in solved.edges.targets[span]]
+    if owner != LUCK:
+        best = solved.values[number] = max(offers) if owner == MAX else min(offers)
+        solved.choices[number] = offers.index(best)
+    elif offers:
+        moves = solved.edges.moves[span]
+        solved.values[number] = sum(m.chance * v for m, v in zip(moves, offers, strict=True))  # type: ignore[operator]
+
+
+def _solve_loop(solved: Solved, component: list[int]) -> None:
+    part, _ = solved.part(component)
+    if any(isinstance(value, float) and not math.isfinite(value) for value in part.exits):
+        raise ValueError("a game that loops needs finite rewards, not infinity or NaN")
+    choices = [0] * len(component)
+    values = solve_part(part, choices)
+    for number, value, choice in zip(component, values, choices, strict=True):
+        solved.values[number], solved.choices[number] = value, choice
 
 
 class Solution(Generic[Data]):
     """The value and the best move of every reachable snapshot. `solve` makes it."""
 
-    def __init__(
-        self, numbers: dict[Situation, int], values: list[Number], best: dict[int, Move], /
-    ) -> None:
+    def __init__(self, planner: Planning, numbers: dict[Value, int], solved: Solved, /) -> None:
+        self._planner: Any = planner
         self._numbers = numbers
-        self._values = values
-        self._best = best
+        self._solved = solved
 
     @property
     def value(self) -> Number:
         """The expected reward from the start, with best play."""
-        return self._values[0]
+        return self._solved.values[0]
 
     def value_at(self, snapshot: Snapshot[Data]) -> Number:
-        return self._values[self._number(snapshot)]
+        """The expected reward from `snapshot`, with best play."""
+        return self._solved.values[self._number(snapshot)]
 
     def best(self, snapshot: Snapshot[Data]) -> Move:
-        """The best move of the player on turn; of equals, the first."""
-        move = self._best.get(self._number(snapshot))
-        if move is None:
+        """A best move of the player on turn: of equals, the first, unless it could circle.
+
+        It earns the value, but may put off a win that it could have at once. For a bot that people
+        will watch, take the first of `ranked`.
+        """
+        number, solved = self._turn(snapshot), self._solved
+        return solved.edges.moves[solved.edges.starts[number] + solved.choices[number]]
+
+    def ranked(self, snapshot: Snapshot[Data]) -> list[tuple[Move, Number]]:
+        """Each move with its value, best first; among equals, the quickest win or slowest loss.
+
+        The first call takes about as long again as the solving did.
+        """
+        return self._ranking.of(self._turn(snapshot))
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking(self._solved)
+
+    def _turn(self, snapshot: Snapshot[Any]) -> int:
+        number = self._number(snapshot)
+        if self._solved.owners[number] == LUCK:
             raise ValueError(f"no player moves in {snapshot!r}: it is an end, or luck's turn")
-        return move
+        return number
 
     def _number(self, snapshot: Snapshot[Any]) -> int:
-        number = self._numbers.get(snapshot._situation)
+        value = value_for(self._planner, snapshot)
+        if value[0].is_restless:
+            value = stepper_for(self._planner).awake(value)
+        number = self._numbers.get(value)
         if number is None:
             raise ValueError(f"{snapshot!r} cannot be reached from where the solving started")
         return number
 
     def __repr__(self) -> str:
-        return f"<Solution of {len(self._values):,} snapshots, value {float(self.value):.9g}>"
-
-
-def _weight(move: Move) -> Number:
-    return 1 if move.chance is None else move.chance
-
-
-def _solve_loop(
-    search: Search, component: list[int], values: list[Number], best: dict[int, Move]
-) -> None:
-    members = set(component)
-    turns = [number for number in component if search.edges[number][0][0].chance is None]
-    # A turn with one move, such as "roll", is no choice, as long as luck has a say somewhere.
-    choices = [number for number in turns if len(search.edges[number]) > 1]
-    if choices or len(turns) == len(component):
-        raise ValueError(_show_loop(search, min(choices or turns), members))
-    best.update((number, search.edges[number][0][0]) for number in turns)
-    if all(target in members for number in component for _, target in search.edges[number]):
-        return  # play never ends
-    weights: dict[int, dict[int, Number]] = {number: {} for number in component}
-    constants: dict[int, Number] = dict.fromkeys(component, 0)
-    for number in component:
-        for move, target in search.edges[number]:
-            if target in members:
-                weights[number][target] = weights[number].get(target, 0) + _weight(move)
-            else:
-                constants[number] += _weight(move) * values[target]
-    for number, value in solve_linear(weights, constants).items():
-        values[number] = value
-
-
-def _show_loop(search: Search, start: int, members: set[int]) -> str:
-    ways_in: dict[int, tuple[int, Move]] = {}
-    waiting = deque([start])
-    while start not in ways_in:
-        number = waiting.popleft()
-        for move, target in search.edges[number]:
-            if target in members and target not in ways_in:
-                ways_in[target] = number, move
-                waiting.append(target)
-    lines: list[str] = []
-    number = start
-    while not lines or number != start:
-        before, move = ways_in[number]
-        lines.append(f"{move!r} -> {search.snapshots[number]!r}")
-        number = before
-    lines.reverse()
-    if len(lines) > _LONGEST_LOOP_SHOWN:
-        lines[_LONGEST_LOOP_SHOWN - 2 : -1] = [f"... {len(lines):,} moves in all"]
-    advice = "cannot solve a loop through a player's choice; a turn counter in the data breaks it:"
-    return "\n  ".join([advice, repr(search.snapshots[start]), *lines])
+        return f"<Solution of {len(self._numbers):,} snapshots, value {float(self.value):.9g}>"

@@ -1,64 +1,92 @@
 """Explore a table that comes with no moves of its own, as `fsm-games explore` does."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from .._engine.errors import LimitError
-from .._engine.position import Situation, Snapshot
-from .._engine.stepper import Stepper
-from .._table import forms
-from .._table.names import Name, key_of
+from .._core.errors import LimitError
+from .._core.run import Value
+from .._runtime.snapshot import Snapshot, value_of
+from .._runtime.stepper import Stepper, stepper_for
+from .._table.names import key_of
 from .._table.table import Table
 from ._assumed import Guesser
-from ._explore import Graph, rows_fired_on_entry
-from ._moves import Game, Move, plain_moves
+from ._explore import all_edges, first_firings, rows_fired_on_entry, searched
+from ._grain import Grain
+from ._moves import Game, Move
+from ._progress import Progress
 from ._search import Search
 
 _MOST_BRANCHES = 4096
 _MOST_ASKINGS = 2  # of one row's guard in one event; a third would only go round a loop again
 
 Result = TypeVar("Result")
-
-
-def fresh_moves(snapshot: Snapshot[Any]) -> list[Move]:
-    """The plain moves and a frame of no length, less events that are held already."""
-    held = set(map(key_of, snapshot.held))
-    moves = [move for move in plain_moves(snapshot) if key_of(move.trigger) not in held]
-    if not snapshot._machine._ticking_leaves.isdisjoint(snapshot._lanes):
-        moves.append(Move(forms.TICK, 0))
-    return moves
+Answers = tuple[tuple[str, bool], ...]
 
 
 class Findings(NamedTuple):
     snapshots: int
     stuck: list[tuple[Snapshot[Any], list[Move]]]
     unused_rows: list[int]
+    dt: float | None
+    # With declared data: the shortest way to each final state, and how many snapshots have none.
+    endings: dict[str, list[Move]] | None = None
+    doomed: int = 0
 
 
-def findings_of(graphs: list[Graph[Any]], fired_on_entry: set[int]) -> Findings:
-    searches = [graph._search for graph in graphs]
+class Settings(NamedTuple):
+    limit: int
+    dt: float | None
+    progress: Progress
+
+
+def _fresh_moves(grain: Grain, snapshot: Snapshot[Any]) -> list[Move]:
+    """The usual moves, less events that are held already."""
+    held = set(map(key_of, snapshot.held))
+    return [move for move in grain.moves(snapshot) if key_of(move.trigger) not in held]
+
+
+def _findings(games: list[Game], fired: set[int], grain: Grain, settings: Settings) -> Findings:
     stuck: dict[Snapshot[Any], list[Move]] = {}
-    for search in searches:
+    reached: set[Value] = set()
+    for game in games:
+        search = searched(game, settings.limit, settings.progress, grain)
+        reached.update(search.numbers)
+        fired |= first_firings(game, search).keys()
         for number in search.without_moves:
-            snapshot, path = search.snapshots[number], search.path(number)
+            snapshot, path = Snapshot[Any](search.values[number]), search.path(number)
             if not snapshot.done:
                 stuck[snapshot] = min(stuck.get(snapshot, path), path, key=len)
-    fired = fired_on_entry.union(*(graph._first_firings for graph in graphs))
-    rows = range(1, len(searches[0].game.machine.table.transitions) + 1)
-    return Findings(
-        len({situation for search in searches for situation in search.numbers}),
-        list(stuck.items()),
-        [number for number in rows if number not in fired],
-    )
+    rows = games[0].stepper.planner.program.chart.rows
+    unused = [placed.number for placed in rows if placed.number not in fired]
+    findings = Findings(len(reached), list(stuck.items()), unused, grain.dt)
+    program = games[0].stepper.planner.program
+    if program.chart.data is None or not program.endings:
+        return findings
+    ends = [number for number, value in enumerate(search.values) if value[0].done]
+    nearest = {search.values[number][0].leaves[0]: number for number in reversed(ends)}
+    endings = {leaf: search.path(number) for leaf, number in nearest.items()}
+    return findings._replace(endings=endings, doomed=len(reached) - _leading_to(ends, game, search))
+
+
+def _leading_to(ends: list[int], game: Game, search: Search) -> int:
+    sources = defaultdict(list)
+    for source, _, target in all_edges(game, search):
+        sources[target].append(source)
+    found, waiting = set(ends), list(ends)
+    while waiting:
+        new = set(sources[waiting.pop()]) - found
+        found |= new
+        waiting += new
+    return len(found)
 
 
 class Branch(NamedTuple):
     """Stands as a move's payload: its real payload, and how the guards answer, in order."""
 
     payload: Any
-    answers: tuple[tuple[str, bool], ...]
+    answers: Answers
 
 
 class _Unanswered(BaseException):
@@ -72,29 +100,26 @@ class _LoopedEnough(BaseException):
 class _EitherWay(Stepper):
     """Takes each event once for every way that its guards can answer."""
 
-    def __init__(self, table: Table[Any]) -> None:
+    def __init__(self, table: Table[Any], dt: float | None) -> None:
         self._script: Iterator[tuple[str, bool]] = iter(())
         self._askings: Counter[tuple[str, int]] = Counter()
         self._guesser = Guesser(table, self._answer)
-        self.machine = machine = self._guesser.machine
-        self.starts = list(self._branches(lambda: machine.initial(())))
-        if not self.starts:
-            raise LimitError("the always() rows at the start never settle, however guards answer")
-        super().__init__(machine, self.starts[0][1])
+        super().__init__(self._guesser.planner)
+        self.grain = Grain(self.planner.program, dt)
 
-    def load(self, answers: tuple[tuple[str, bool], ...]) -> None:
+    def load(self, answers: Answers) -> None:
         self._script = iter(answers)
         self._askings.clear()
         self._guesser.forget()
 
-    def step(self, snapshot: Snapshot[Any], trigger: Name, payload: Any) -> Situation | None:
+    def step(self, value: Value, trigger: Any, payload: Any) -> Value | None:
         self.load(payload.answers)
-        return super().step(snapshot, trigger, payload.payload)
+        return super().step(value, trigger, payload.payload)
 
     def moves(self, snapshot: Snapshot[Any]) -> Iterator[Move]:
-        for trigger, payload, _ in fresh_moves(snapshot):
-            attempt = partial(super().step, snapshot, trigger, payload)
-            for answers, _ in self._branches(attempt):
+        for trigger, payload, _ in _fresh_moves(self.grain, snapshot):
+            attempt = partial(super().step, value_of(snapshot), trigger, payload)
+            for answers, _ in self.branches(attempt):
                 yield Move(trigger, Branch(payload, answers))
 
     def _answer(self, guard: str, row: int) -> bool:
@@ -105,10 +130,8 @@ class _EitherWay(Stepper):
             return answer
         raise _Unanswered(guard)
 
-    def _branches(
-        self, attempt: Callable[[], Result]
-    ) -> Iterator[tuple[tuple[tuple[str, bool], ...], Result]]:
-        scripts: list[tuple[tuple[str, bool], ...]] = [()]
+    def branches(self, attempt: Callable[[], Result]) -> Iterator[tuple[Answers, Result]]:
+        scripts: list[Answers] = [()]
         for script in scripts:  # the list grows as it is walked
             self.load(script)
             try:
@@ -118,25 +141,26 @@ class _EitherWay(Stepper):
             except _LoopedEnough:
                 continue
             if len(scripts) > _MOST_BRANCHES:
-                raise LimitError(
-                    f"the guards of one event can answer in over {_MOST_BRANCHES} ways"
-                )
+                cause = f"the guards of one event can answer in over {_MOST_BRANCHES} ways"
+                raise LimitError(cause)
 
 
-def explore_either_way(table: Table[Any], limit: int) -> Findings:
-    stepper = _EitherWay(table)
-    graphs: list[Graph[Any]] = []
+def explore_either_way(table: Table[Any], settings: Settings) -> Findings:
+    stepper = _EitherWay(table, settings.dt)
+    starts = list(stepper.branches(lambda: stepper.start(())))
+    if not starts:
+        raise LimitError("the always() rows at the start never settle, however guards answer")
     fired: set[int] = set()
-    for answers, start in stepper.starts:
+    for answers, start in starts:
         stepper.load(answers)
-        fired |= rows_fired_on_entry(stepper.machine, start)
-    for start in dict.fromkeys(start for _, start in stepper.starts):
-        game = Game(stepper.machine, start, stepper.moves)
-        game.stepper = stepper
-        graphs.append(Graph(Search(game, limit)))
-    return findings_of(graphs, fired)
+        fired |= rows_fired_on_entry(stepper, start)
+    distinct = dict.fromkeys(start for _, start in starts)
+    games = [Game(stepper, Snapshot(start), stepper.moves) for start in distinct]
+    return _findings(games, fired, stepper.grain, settings)
 
 
-def explore_as_it_runs(start: Snapshot[Any], limit: int) -> Findings:
-    graph: Graph[Any] = Graph(Search(Game(start._machine, start, fresh_moves), limit))
-    return findings_of([graph], rows_fired_on_entry(start._machine, start))
+def explore_as_it_runs(start: Snapshot[Any], settings: Settings) -> Findings:
+    planner: Any = value_of(start)[0].planner
+    grain = Grain(planner.program, settings.dt)
+    game = Game(stepper_for(planner), start, partial(_fresh_moves, grain))
+    return _findings([game], rows_fired_on_entry(game.stepper, game.start), grain, settings)

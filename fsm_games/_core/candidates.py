@@ -1,0 +1,163 @@
+"""A row as it applies in one leaf, with its callbacks ready to call."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from .._table import forms
+from .._table.chart import Chart, Kind, Node, Transition
+from .._table.expressions import Role
+from .callbacks import Call, Callback, Cue, warning_where_stock_differs
+from .memory import Timer, shifted, with_timers
+from .microsteps import Microstep
+from .program import Program
+from .run import Run
+
+
+class Guard(NamedTuple):
+    name: str
+    call: Call
+    wanted: bool  # the answer that lets the row fire
+    callback: Callback | None = None  # None for a test of the active states
+
+
+class Passage(NamedTuple):
+    """A microstep, with the callbacks of the states that it leaves and enters."""
+
+    microstep: Microstep
+    exits: tuple[Call, ...]
+    entries: tuple[Call, ...]
+
+    def move(self, run: Run, _payload: Any = None) -> None:
+        """Change the active states. This comes after the updates, and before the entries."""
+        run.configuration = run.configuration.after(self.microstep)
+        self.remember(run)
+
+    def remember(self, run: Run, _payload: Any = None) -> None:
+        if self.microstep.remember is not None:
+            run.memory = self.microstep.remember(run.memory, run.loop.now)
+
+
+class Candidate:
+    def __init__(self, program: Program, transition: Transition, leaf: Node, effects: bool) -> None:
+        row = transition.row
+        self.transition = transition
+        self.leaf = leaf
+        self._program = program
+        self._effects = effects
+        trigger = program.chart.triggers.get(transition.trigger, transition.trigger)
+        is_tick = transition.trigger == forms.TICK
+        self._cue = cue = Cue(transition.place, trigger, row, leaf.state.name, is_tick)
+        self.prepare, self.before, self.after = (
+            program.bind(column, Role.EFFECT, cue) if effects else ()
+            for column in (row.prepare, row.before, row.after)
+        )
+        self.updates = program.bind(row.update, Role.UPDATE, cue)
+        self.guards = [self._guard(declared, wanted) for declared, wanted in guards_of(transition)]
+        self.test = _test(self.prepare, self.guards)
+        self.fixed: Passage | None = None
+
+    def _guard(self, declared: Any, wanted: bool) -> Guard:
+        chart = self._program.chart
+        if declared is forms.FINISHED:
+            return Guard(
+                declared, _state_test(Chart.is_finished, chart, self.transition.source), True
+            )
+        if (watched := forms.watched_state(declared)) is not None:
+            return Guard(
+                declared, _state_test(Chart.is_active, chart, chart.nodes[watched]), wanted
+            )
+        callback = self._program.callback(declared, Role.GUARD)
+        call = callback.bind(self._cue, chart.name)
+        if getattr(declared, "from_stock", False):
+            call = warning_where_stock_differs(
+                call, wanted, f"{self._cue.place}: {callback.name!r}"
+            )
+        return Guard(callback.name, call, wanted, callback)
+
+    def passage(self, run: Run) -> Passage:
+        """Where the row takes this run. Most rows always go the same way, and remember it."""
+        if self.fixed is not None:
+            return self.fixed
+        program, transition = self._program, self.transition
+        leaves = run.configuration.leaves
+        microstep = program.microsteps.of(transition, leaves, run.memory, run.loop.now)
+        passage = passage_of(program, microstep, self._cue, self._effects)
+        sees_regions = transition.kind is not Kind.STAY and any(
+            node.parallel for node in self.leaf.path[len(transition.scope.node.path) - 1 :]
+        )
+        if microstep.is_fixed and not sees_regions:
+            self.fixed = passage
+        return passage
+
+
+def guards_of(transition: Transition) -> list[tuple[Any, bool]]:
+    """A row's guards in order, each with the answer that lets it fire."""
+    row = transition.row
+    finishing = [(forms.FINISHED, True)] if transition.trigger == forms.FINISHED else []
+    conditions = [(guard, True) for guard in row.conditions]
+    return [*finishing, *conditions, *((guard, False) for guard in row.unless)]
+
+
+def passage_of(program: Program, microstep: Microstep, cue: Cue, effects: bool) -> Passage:
+    def calls(declared: Sequence[object], node: Node) -> tuple[Call, ...]:
+        if not effects or not declared:
+            return ()
+        place = f"{cue.place}, {node.place}" if cue.place else node.place
+        return program.bind(declared, Role.EFFECT, cue._replace(place=place))
+
+    exits = [call for node in microstep.left for call in calls(node.state.on_exit, node)]
+    entries: list[Call] = []
+    for node in microstep.entered:
+        entries += calls(node.state.on_enter, node)
+        for timer in program.microsteps.timers.get(node, ()):
+            if timer.length < 0:
+                entries.append(_starting(program.timer_starter(timer, cue)))
+    return Passage(microstep, tuple(exits), tuple(entries))
+
+
+def in_turn(calls: Sequence[Call]) -> Call | None:
+    """One call that makes them all, or None if there is nothing to do."""
+    if len(calls) < 2:
+        return calls[0] if calls else None
+
+    def call_all(run: Run, payload: Any) -> None:
+        for call in calls:
+            call(run, payload)
+
+    return call_all
+
+
+def first_refusal(guards: Sequence[Guard], run: Run, payload: Any) -> tuple[Guard, Any] | None:
+    for guard in guards:
+        answer = guard.call(run, payload)
+        if bool(answer) is not guard.wanted:
+            return guard, answer
+    return None
+
+
+def _test(prepare: Sequence[Call], guards: Sequence[Guard]) -> Call | None:
+    """One call that runs `prepare` and judges the guards. A lone condition is its own test."""
+    if not prepare and not guards:
+        return None
+    if not prepare and len(guards) == 1 and guards[0].wanted:
+        return guards[0].call
+
+    def test(run: Run, payload: Any) -> bool:
+        for call in prepare:
+            call(run, payload)
+        return first_refusal(guards, run, payload) is None
+
+    return test
+
+
+def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: Node) -> Call:
+    return lambda run, _: test(chart, node, run.configuration.leaves)
+
+
+def _starting(read_timer: Callable[[Any, Any], Timer | None]) -> Call:
+    def start(run: Run, payload: Any) -> None:
+        if timer := read_timer(run, payload):
+            timers = run.memory.timers + shifted([timer], run.loop.now)
+            run.memory = with_timers(run.memory, tuple(sorted(timers)))
+
+    return start

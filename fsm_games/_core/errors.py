@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from transitions import MachineError
+
+from .._table.names import Name, printable
+
+
+class EngineError(MachineError):
+    """A `MachineError` that prints as a sentence; the stock one prints its message's repr."""
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+class InvalidTrigger(EngineError):
+    """No active state has a row for `trigger`. `state` is where the actor was."""
+
+    trigger: Name
+    state: Name
+
+
+class UnknownTrigger(InvalidTrigger):
+    """The table has no such trigger anywhere."""
+
+
+class LimitError(EngineError):
+    """Something ran away, and was stopped at a documented limit."""
+
+
+class SaveError(ValueError):
+    """A save or a recording cannot be written or read. The message has every reason."""
+
+
+class Mismatch(Exception):
+    """What was saved and what it is loaded into do not go together. `args` are the reasons."""
+
+
+@contextmanager
+def as_save_error(summary: str) -> Iterator[None]:
+    try:
+        yield
+    except Mismatch as mismatch:
+        raise SaveError("\n  ".join([f"{summary}:", *map(printable, mismatch.args)])) from None
+
+
+def add_note(error: BaseException, note: str) -> None:
+    # One exception object may be raised again and again, and a frozen one takes no notes.
+    if note not in getattr(error, "__notes__", ()):
+        with suppress(AttributeError):
+            error.add_note(note)

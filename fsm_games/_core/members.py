@@ -1,0 +1,94 @@
+"""What a name means on a class of data."""
+
+import dis
+import inspect
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cached_property
+from itertools import pairwise
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+from .signatures import TAKES_ANYTHING, Signature, annotations_of, signature_of
+
+MISSING: Any = object()
+
+
+class Use(Enum):
+    READ = auto()  # a field or a property
+    METHOD = auto()  # it is bound to the data
+    FUNCTION = auto()  # a static or class method, which gets the data as a table's callable does
+    ASSIGNED = auto()  # only an instance has it, and its value tells whether to call it
+
+
+class Member(NamedTuple):
+    use: Use
+    value: Any = MISSING  # as the class has it
+    signature: Signature = Signature()
+
+    @property
+    def is_mock(self) -> bool:
+        return hasattr(type(self.value), "assert_called_with")
+
+
+class Members:
+    def __init__(self, owner: type) -> None:
+        self.owner = owner
+
+    @cached_property
+    def annotated(self) -> set[str]:
+        return {name for base in self.owner.__mro__ for name in annotations_of(base)}
+
+    @cached_property
+    def assigned(self) -> set[str]:
+        """The names that the class's own methods assign, as in `self.alive = True`."""
+        values = (value for base in self.owner.__mro__ for value in vars(base).values())
+        codes = (function.__code__ for value in values for function in _functions_in(value))
+        return {name for code in codes for name in _assignments(code, *code.co_varnames[:1])}
+
+    @property
+    def public(self) -> list[str]:
+        names = (*dir(self.owner), *self.annotated, *self.assigned)
+        return [name for name in names if not name.startswith("_")]
+
+    @property
+    def is_frozen(self) -> bool:
+        parameters = getattr(self.owner, "__dataclass_params__", None)
+        return bool(getattr(parameters, "frozen", issubclass(self.owner, tuple)))
+
+    def find(self, name: str) -> Member | None:
+        value = getattr(self.owner, name, MISSING)
+        if value is MISSING:
+            if name in self.annotated:
+                return Member(Use.READ)
+            return Member(Use.ASSIGNED) if name in self.assigned else None
+        if not callable(value):
+            return Member(Use.READ, value)
+        if (mock := Member(Use.METHOD, value, TAKES_ANYTHING)).is_mock:
+            return mock
+        stored = inspect.getattr_static(self.owner, name, None)
+        binds = hasattr(type(stored), "__get__") and not isinstance(
+            stored, staticmethod | classmethod
+        )
+        use = Use.METHOD if binds and name not in self.annotated else Use.FUNCTION
+        return Member(use, value, signature_of(value, data_first=True))
+
+
+def _functions_in(value: object) -> Iterator[FunctionType]:
+    if isinstance(value, property):
+        candidates = [value.fget, value.fset]
+    else:
+        candidates = [inspect.unwrap(value)] if isinstance(value, FunctionType) else []
+    return (each for each in candidates if isinstance(each, FunctionType))
+
+
+def _assignments(code: CodeType, self_name: str = "") -> Iterator[str]:
+    instructions = (each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG")
+    for loaded, stored in pairwise(instructions):
+        # Newer Pythons load two variables in one instruction.
+        owner = loaded.argval[-1:] if isinstance(loaded.argval, tuple) else (loaded.argval,)
+        if stored.opname == "STORE_ATTR" and owner == (self_name,):
+            yield stored.argval
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _assignments(constant, self_name)

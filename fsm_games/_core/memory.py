@@ -1,0 +1,80 @@
+"""What an actor remembers besides its states and data.
+
+All of it is immutable and made of names, so a rollback is an assignment, and snapshots compare by
+value, even across processes.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+# Time is summed in whole picoseconds, and a timer is due a microsecond early: together they make
+# n ticks of 1/n add up to a second at any frame rate.
+PICOSECONDS = 10**12
+SLACK = 10**6
+
+
+class Timer(NamedTuple):
+    """Sorts into firing order. In a snapshot or a suspension, `due` is the time left."""
+
+    due: int
+    first_row: int
+    state: str
+    trigger: str
+    length: int
+
+
+class Suspension(NamedTuple):
+    """A suspended state, with all that was going on inside it."""
+
+    leaves: tuple[str, ...]
+    timers: tuple[Timer, ...]
+    stacks: "Stacks"
+
+
+Stacks = tuple[tuple[str, tuple[Suspension, ...]], ...]  # by parent state, oldest first
+Events = tuple[tuple[str, Any], ...]  # triggers with their payloads, oldest first
+
+
+class Memory(NamedTuple):
+    timers: tuple[Timer, ...] = ()
+    stacks: Stacks = ()
+    history: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    held: Events = ()
+    released: Events = ()  # no longer held, and about to run
+
+
+BLANK = Memory()
+
+
+def shifted(timers: Iterable[Timer], by: int) -> tuple[Timer, ...]:
+    return tuple(
+        [Timer(due + by, row, state, on, length) for due, row, state, on, length in timers]
+    )
+
+
+def with_timers(memory: Memory, timers: tuple[Timer, ...]) -> Memory:
+    return Memory(timers, memory.stacks, memory.history, memory.held, memory.released)
+
+
+def without_first_timer(memory: Memory) -> Memory:
+    return with_timers(memory, memory.timers[1:])
+
+
+def seconds_until(due: int, now: int) -> float:
+    return max(0, due - now) / PICOSECONDS
+
+
+def rebased(memory: Memory, by: int) -> Memory:
+    """Move the running timers onto a clock that reads `by` more."""
+    return with_timers(memory, shifted(memory.timers, by)) if by and memory.timers else memory
+
+
+def to_picoseconds(seconds: float) -> int:
+    try:
+        valid = 0 <= seconds < math.inf
+    except TypeError:
+        raise TypeError(f"dt is a number of seconds, not {seconds!r}") from None
+    if not valid:
+        raise ValueError(f"dt must be finite and not negative, not {seconds!r}")
+    return int(seconds) * PICOSECONDS + round(float(seconds % 1) * PICOSECONDS)

@@ -1,0 +1,170 @@
+"""Which rows are open now, and why the others are not. Only guards run."""
+
+from typing import Any, NamedTuple
+
+from .._table import forms
+from .._table.chart import Node, Transition, states_around
+from .._table.names import Name, key_of, printable
+from .._table.parts import Row
+from .candidates import Candidate, Guard, first_refusal
+from .memory import seconds_until
+from .plans import Planner
+from .run import Run
+from .selection import select
+from .triggers import find_event, invalid_trigger
+
+
+class Option(NamedTuple):
+    """A row that applies now. `open` is None if it takes a payload to tell.
+
+    `reason` says why it is not open, and `time_left` is the seconds left on a timeout's timer.
+    """
+
+    row: Row[Any]
+    trigger: Name
+    open: bool | None
+    reason: str | None
+    time_left: float | None
+
+    def __str__(self) -> str:
+        dest = "(stay)" if self.row.dest is None else key_of(self.row.dest)
+        verdict = "open" if self.open else f"closed: {self.reason}"
+        verdict = str(self.reason) if self.open is None else verdict
+        wait = "" if self.time_left is None else f" ({self.time_left:g} s left)"
+        return printable(f"{key_of(self.trigger)} -> {dest}{wait}: {verdict}")
+
+
+class Judge:
+    """Answers questions about one run, whose planner skips effects."""
+
+    def __init__(self, planner: Planner, run: Run) -> None:
+        self._planner = planner
+        self._chart = planner.program.chart
+        self._run = run
+        self._leaves = self._chart.leaves_in(run.configuration.leaves)
+
+    def can(self, trigger: object, payload: Any) -> bool:
+        if forms.parse(trigger):
+            return self.why_not(trigger, payload) is None
+        key, payload = find_event(self._run.configuration, trigger, payload)
+        by_region = self._planner.by_region(self._run.configuration.leaves, key)
+        return bool(select(by_region, self._run, payload))
+
+    def why_not(self, trigger: Any, payload: Any) -> str | None:
+        form = forms.parse(trigger)
+        if form and form.word in forms.TRIGGER_FORMS:
+            key = key_of(Row[Any](trigger, (), None).trigger)  # as the table spells it
+            payload = 0.0 if payload is None and key == forms.TICK else payload
+        else:
+            key, payload = find_event(self._run.configuration, trigger, payload)
+        rows = [each for each in self._transitions() if each.trigger == key]
+        if not rows:
+            name = trigger if isinstance(trigger, Name) else key
+            return str(invalid_trigger(self._run.configuration, name))
+        reasons = []
+        for transition in rows:
+            left = self._time_left(transition)
+            refusal = first_refusal(self._candidate(transition).guards, self._run, payload)
+            if refusal and _is_text(*refusal):
+                reasons.append(refusal[1])
+            elif reason := self._timer_fault(transition) or (refusal and _verdict(*refusal)):
+                reasons.append(f"{transition.place}: {reason}")
+            elif left:
+                reasons.append(f"{transition.place}: its timer has {left:g} s left")
+            else:
+                return None
+        return "; ".join(dict.fromkeys(reasons))
+
+    def options(self) -> list[tuple[Transition, Option]]:
+        options: dict[Transition, Option] = {}
+        for transition in self._transitions():
+            is_open, reason = self._judge(transition)
+            if is_open is not False:
+                is_open, reason = self._behind(transition, options) or (is_open, reason)
+            trigger = self._chart.triggers.get(transition.trigger, transition.trigger)
+            left = self._time_left(transition)
+            options[transition] = Option(transition.row, trigger, is_open, reason, left)
+        return list(options.items())
+
+    def verdicts(self, transition: Transition) -> list[tuple[Guard, bool | None]]:
+        """Whether each guard lets the row fire. None is for one that is not asked."""
+        found: list[tuple[Guard, bool | None]] = []
+        for guard in self._candidate(transition).guards:
+            is_asked = all(passed for _, passed in found) and not _needs_payload(guard)
+            found.append((guard, not first_refusal([guard], self._run, None) if is_asked else None))
+        return found
+
+    def _transitions(self) -> list[Transition]:
+        """The rows of the active states, innermost first; but `tick()` rows go outermost first."""
+        states = states_around(self._leaves, self._chart.root)
+        ticks = (each for state in states for each in state.transitions if each.event == forms.TICK)
+        inner_first = sorted(states, key=lambda state: (state.end, -state.order))
+        rows = (each for state in inner_first for each in state.transitions)
+        return [next(ticks) if each.event == forms.TICK else each for each in rows]
+
+    def _leaves_of(self, state: Node) -> list[Node]:
+        leaves = self._run.configuration.leaves
+        return self._chart.leaves_in(leaves[state.region : state.region + state.width])
+
+    def _candidate(self, transition: Transition) -> Candidate:
+        leaf = self._run.configuration.leaves[transition.source.region]
+        return self._planner.candidate(transition, self._chart.nodes[leaf])
+
+    def _judge(self, transition: Transition) -> tuple[bool | None, str | None]:
+        if fault := self._timer_fault(transition):
+            return False, fault
+        has_payload = transition.event != forms.ALWAYS and not forms.is_timeout(transition.trigger)
+        for guard in self._candidate(transition).guards:
+            if has_payload and _needs_payload(guard):
+                return None, f"{guard.name!r} needs a payload to tell"
+            if refusal := first_refusal([guard], self._run, None):
+                return False, refusal[1] if _is_text(*refusal) else _verdict(*refusal)
+        return True, None
+
+    def _behind(
+        self, transition: Transition, earlier: dict[Transition, Option]
+    ) -> tuple[bool | None, str] | None:
+        """Whether rows that are tried first leave this one nothing, in every region that has it."""
+        is_inherited = transition.event == forms.ALWAYS or transition.event in self._chart.triggers
+        rivals = []
+        for leaf in self._leaves_of(transition.source):
+            ahead = [
+                each
+                for each in self._planner.program.offers(leaf)[transition.event]
+                if each in earlier
+                and earlier[each].open is not False
+                and (is_inherited or each.source is transition.source)
+            ]
+            if not ahead:
+                return None
+            rivals.append(next((each for each in ahead if earlier[each].open), ahead[0]))
+        if all(earlier[each].open for each in rivals):
+            return False, f"{rivals[0].place} is open, and goes first"
+        return None, f"{rivals[0].place} goes first, and needs a payload to tell"
+
+    def _time_left(self, transition: Transition) -> float | None:
+        for timer in self._run.memory.timers:
+            if (timer.state, timer.trigger) == (transition.source.key, transition.trigger):
+                return seconds_until(timer.due, 0)
+        return None
+
+    def _timer_fault(self, transition: Transition) -> str | None:
+        if not forms.is_timeout(transition.trigger) or self._time_left(transition) is not None:
+            return None
+        never = ", or its length was never" if forms.length_from_data(transition.trigger) else ""
+        return f"its timer has run out{never}; it starts when {transition.source.key!r} is entered"
+
+
+def _needs_payload(guard: Guard) -> bool:
+    callback = guard.callback
+    return bool(callback and (callback.needs_payload or callback.signature.keyword("event")))
+
+
+def _is_text(guard: Guard, answer: object) -> bool:
+    return not guard.wanted and isinstance(answer, str)
+
+
+def _verdict(guard: Guard, _answer: object) -> str:
+    if guard.wanted:
+        return f"the condition {guard.name!r} is false"
+    return f"unless {guard.name!r} is true"

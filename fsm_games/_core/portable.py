@@ -1,0 +1,237 @@
+"""Active states and memory as plain names and numbers, which outlive an edit of the table.
+
+This is the form that `docs/formats.md` describes for a save, less the data.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from types import SimpleNamespace
+from typing import Any
+
+from .._table import forms
+from .._table.chart import Leaves, Node, Scope, entry_set, leaves_among, states_around
+from .._table.frozen import Declared
+from .._table.names import key_of, listed
+from .._table.problems import Problems
+from .callbacks import Cue
+from .errors import Mismatch
+from .kept import Kept, as_data
+from .memory import Memory, Stacks, Suspension, Timer, to_picoseconds
+from .microsteps import by_region
+from .program import Program
+from .run import Planning, Value
+
+Document = dict[str, Any]
+Convert = Callable[[str, Any], Any]  # takes a trigger and its payload
+
+
+def as_it_is(_trigger: str, payload: Any) -> Any:
+    return payload
+
+
+def describe(program: Program, leaves: Leaves, memory: Memory, payload: Convert) -> Document:
+    document = _describe(program, program.chart.root, leaves, memory.timers, memory.stacks)
+    document["history"] = {state: list(record) for state, record in memory.history}
+    document["held"] = [{"trigger": on, "payload": payload(on, held)} for on, held in memory.held]
+    return {"table": program.chart.name} | _without_empties(document)
+
+
+def _without_empties(document: Document) -> Document:
+    return {key: value for key, value in document.items() if value}
+
+
+def _describe(
+    program: Program, top: Node, keys: Leaves, timers: Iterable[Timer], stacks: Stacks
+) -> Document:
+    leaves = program.chart.leaves_in(keys)
+    running = {(timer.state, timer.trigger): timer for timer in timers}
+    document: Document = {"states": [leaf.key for leaf in leaves], "timers": [], "stacks": []}
+    for node in states_around(leaves, top):
+        for fresh in program.microsteps.timers.get(node, ()):
+            timer = running.get((fresh.state, fresh.trigger))
+            described = {
+                "state": fresh.state,
+                "trigger": fresh.trigger,
+                "dest": _dest_of(program, fresh),
+                "spent_ps": timer and timer.length - timer.due,
+            }
+            if timer and fresh.length < 0:
+                described["length_ps"] = timer.length
+            document["timers"].append(described)
+    for key, suspensions in stacks:
+        parent = program.chart.nodes[key]
+        pushed = parent.child_toward(next(leaf for leaf in leaves if parent.holds(leaf)))
+        suspended = [_describe(program, parent, *suspension) for suspension in suspensions]
+        document["stacks"].append({"pushed": pushed.key, "suspended": suspended})
+    return _without_empties(document)
+
+
+def _dest_of(program: Program, timer: Timer) -> str | None:
+    dest = program.chart.rows[timer.first_row - 1].row.dest
+    return None if dest is None else key_of(dest)
+
+
+def adopted(planner: Planning, value: Value, renamed: Mapping[str, str]) -> Value:
+    """Move a value onto the table of `planner`, as saving it and loading it there would."""
+    configuration, data, memory = value
+    old, new = configuration.planner.program, planner.program
+    fitter = Fitter(planner, renamed)
+    if type(data) is Kept and data.names != new.keep:
+        fitter.problems.add("keep", f"it kept {listed(data.names)}, and now {listed(new.keep)}")
+    try:
+        data = new.first_data(dict(vars(data)) if isinstance(data, Declared) else data)
+    except TypeError as error:
+        if type(data) is not Kept:
+            fitter.problems.add("data", str(error))
+    document = describe(old, configuration.leaves, memory, as_it_is)
+    return fitter.value(document, lambda: data, as_it_is, is_restless=True)
+
+
+class Fitter:
+    """Fits one document to a table that may have been edited since."""
+
+    def __init__(self, planner: Planning, renamed: Mapping[str, str]) -> None:
+        self._planner = planner
+        self._program = planner.program
+        self._chart = planner.program.chart
+        self._microsteps = planner.program.microsteps
+        self._renamed = renamed
+        self.problems = Problems()
+        self._mismatches: list[str] = []
+        self._data: Any = None
+
+    def value(
+        self, saved: Document, data: Callable[[], Any], payload: Convert, is_restless: bool
+    ) -> Value:
+        """Raises `Mismatch` with all that does not fit, including what the two readers raise."""
+        name, saved_name = self._chart.name, saved["table"]
+        if name and saved_name and name not in (saved_name, self._new_name(saved_name)):
+            raise Mismatch(f"it is a save of another table, {saved_name!r}, not of {name!r}")
+        self._data = self._or_note(data)
+        root = self._chart.root
+        keys, timers, stacks = self._suspension(saved, root, "active state")
+        history = self._history(saved.get("history", {}))
+        held = []
+        for event in saved.get("held", ()):
+            trigger = self._new_name(event["trigger"])
+            if trigger in self._chart.triggers:
+                held.append((trigger, self._or_note(payload, trigger, event.get("payload"))))
+            else:
+                self.problems.unknown("held event", "trigger", trigger, self._chart.triggers)
+        if self.problems.messages or self._mismatches:
+            raise Mismatch(*self.problems.messages, *self._mismatches)
+        configuration = self._planner.configuration(by_region(root, self._chart.leaves_in(keys)))
+        if is_restless and (configuration.settles or held):
+            configuration = configuration.restless()
+        return configuration, self._data, Memory(timers, stacks, history, tuple(held))
+
+    def _or_note(self, read: Callable[..., Any], *arguments: object) -> Any:
+        try:
+            return read(*arguments)
+        except Mismatch as mismatch:
+            self._mismatches += mismatch.args
+
+    def _new_name(self, name: str) -> str:
+        return self._renamed.get(name, name)
+
+    def _states(self, names: Iterable[str], top: Node, place: str) -> list[Node]:
+        """Find saved states inside `top`, and make sure that they can be active together."""
+        found = []
+        for name in map(self._new_name, names):
+            node = self._chart.find(name)
+            if node is None:
+                self.problems.unknown(place, "state", name, self._chart.nodes)
+            elif node is top or not top.holds(node):
+                self.problems.add(place, f"{name!r} is no longer inside {top.key!r}")
+            else:
+                found.append(node)
+        if not set(found) <= set(entry_set(Scope(top, False), found)):
+            keys = listed(node.key for node in found)
+            self.problems.add(place, f"{keys} can no longer be active together")
+        return found
+
+    def _suspension(self, saved: Document, top: Node, place: str) -> Suspension:
+        if not saved["states"]:
+            self.problems.add(place, "there is none")
+        # An added region or child starts in its initial state.
+        named = self._states(saved["states"], top, place)
+        leaves = leaves_among(entry_set(Scope(top, False), named))
+        active = states_around(leaves, top)
+        timers_by_state = defaultdict(list)
+        for timer in saved.get("timers", ()):
+            timers_by_state[self._new_name(timer["state"])].append(timer)
+        timers = [t for node in active for t in self._timers(node, timers_by_state[node.key])]
+        stacks: dict[str, tuple[Suspension, ...]] = {}
+        for stack in saved.get("stacks", ()):
+            stacks |= self._stack(stack, set(active))
+        keys = tuple([leaf.key for leaf in leaves])
+        return Suspension(keys, tuple(sorted(timers)), tuple(sorted(stacks.items())))
+
+    def _stack(self, saved: Document, active: set[Node]) -> dict[str, tuple[Suspension, ...]]:
+        found = self._states([saved["pushed"]], self._chart.root, "pushed state")
+        if not found or not saved["suspended"]:
+            return {}
+        pushed, parent = found[0], found[0].parent
+        if pushed not in active or parent not in self._microsteps.stack_owners:
+            self.problems.add("pushed state", f"no row can push {pushed.key!r} here any more")
+        suspended = [
+            self._suspension(each, parent, "suspended state") for each in saved["suspended"]
+        ]
+        return {parent.key: tuple(suspended)}
+
+    def _timers(self, node: Node, saved: list[Document]) -> list[Timer]:
+        """Match each of a state's timers with the saved one that it stands for, and carry it on."""
+        fresh = self._microsteps.timers.get(node, ())
+        unmatched, matches = list(saved), {}
+
+        def same_dest(new: Timer, old: Document) -> bool:
+            return _dest_of(self._program, new) == (old["dest"] and self._new_name(old["dest"]))
+
+        def same_length(new: Timer, old: Document) -> bool:
+            return bool(new.trigger == old["trigger"])
+
+        for tests in ([same_dest, same_length], [same_dest], [same_length], []):
+            for new in fresh:
+                alike = (old for old in unmatched if all(test(new, old) for test in tests))
+                if new not in matches and (old := next(alike, None)):
+                    unmatched.remove(old)
+                    matches[new] = old
+        return [timer for new in fresh if (timer := self._carried_on(new, matches.get(new)))]
+
+    def _carried_on(self, new: Timer, old: Document | None) -> Timer | None:
+        spent = old["spent_ps"] if old else 0
+        is_same = old is not None and old["trigger"] == new.trigger
+        if is_same and spent is None:
+            return None
+        if new.length >= 0:
+            timer: Timer | None = new
+        elif old and is_same and old.get("length_ps") is not None:
+            timer = new._replace(length=old["length_ps"])
+        else:
+            timer = None if self._mismatches else self._read_length(new)
+        if timer is None:
+            return None
+        if old and spent is None:  # it had run out, so at least its old length was spent
+            seconds = forms.seconds_of(old["trigger"])
+            spent = 0 if seconds is None else to_picoseconds(seconds)
+            if seconds is not None and spent >= timer.length:
+                return None
+        return timer._replace(due=max(0, timer.length - spent))
+
+    def _read_length(self, timer: Timer) -> Timer | None:
+        try:
+            read = self._program.timer_starter(timer, Cue(""))
+            return read(SimpleNamespace(data=as_data(self._data)), None)
+        except Exception as error:  # the data's own code may raise anything
+            self._mismatches.append(f"{timer.trigger} in {timer.state!r} cannot start: {error}")
+            return None
+
+    def _history(self, saved: dict[str, list[str]]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        history = {}
+        for name, names in saved.items():
+            for node in self._states([name], self._chart.root, "history"):
+                inside = self._states(names, node, f"history of {node.key!r}")
+                leaves = leaves_among(entry_set(Scope(node, False), inside))
+                if inside and (record := self._microsteps.history_record(node, leaves)):
+                    history[node.key] = record
+        return tuple(sorted(history.items()))

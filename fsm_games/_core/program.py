@@ -1,0 +1,231 @@
+"""A table together with its class of data: all that is fixed once a machine is built."""
+
+import math
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from .._table import forms
+from .._table.chart import (
+    Leaves,
+    Node,
+    Transition,
+    chart_of,
+    declared_callbacks,
+    transitions_by_priority,
+)
+from .._table.expressions import Role
+from .._table.frozen import declared_data, frozen
+from .._table.names import Name, callback_name, hint, key_of, quoted
+from .._table.parts import Row
+from .._table.problems import Problems
+from .._table.table import Table
+from .callbacks import Call, Callback, Cue, UnusableCallback
+from .members import Members, Use
+from .memory import Stacks, Timer, to_picoseconds
+from .microsteps import Microsteps
+
+Codecs = Mapping[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]]
+
+
+class Program:
+    def __init__(
+        self,
+        table: Table[Any],
+        data_type: Any = None,
+        keep: tuple[str, ...] = (),
+        codecs: Codecs | None = None,
+    ) -> None:
+        self._arguments = table, data_type, keep, codecs
+        self.table = table
+        self.chart = chart = chart_of(table)
+        if data_type is None and chart.data is not None:
+            data_type = type(declared_data(chart.data))
+        self.data_type = data_type
+        data_class = typing.get_origin(data_type) or data_type
+        if data_class is not None and not isinstance(data_class, type):
+            raise TypeError(f"data_type is the class of the data, not {data_type!r}")
+        self.members = None if data_class is None else Members(data_class)
+        self.keep = keep
+        self.codecs = _checked_codecs(codecs or {})
+
+        problems = Problems()
+        self.callbacks = checked_callbacks(declared_callbacks(chart), self.members, problems)
+        self._check_fields(problems)
+        problems.raise_any()
+
+        self.microsteps = Microsteps(chart)
+        self.deferrable = {key_of(name) for node in chart.states for name in node.state.defer}
+        self.has_tasks = any(node.state.task for node in chart.states)
+        self.endings = frozenset(leaf.key for leaf in chart.leaves if leaf.ends_machine)
+        self.ticking_leaves = self._leaves_under(_ticks)
+        self.settling_leaves = self._leaves_under(_settles)
+        self._offers: dict[Node, dict[str, list[Transition]]] = {}
+        self._sound_classes = {data_class}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, self._arguments
+
+    def _leaves_under(self, test: Callable[[Node], bool]) -> frozenset[str]:
+        chosen = set(filter(test, self.chart.states))
+        return frozenset(leaf.key for leaf in self.chart.leaves if not chosen.isdisjoint(leaf.path))
+
+    def _check_fields(self, problems: Problems) -> None:
+        members = self.members
+        if self.keep and (members is None or members.is_frozen):
+            problems.add(
+                "keep", "it is for mutable objects, as in Machine(table, Sprite, keep=...)"
+            )
+        elif members is not None:
+            for place, names in (("keep", self.keep), ("data", self.chart.data or ())):
+                for name in names:
+                    member = members.find(name)
+                    if member is None or member.use is Use.METHOD:
+                        cause = f"{name!r} is not a field of {members.owner.__name__}"
+                        problems.add(place, cause + hint(name, set(members.public) - {name}))
+
+    def callback(self, declared: object, role: Role) -> Callback:
+        return self.callbacks[callback_key(declared, role)]
+
+    def find_callback(self, declared: object, role: Role) -> Callback | None:
+        """None is for `in_state(...)`, which calls nothing."""
+        return self.callbacks.get(callback_key(declared, role))
+
+    def pure_callbacks(self, rows: list[Row[Any]]) -> list[Callback]:
+        """The guards and the updates of some rows."""
+        guards = ((each, Role.GUARD) for row in rows for each in row.conditions + row.unless)
+        updates = ((each, Role.UPDATE) for row in rows for each in row.update)
+        return [found for each in (*guards, *updates) if (found := self.find_callback(*each))]
+
+    def bind(self, callbacks: Iterable[object], role: Role, cue: Cue) -> tuple[Call, ...]:
+        return tuple([self.callback(each, role).bind(cue, self.chart.name) for each in callbacks])
+
+    def first_data(self, data: Any) -> Any:
+        """The data that a start is given, or else what the table declares."""
+        declared = self.chart.data
+        if declared is not None and (data is None or type(data) is dict):
+            for name in (data or {}).keys() - declared.keys():
+                raise TypeError(f"the table declares no data {name!r}{hint(name, declared)}")
+            data = self.data_type(**declared | frozen(data or {}))
+        self.check_data(data)
+        return data
+
+    def check_data(self, data: Any) -> None:
+        """Refuse data of a foreign class that lacks a name, before any step runs into it."""
+        if type(data) in self._sound_classes or self.members is None:
+            return
+        if isinstance(data, self.members.owner):
+            return
+        for callback in self.callbacks.values():
+            name = callback.name
+            if callback.member and not hasattr(type(data), name) and not hasattr(data, name):
+                raise TypeError(
+                    f"the data is a {type(data).__name__} where the machine expects a "
+                    f"{self.members.owner.__name__}: it has no {callback.role.value} {name!r}"
+                )
+
+    def timer_starter(self, timer: Timer, cue: Cue) -> Callable[[Any, Any], Timer | None]:
+        """For a timer whose length is in the data: read it, and give it that much time left."""
+        _, row, place = self.chart.rows[timer.first_row - 1]
+        length = forms.length_from_data(row.trigger)
+        [read] = self.bind([length], Role.LENGTH, cue._replace(place=place))
+
+        def start(subject: Any, payload: Any) -> Timer | None:
+            seconds = read(subject, payload)
+            if isinstance(seconds, timedelta):
+                seconds = seconds.total_seconds()
+            if seconds is None or seconds == math.inf:
+                return None
+            try:
+                picoseconds = to_picoseconds(seconds)
+            except (TypeError, ValueError, ArithmeticError) as error:
+                kind = TypeError if isinstance(error, TypeError) else ValueError
+                cause = "a timeout takes seconds, 0 or more, or None for never"
+                raise kind(f"{place}: {length!r} is {seconds!r:.60}; {cause}") from None
+            return timer._replace(due=picoseconds, length=picoseconds)
+
+        return start
+
+    def offers(self, leaf: Node) -> dict[str, list[Transition]]:
+        """The rows that apply in `leaf`, by the event that they compete under, best first."""
+        offers = self._offers.get(leaf)
+        if offers is None:
+            offers = {}
+            for transition in transitions_by_priority(leaf):
+                offers.setdefault(transition.event, []).append(transition)
+            self._offers[leaf] = offers
+        return offers
+
+    def accepted_triggers(self, leaves: Leaves) -> tuple[Name, ...]:
+        order = self._trigger_order
+        keys = {key for leaf in self.chart.leaves_in(leaves) for key in self.offers(leaf)}
+        accepted = sorted(keys.intersection(order), key=order.__getitem__)
+        return tuple([self.chart.triggers[key] for key in accepted])
+
+    def deferred_triggers(self, leaves: Leaves, stacks: Stacks) -> set[str]:
+        """The triggers that an active or a suspended state defers."""
+        nodes = self.open_states(leaves, stacks)
+        return {key_of(name) for node in nodes for name in node.state.defer}
+
+    def open_states(self, leaves: Leaves, stacks: Stacks) -> list[Node]:
+        """The states that are active or suspended. Some may come twice."""
+        nodes = [node for leaf in self.chart.leaves_in(leaves) for node in leaf.path]
+        for _, suspensions in stacks:
+            for suspension in suspensions:
+                nodes += self.open_states(suspension.leaves, suspension.stacks)
+        return nodes
+
+    @cached_property
+    def _trigger_order(self) -> dict[str, int]:
+        return {trigger: order for order, trigger in enumerate(self.chart.triggers)}
+
+    @cached_property
+    def shape(self) -> object:
+        """All that gives a snapshot its meaning. Programs that agree on it can share snapshots."""
+        steps = self.microsteps
+        return (
+            [(node.key, node.end, node.parallel, node.state.final) for node in self.chart.states],
+            list(steps.timers.values()),
+            [{node.key for node in nodes} for nodes in (steps.stack_owners, steps.remembered)],
+            self.deferrable,
+            self.keep,
+        )
+
+
+def checked_callbacks(
+    declared: Iterable[tuple[object, Role, str]], members: Members | None, problems: Problems
+) -> dict[object, Callback]:
+    callbacks: dict[object, Callback] = {}
+    faults: dict[object, str] = {}
+    for callback, role, place in declared:
+        identity = callback_key(callback, role)
+        if identity not in callbacks and identity not in faults:
+            try:
+                callbacks[identity] = Callback(callback, role, members, problems)
+            except UnusableCallback as fault:
+                faults[identity] = f"{role.value} {quoted(callback_name(callback))} {fault}"
+        if identity in faults:
+            problems.add(place, faults[identity])
+    return callbacks
+
+
+def callback_key(callback: object, role: Role) -> object:
+    return (callback if isinstance(callback, str) else id(callback)), type(callback), role
+
+
+def _ticks(node: Node) -> bool:
+    return bool(node.state.on_tick) or any(each.event == forms.TICK for each in node.transitions)
+
+
+def _settles(node: Node) -> bool:
+    return any(each.event == forms.ALWAYS for each in node.transitions)
+
+
+def _checked_codecs(codecs: Codecs) -> Codecs:
+    for kind, pair in codecs.items():
+        is_pair = isinstance(pair, tuple | list) and len(pair) == 2 and all(map(callable, pair))
+        if not isinstance(kind, type) or not is_pair:
+            raise TypeError(f"a codec is `SomeClass: (to_json, from_json)`, not {kind!r}: {pair!r}")
+    return dict(codecs)

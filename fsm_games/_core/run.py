@@ -1,0 +1,196 @@
+"""What a step works on: a run, its configuration, and the plans that start from there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+from .._table.chart import Leaves, Node, Transition
+from .callbacks import Call
+from .memory import Memory, Timer
+from .microsteps import Microstep
+from .outcome import Outcome
+from .program import Program
+
+Fired = Sequence[Microstep]
+Fire = Callable[["Run", Any], Fired]  # takes the payload too; no microsteps means that none fired
+
+
+class Run:
+    """The three values that a step changes, and where it takes place."""
+
+    __slots__ = ("configuration", "data", "listeners", "loop", "memory")
+
+    def __init__(self, configuration: Configuration, data: Any, memory: Memory, loop: Any) -> None:
+        self.configuration = configuration
+        self.data = data
+        self.memory = memory
+        self.loop: Host = loop
+        # None if steps need not be reported; empty if only the loop wants to hear of them.
+        self.listeners: tuple[Callable[[Any], object], ...] | None = None
+
+    @property
+    def actor(self) -> Any:
+        return self.loop.serving
+
+
+class Host(Protocol):
+    """What a step needs of the loop that it runs in."""
+
+    now: int
+    serving: Any
+
+    def expect_released(self, run: Run) -> None: ...
+
+    def references(self) -> Mapping[int, Any]: ...
+
+    def report(
+        self,
+        run: Run,
+        plan: Plan,
+        payload: Any,
+        outcome: Outcome,
+        fired: Fired,
+        error: BaseException | None = None,
+    ) -> None: ...
+
+
+class Plan:
+    """What one trigger may do from one configuration."""
+
+    __slots__ = (
+        "deferrable",
+        "fire",
+        "past_gate",
+        "task_state",
+        "transitions",
+        "trigger",
+        "use_up",
+    )
+
+    def __init__(
+        self, trigger: str, fire: Fire, transitions: Sequence[Transition], deferrable: bool = False
+    ) -> None:
+        self.trigger = trigger
+        self.fire = fire
+        self.transitions = transitions  # those that may fire
+        self.deferrable = deferrable
+        self.use_up: Callable[[Memory], Memory] | None = None
+        self.task_state: str | None = None  # if it is for the end of that state's task
+        self.past_gate: Plan | None = None  # what is left once the configuration's gate has passed
+
+    def using_up(self, use_up: Callable[[Memory], Memory]) -> Plan:
+        """The same plan for an event that waits in the memory, which `use_up` takes it out of."""
+        fire = self.fire
+
+        def use_up_and_fire(run: Run, payload: Any) -> Fired:
+            run.memory = use_up(run.memory)
+            return fire(run, payload)
+
+        plan = Plan(self.trigger, use_up_and_fire, self.transitions, self.deferrable)
+        plan.use_up = use_up
+        return plan
+
+
+class Planning(Protocol):
+    """What makes configurations and their plans."""
+
+    @property
+    def program(self) -> Program: ...
+    @property
+    def pure(self) -> Planning: ...
+    @property
+    def start_plan(self) -> Plan: ...
+    @property
+    def waking_plan(self) -> Plan: ...
+    def configuration(self, leaves: Leaves) -> Configuration: ...
+    def plan(self, configuration: Configuration, trigger: str) -> Plan: ...
+    def timeout_plan(self, configuration: Configuration, timer: Timer) -> Plan: ...
+    def task_plan(self, configuration: Configuration, trigger: str, state: Node) -> Plan: ...
+
+
+class Configuration:
+    """The active states. A planner keeps one object for each set of them, with its plans."""
+
+    __slots__ = (
+        "__weakref__", "automatic", "done", "gate", "is_restless", "leaves", "planner", "plans",
+        "settles", "ticks",
+    )  # fmt: skip
+
+    def __init__(self, planner: Planning, leaves: Leaves) -> None:
+        program = planner.program
+        self.planner = planner
+        self.leaves = leaves
+        self.done = leaves[0] in program.endings
+        self.ticks = not program.ticking_leaves.isdisjoint(leaves)
+        self.settles = not program.settling_leaves.isdisjoint(leaves)
+        self.is_restless = False
+        self.forget_plans()
+
+    def forget_plans(self) -> None:
+        self.plans: dict[object, Plan] = {}  # by what `send` was given
+        self.automatic: dict[str, Plan] = {}
+        # If a tick does nothing here unless one test passes, that test. A crowd asks it first.
+        self.gate: Call | None = None
+
+    def plan(self, trigger: str) -> Plan:
+        plan = self.automatic.get(trigger) or self.plans.get(trigger)
+        return plan or self.planner.plan(self.interned(), trigger)
+
+    def interned(self) -> Configuration:
+        return self.planner.configuration(self.leaves) if self.is_restless else self
+
+    def restless(self) -> Configuration:
+        """The same states, for a run that did not come to them by a step.
+
+        Its `always()` rows and held events get their turn before its next event. It has no plans,
+        so that no other event pays for a check.
+        """
+        twin = Configuration(self.planner, tuple(self.leaves))
+        twin.is_restless = True
+        return twin
+
+    def under(self, planner: Planning) -> Configuration:
+        """The same states, with the plans of another planner."""
+        twin = planner.configuration(self.leaves)
+        return twin.restless() if self.is_restless else twin
+
+    def after(self, microstep: Microstep) -> Configuration:
+        if len(microstep.leaves) == len(self.leaves):
+            return self.planner.configuration(microstep.leaves)
+        return Draft(self.planner, list(self.leaves)).after(microstep)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.planner, tuple(self.leaves), self.is_restless)
+
+    def __deepcopy__(self, memo: object) -> Configuration:
+        return self.under(self.planner)
+
+
+class Draft(Configuration):
+    """Changes in place while the rows of one step fire, so that n regions cost n, not n squared."""
+
+    __slots__ = ()
+
+    def __init__(self, planner: Planning, leaves: list[str]) -> None:
+        self.planner, self.leaves = planner, leaves
+        self.done = self.is_restless = False  # to end the machine, a row replaces every leaf
+        self.forget_plans()
+
+    def interned(self) -> Configuration:
+        return self.planner.configuration(self.leaves)
+
+    def after(self, microstep: Microstep) -> Configuration:
+        if len(microstep.leaves) == len(self.leaves):
+            return super().after(microstep)
+        self.leaves[microstep.span] = microstep.leaves  # type: ignore[index]
+        return self
+
+
+def _rebuilt(planner: Planning, leaves: Leaves, is_restless: bool) -> Configuration:
+    configuration = planner.configuration(leaves)
+    return configuration.restless() if is_restless else configuration
+
+
+# All that tells one moment of a run from another. Its timers count from 0.
+Value = tuple[Configuration, Any, Memory]

@@ -1,0 +1,43 @@
+// The page shows what the Python engine worked out. Users' text only ever goes into textContent.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const model = JSON.parse(byId("model").textContent);
+
+function add(parent, tag, text = "", className = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  element.textContent = text;
+  element.className = className;
+  return element;
+}
+
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+// A live page changes ten times a second, so elements are used again: a click needs its target to last.
+function fill(parent, items, make, update) {
+  while (parent.children.length > items.length) parent.lastChild.remove();
+  items.forEach((item, index) => update(parent.children[index] ?? make(parent), item));
+}
+
+function press(keys, event) {
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!Object.hasOwn(keys, event.key)) return;
+  event.preventDefault();
+  keys[event.key]();
+}
+
+const address = {
+  get: (name) => new URLSearchParams(location.hash.slice(1)).get(name),
+  set(name, value) {
+    clearTimeout(this.waiting); // browsers refuse to change it many times a second
+    const change = () => {
+      this.changedAt = performance.now();
+      history.replaceState(null, "", `#${name}=${value}`);
+    };
+    if (performance.now() - (this.changedAt ?? -Infinity) > 350) change();
+    else this.waiting = setTimeout(change, 350);
+  },
+};
+

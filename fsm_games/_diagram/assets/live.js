@@ -1,0 +1,160 @@
+// The other source of moments: a running game. The last moment is always the present.
+class LiveSource {
+  static MOST_STEPS = 3000;
+
+  constructor() {
+    Object.assign(this, { tables: new Map(), diagram: null, steps: [], present: null, stream: null, filter: {} });
+    this.actor = address.get("actor");
+    this.timeline = new Timeline((moment, toShow) => this.diagramFor(moment, toShow), (...shown) => this.showOptions(...shown));
+    byId("live").hidden = byId("status").hidden = false;
+    byId("live").addEventListener("click", () => this.timeline.go(Infinity));
+    byId("actors").hidden = model.live !== "world";
+    for (const name of ["table", "state"]) {
+      byId(`${name}-filter`).addEventListener("change", (event) => this.setFilter({ ...this.filter, state: "", [name]: event.target.value }));
+    }
+    this.connect();
+  }
+
+  connect() {
+    this.stream?.close();
+    const query = Object.entries({ actor: this.actor, ...this.filter }).filter(([, value]) => value);
+    this.stream = new EventSource(`updates?${new URLSearchParams(query)}`);
+    this.stream.onmessage = (message) => this.take(JSON.parse(message.data));
+    this.stream.onerror = () => this.setStatus("The link is lost; trying again", "lost");
+  }
+
+  setStatus(text, kind) {
+    write(byId("status"), text);
+    byId("status").className = kind;
+  }
+
+  setFilter(filter) {
+    this.filter = filter;
+    if (!this.hasEnded) this.connect();
+  }
+
+  choose(actor) {
+    if (this.hasEnded) return;
+    Object.assign(this, { actor: String(actor), steps: [], present: null });
+    address.set("actor", actor);
+    this.connect();
+  }
+
+  take({ ended, roster, moments, present }) {
+    if (roster) this.showRoster(roster);
+    if (present) this.takeMoments(moments, present);
+    else if (roster?.actors.length && !this.present) this.choose(roster.actors[0][0]);
+    this.hasEnded = ended;
+    if (ended) this.stream.close();
+    if (ended || (present?.done && model.live === "actor")) this.setStatus("The game has ended", "ended");
+    else if (present?.gone) this.setStatus(`Actor ${this.actor} has left the world`, "ended");
+    else this.setStatus("Live", "linked");
+  }
+
+  takeMoments(moments, present) {
+    const { timeline } = this;
+    const viewed = this.present && timeline.moments[timeline.position];
+    const isFollowing = !viewed || viewed === this.present;
+    const latest = this.steps.at(-1)?.number ?? 0;
+    this.steps.push(...moments.filter((moment) => moment.number > latest));
+    if (this.steps.length > LiveSource.MOST_STEPS) {
+      // Ticks go first, and never the step that is being read.
+      const old = this.steps.length - LiveSource.MOST_STEPS / 2;
+      this.steps = this.steps.filter((step, index) => index >= old || !step.routine || step === viewed);
+      const over = this.steps.length - LiveSource.MOST_STEPS * 0.8;
+      this.steps = this.steps.filter((step, index) => index >= over || step === viewed);
+    }
+    this.present = present;
+    timeline.moments = [...this.steps, present];
+    timeline.position = isFollowing ? timeline.last : this.steps.indexOf(viewed);
+    timeline.list();
+    timeline.show(timeline.position);
+    if (isFollowing && !byId("event-list").matches(":hover")) timeline.revealInList();
+  }
+
+  diagramFor(moment, toShow) {
+    const key = moment.table;
+    if (!this.tables.has(key)) {
+      this.tables.set(key, null);
+      fetch(`table?key=${key}`).then((answer) => answer.json()).then((table) => {
+        this.tables.set(key, table);
+        this.timeline.show(this.timeline.position);
+        this.timeline.showList();
+      }, () => this.tables.delete(key));
+    }
+    const table = this.tables.get(key);
+    if (!table) return null;
+    if (!toShow) return { state: (number) => table.states[number - 1] };
+    if (this.diagram?.table !== table) {
+      if (table.svg) byId("picture").innerHTML = table.svg; // Graphviz has escaped the names in it
+      else write(byId("picture"), table.fault);
+      viewport.take();
+      this.diagram = new Diagram(table);
+    }
+    return this.diagram;
+  }
+
+  showOptions(moment, diagram) {
+    const title = `${diagram.table.title || "State machine"}${model.live === "world" ? ` #${this.actor}` : ""}`;
+    write(document.querySelector("h1"), title);
+    document.title = title;
+    diagram.count(this.steps.filter((step) => step.table === moment.table));
+    byId("live").disabled = moment === this.present;
+    const make = (parent) => {
+      const item = add(parent, "li");
+      for (const tag of ["b", "progress", "time", "div", "small"]) add(item, tag);
+      item.addEventListener("click", () => item.row && this.diagram.pin(item.row));
+      return item;
+    };
+    fill(byId("options"), moment.options ?? [], make, (item, option) => {
+      const [name, bar, left, guards, reason] = item.children;
+      const [, trigger, , dest] = diagram.table.rows[option.row - 1] ?? [];
+      item.row = option.row;
+      item.className = option.open ? "open" : option.open === null ? "unknown" : "closed";
+      write(name, option.fault ?? `${trigger} → ${dest || "(stay)"}`);
+      bar.hidden = !option.timer;
+      if (option.timer) bar.value = option.timer[0] / (option.timer[1] || 1);
+      write(left, option.timer ? `${option.timer[0].toFixed(1)} s` : "");
+      fill(guards, option.guards ?? [], (parent) => add(parent, "span"), (chip, [guard, passed]) => {
+        write(chip, guard);
+        chip.className = passed ? "open" : passed === null ? "unknown" : "closed";
+      });
+      const isTold = (option.guards ?? []).some(([, passed]) => passed === false) && /^(the condition|unless) /.test(option.reason);
+      write(reason, isTold ? "" : option.reason ?? "");
+    });
+  }
+
+  showRoster({ counts, actors, matching, total }) {
+    const tables = counts.map(([table]) => table);
+    const ofTable = counts.filter(([table]) => !this.filter.table || table === this.filter.table);
+    for (const [name, values] of [["table", tables], ["state", ofTable.map(([, state]) => state)]]) {
+      const select = byId(`${name}-filter`);
+      if (select === document.activeElement) continue;
+      fill(select, [...new Set(["", this.filter[name] ?? "", ...values])].sort(), (parent) => add(parent, "option"), (option, value) => {
+        option.value = value;
+        write(option, value || `Any ${name}`);
+      });
+      select.value = this.filter[name] ?? "";
+    }
+    const button = (parent) => {
+      const made = add(parent, "button");
+      made.addEventListener("click", () => made.act());
+      return made;
+    };
+    fill(byId("state-counts"), ofTable, button, (chip, [table, state, count]) => {
+      const isChosen = this.filter.state === state;
+      write(chip, `${state} ${count.toLocaleString("en")}`);
+      chip.title = table;
+      chip.classList.toggle("current", isChosen);
+      chip.act = () => this.setFilter(isChosen ? {} : { table, state });
+    });
+    fill(byId("actor-list"), actors, button, (line, [id, table, states]) => {
+      write(line, `#${id} ${table}: ${states}`);
+      line.classList.toggle("current", String(id) === this.actor);
+      line.act = () => this.choose(id);
+    });
+    const listed = actors.length < matching ? `; the first ${actors.length} are listed` : "";
+    write(byId("actor-count"), `${matching.toLocaleString("en")} of ${total.toLocaleString("en")} actors${listed}`);
+  }
+}
+

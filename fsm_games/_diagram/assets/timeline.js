@@ -1,0 +1,164 @@
+// Stepping through moments, whether they came from a recording or are still coming.
+class Timeline {
+  static LINE_HEIGHT = 26;
+
+  // `diagramFor(moment)` gives the Diagram that it belongs to, or null while that is on its way.
+  constructor(diagramFor, onMove) {
+    Object.assign(this, { diagramFor, onMove, moments: [], entries: [], position: 0, playing: null });
+    const keys = {
+      ArrowLeft: () => this.go(this.position - 1), ArrowRight: () => this.go(this.position + 1),
+      PageUp: () => this.go(this.position - 100), PageDown: () => this.go(this.position + 100),
+      Home: () => this.go(0), End: () => this.go(Infinity), " ": () => this.togglePlay(),
+      n: () => this.goToEvent(1), p: () => this.goToEvent(-1), "/": () => byId("search").focus(),
+    };
+    document.addEventListener("keydown", (event) => this.hasOwnUse(event) || press(keys, event));
+    const clicks = { back: "ArrowLeft", forward: "ArrowRight", play: " ", "next-event": "n", "last-event": "p" };
+    for (const [id, key] of Object.entries(clicks)) byId(id).addEventListener("click", keys[key]);
+    byId("scrubber").addEventListener("input", (event) => this.go(Number(event.target.value)));
+    byId("search").addEventListener("input", () => this.list());
+    byId("search").addEventListener("keydown", (event) => {
+      press({ Enter: () => this.goToEvent(event.shiftKey ? -1 : 1), Escape: () => event.target.blur() }, event);
+    });
+    byId("event-list").addEventListener("scroll", () => this.showList());
+    new ResizeObserver(() => this.showList()).observe(byId("event-list"));
+    for (const id of ["timeline", "moment", "events", "counting", "tabs"]) byId(id).hidden = false;
+  }
+
+  hasOwnUse({ target, key }) {
+    if (target.matches("select, [type=search]")) return true;
+    if (key === " ") return target.matches("button, [type=checkbox]");
+    return /^(Page|Home|End)/.test(key) && target.closest(".scrolls") !== null;
+  }
+
+  get last() {
+    return this.moments.length - 1;
+  }
+
+  title(moment) {
+    if (!moment.trigger) return moment.options ? "now" : "the start";
+    const outcome = moment.outcome === "deferred" ? "held" : moment.outcome;
+    return `${moment.trigger} (${moment.released ? "released, then " : ""}${outcome})`;
+  }
+
+  names(moment) {
+    const diagram = this.diagramFor(moment, false);
+    return diagram ? moment.states.map((number) => diagram.state(number).name).join(", ") : "";
+  }
+
+  // The list of events, in which each run of ticks that moved nothing is one line.
+  list() {
+    const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+    this.entries = [];
+    this.moments.forEach((moment, index) => {
+      const previous = this.entries.at(-1);
+      if (moment.routine && previous?.routine && previous.last === index - 1) {
+        previous.last = index;
+        return;
+      }
+      const text = words.length ? `${this.title(moment)} ${this.names(moment)} ${JSON.stringify(moment.payload ?? "")}` : "";
+      if (words.every((word) => text.toLowerCase().includes(word))) {
+        this.entries.push({ first: index, last: index, routine: moment.routine });
+      }
+    });
+    byId("event-lines").style.height = `${this.entries.length * Timeline.LINE_HEIGHT}px`;
+    byId("no-events").hidden = this.entries.length > 0 || !words.length;
+    byId("scrubber").max = this.last;
+    this.showList();
+  }
+
+  showList() {
+    const pane = byId("event-list");
+    const first = Math.floor(pane.scrollTop / Timeline.LINE_HEIGHT);
+    const shown = this.entries.slice(first, first + Math.ceil(pane.clientHeight / Timeline.LINE_HEIGHT) + 1);
+    byId("event-lines").style.paddingTop = `${first * Timeline.LINE_HEIGHT}px`;
+    const make = (parent) => {
+      const line = add(parent, "li");
+      add(line, "time");
+      add(line, "span");
+      line.addEventListener("click", () => this.go(line.step));
+      return line;
+    };
+    fill(byId("event-lines"), shown, make, (line, entry) => {
+      const moment = this.moments[entry.first];
+      const count = entry.last - entry.first + 1;
+      const moved = moment.outcome === "fired" || !moment.trigger ? ` → ${this.names(moment)}` : "";
+      line.step = entry.first;
+      write(line.firstChild, moment.time.toFixed(2));
+      write(line.lastChild, entry.routine ? `${count.toLocaleString("en")} tick${count > 1 ? "s" : ""}` : this.title(moment).replace(" (fired)", "") + moved);
+      line.title = line.lastChild.textContent;
+      line.classList.toggle("routine", entry.routine);
+      line.classList.toggle("current", entry.first <= this.position && this.position <= entry.last);
+    });
+  }
+
+  revealInList() {
+    const index = this.entries.findIndex((entry) => entry.last >= this.position);
+    const [pane, height] = [byId("event-list"), Timeline.LINE_HEIGHT];
+    if (index >= 0) pane.scrollTop = Math.min(index * height, Math.max(pane.scrollTop, (index + 1) * height - pane.clientHeight));
+    this.showList();
+  }
+
+  show(wanted) {
+    this.position = Math.min(Math.max(wanted, 0), this.last);
+    const moment = this.moments[this.position];
+    const diagram = moment && this.diagramFor(moment, true);
+    if (!diagram) return;
+    // The present is no step, so it keeps the marks of the last one.
+    const previous = this.moments[this.position - 1] ?? moment;
+    const step = moment.options && previous.table === moment.table ? previous : moment;
+    const earlier = (step === moment ? previous : this.moments[this.position - 2]) ?? moment;
+    diagram.light(moment.states, step.rows);
+    if (step.rows.length && !moment.options) diagram.reveal(step.rows[0][0]);
+    const unsure = (step.unsure ?? []).map((rows) => `one of ${rows.join(" and ")}`);
+    write(byId("event"), this.title(step));
+    write(byId("fired"), [...step.rows.map(([number]) => number), ...unsure].join(", ") || "none");
+    write(byId("states"), this.names(moment));
+    write(byId("held"), moment.held.join(", "));
+    write(byId("suspended"), (moment.suspended ?? []).join("; "));
+    showTree(byId("payload"), step.payload ?? "");
+    showTree(byId("data"), moment.data, earlier.isUnknown ? moment.data : earlier.data);
+    const where = moment.options ? "now" : `step ${this.position} of ${this.last - (model.live ? 1 : 0)}`;
+    write(byId("position"), `${where}, at ${moment.time.toFixed(2)} s`);
+    byId("scrubber").value = this.position;
+    this.onMove(moment, diagram);
+  }
+
+  go(wanted) {
+    this.stop();
+    this.show(wanted);
+    this.revealInList();
+  }
+
+  goToEvent(direction) {
+    const events = this.entries.filter((entry) => !entry.routine || byId("search").value);
+    const found = direction > 0 ? events.find((entry) => entry.first > this.position) : events.findLast((entry) => entry.first < this.position);
+    if (found) this.go(found.first);
+  }
+
+  stop() {
+    cancelAnimationFrame(this.playing);
+    this.playing = null;
+    write(byId("play"), "Play");
+  }
+
+  togglePlay() {
+    if (this.playing !== null) return this.stop();
+    if (this.position === this.last) this.show(0);
+    write(byId("play"), "Pause");
+    let before = performance.now();
+    let owed = 0;
+    const advance = (now) => {
+      owed += (Math.max(0, now - before) / 1000) * Number(byId("speed").value);
+      before = now;
+      if (owed >= 1) {
+        this.show(this.position + Math.floor(owed));
+        this.revealInList();
+      }
+      owed %= 1;
+      if (this.position === this.last) this.stop();
+      else this.playing = requestAnimationFrame(advance);
+    };
+    this.playing = requestAnimationFrame(advance);
+  }
+}
+

@@ -1,0 +1,46 @@
+// A value as a foldable tree. A leaf is text; a branch is [kind, [[label, child], ...]].
+const folds = new Map(); // by path: what the reader has opened or closed
+
+function showTree(holder, node, before = node, path = holder.id) {
+  if (typeof node === "string") {
+    holder.classList.toggle("changed", node !== before);
+    if (holder.children.length) holder.replaceChildren();
+    return write(holder, node);
+  }
+  holder.classList.remove("changed");
+  if (!holder.children.length) holder.textContent = "";
+  const earlier = new Map(Array.isArray(before) ? before[1] : []);
+  fill(holder, node[1], makeTreeItem, (item, [label, child]) => {
+    showTreeItem(item, label, child, earlier.get(label) ?? null, `${path}/${label}`);
+  });
+}
+
+function makeTreeItem(holder) {
+  const item = add(holder, "div", "", "item");
+  const line = add(item, "div", "", "line");
+  add(line, "button", "", "label").addEventListener("click", () => item.toggle());
+  add(line, "span");
+  add(item, "div", "", "inside");
+  return item;
+}
+
+function showTreeItem(item, label, node, before, path) {
+  const [line, inside] = item.children;
+  const [button, value] = line.children;
+  const isLeaf = typeof node === "string";
+  const hasChanged = JSON.stringify(node) !== JSON.stringify(before);
+  const isOpen = !isLeaf && (folds.get(path) ?? (hasChanged && node[1].length <= 12));
+  write(button, label);
+  write(value, isLeaf ? node : node[0] === "[]" ? `${node[1].length} items` : node[0] === "{}" ? "{…}" : node[0]);
+  line.classList.toggle("changed", hasChanged && !isOpen);
+  button.disabled = isLeaf;
+  if (isLeaf) button.removeAttribute("aria-expanded");
+  else button.setAttribute("aria-expanded", isOpen);
+  if (isOpen) showTree(inside, node, before, path);
+  else inside.replaceChildren();
+  item.toggle = () => {
+    folds.set(path, !isOpen);
+    showTreeItem(item, label, node, before, path);
+  };
+}
+

@@ -1,1 +1,0 @@
-"""Runs tables, on a specialised flat `transitions.Machine`."""

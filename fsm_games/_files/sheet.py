@@ -1,0 +1,224 @@
+"""A sheet with a header and one row a line, as spreadsheets and people save it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from .._table import forms
+from .._table.limits import MAX_ROWS
+from .._table.names import FileText, Name, hint, key_of, nearest
+from .._table.parts import CALLBACK_COLUMNS, ROW_COLUMNS, State, as_tuple
+from .._table.plain import Located, name_fault
+from .._table.problems import Problems, Remark, remark
+from .text import UnreadableFile
+
+REQUIRED = ROW_COLUMNS[:3]
+LINES_SEARCHED_FOR_HEADER = 100
+_META = "meta"
+_NOTE_HEADINGS = ("note", "notes", "comment", "comments", "description", _META)
+# Not close in spelling, but whoever heads a column so expects it to hold guards.
+_GUARD_WORDS = ("guard", "guards", "if", "when")
+_FORM_WORDS = "|".join(("final", "in_state", *forms.TRIGGER_FORMS, *forms.DEST_FORMS))
+_FORM = re.compile(rf"({_FORM_WORDS})\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
+# A quote inside a word, as in `guard's post`, opens and closes nothing.
+_LIST_MARKS = re.compile(r"""(?<!\w)(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')(?!\w)|[(\[\]),]""")
+
+Record = tuple[int, list[str]]  # a line's number, and its cells
+
+
+class Header(NamedTuple):
+    line: int
+    headings: list[str]  # as typed
+    columns: list[str]  # what each stands for, in lower case
+
+    @property
+    def score(self) -> tuple[int, int]:
+        return sum(column in self.columns for column in REQUIRED), -self.line
+
+
+class SheetReader:
+    """`columns` says what the sheet's own headings stand for."""
+
+    def __init__(self, place: str, columns: Mapping[str, str], problems: Problems) -> None:
+        self._place = place
+        self._columns = {_folded(heading): column for heading, column in columns.items()}
+        self._problems = problems
+        self.remarks: list[Remark] = []
+
+    def header_of(self, record: Record) -> Header:
+        line, cells = record
+        return Header(line, cells, [self._columns.get(_folded(c), c.casefold()) for c in cells])
+
+    def keywords(self, header: Header, records: Iterable[Record], states: object) -> dict[str, Any]:
+        self._check_header(header)
+        rows = []
+        named: dict[str, str] = {}  # each state, with the place that first names it
+        finals = set()
+        initial = None
+        for line, cells in records:
+            if line <= header.line or self.header_of((line, cells)).columns == header.columns:
+                continue
+            place = f"{self._place}:{line}"
+            row = self._row(header, cells, place)
+            if row is None:
+                continue
+            if (dest := _FORM.fullmatch(row["dest"] or "")) and dest[1] == "final":
+                row["dest"] = dest[2]
+                finals.add(dest[2])
+            form = forms.parse(row["dest"])
+            for name in (*row["source"], form.argument if form else row["dest"]):
+                if name_fault(name) is None:
+                    named.setdefault(name, place)
+            initial = initial or next((name for name in row["source"] if name in named), None)
+            rows.append(Located(row, place))
+            if len(rows) > MAX_ROWS:
+                raise UnreadableFile(f"{place}: a table holds at most {MAX_ROWS:,} rows")
+        if not rows and not self._problems.messages:
+            raise UnreadableFile(f"{self._place}:{header.line}: there are no rows below the header")
+        if states is not None:
+            return {"states": _mark_final(states, finals), "transitions": rows}
+        _check_lookalikes(named, self._problems)
+        flat = [Located(State(name, final=name in finals), place) for name, place in named.items()]
+        return {"states": flat, "transitions": rows, "initial": initial}
+
+    def _check_header(self, header: Header) -> None:
+        place = f"{self._place}:{header.line}"
+        if missing := [column for column in REQUIRED if column not in header.columns]:
+            others = [column for column in header.columns if column not in ROW_COLUMNS]
+            causes = [
+                f"no column {column!r}"
+                + (f" (is it {near!r}?)" if (near := nearest(column, others, 0.5)) else "")
+                for column in missing
+            ]
+            raise UnreadableFile(f"{place}: the header has {' and '.join(causes)}")
+        unmapped = [each for each in header.headings if _folded(each) not in self._columns]
+        for column in ROW_COLUMNS:
+            # Several of the sheet's own columns may be said to hold guards, or effects.
+            rivals = header.columns if column in REQUIRED else list(map(str.casefold, unmapped))
+            if rivals.count(column) > 1:
+                self._problems.add(place, f"the column {column!r} is doubled")
+        for heading in filter(None, unmapped):
+            if heading.casefold() in (*ROW_COLUMNS, *_NOTE_HEADINGS):
+                continue
+            if meant := _column_meant_by(heading.casefold()):
+                cause = f"unknown column {heading.casefold()!r}{hint(meant, [meant])}"
+                self._problems.add(place, f"{cause} If it only holds notes, call it 'notes'")
+            else:
+                advice = (
+                    f'say what it is, as in --column "{heading}=conditions" or "{heading}=meta"'
+                )
+                cause = f"the column {heading!r} goes to meta, and does nothing; {advice}"
+                self.remarks.append(remark("column", place, f"{cause} (in Python, columns=)"))
+
+    def _row(self, header: Header, cells: list[str], place: str) -> dict[str, Any] | None:
+        for index, cell in enumerate(cells):
+            is_row_number = index == 0 and cell.isdigit()
+            if cell and not is_row_number and not any(header.headings[index : index + 1]):
+                advice = "give it one, or put quotes around a cell that holds a list"
+                self._problems.add(place, f"{cell!r} is in a column with no heading; {advice}")
+        row: dict[str, Any] = {}
+        meta: dict[str, str] = {}
+        for heading, column, cell in zip(
+            *header[1:], [*cells, *[""] * len(header[1])], strict=False
+        ):
+            if column not in ROW_COLUMNS and heading:
+                meta[heading] = "\n".join(filter(None, [meta.get(heading), cell]))
+            elif cell and column in ("trigger", "dest"):
+                row[column] = _spelt(cell)
+            elif cell and heading:
+                row.setdefault(column, []).extend(map(_spelt, _items(cell)))
+        if not row:
+            self._remark_on_stray_text(meta, place)
+            return None
+        if missing := [column for column in ("trigger", "source") if column not in row]:
+            self._problems.add(place, f"the {' and the '.join(missing)} must be filled in")
+            return None
+        return as_from_a_file({"dest": None, "meta": meta} | row)
+
+    def _remark_on_stray_text(self, meta: dict[str, str], place: str) -> None:
+        for heading, cell in meta.items():
+            if cell and not cell.isdigit() and heading.casefold() not in _NOTE_HEADINGS:
+                cause = f"{cell!r:.60} under {heading!r} belongs to no row, and is left out"
+                self.remarks.append(remark("column", place, cause))
+
+    def unused_columns(self, header: Header) -> list[str]:
+        return sorted(self._columns.keys() - map(_folded, header.headings))
+
+
+def checked_columns(columns: Mapping[str, str] | None) -> dict[str, str]:
+    known = (*ROW_COLUMNS, _META)
+    for heading, column in (columns or {}).items():
+        if str(column).casefold() not in known:
+            advice = hint(column, known) or f"; choose from {', '.join(known)}"
+            raise ValueError(f"the column {heading!r} cannot stand for {column!r}{advice}")
+    return {heading: column.casefold() for heading, column in (columns or {}).items()}
+
+
+def as_from_a_file(part: dict[str, Any]) -> dict[str, Any]:
+    """Mark the text of a row or a state that names callbacks."""
+    for key in part.keys() & {*CALLBACK_COLUMNS, "on_enter", "on_exit", "on_tick"}:
+        part[key] = list(map(FileText, as_tuple(part[key])))
+    for key in part.keys() & {"task", "trigger"}:
+        if isinstance(part[key], str) and (key == "task" or forms.length_from_data(part[key])):
+            part[key] = FileText(part[key])
+    return part
+
+
+def _folded(heading: str) -> str:
+    return " ".join(heading.casefold().split())
+
+
+def _items(cell: str) -> list[str]:
+    """Split at the commas that are outside brackets and quotes."""
+    items, start, depth = [], 0, 0
+    for mark in _LIST_MARKS.finditer(cell):
+        depth += (mark[0] in "([") - (mark[0] in ")]")
+        if mark[0] == "," and depth <= 0:
+            items.append(cell[start : mark.start()])
+            start = mark.end()
+    items = cell.split(",") if depth else [*items, cell[start:]]  # a lone bracket is just text
+    return list(filter(None, map(str.strip, items)))
+
+
+def _check_lookalikes(named: dict[str, str], problems: Problems) -> None:
+    """A sheet declares a state by naming it, so a slip in case or accents would make a second."""
+    first_spelling: dict[str, str] = {}
+    for name, place in named.items():
+        likeness = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        first = first_spelling.setdefault(likeness, name)
+        if first != name:
+            cause = f"{name!r} looks like the state {first!r} of {named[first]}"
+            problems.add(place, f"{cause}; spell them alike, or tell them further apart")
+
+
+def _column_meant_by(heading: str) -> str | None:
+    first_word = re.split(r"[\W_\d]", heading)[0]
+    if first_word in _GUARD_WORDS:
+        return "conditions"
+    for column in CALLBACK_COLUMNS:
+        if len(first_word) >= 4 and column.startswith(first_word):
+            return column
+    return nearest(heading, ROW_COLUMNS, 0.81) or nearest(first_word, CALLBACK_COLUMNS, 0.81)
+
+
+def _spelt(cell: str) -> str:
+    """Undo the capitals and spaces that get into a form, as in `Timeout (2)`."""
+    form = _FORM.fullmatch(cell)
+    return f"{form[1].lower()}({form[2].strip()})" if form else cell
+
+
+def _mark_final(states: object, finals: set[str]) -> list[object]:
+    marked = []
+    for state in as_tuple(states):
+        if isinstance(state, Name):
+            state = State(state, final=key_of(state) in finals)
+        elif isinstance(state, State | Mapping):
+            fields = dict(vars(state) if isinstance(state, State) else state)
+            for key in fields.keys() & {"children", "parallel", "states"}:
+                fields[key] = _mark_final(fields[key], finals)
+            if isinstance(name := fields.get("name"), Name) and key_of(name) in finals:
+                fields["final"] = True
+            state = fields
+        marked.append(state)
+    return marked

@@ -1,0 +1,151 @@
+"""Load a table from a file, and the tables that it nests from theirs."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .._table.chart import chart_of
+from .._table.limits import MAX_DEPTH
+from .._table.names import hint, listed
+from .._table.plain import Located, unwrap
+from .._table.problems import Problems, Remark, TableError
+from .._table.table import Table
+from .csv_reader import read_csv
+from .document import TABLE_KEYS, DocumentReader
+from .json_reader import read_json
+from .sheet import LINES_SEARCHED_FOR_HEADER, Header, Record, SheetReader, checked_columns
+from .text import UnreadableFile, read_text
+from .workbooks import read_workbook
+from .yaml_reader import read_yaml
+
+_DOCUMENT_READERS = {".yaml": read_yaml, ".yml": read_yaml, ".json": read_json}
+_WORKBOOK_ENDINGS = (".xlsx", ".ods")
+SHEET_ENDINGS = (".csv", ".tsv", *_WORKBOOK_ENDINGS)
+TABLE_ENDINGS = (*_DOCUMENT_READERS, *SHEET_ENDINGS)
+
+
+def load_table(
+    path: str | PathLike[str],
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    **overrides: Any,
+) -> Table[Any]:
+    """Read a `.yaml`, `.json`, `.csv`, `.xlsx` or `.ods` table. Nothing is imported or run.
+
+    `columns` says what a sheet's own headings stand for, as in `{"Only if": "conditions"}`, and
+    `sheet` picks one from a workbook. `overrides` are keywords of `Table`; `data` changes only the
+    names that it has. One `TableError` lists every mistake, each with its line.
+    """
+    for key in overrides:
+        if key not in TABLE_KEYS:
+            raise TypeError(f"load_table() has no keyword {key!r}{hint(key, TABLE_KEYS)}")
+    return Loader(checked_columns(columns), sheet).table(Path(path), overrides)
+
+
+class Loader:
+    def __init__(self, columns: Mapping[str, str], sheet: str | None = None) -> None:
+        self._columns = columns
+        self._sheet = sheet
+        self._open: list[Path] = []  # the files that are being read, outermost first
+        self._nested: dict[Path, Table[Any] | None] = {}
+
+    def table(self, path: Path, overrides: dict[str, Any], text: str | None = None) -> Table[Any]:
+        problems = Problems()
+        self._open.append(path.resolve())
+        try:
+            keywords, remarks = self._keywords(path, text, overrides.get("states"), problems)
+            table: Table[Any] = Table(**_overridden(keywords, overrides, path))
+        except UnreadableFile as error:
+            raise TableError([*problems.messages, str(error)]) from None
+        except TableError as error:
+            placed = (f"{path}{e[5:]}" if e.startswith("table: ") else e for e in error.errors)
+            raise TableError([*problems.messages, *placed]) from None
+        finally:
+            self._open.pop()
+        problems.raise_any()
+        chart_of(table).remarks += remarks
+        return table
+
+    def _keywords(
+        self, path: Path, text: str | None, states: object, problems: Problems
+    ) -> tuple[dict[str, Any], list[Remark]]:
+        ending = path.suffix.lower()
+        if ending in _DOCUMENT_READERS:
+            document = _DOCUMENT_READERS[ending](text or read_text(path), path, problems)
+            reader = DocumentReader(path, problems, lambda *at: self._nest(path, *at, problems))
+            return reader.keywords(document), []
+        if ending in _WORKBOOK_ENDINGS:
+            sheet, header, records = self._find_sheet(path, problems)
+        elif ending in SHEET_ENDINGS:
+            sheet = SheetReader(str(path), self._columns, problems)
+            header, records = read_csv(path, sheet)
+        else:
+            advice = "; save a spreadsheet as .xlsx, .ods or 'CSV UTF-8'" * (
+                ending in (".xls", ".xlsm", ".numbers")
+            )
+            raise UnreadableFile(
+                f"{path}: a table file ends in .yaml, .json, .csv, .xlsx or .ods{advice}"
+            )
+        for heading in sheet.unused_columns(header) if len(self._open) == 1 else ():
+            cause = f"there is no column {heading!r}{hint(heading, header.headings)}"
+            problems.add(f"{path}:{header.line}", cause)
+        return sheet.keywords(header, records, states), sheet.remarks
+
+    def _find_sheet(
+        self, path: Path, problems: Problems
+    ) -> tuple[SheetReader, Header, Iterable[Record]]:
+        sheets = read_workbook(path)
+        if self._sheet is not None and self._sheet not in sheets:
+            raise UnreadableFile(f"{path}: it has no sheet {self._sheet!r}, only {listed(sheets)}")
+        found = {}
+        for name in sheets if self._sheet is None else [self._sheet]:
+            reader = SheetReader(f"{path}[{name}]", self._columns, problems)
+            headers = map(reader.header_of, islice(sheets[name](), LINES_SEARCHED_FOR_HEADER))
+            if header := max(headers, key=lambda each: each.score, default=None):
+                found[name] = reader, header
+        most = max((header.score[0] for _, header in found.values()), default=0)
+        best = [name for name, (_, header) in found.items() if header.score[0] == most]
+        if not most:
+            raise UnreadableFile(f"{path}: no sheet has the columns trigger, source and dest")
+        if len(best) > 1:
+            advice = "choose one with --sheet (in Python, sheet=)"
+            raise UnreadableFile(f"{path}: the sheets {listed(best)} each hold a table; {advice}")
+        return *found[best[0]], sheets[best[0]]()
+
+    def _nest(self, outer: Path, name: str, place: str, problems: Problems) -> Table[Any] | None:
+        path = outer.parent / name
+        try:
+            real = path.resolve()
+            if Path(name).is_absolute() or not real.is_relative_to(outer.parent.resolve()):
+                problems.add(place, f"the table {name!r} is outside this file's folder")
+            elif real in self._open or len(self._open) > MAX_DEPTH:
+                problems.add(place, f"the table {name!r} is nested inside itself, or too deep")
+            elif real not in self._nested:
+                self._nested[real] = None  # so that its mistakes are told once
+                self._nested[real] = self.table(path, {})
+            return self._nested.get(real)
+        except TableError as error:
+            problems.extend(error.errors)
+        except (OSError, ValueError, RuntimeError) as error:
+            problems.add(
+                place, f"cannot read the table {name!r}: {getattr(error, 'strerror', error)}"
+            )
+        return None
+
+
+def _overridden(keywords: dict[str, Any], overrides: dict[str, Any], path: Path) -> dict[str, Any]:
+    merged = keywords | overrides
+    if path.suffix.lower() in SHEET_ENDINGS:
+        merged["states"] = keywords["states"]  # the override, with the sheet's final marks
+    declared, place = unwrap(keywords.get("data"))
+    if isinstance(declared, Mapping) and isinstance(given := overrides.get("data"), Mapping):
+        for name in given.keys() - declared.keys():
+            raise UnreadableFile(f"{place}: the data has no {name!r}{hint(name, declared)}")
+        merged["data"] = Located({**declared, **given}, place)
+    for key in ("states", "transitions"):
+        if key not in merged:
+            raise UnreadableFile(f"{path}: the key {key!r} is missing")
+    return merged

@@ -1,0 +1,166 @@
+"""The sheets of an `.xlsx` or an `.ods` workbook, with each cell as the text that it shows."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .._table.limits import MAX_FILE_BYTES
+from .sheet import Record
+from .text import MAX_VALUES, UnreadableFile, read_bytes
+
+_Lines = Iterator[Record]
+Sheets = dict[str, Callable[[], _Lines]]  # by name
+
+
+def read_workbook(path: Path) -> Sheets:
+    content = read_bytes(path)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_FILE_BYTES:
+                cause = f"unpacked, it is larger than {MAX_FILE_BYTES // 2**20} MiB"
+                raise UnreadableFile(f"{path}: {cause}")
+        sheets = (_ods_sheets if path.suffix.lower() == ".ods" else _xlsx_sheets)(content)
+    except ImportError:
+        advice = "install fsm-games with its `sheets` extra (or just: pip install openpyxl odfdo)"
+        raise UnreadableFile(f"{path}: to read a workbook, {advice}") from None
+    except UnreadableFile:
+        raise
+    except Exception as error:  # a damaged workbook can fail in any part of these libraries
+        raise _damaged(f"{path}", error) from None
+    return {name: partial(_within_limits, f"{path}[{name}]", read) for name, read in sheets.items()}
+
+
+def _damaged(place: str, error: Exception) -> UnreadableFile:
+    advice = "if it has a password, save a copy without one"
+    return UnreadableFile(f"{place}: not a workbook that can be read ({error}); {advice}")
+
+
+class _BadCell(Exception):
+    """`args` are its line, and the cause."""
+
+
+def _within_limits(place: str, read: Callable[[], _Lines]) -> _Lines:
+    size = 0
+    try:
+        for line, cells in read():
+            size += len(cells)
+            if size > MAX_VALUES:
+                raise _BadCell(line, f"more than {MAX_VALUES:,} cells")
+            while cells and not cells[-1].strip():
+                cells = cells[:-1]
+            if cells:
+                yield line, [cell.strip() for cell in cells]
+    except _BadCell as fault:
+        raise UnreadableFile(f"{place}:{fault.args[0]}: {fault.args[1]}") from None
+    except Exception as error:
+        raise _damaged(place, error) from None
+
+
+class _Merges:
+    """A cell that is merged down over several rows stands in each of them."""
+
+    def __init__(self) -> None:
+        self._running: dict[int, tuple[int, str]] = {}  # by column: the last line, and the text
+
+    def begin(self, column: int, last_line: int, text: str) -> None:
+        self._running[column] = last_line, text
+
+    def filled(self, line: int, cells: list[str]) -> list[str]:
+        self._running = {at: merge for at, merge in self._running.items() if merge[0] >= line}
+        for column, (_, text) in self._running.items() if any(cells) else ():
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = text
+        return cells
+
+
+def _xlsx_sheets(content: bytes) -> Sheets:
+    from openpyxl.reader.excel import ExcelReader
+
+    def opened(data_only: bool) -> Any:
+        reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=data_only)
+        with warnings.catch_warnings(action="ignore"):  # about styles and other things we skip
+            reader.read()
+        return reader
+
+    values, formulas = opened(data_only=True), opened(data_only=False)
+    names = [sheet.title for sheet in values.wb.worksheets if sheet.sheet_state == "visible"]
+    parts = {sheet.name: relation.target for sheet, relation in values.parser.find_sheets()}
+    return {name: partial(_xlsx_lines, values, formulas, name, parts[name]) for name in names}
+
+
+def _xlsx_lines(values: Any, formulas: Any, name: str, part: str) -> _Lines:
+    from openpyxl.utils import range_boundaries
+
+    # In its streaming mode openpyxl tells nothing of merged cells.
+    source = values.archive.read(part).decode(errors="replace")
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for cell_range in re.findall(r'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source):
+        left, top, _, bottom = map(int, range_boundaries(cell_range))  # type: ignore[arg-type]
+        merged.setdefault(top, []).append((left - 1, bottom))
+    has_formulas = re.search(r"<(\w+:)?f[ >]", source)
+    sheets = [reader.wb[name] for reader in ([values, formulas] if has_formulas else [values])]
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs write them wrong
+    merges = _Merges()
+    for line, rows in enumerate(zip(*(sheet.iter_rows() for sheet in sheets), strict=True), 1):
+        if line > MAX_VALUES:
+            raise _BadCell(line, "no workbook has so many rows")
+        for cell, typed in zip(rows[0], rows[-1], strict=True):
+            if cell.value is None and typed.data_type == "f" and cell.data_type != "str":
+                raise _BadCell(line, "a formula has no saved result; open the workbook and save it")
+        cells = [_shown(cell, line) for cell in rows[0]]
+        for column, last_line in merged.get(line, ()):
+            merges.begin(column, last_line, "".join(cells[column : column + 1]))
+        yield line, merges.filled(line, cells)
+
+
+def _shown(cell: Any, line: int) -> str:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if not isinstance(value, int | float):
+        return str(value).removesuffix(" 00:00:00")
+    shape = re.fullmatch(r"(#,##)?(0+)(?:\.(0+))?(%?)", cell.number_format or "")
+    if shape is None:
+        return f"{value:.15g}"
+    commas, digits, decimals, percent = shape.groups("")
+    width = len(digits) + len(decimals) + bool(decimals)
+    return f"{value:0{width}{',' * bool(commas)}.{len(decimals)}{percent or 'f'}}"
+
+
+def _ods_sheets(content: bytes) -> Sheets:
+    from odfdo import Document
+
+    tables = Document(io.BytesIO(content)).body.get_elements("table:table")
+    return {str(table.get_attribute("table:name")): partial(_ods_lines, table) for table in tables}
+
+
+def _ods_lines(table: Any) -> _Lines:
+    # A sheet may end in a million empty rows written as one, so repeats are counted here.
+    def count(element: Any, what: str) -> int:
+        return int(element.get_attribute_string(f"table:number-{what}") or 1)
+
+    line, merges = 1, _Merges()
+    for row in table.get_elements("descendant::table:table-row"):
+        cells: list[str] = []
+        column = 0
+        for cell in row.children:
+            text = "\n".join(part.inner_text for part in cell.get_elements("text:p"))
+            repeats = count(cell, "columns-repeated")
+            if text and column + repeats > MAX_VALUES:
+                raise _BadCell(line, f"more than {MAX_VALUES:,} cells")
+            if text and cell.tag == "table:table-cell":
+                cells += [""] * (column - len(cells)) + [text] * repeats
+                merges.begin(column, line + count(cell, "rows-spanned") - 1, text)
+            column += repeats
+        repeats = count(row, "rows-repeated")
+        for each in range(line, line + repeats) if cells else ():
+            yield each, merges.filled(each, list(cells))
+        line += repeats

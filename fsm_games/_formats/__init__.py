@@ -1,1 +1,0 @@
-"""Table files, saves, recordings, and conversion to and from stock `transitions`."""

@@ -1,0 +1,323 @@
+"""Follow a running game. The game's thread takes notes, and the server's threads read them."""
+
+import itertools
+import threading
+import time
+from collections import Counter, deque
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+from .._core.kept import Kept
+from .._core.memory import Memory, Stacks, seconds_until
+from .._core.outcome import Outcome
+from .._core.program import Program
+from .._core.run import Configuration, Fired, Run
+from .._runtime.actor import Actor, judge_of, run_of
+from .._runtime.crowd import crowd_of
+from .._runtime.steps import RESTORE, Step, details_of
+from .._runtime.world import World
+from .._table.forms import TICK
+from .._table.names import key_of, printable
+from .outline import Outline, outline
+from .timeline import Moment, moment_of
+
+STEPS_OF_ANY_ACTOR, STEPS_OF_THE_CHOSEN, TICKS_OF_THE_CHOSEN = 20, 500, 120
+_SECONDS_BETWEEN_JUDGINGS = 0.05
+_MOST_LISTED = 200
+
+
+class _Note(NamedTuple):
+    """A step as it comes, since most are never looked at."""
+
+    number: int
+    now: int
+    trigger: str
+    payload: Any
+    result: object  # an outcome, or what was raised
+    fired: Fired
+    configuration: Configuration
+    memory: Memory
+    data: Outline | None
+
+
+class Choice:
+    """An actor that some browser has chosen."""
+
+    def __init__(self, run: Any, earlier: deque[_Note]) -> None:
+        self.run = run
+        self.viewers = 0
+        self.steps = deque(earlier, STEPS_OF_THE_CHOSEN)
+        self.ticks = deque[_Note](maxlen=TICKS_OF_THE_CHOSEN)  # so that they push out no event
+        self.judged_at = 0.0
+        self.judgement: tuple[Configuration, list[dict[str, Any]], Outline] | None = None
+
+
+class Live:
+    def __init__(self, subject: Actor[Any] | World) -> None:
+        self._numbers = itertools.count(1)
+        self._notes: dict[Any, deque[_Note]] = {}
+        self._chosen: dict[Any, Choice] = {}  # replaced whole, so the game's thread needs no lock
+        self._lock = threading.Lock()  # among the server's threads
+        self._keys: WeakKeyDictionary[Program, int] = WeakKeyDictionary()
+        self.programs: WeakValueDictionary[int, Program] = WeakValueDictionary()
+        self._alone = run_of(subject) if isinstance(subject, Actor) else None
+        self.is_a_world = self._alone is None
+        if isinstance(subject, Actor):
+            choice = self._chosen[self._alone] = Choice(self._alone, deque())
+            choice.viewers = 1
+            self._judge(choice)
+            self.stop = subject.listen(self._hear)
+        else:
+            self._crowd = crowd = crowd_of(subject)
+            crowd.watchers += (self,)
+            self.stop = lambda: setattr(crowd, "watchers", tuple(set(crowd.watchers) - {self}))
+
+    # On the game's thread
+
+    def _hear(self, step: Step) -> None:
+        result = step.error or step.outcome
+        self.note(self._alone, key_of(step.trigger), step.payload, result, details_of(step).fired)
+
+    def note(self, run: Any, trigger: str, payload: Any, result: object, fired: Fired) -> None:
+        choice = self._chosen.get(run)
+        is_routine = trigger == TICK and type(result) is Outcome and not _has_moved(fired)
+        if choice is None and is_routine:
+            return
+        data = None if choice is None else outline(_data_of(run))
+        note = (
+            next(self._numbers),
+            run.loop.now,
+            trigger,
+            payload,
+            result,
+            fired,
+            run.configuration,
+            run.memory,
+            data,
+        )
+        if choice is not None:
+            (choice.ticks if is_routine else choice.steps).append(_Note(*note))
+            if not is_routine or _is_stale(choice):
+                self._judge(choice)
+        elif (notes := self._notes.get(run)) is not None:
+            notes.append(note)  # type: ignore[arg-type]
+        else:
+            self._notes[run] = deque([note], STEPS_OF_ANY_ACTOR)  # type: ignore[list-item]
+            self._forget_those_gone()
+
+    def after_a_call(self) -> None:
+        for choice in filter(_is_stale, self._chosen.values()):
+            self._judge(choice)
+
+    def _forget_those_gone(self) -> None:
+        if len(self._notes) > 2 * len(self._crowd.members) + 64:
+            self._notes = {run: each for run, each in self._notes.items() if self._crowd.holds(run)}
+
+    @staticmethod
+    def _judge(choice: Choice) -> None:
+        run, choice.judged_at = choice.run, time.monotonic()
+        options: list[dict[str, Any]] = []
+        try:
+            judge = judge_of(run)
+            for transition, option in judge.options():
+                guards = [
+                    [printable(guard.name if guard.wanted else f"not {guard.name}"), passed]
+                    for guard, passed in judge.verdicts(transition)
+                ]
+                reason = option.reason and printable(option.reason)
+                options.append(
+                    {
+                        "row": transition.number,
+                        "source": transition.source.order,
+                        "open": option.open,
+                        "reason": reason,
+                        "guards": guards,
+                        "timer": [transition.source.key, transition.trigger],
+                    }
+                )
+        except Exception as error:  # the game did not ask, so it must not suffer for it
+            options = [{"fault": printable(f"a guard raised {type(error).__name__}: {error}")}]
+        choice.judgement = run.configuration, options, outline(_data_of(run))
+
+    # On the server's threads
+
+    def choose(self, number: int | None) -> Choice | None:
+        with self._lock:
+            run = self._alone or self._crowd.members.get(number)  # type: ignore[arg-type]
+            run = run or next((each for each in self._chosen if each.id == number), None)
+            if run is None:
+                return None
+            choice = self._chosen.get(run) or Choice(run, self._notes.get(run, deque()).copy())
+            choice.viewers += 1
+            self._chosen = self._chosen | {run: choice}
+            return choice
+
+    def let_go(self, choice: Choice) -> None:
+        with self._lock:
+            choice.viewers -= 1
+            if not choice.viewers:
+                self._notes[choice.run] = deque(choice.steps.copy(), STEPS_OF_ANY_ACTOR)
+                self._chosen = {
+                    run: each for run, each in self._chosen.items() if each is not choice
+                }
+
+    def _key(self, program: Program) -> int:
+        with self._lock:
+            if program not in self._keys:
+                key = self._keys[program] = next(self._numbers)
+                self.programs[key] = program
+            return self._keys[program]
+
+    def roster(self, table: str | None, state: str | None) -> dict[str, Any]:
+        """A count for each state of each table, and the first actors that pass the filters."""
+        runs = list(self._crowd.members.values())
+        where = [run.configuration for run in runs]
+        counts: Counter[tuple[str, str]] = Counter()
+        passing = set()
+        for configuration, count in Counter(where).items():
+            name, leaves = _table_name(configuration), _leaves(configuration)
+            counts.update({(name, leaf): count for leaf in leaves})
+            if table in (None, name) and (state is None or state in leaves):
+                passing.add(configuration)
+        found = [(run, at) for run, at in zip(runs, where, strict=True) if at in passing]
+        return {
+            "counts": sorted([*key, count] for key, count in counts.items()),
+            "actors": [
+                [run.id, _table_name(at), ", ".join(_leaves(at))]
+                for run, at in found[:_MOST_LISTED]
+            ],
+            "matching": len(found),
+            "total": len(runs),
+        }
+
+    def moments(self, choice: Choice, after: int) -> list[Moment]:
+        notes = sorted(
+            map(_Note._make, (*choice.steps.copy(), *choice.ticks.copy())),
+            key=lambda note: note.number,
+        )
+        moments, was_waiting = [], False
+        for note in notes:
+            if note.number > after:
+                moments.append(self._moment(note, is_released=was_waiting))
+            was_waiting = bool(note.memory.released)
+        return moments
+
+    def _moment(self, note: _Note, is_released: bool) -> Moment:
+        configuration, trigger = note.configuration, note.trigger
+        moment = self._place(
+            note.now, trigger, _as_text(note.result), configuration, note.memory, note.fired
+        )
+        moment["number"], moment["released"] = note.number, is_released and trigger != RESTORE
+        transitions = (each.transition for each in note.fired if each.transition)
+        moment["rows"] = [
+            [transition.number, transition.source.order] for transition in transitions
+        ]
+        if note.payload is not None and trigger != RESTORE:
+            moment["payload"] = outline(note.payload)
+        moment["data"] = note.data or "(not kept, since this actor was not chosen then)"
+        moment["isUnknown"] = note.data is None
+        return moment
+
+    def _place(
+        self,
+        now: int,
+        trigger: str,
+        outcome: str,
+        configuration: Configuration,
+        memory: Memory,
+        fired: Fired,
+    ) -> Moment:
+        program = configuration.planner.program
+        states, held = (
+            program.chart.leaves_in(tuple(configuration.leaves)),
+            [on for on, _ in memory.held],
+        )
+        moment = moment_of(now, trigger, printable(outcome), states, held, _has_moved(fired))
+        return moment | {"table": self._key(program), "suspended": _suspended(memory.stacks)}
+
+    def present(self, choice: Choice) -> Moment:
+        """The actor as it stands, with the verdicts that the game's thread last reached."""
+        run, judgement = choice.run, choice.judgement
+        configuration, memory, now = run.configuration, run.memory, run.loop.now
+        moment = self._place(now, "", "", configuration, memory, ())
+        moment["done"] = configuration.done
+        moment["gone"] = self.is_a_world and not self._crowd.holds(run)
+        if (
+            judgement is None
+            or judgement[0].leaves != configuration.leaves
+            or judgement[0].planner is not configuration.planner
+        ):
+            options, data = _unjudged(configuration), outline(_data_of(run))
+        else:
+            _, options, data = judgement
+        timers = {
+            (t.state, t.trigger): [seconds_until(t.due, now), seconds_until(t.length, 0)]
+            for t in memory.timers
+        }
+        shown = [each | {"timer": timers.get(tuple(each.get("timer", ())))} for each in options]
+        return moment | {"options": shown, "data": data}
+
+
+def _unjudged(configuration: Configuration) -> list[dict[str, Any]]:
+    chart = configuration.planner.program.chart
+    states = dict.fromkeys(
+        n for leaf in chart.leaves_in(tuple(configuration.leaves)) for n in leaf.path[::-1]
+    )
+    reason = "its guards are asked when the game next runs"
+    return [
+        {
+            "row": each.number,
+            "source": state.order,
+            "open": None,
+            "reason": reason,
+            "guards": [],
+            "timer": [state.key, each.trigger],
+        }
+        for state in states
+        for each in state.transitions
+    ]
+
+
+def _as_text(result: object) -> str:
+    if isinstance(result, BaseException):
+        return f"{type(result).__name__}: {result}"
+    return result.value if isinstance(result, Outcome) else str(result)
+
+
+def _is_stale(choice: Choice) -> bool:
+    return time.monotonic() - choice.judged_at > _SECONDS_BETWEEN_JUDGINGS
+
+
+def _has_moved(fired: Fired) -> bool:
+    for microstep in fired:  # noqa: SIM110 (every step of a watched world comes through here)
+        if microstep.leaves:
+            return True
+    return False
+
+
+def _data_of(run: Run) -> Any:
+    keep = run.configuration.planner.program.keep
+    return (
+        Kept(run.data, keep, tuple([getattr(run.data, name, None) for name in keep]), {})
+        if keep
+        else run.data
+    )
+
+
+def _table_name(configuration: Configuration) -> str:
+    return printable(configuration.planner.program.chart.name) or "(no name)"
+
+
+def _leaves(configuration: Configuration) -> list[str]:
+    return [printable(leaf) for leaf in configuration.leaves if leaf]
+
+
+def _suspended(stacks: Stacks) -> list[str]:
+    found = []
+    for suspension in (each for _, suspensions in stacks for each in suspensions):
+        waits = [f" ({seconds_until(timer.due, 0):.2f} s left)" for timer in suspension.timers[:1]]
+        found += [
+            printable(", ".join(suspension.leaves)) + "".join(waits),
+            *_suspended(suspension.stacks),
+        ]
+    return found

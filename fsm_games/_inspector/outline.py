@@ -1,0 +1,105 @@
+"""Any value as a tree of text, for the page to fold. Text, since JavaScript rounds big numbers."""
+
+import dataclasses
+import json
+from collections import deque
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+from .._core.kept import Kept
+from .._runtime.actor import Actor
+from .._runtime.snapshot import Snapshot, value_of
+from .._runtime.world import World
+from .._table.names import printable
+
+# A leaf is text. A branch is its kind, and its children with their labels.
+Outline = str | tuple[str, list[tuple[str, "Outline"]]]
+
+_LONGEST_LEAF, _LONGEST_FOLDED_IN = 300, 44
+_MOST_CHILDREN, _MOST_NODES, _DEEPEST = 200, 2_000, 12
+
+
+def outline(value: Any) -> Outline:
+    try:
+        return _Outliner().of(value, 0)
+    except Exception as error:  # a __repr__ may raise anything, and a watcher must not
+        return f"<cannot be shown: {type(error).__name__}>"
+
+
+class _Outliner:
+    def __init__(self) -> None:
+        self._left = _MOST_NODES
+        self._met: set[int] = set()
+
+    def of(self, value: Any, depth: int) -> Outline:
+        self._left -= 1
+        branch = _branch(value, depth)
+        if branch is None:
+            return _leaf(value)
+        kind, count, pairs = branch
+        if depth >= _DEEPEST or self._left < 0 or id(value) in self._met:
+            return f"{kind} …"
+        self._met.add(id(value))
+        children = [(_label(k), self.of(v, depth + 1)) for k, v in islice(pairs, _MOST_CHILDREN)]
+        self._met.discard(id(value))
+        if count > _MOST_CHILDREN:
+            children.append(("…", f"{count - _MOST_CHILDREN:,} more"))
+        return (_on_one_line(kind, children) if depth or not children else None) or (kind, children)
+
+
+def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]] | None:
+    if isinstance(value, str | int | float | None):
+        return None
+    fields: Any = None
+    kind = type(value).__name__
+    if isinstance(value, Snapshot):
+        configuration, data, _ = value_of(value)
+        fields = {"states": list(filter(None, configuration.leaves)), "data": data}
+    elif isinstance(value, Kept):
+        kind, fields = type(value.owner).__name__, dict(zip(value.names, value.values, strict=True))
+    elif isinstance(value, Mapping):
+        is_a_saved_snapshot = "fingerprint" in value and "states" in value
+        kind = "Snapshot" if is_a_saved_snapshot else "{}"
+        fields = (
+            {key: value.get(key) for key in ("states", "data")} if is_a_saved_snapshot else value
+        )
+    elif isinstance(value, tuple) and hasattr(value, "_fields"):
+        fields = dict(zip(value._fields, value, strict=True))
+    elif isinstance(value, list | tuple | set | frozenset | deque):
+        return "[]", len(value), enumerate(value)
+    elif dataclasses.is_dataclass(type(value)):
+        fields = {each.name: getattr(value, each.name, None) for each in dataclasses.fields(value)}
+    elif hasattr(value, "__dict__") and (depth == 0 or "__repr__" not in _own_methods(value)):
+        fields = {k: v for k, v in vars(value).items() if k[:1] != "_" and not callable(v)}
+    return (
+        None
+        if fields is None or (not fields and kind != "{}")
+        else (kind, len(fields), fields.items())
+    )
+
+
+def _own_methods(value: object) -> set[str]:
+    return {name for base in type(value).__mro__[:-1] for name in vars(base)}
+
+
+def _leaf(value: Any) -> str:
+    if isinstance(value, Actor):
+        return f"<actor {value.id}>" if value.id is not None else "<an actor>"
+    if type(value) in (str, bool, type(None)):
+        text = json.dumps(value, ensure_ascii=False)
+    else:
+        text = "<a world>" if isinstance(value, World) else repr(value)
+    return printable(text if len(text) <= _LONGEST_LEAF else f"{text[:_LONGEST_LEAF]}…")
+
+
+def _label(key: object) -> str:
+    return printable(key[:_LONGEST_LEAF]) if type(key) is str else _leaf(key)
+
+
+def _on_one_line(kind: str, children: list[tuple[str, Outline]]) -> str | None:
+    if not all(isinstance(child, str) for _, child in children):
+        return None
+    inside = ", ".join(f"{child}" if kind == "[]" else f"{key}: {child}" for key, child in children)
+    text = f"{kind[0]}{inside}{kind[1]}" if kind in ("[]", "{}") else f"{kind}({inside})"
+    return text if len(text) <= _LONGEST_FOLDED_IN else None

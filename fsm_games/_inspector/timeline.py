@@ -1,0 +1,129 @@
+"""A recording, laid out for the page as moments: the start, and then each step."""
+
+from collections import defaultdict
+from os import PathLike
+from typing import Any
+
+from .._core.errors import SaveError
+from .._core.memory import PICOSECONDS
+from .._core.portable import Document
+from .._runtime.steps import RESTORE
+from .._saves.digests import callbacks_text, signature
+from .._saves.recording import read_recording
+from .._table.chart import Chart, Node
+from .._table.forms import TICK
+from .._table.names import printable
+from .outline import outline
+
+Moment = dict[str, Any]
+
+
+def moment_of(
+    time_ps: int, trigger: str, outcome: str, states: list[Node], held: list[str], has_moved: bool
+) -> Moment:
+    """What every moment has. States are numbered as in the diagram."""
+    return {
+        "time": time_ps / PICOSECONDS,
+        "trigger": printable(trigger),
+        "outcome": outcome,
+        "states": [node.order for node in states],
+        "held": list(map(printable, held)),
+        "rows": [],  # each as its number, and that of the state that it fired from
+        "routine": trigger == TICK and not has_moved and outcome in ("fired", "refused"),
+    }
+
+
+def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
+    _, header, entries = read_recording(path)
+    rows = _rows_today(chart, header)
+
+    def missing(place: str, what: str) -> SaveError:
+        return SaveError(f"{place}: the recording is of another table; this one has no {what}")
+
+    def states(names: list[str], place: str) -> list[Node]:
+        for name in names:
+            if chart.find(name) is None:
+                raise missing(place, f"state {name!r}")
+        return [chart.nodes[name] for name in names]
+
+    start = header["start"]
+    active = states(start["states"], f"{path}:1")
+    held = [event["trigger"] for event in start.get("held", ())]
+    first = moment_of(header["time_ps"], "", "", active, held, has_moved=True)
+    started = (rows[number - 1] for number in header.get("start_rows", ()) if number <= len(rows))
+    first |= {
+        "data": outline(start["data"]),
+        "rows": [[each[0], None] for each in started if len(each) == 1],
+    }
+    timeline, released = [first], list[str]()
+    for place, step in entries:
+        if "end_ps" in step:
+            continue
+        before, active = active, states(step["states"], place)
+        has_moved = bool(step.get("left") or step.get("entered")) or active != before
+        outcome = printable(step.get("error") or step["outcome"])
+        moment = moment_of(
+            step["time_ps"], step["trigger"], outcome, active, step.get("held", []), has_moved
+        )
+        for index, number in enumerate(step.get("rows", ())):
+            match rows[number - 1]:
+                case []:
+                    raise missing(place, f"row {header['rows'][number - 1]!r}")
+                case [today]:
+                    moment["rows"].append([today, _source(chart, today, step, index, before)])
+                case several:
+                    moment.setdefault("unsure", []).append(several)
+        if step["trigger"] == RESTORE:
+            released = []
+            payload = step.get("payload")
+            moment |= (
+                {"data": outline(payload["data"])}
+                if isinstance(payload, dict) and "data" in payload
+                else {}
+            )
+        else:
+            if released[:1] == [step["trigger"]]:
+                moment["released"] = bool(released.pop(0))
+            released[:0] = [trigger for trigger in held if trigger not in step.get("held", ())]
+            if step.get("payload") is not None:
+                moment["payload"] = outline(step["payload"])
+        if step.get("changed"):
+            moment["data"] = outline(step["changed"][0])
+        held = step.get("held", [])
+        timeline.append(moment)
+    return timeline
+
+
+def _rows_today(chart: Chart, header: Document) -> list[list[int]]:
+    """For each recorded row, the rows that it may be in the table as it is now: at best, one."""
+    alike, recorded = defaultdict(list), defaultdict(list)
+    for number, row, _ in chart.rows:
+        alike[signature(row)].append((number, callbacks_text(row)))
+    texts = dict(enumerate(header.get("callbacks", ())))
+    for index, name in enumerate(header["rows"]):
+        recorded[name].append(texts.get(index))
+
+    def matches(index: int, name: str) -> list[int]:
+        same = [number for number, text in alike[name] if text == texts.get(index)]
+        if not same and len(recorded[name]) > len(alike[name]) == 1:
+            return []  # the one that is left may be any of them
+        return same or [number for number, _ in alike[name]]
+
+    return [matches(*each) for each in enumerate(header["rows"])]
+
+
+def _source(chart: Chart, row: int, step: Document, index: int, before: list[Node]) -> int | None:
+    for name in step.get("sources", ())[index : index + 1]:
+        return chart.nodes[name].order if chart.find(name) else None
+    # Version 1 did not record it, so it is the innermost source that was active.
+    seen = {node.key for leaf in before for node in leaf.path} | set(step.get("entered", ())) - set(
+        step["states"]
+    )
+    sources = [
+        each.source for each in chart.transitions if each.number == row and each.source.key in seen
+    ]
+    return (
+        max(sources, key=lambda node: (node.key in step.get("left", ()), len(node.path))).order
+        if sources
+        else None
+    )

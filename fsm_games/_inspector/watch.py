@@ -1,0 +1,58 @@
+"""Show a running game in the browser."""
+
+import atexit
+import threading
+import time
+import webbrowser
+from typing import Any
+
+from .._runtime.actor import Actor
+from .._runtime.world import World
+from .live import Live
+from .server import Server
+
+_SECONDS_FOR_A_LAST_WORD = 0.3
+
+
+def watch(subject: Actor[Any] | World, *, port: int = 0, open_browser: bool = True) -> "Watcher":
+    """Serve a page that shows an actor or a world as it runs. Call it on the game's thread.
+
+    The result has the page's `url` and a `close()`, and is a context manager. The page is
+    read-only, and is served on 127.0.0.1 alone, under a random token.
+    """
+    if not isinstance(subject, Actor | World):
+        raise TypeError(f"watch takes an Actor or a World, not {type(subject).__name__}")
+    watcher = Watcher(subject, port)
+    if open_browser:  # some browsers keep their caller waiting
+        threading.Thread(target=webbrowser.open, args=[watcher.url], daemon=True).start()
+    return watcher
+
+
+class Watcher:
+    def __init__(self, subject: Actor[Any] | World, port: int) -> None:
+        self._live = Live(subject)
+        try:
+            self._server = server = Server(self._live, port)
+        except BaseException:
+            self._live.stop()
+            raise
+        self.url = f"http://{server.host}/{server.token}/"
+        self._thread = threading.Thread(target=server.serve_until_ended, daemon=True)
+        self._thread.start()
+        atexit.register(self.close)
+
+    def close(self) -> None:
+        """Tell the page that the game has ended, and stop serving."""
+        atexit.unregister(self.close)
+        self._live.stop()
+        self._server.has_ended.set()
+        deadline = time.monotonic() + _SECONDS_FOR_A_LAST_WORD
+        self._thread.join()
+        for stream in list(self._server.streams):
+            stream.join(max(0, deadline - time.monotonic()))
+
+    def __enter__(self) -> "Watcher":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

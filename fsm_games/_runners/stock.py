@@ -1,0 +1,295 @@
+"""Let an ordinary flat `transitions` machine fire the rows of a plan.
+
+Its states are the leaves, and each row is added to every leaf that it applies in. Stock finds the
+row, judges it, runs its callbacks and sets the state. The callbacks that it is given hand on to
+those of the run that is being served, which they find in `_VISIT`: stock passes them the
+trigger's arguments, and not the model.
+"""
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import cache, cached_property, partial
+from typing import Any
+
+import transitions
+
+from .._core.candidates import Candidate, Passage, guards_of
+from .._core.errors import EngineError
+from .._core.payloads import unpacked
+from .._core.program import Program
+from .._core.run import Configuration, Fire, Fired, Run
+from .._table import forms
+from .._table.chart import Kind, Node, Transition
+from .._table.names import callback_name, key_of
+
+StockClass = Callable[..., transitions.Machine]
+
+_SET_BY_THE_TABLE = (
+    "model", "states", "initial", "transitions", "auto_transitions", "ordered_transitions",
+    "ignore_invalid_triggers", "model_attribute",
+)  # fmt: skip
+_UNFIT_CLASSES = {
+    "HierarchicalMachine": "the table does its own nesting, so give a flat class",
+    "AsyncMachine": "steps are synchronous; see fsm_games.aio",
+    "GraphMachine": "it keeps a graph for each model; use fsm_games.diagram",
+}
+
+
+class _Visit:
+    """One call of `Event.trigger`."""
+
+    __slots__ = ("candidates", "chosen", "is_judged", "leaf", "passage", "payload", "run")
+
+    chosen: Candidate
+    leaf: str
+
+    def __init__(
+        self, run: Run, payload: Any, candidates: dict[Transition, Candidate], is_judged: bool
+    ) -> None:
+        self.run = run
+        self.payload = payload
+        self.candidates = candidates
+        self.is_judged = is_judged
+        self.passage: Any = None
+
+
+_VISIT: ContextVar[_Visit] = ContextVar("fsm_games visit")
+
+
+def _visit() -> _Visit:
+    try:
+        return _VISIT.get()
+    except LookupError:
+        advice = "for a model of your own, use machine.attach(model) or to_transitions"
+        raise EngineError(f"this engine runs the events of actors; {advice}") from None
+
+
+class _Model:
+    """Stands for a run. Hooks that are given by name are found on its data."""
+
+    def __init__(self, visit: _Visit) -> None:
+        self._visit = visit
+
+    @property
+    def state(self) -> str:
+        return self._visit.leaf
+
+    @state.setter
+    def state(self, leaf: str) -> None:
+        visit = self._visit
+        visit.leaf = leaf
+        visit.passage.move(visit.run)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._visit.run.data, name)
+
+
+class StockRunner:
+    lets_the_core_judge = False
+
+    def __init__(self, program: Program, stock_class: StockClass = transitions.Machine) -> None:
+        self._program = program
+        self._stock_class = stock_class
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StockRunner, (self._program, self._stock_class)
+
+    def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
+        return self._triggering(candidates, False, base)
+
+    def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
+        return self._triggering([candidate], True, base)
+
+    def _triggering(
+        self, candidates: Sequence[Candidate], is_judged: bool, base: Configuration | None
+    ) -> Fire:
+        event = self.engine.events[candidates[0].transition.event]
+        by_transition = {candidate.transition: candidate for candidate in candidates}
+        leaf = candidates[0].leaf.key
+
+        def fire(run: Run, payload: Any) -> Fired:
+            visit = _Visit(run, payload, by_transition, is_judged)
+            visit.leaf = leaf
+            args, kwargs = unpacked(payload)
+            if kwargs:  # `Event.trigger` has parameters of these names itself
+                kwargs = {k: v for k, v in kwargs.items() if k not in ("self", "model")}
+            token = _VISIT.set(visit)
+            try:
+                has_fired = event.trigger(_Model(visit), *args, **kwargs)
+            finally:
+                _VISIT.reset(token)
+            if base is not None:
+                run.configuration = run.configuration.interned()
+            return (visit.passage.microstep,) if has_fired else ()
+
+        return fire
+
+    @cached_property
+    def engine(self) -> transitions.Machine:
+        program, chart = self._program, self._program.chart
+        engine: Any = self._new_engine()
+        rows = [placed.row for placed in chart.rows]
+        has_exits = any(row.update for row in rows) or any(n.state.on_exit for n in chart.states)
+        has_entries = any(node.state.on_enter for node in chart.states) or any(
+            forms.length_from_data(row.trigger) for row in rows
+        )
+        for leaf in chart.leaves:
+            engine.add_states(
+                leaf.key,
+                on_exit=[exits_and_updates] if has_exits else [],
+                on_enter=[entries] if has_entries else [],
+                final=leaf.ends_machine,
+            )
+        engine.initial = program.microsteps.start().leaves[0]
+        # Stock refuses a trigger that is named like this attribute, and none is named "*".
+        engine.model_attribute = "*"
+        for trigger in chart.triggers:  # in table order, and with those that are only deferred
+            engine.add_transition(trigger, [], None)
+        columns = {each: self._columns(each) for each in chart.transitions}
+        for leaf in chart.leaves:
+            for event, offered in program.offers(leaf).items():
+                for transition in offered:
+                    copies = {name: list(calls) for name, calls in columns[transition].items()}
+                    engine.add_transition(event, leaf.key, _dest_of(transition), **copies)
+                    if transition.kind not in (Kind.GO, Kind.STAY):
+                        added = engine.events[event].transitions[leaf.key][-1]
+                        added.__class__ = _with_changing_dest(type(added))
+        engine.model_attribute = "state"
+        if engine.on_exception:
+            engine.on_exception = [*engine.on_exception, raise_again]
+        return engine  # type: ignore[no-any-return]
+
+    def _new_engine(self) -> transitions.Machine:
+        make, chart = self._stock_class, self._program.chart
+        options = make.keywords if isinstance(make, partial) else {}
+        kind = make.func if isinstance(make, partial) else make
+        if not (isinstance(kind, type) and issubclass(kind, transitions.Machine)):
+            choices = 'None, "compiled", a transitions.Machine class or a partial of one'
+            raise TypeError(f"runner is {choices}, not {make!r}")
+        for base in kind.__mro__:
+            if base.__name__ in _UNFIT_CLASSES and base.__module__.startswith("transitions."):
+                raise TypeError(
+                    f"{kind.__name__} cannot be a runner: {_UNFIT_CLASSES[base.__name__]}"
+                )
+        for option in _SET_BY_THE_TABLE:
+            if options.get(option):
+                raise TypeError(f"a runner cannot have the option {option!r}; the table sets it")
+        name = {"name": chart.name} if chart.name and "name" not in options else {}
+        engine = make(
+            model=None,
+            initial=None,
+            auto_transitions=False,
+            ignore_invalid_triggers=chart.ignores_invalid,
+            **name,
+        )
+        if engine.has_queue:
+            raise TypeError(
+                "a runner cannot have the option 'queued'; each actor has its own queue"
+            )
+        return engine
+
+    def _columns(self, transition: Transition) -> dict[str, list[Callable[..., Any]]]:
+        row = transition.row
+        guards = [
+            (wanted, _named(guard, _judging(transition, index, wanted)))
+            for index, (guard, wanted) in enumerate(guards_of(transition))
+        ]
+        conditions = [guard for wanted, guard in guards if wanted]
+        # Stock tries every row that the leaf has, but the plan may be for only some of them.
+        is_shared = transition.event in (forms.SUCCEEDED, forms.FAILED, forms.TICK)
+        if is_shared or forms.is_timeout(transition.event) or self._program.chart.root.width > 1:
+            conditions.insert(0, _named("is_its_turn", partial(_is_its_turn, transition)))
+        unless = [guard for wanted, guard in guards if not wanted]
+        # Nothing tells a callback which row stock chose, so each row's last guard takes a note.
+        unless.append(_named("note_the_row", _choosing(transition)))
+        effects = {
+            column: [
+                _named(declared, _running(transition, column, index))
+                for index, declared in enumerate(getattr(row, column))
+            ]
+            for column in ("prepare", "before", "after")
+        }
+        if transition.kind is Kind.STAY and row.update:
+            effects["before"].append(exits_and_updates)
+        return {"conditions": conditions, "unless": unless, **effects}
+
+
+# Stock's log shows these by name.
+
+
+def exits_and_updates(*_: Any, **__: Any) -> None:
+    visit = _visit()
+    for call in visit.passage.exits + visit.chosen.updates:
+        call(visit.run, visit.payload)
+
+
+def entries(*_: Any, **__: Any) -> None:
+    visit = _visit()
+    for call in visit.passage.entries:
+        call(visit.run, visit.payload)
+
+
+def raise_again(*_: Any, **__: Any) -> None:
+    """Stock swallows an error that its `on_exception` hooks have heard; a step must roll back."""
+    raise
+
+
+def _named(declared: object, function: Any) -> Any:
+    function.__name__ = function.__qualname__ = callback_name(declared)
+    return function
+
+
+def _is_its_turn(transition: Transition, /, *_: Any, **__: Any) -> bool:
+    return transition in _visit().candidates
+
+
+def _judging(transition: Transition, index: int, wanted: bool) -> Callable[..., bool]:
+    def judge(*_: Any, **__: Any) -> bool:
+        visit = _visit()
+        if visit.is_judged:
+            return wanted
+        # Stock compares the answer with True or False, where we go by truthiness.
+        return bool(visit.candidates[transition].guards[index].call(visit.run, visit.payload))
+
+    return judge
+
+
+def _choosing(transition: Transition) -> Callable[..., bool]:
+    def choose(*_: Any, **__: Any) -> bool:
+        visit = _visit()
+        visit.chosen = visit.candidates[transition]
+        visit.passage = visit.chosen.passage(visit.run)
+        return False
+
+    return choose
+
+
+def _running(transition: Transition, column: str, index: int) -> Callable[..., None]:
+    def run(*_: Any, **__: Any) -> None:
+        visit = _visit()
+        candidate = visit.candidates.get(transition)
+        if candidate is not None and not (column == "prepare" and visit.is_judged):
+            getattr(candidate, column)[index](visit.run, visit.payload)
+
+    return run
+
+
+def _dest_of(transition: Transition) -> str | None:
+    if transition.kind is not Kind.GO:
+        return None if transition.row.dest is None else key_of(transition.row.dest)
+    leaf: Node = transition.target
+    while leaf.children:
+        leaf = leaf.initial or leaf.children[0]
+    return leaf.key
+
+
+@cache
+def _with_changing_dest(base: type) -> type:
+    """The leaf that `pop()` or `history(...)` leads to is known only once the row is chosen."""
+
+    def dest(self: Any) -> str:
+        visit = _VISIT.get(None)
+        passage: Passage | None = visit.passage if visit else None
+        return str(passage.microstep.leaves[0] if passage else vars(self)["dest"])
+
+    return type(base.__name__, (base,), {"dest": property(dest)})

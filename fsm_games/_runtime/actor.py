@@ -1,0 +1,270 @@
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from .._core.errors import EngineError
+from .._core.kept import Copier, Kept, as_data
+from .._core.memory import BLANK, Memory, rebased
+from .._core.options import Judge, Option
+from .._core.outcome import QUEUED, REFUSED, Outcome
+from .._core.payloads import NOTHING, packed
+from .._core.plans import Planner
+from .._core.run import Configuration, Fired, Plan, Run, Value
+from .._core.step import transact
+from .._core.triggers import find_event, find_plan, raise_if_invalid
+from .._table.names import Name
+from .._table.parts import Data
+from .loop import NOBODY, Loop, with_listener
+from .runs import Attached, Member
+from .snapshot import Located, Snapshot, present_value, snapshot_of, value_for, value_of
+from .stepper import stepper_for
+from .steps import RESTORE, Step
+
+# The `always()` rows that fired as an actor started, if any did. A recording counts them as used.
+START_ROWS: WeakKeyDictionary[Actor[Any], tuple[int, ...]] = WeakKeyDictionary()
+_COPIES_TO_FILL = object()
+
+
+class Actor(Located[Data]):
+    """One running instance of a machine. It belongs to one thread at a time.
+
+    Get one from `Machine.start`, `Machine.resume`, `Machine.attach` or a `World`.
+    """
+
+    __slots__ = ("__weakref__", "_run")
+
+    def __init__(self, run: Run, /) -> None:
+        self._run: Any = run
+
+    def send(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> Outcome:
+        """Run an event to completion. From inside a callback, queue it instead.
+
+        `trigger` is a name or an event object. Several values, or keywords, travel as one `Args`.
+        Raises `InvalidTrigger` if no active state has a row for it.
+        """
+        if args or kwargs:
+            payload = packed(payload, args, kwargs)
+        elif payload is NOTHING:
+            payload = None
+        run = self._run
+        loop = run.loop
+        if loop.driver is not None:
+            loop.driver.catch_up()
+            loop = run.loop
+        if loop.serving is not None and loop.is_inside_a_step():
+            loop.enqueue(run, *find_event(run.configuration, trigger, payload))
+            return QUEUED
+        try:
+            loop.serving = self
+            try:
+                try:
+                    plan = run.configuration.plans[trigger]
+                except (KeyError, TypeError):
+                    plan = None
+                if plan is None:
+                    plan, payload = _wake_and_find_plan(run, trigger, payload)
+                outcome = transact(run, plan, payload)
+                if outcome is REFUSED:
+                    raise_if_invalid(run.configuration, plan, trigger)
+            except Exception as raised:
+                loop.fail(run, raised)
+            if loop.backlog is None:
+                loop.serving = None
+                return outcome
+            error = loop.finish()
+        except BaseException:
+            loop.recover()
+            raise
+        if error is not None:
+            raise error
+        return outcome
+
+    def tick(self, dt: float) -> None:
+        """Pass `dt` seconds of game time: fire the timers that fall due, then the `tick()` rows."""
+        run = self._run
+        loop = run.loop
+        if loop.holds(run):
+            raise EngineError("this actor is in a World and shares its clock; call world.tick(dt)")
+        loop.tick(self, dt, lambda end: loop.pass_time_alone(run, end, dt))
+
+    @property
+    def data(self) -> Data:
+        """The data as it is now."""
+        return self._run.data  # type: ignore[no-any-return]
+
+    @property
+    def id(self) -> int | None:
+        """Its number in its world, which no later actor gets. None if it was never in one."""
+        return getattr(self._run, "id", None)
+
+    @property
+    def triggers(self) -> tuple[Name, ...]:
+        """The triggers that have a row here, whatever their guards would say."""
+        configuration = self._configuration
+        return configuration.planner.program.accepted_triggers(configuration.leaves)
+
+    def can(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> bool:
+        """Tell whether `send` would fire a row. Only guards run."""
+        return judge_of(self._run).can(trigger, packed(payload, args, kwargs))
+
+    def why_not(
+        self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any
+    ) -> str | None:
+        """Return None if `send` would fire a row, or else a sentence that says why not.
+
+        It also takes `tick()`, `always()`, `finished()` and `timeout(...)`.
+        """
+        return judge_of(self._run).why_not(trigger, packed(payload, args, kwargs))
+
+    def options(self) -> list[Option]:
+        """An `Option` for each row that applies now, in the order in which they would be tried."""
+        return [option for _, option in judge_of(self._run).options()]
+
+    def snapshot(self) -> Snapshot[Data]:
+        """Where it is now, as a value. Kept attributes are copied; other data is not."""
+        return snapshot_of(self._run)
+
+    def restore(self, snapshot: Snapshot[Data]) -> None:
+        """Become `snapshot`, with no callbacks. From inside a callback it waits, as a send does."""
+        run = self._run
+        planner, loop = run.configuration.planner, run.loop
+        data = value_for(planner, snapshot)[1]
+        if not planner.program.keep:
+            planner.program.check_data(data)
+        if loop.is_inside_a_step():
+            loop.enqueue(run, RESTORE, snapshot)
+        else:
+            loop.serve(self, lambda: loop.restore(run, snapshot))
+
+    def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
+        """Call `listener` with a `Step` after each step. Returns a function that stops it."""
+        run = self._run
+        return with_listener(
+            listener, lambda: run.listeners or NOBODY, lambda new: run.loop.set_listeners(run, new)
+        )
+
+    @property
+    def _configuration(self) -> Configuration:  # type: ignore[override]
+        return self._run.configuration  # type: ignore[no-any-return]
+
+    @property
+    def _data(self) -> Any:  # type: ignore[override]
+        return self._run.data
+
+    @property
+    def _memory(self) -> Memory:  # type: ignore[override]
+        return rebased(self._run.memory, -self._run.loop.now)
+
+    # A copy stands alone and has no listeners, unless its whole world is copied. It is made empty
+    # and then filled, since its data may lead back to it.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        run = self._run
+        attribute = getattr(run, "attribute", None)
+        outline = (
+            run.configuration.under(run.configuration.planner),
+            run.loop.now,
+            self.id,
+            attribute,
+        )
+        return _empty_actor, outline, (run.data, run.memory._replace(released=()))
+
+    def __setstate__(self, state: tuple[Any, Memory]) -> None:
+        self._run.data, self._run.memory = state
+
+    def __copy__(self) -> Actor[Data]:
+        make, outline, state = self.__reduce__()
+        twin: Actor[Data] = make(*outline[:-1], None)  # an object shows the state of one actor
+        twin.__setstate__(state)
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Actor[Data]:
+        if isinstance(memo, Copier):
+            return self
+        make, outline, state = self.__reduce__()
+        twin: Actor[Data] = make(*outline)
+        memo[id(self)] = twin
+        # Actors whose data leads from one to the next are filled in turn, and not by recursion.
+        to_fill = memo.setdefault(id(_COPIES_TO_FILL), [])
+        to_fill.append((twin, state))
+        if len(to_fill) == 1:
+            for each, its_state in to_fill:
+                each.__setstate__(copy.deepcopy(its_state, memo))
+            to_fill.clear()
+        return twin
+
+
+def run_of(actor: Actor[Any]) -> Any:
+    return actor._run  # noqa: SLF001
+
+
+def new_run(kind: type[Run], value: Value, loop: Loop) -> Any:
+    """A run that carries on from `value`. Kept values are written back onto their object."""
+    configuration, data, memory = value
+    if type(data) is Kept:
+        data = data.write_onto(data.owner)
+    configuration.planner.program.check_data(data)
+    run: Any = kind(configuration, data, rebased(memory, loop.now), loop)
+    if kind is not Run:
+        run.id = run.resident = None
+    loop.set_listeners(run, NOBODY)
+    return run
+
+
+def enter_initial_states(actor: Actor[Any]) -> None:
+    """This happens at once, even inside another actor's callback in the same world."""
+    run = run_of(actor)
+    loop, plan = run.loop, run.configuration.planner.start_plan
+
+    def fire_and_note(run: Run, payload: Any) -> Fired:
+        fired = plan.fire(run, payload)
+        if len(fired) > 1:
+            START_ROWS[actor] = tuple([each.transition.number for each in fired[1:]])
+        return fired
+
+    def enter() -> None:
+        mark = loop.queue_length()
+        try:
+            transact(run, Plan(plan.trigger, fire_and_note, ()), None)
+        except BaseException as error:
+            loop.dismiss(run)
+            loop.forget(run, mark)
+            if is_nested or not isinstance(error, Exception):
+                raise
+            loop.open_backlog().errors.append(error)
+
+    if is_nested := loop.is_inside_a_step():
+        enter()
+    else:
+        loop.serve(actor, enter)
+
+
+def judge_of(run: Run) -> Judge:
+    planner: Planner = run.configuration.planner.pure  # type: ignore[assignment]
+    configuration, data, memory = present_value(run, run.data)
+    if configuration.is_restless:  # an event would find it awake
+        configuration, data, memory = stepper_for(planner).awake(value_of(snapshot_of(run)))
+    return Judge(planner, Run(configuration, as_data(data), memory, Loop()))
+
+
+def _wake_and_find_plan(run: Any, trigger: object, payload: Any) -> tuple[Plan, Any]:
+    if run.configuration.is_restless:
+        find_event(run.configuration, trigger, payload)  # a misspelt trigger changes nothing
+        run.loop.wake(run)
+        run.loop.drain()
+    return find_plan(run.configuration, trigger, payload)
+
+
+def _empty_actor(
+    configuration: Configuration, now: int, number: int | None, attribute: str | None
+) -> Actor[Any]:
+    loop = Loop(now)
+    run: Any = (Member if attribute is None else Attached)(configuration, None, BLANK, loop)
+    run.id, run.resident = number, None
+    if attribute is not None:
+        run.attribute = attribute
+    loop.set_listeners(run, NOBODY)
+    return Actor(run)

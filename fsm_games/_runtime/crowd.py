@@ -1,0 +1,253 @@
+"""The loop that a world's actors share. It visits only those that have something to do."""
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from heapq import heapify, heappop, heappush
+from typing import Any
+from weakref import WeakValueDictionary
+
+from .._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
+from .._core.memory import SLACK
+from .._core.run import Run
+from .._table.chart import Transition
+from .._table.forms import TICK
+from .idle_tasks import warn_of_idle_tasks
+from .loop import NOBODY, Loop
+from .runs import Member
+
+
+class Crowd(Loop):
+    def __init__(self, now: int = 0, next_id: int = 0) -> None:
+        super().__init__(now)
+        self.members: dict[int, Member] = {}  # in the order of their ids
+        self.next_id = next_id
+        self.listeners = NOBODY
+        self._leaving: list[tuple[Member, int]] = []
+        self._departed: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self._references: Mapping[int, Any] | None = None
+        self._clear_index()
+        self._is_indexed = True
+
+    # Who is in it
+
+    def join(self, run: Member, actor: Any) -> None:
+        """A run with no id gets the next one."""
+        if run.id is None:
+            run.id, self.next_id = self.next_id, self.next_id + 1
+        run.loop, run.resident, run.listeners = self, actor, run.listeners or NOBODY
+        self.members[run.id] = run
+        self._references = None
+
+    def keep_only(self, residents: list[tuple[Member, Any]]) -> None:
+        """Make these runs, with their actors, the members. The index must be distrusted."""
+        staying = {run.id: run for run, _ in residents}
+        for run in list(self.members.values()):
+            if staying.get(run.id) is not run:
+                self.dismiss(run)
+        for run, actor in residents:
+            if run.id not in self.members:
+                self.join(run, actor)
+        self.members = staying
+
+    def holds(self, run: Run) -> bool:
+        return self.members.get(getattr(run, "id", -1)) is run
+
+    def dismiss(self, run: Any) -> None:
+        if not self.holds(run):
+            return
+        # It shares the queue until that is empty, or a send to it could cut into its own step.
+        self._leaving.append((run, self.now))
+        del self.members[run.id]
+        run.listeners = run.listeners or None
+        self._unindex(run.id)
+        self._references = None
+        if run.configuration.planner.program.keep:
+            with suppress(TypeError):  # a class with slots may take no weak reference
+                self._departed[id(run.data)] = run.data
+        if self.driver is not None:
+            self.driver.notice(run, None)
+        if self.serving is None:
+            self._release_leavers()
+        else:
+            self.open_backlog()
+
+    def _release_leavers(self) -> None:
+        while self._leaving:
+            run, now = self._leaving[-1]
+            if not self.holds(run):
+                run.loop = alone = Loop(now)
+                run.resident = None
+                alone.set_listeners(run, run.listeners or NOBODY)
+            self._leaving.pop()
+
+    def references(self) -> Mapping[int, Any]:
+        if self._references is None:
+            mutable = (run.data for run in self.members.values() if _has_identity(run.data))
+            self._references = {id(data): data for data in mutable} | dict(self._departed)
+        return self._references
+
+    def drain(self) -> None:
+        super().drain()
+        self._release_leavers()
+
+    def rest(self) -> None:
+        self._release_leavers()
+        for watcher in self.watchers:
+            watcher.after_a_call()
+        super().rest()
+
+    def recover(self) -> None:
+        if self.serving is not None:
+            self.distrust_index()
+        super().recover()
+
+    def queue_limit(self) -> int:
+        return MAX_QUEUED_EVENTS + MAX_QUEUED_EVENTS_PER_ACTOR * len(self.members)
+
+    # Who has something to do
+
+    def _clear_index(self) -> None:
+        # (due, id) of each run's first timer. Numbers keep nobody alive, so a cancelled alarm can
+        # stay until it comes up or until there are too many.
+        self._alarms: list[tuple[int, int]] = []
+        self._first_due: dict[int, int] = {}
+        self._tickers: dict[int, Member] = {}
+        self._ticking_order: list[Member] | None = None
+        self._restless: dict[int, Member] = {}
+        self._with_tasks: dict[int, Member] = {}
+
+    def distrust_index(self) -> None:
+        self._is_indexed = False
+
+    def trust_index(self) -> None:
+        if not self._is_indexed:
+            self._clear_index()
+            for run in list(self.members.values()):
+                self._index(run)
+            self._is_indexed = True
+
+    def schedule(self, run: Any) -> None:
+        if self._is_indexed and self.holds(run):
+            self._index(run)
+        elif run.configuration.done:
+            self.dismiss(run)
+
+    def _index(self, run: Member) -> None:
+        number, configuration = run.id, run.configuration
+        if configuration.done:
+            self.dismiss(run)
+            return
+        if configuration.ticks != (number in self._tickers):
+            self._ticking_order = None
+            if self._tickers.pop(number, None) is None:
+                self._tickers[number] = run
+        if configuration.is_restless:
+            self._restless[number] = run
+        if configuration.planner.program.has_tasks:
+            self._with_tasks[number] = run
+        timers = run.memory.timers
+        if not timers:
+            self._first_due.pop(number, None)
+        elif self._first_due.get(number) != timers[0].due:
+            self._first_due[number] = timers[0].due
+            heappush(self._alarms, (timers[0].due, number))
+            if len(self._alarms) > 2 * len(self._first_due) + 64:
+                self._alarms[:] = [(due, each) for each, due in self._first_due.items()]
+                heapify(self._alarms)
+
+    def _unindex(self, number: int) -> None:
+        for index in (self._first_due, self._restless, self._with_tasks):
+            index.pop(number, None)
+        if self._tickers.pop(number, None):
+            self._ticking_order = None
+
+    @property
+    def first_due(self) -> int | None:
+        self.trust_index()
+        alarms = self._alarms
+        while alarms and self._first_due.get(alarms[0][1]) != alarms[0][0]:
+            heappop(alarms)
+        return alarms[0][0] if alarms else None
+
+    @property
+    def needs_frames(self) -> bool:
+        self.trust_index()
+        return bool(self._tickers or self._restless)
+
+    # The clock
+
+    def pass_time(self, end: int, dt: float | None) -> None:
+        """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
+        self.trust_index()
+        if self._restless:
+            self._wake_all()
+        while self._with_tasks:
+            warn_of_idle_tasks(self._with_tasks.popitem()[1])
+        if self._alarms and self._alarms[0][0] <= end + SLACK:
+            self._fire_timers(end)
+        self.now = end
+        if dt is not None and self._tickers:
+            self._fire_tick_rows(dt)
+
+    def _wake_all(self) -> None:
+        for number in sorted(self._restless):
+            run = self._restless.pop(number, None)
+            if run is not None and run.configuration.is_restless:
+                self.wake(run)
+                self.drain()
+
+    def _fire_timers(self, end: int) -> None:
+        alarms = self._alarms
+        counts: Counter[int] = Counter()
+        latest: list[Transition] = []
+        runaways: dict[int, Member] = {}
+        while alarms and alarms[0][0] <= end + SLACK:
+            due, number = heappop(alarms)
+            if self._first_due.get(number) != due:
+                continue
+            del self._first_due[number]
+            run = self.members[number]
+            counts[number] += 1
+            if number in runaways or not self.fire_timer(run, end, counts[number], latest):
+                runaways[number] = run
+        for run in runaways.values():
+            self.schedule(run)
+
+    def _fire_tick_rows(self, dt: float) -> None:
+        if self._ticking_order is None:
+            self._ticking_order = [self._tickers[number] for number in sorted(self._tickers)]
+        # A closed gate changes nothing, so if nobody would hear of that step, it is not taken.
+        unheard = object() if self.listeners else NOBODY
+        waiting = self.open_backlog().waiting
+        for run in self._ticking_order:
+            gate = run.configuration.gate
+            if gate is not None and run.listeners is unheard:
+                try:
+                    if not gate(run, dt):
+                        continue
+                except Exception as error:
+                    self.fail(run, error)
+                else:
+                    plan = run.configuration.plan(TICK)
+                    self.attempt(run, plan.past_gate or plan, dt)
+            elif self.members.get(run.id) is run:  # or it has left earlier in this frame
+                self.attempt(run, run.configuration.plan(TICK), dt)
+            if waiting or self._leaving:
+                self.drain()
+
+
+class Crowded:
+    """The base of `World`. It keeps the loop out of the public API."""
+
+    _crowd: Crowd
+
+
+def crowd_of(world: Crowded) -> Crowd:
+    if not isinstance(world, Crowded):
+        raise TypeError(f"expected a World, not {type(world).__name__}")
+    return world._crowd  # noqa: SLF001
+
+
+def _has_identity(data: object) -> bool:
+    return not isinstance(data, int | float | str | bytes | tuple | frozenset | None)

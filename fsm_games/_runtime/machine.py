@@ -1,0 +1,223 @@
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, Literal, Never, TypeAlias
+
+import transitions
+
+from .._core.callbacks import Cue
+from .._core.errors import as_save_error
+from .._core.kept import Copier, as_data
+from .._core.memory import BLANK, Memory
+from .._core.microsteps import by_region
+from .._core.payloads import NOTHING, packed
+from .._core.plans import Planner
+from .._core.program import Codecs, Program
+from .._core.run import Run, Value
+from .._runners.compiled import CompiledRunner
+from .._runners.stock import StockClass, StockRunner
+from .._table.chart import Scope, entry_set, leaves_among
+from .._table.names import Name, hint, listed, quoted, renaming
+from .._table.parts import Data, as_tuple
+from .._table.problems import TableWarning
+from .._table.table import Table
+from .actor import Actor, enter_initial_states, new_run
+from .attach import add_helpers, check_attachable
+from .crowd import Crowd, Crowded, crowd_of
+from .loop import Loop
+from .runs import Attached
+from .snapshot import Snapshot, value_for, value_of
+from .stepper import stepper_for
+
+if TYPE_CHECKING:
+    # No value has this type. Mypy solves parameters that mention a Callable last, so `data_type`
+    # sets Data before a table of names, which is a Table[Any], can blur it.
+    _Last: TypeAlias = tuple[Never, Callable[[Data], None]]
+
+
+class Planners:
+    """A program's planners: one for each way of running it."""
+
+    def __init__(self, program: Program, runner: Literal["compiled"] | StockClass | None) -> None:
+        self.program = program
+        self.pure = Planner(program, CompiledRunner())
+        self.in_a_world = self.alone = Planner(program, CompiledRunner(), self.pure)
+        is_named = runner is None or runner == "compiled"
+        self.stock = StockRunner(program) if is_named else StockRunner(program, runner)  # type: ignore[arg-type]
+        if runner != "compiled":
+            self.alone = Planner(program, self.stock, self.pure)
+        if not is_named:
+            self.in_a_world = self.alone
+            _ = self.stock.engine  # so that a class that will not do is refused now
+
+
+class Machine(Generic[Data]):
+    """A table, ready to run. It is immutable, and shared by all its actors on any thread.
+
+    Callbacks given by name are attributes of `data_type`. A callback that cannot run raises
+    `TableError`, and the table's warnings are issued as `TableWarning`.
+
+    By default `transitions` fires the rows of a lone actor, and a world runs them compiled.
+    `runner="compiled"` runs all compiled, and a stock machine class runs all on that class.
+    `keep` names the attributes of a mutable object that snapshots and saves hold. `codecs` maps a
+    class to the two functions that turn it into JSON values and back.
+    """
+
+    def __init__(
+        self,
+        table: Table[Data] | _Last[Data],
+        data_type: type[Data] | None = None,
+        *,
+        runner: Literal["compiled"] | StockClass | None = None,
+        keep: str | Iterable[str] = (),
+        codecs: Codecs | None = None,
+    ) -> None:
+        if not isinstance(table, Table):
+            raise TypeError(f"Machine takes a Table, not {type(table).__name__}")
+        self._planners = Planners(Program(table, data_type, as_tuple(keep), codecs), runner)
+        for warning in table.warnings:
+            warnings.warn(str(warning), TableWarning, stacklevel=2)
+
+    @property
+    def table(self) -> Table[Data]:
+        """The table that it was built from."""
+        return self._planners.program.table
+
+    @property
+    def data_type(self) -> type[Data] | None:
+        """The class of the data: the one that was given, or that of the table's own data."""
+        return self._planners.program.data_type  # type: ignore[no-any-return]
+
+    @property
+    def engine(self) -> transitions.Machine:
+        """The flat stock machine whose states are the leaves. It is built on first use."""
+        return self._planners.stock.engine
+
+    def start(self, data: Data | None = None) -> Actor[Data]:
+        """Make an actor and enter the initial states, with their callbacks."""
+        planner = self._planners.alone
+        value = planner.initial_configuration, planner.program.first_data(data), BLANK
+        actor: Actor[Data] = Actor(new_run(Run, value, Loop()))
+        enter_initial_states(actor)
+        return actor
+
+    def resume(self, snapshot: Snapshot[Data]) -> Actor[Data]:
+        """Make an actor that carries on from `snapshot`. No callbacks run."""
+        return Actor(new_run(Run, value_for(self._planners.alone, snapshot), Loop()))
+
+    def attach(
+        self, obj: Data, *, attribute: str = "state", world: Crowded | None = None
+    ) -> Actor[Data]:
+        """Make `obj` the data of a new actor, and treat it as `transitions` treats a model.
+
+        It gains `obj.jump()`, `obj.may_jump()`, `obj.is_ducking()` and `obj.trigger(name)`, and its
+        `attribute` always names the state. If it already names one, the actor starts there, with no
+        callbacks.
+        """
+        program = self._planners.program
+        check_attachable(program, obj, attribute)
+        loop = Loop() if world is None else crowd_of(world)
+        planner = self._planners.alone if world is None else self._planners.in_a_world
+        loop.get_ready()
+        named = getattr(obj, attribute, None)
+        if is_new := named is None or named == "":
+            value = planner.initial_configuration, obj, BLANK
+        else:
+            value = _value_at(planner, named, obj)
+        run = new_run(Attached, value, loop)
+        actor: Actor[Data] = Actor(run)
+        run.attribute = attribute
+        run.show()
+        add_helpers(program, actor, attribute)
+        if isinstance(loop, Crowd):
+            loop.join(run, actor)
+        if is_new:
+            enter_initial_states(actor)
+        else:
+            loop.changed(run, None)
+        return actor
+
+    def initial(self, data: Data | None = None) -> Snapshot[Data]:
+        """Return where `start` would leave an actor. Guards and updates run; effects do not."""
+        return Snapshot(stepper_for(self._planners.pure).start(self._as_held(data)))
+
+    def at(self, states: Name | Iterable[Name], data: Data | None = None) -> Snapshot[Data]:
+        """Return a snapshot in these states, with the rest initial, fresh timers and no callbacks."""
+        return Snapshot(_value_at(self._planners.pure, states, self._as_held(data)))
+
+    def step(
+        self,
+        snapshot: Snapshot[Data],
+        trigger: object,
+        payload: Any = NOTHING,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Snapshot[Data]:
+        """Return the snapshot after an event. Guards and updates run; effects do not.
+
+        `step(snapshot, tick(), dt)` passes time.
+        """
+        stepper, payload = stepper_for(self._planners.pure), packed(payload, args, kwargs)
+        given = value_for(stepper.planner, snapshot)
+        before = stepper.awake(given)
+        after = stepper.step(before, trigger, payload)
+        if after is not None:
+            return Snapshot(after)
+        stepper.raise_if_invalid(before, trigger, payload)
+        return snapshot if before is given else Snapshot(before)
+
+    def adopt(
+        self, snapshot: Snapshot[Any], renamed: Mapping[Any, Name] | None = None
+    ) -> Snapshot[Data]:
+        """Carry a snapshot over from an earlier form of this table, as saving and loading would."""
+        from .._core.portable import adopted
+
+        if not isinstance(snapshot, Snapshot):
+            raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")
+        with as_save_error("the snapshot does not fit the machine"):
+            return Snapshot(adopted(self._planners.pure, value_of(snapshot), renaming(renamed)))
+
+    def _as_held(self, data: Data | None) -> Any:
+        program = self._planners.program
+        data = program.first_data(data)
+        return Copier(dict).keep(data, program.keep) if program.keep else data
+
+    def __repr__(self) -> str:
+        data = f" on {self.data_type.__name__}" if self.data_type else ""
+        return f"<Machine{data} of {repr(self.table)[1:]}"
+
+    def __deepcopy__(self, memo: object) -> Machine[Data]:
+        return self
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from .._diagram.notebook import mime_bundle  # only Jupyter comes here
+
+        return mime_bundle(self._planners.program.chart, ())
+
+
+def planners_of(machine: Machine[Any]) -> Planners:
+    if not isinstance(machine, Machine):
+        raise TypeError(f"expected a Machine, not {type(machine).__name__}")
+    return machine._planners  # noqa: SLF001
+
+
+def _value_at(planner: Planner, states: object, data: Any) -> Value:
+    program, chart = planner.program, planner.program.chart
+    nodes = []
+    for name in as_tuple(states):
+        if (node := chart.find(name)) is None:
+            raise ValueError(f"unknown state {quoted(name)}{hint(name, chart.nodes)}")
+        nodes.append(node)
+    active = entry_set(Scope(chart.root, False), nodes)
+    if not set(nodes) <= set(active):
+        raise ValueError(f"{listed(node.key for node in nodes)} cannot be active together")
+    configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
+    reader = Run(configuration, as_data(data), BLANK, Loop())
+    timers = (
+        timer if timer.length >= 0 else program.timer_starter(timer, Cue(""))(reader, None)
+        for node in active
+        for timer in program.microsteps.timers.get(node, ())
+    )
+    memory = Memory(tuple(sorted(filter(None, timers))))
+    return configuration.restless() if configuration.settles else configuration, data, memory

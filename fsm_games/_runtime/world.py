@@ -1,0 +1,240 @@
+"""One clock and one queue for many actors."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from .._core.errors import Mismatch, UnknownTrigger, as_save_error
+from .._core.kept import Copier
+from .._core.memory import BLANK, PICOSECONDS, Memory, rebased, seconds_until
+from .._core.payloads import NOTHING, packed
+from .._core.run import Configuration, Value
+from .._core.triggers import known_event
+from .._table import forms
+from .._table.names import Name, renaming
+from .._table.parts import Data
+from .actor import Actor, enter_initial_states, new_run, run_of
+from .crowd import Crowd, Crowded
+from .loop import with_listener
+from .machine import Machine, planners_of
+from .runs import Member, become
+from .snapshot import Snapshot, present_value, value_for
+from .steps import Step
+
+
+class World(Crowded):
+    """Many actors on one clock, served in the order in which they came.
+
+    An actor with no active `tick()` row and no timer due costs a frame nothing. Sends between
+    the actors from inside callbacks share one queue. Done actors leave.
+    """
+
+    def __init__(self) -> None:
+        self._crowd = Crowd()
+
+    def spawn(self, machine: Machine[Data], data: Data | None = None) -> Actor[Data]:
+        """Start an actor in this world."""
+        planner = planners_of(machine).in_a_world
+        actor = self._admit(
+            (planner.initial_configuration, planner.program.first_data(data), BLANK)
+        )
+        enter_initial_states(actor)
+        return actor
+
+    def resume(self, machine: Machine[Data], snapshot: Snapshot[Data]) -> Actor[Data]:
+        """Add an actor that carries on from `snapshot`. No callbacks run."""
+        actor = self._admit(value_for(planners_of(machine).in_a_world, snapshot))
+        self._crowd.changed(run_of(actor), None)
+        return actor
+
+    def _admit(self, value: Value) -> Actor[Any]:
+        self._crowd.get_ready()
+        run = new_run(Member, value, self._crowd)
+        actor: Actor[Any] = Actor(run)
+        self._crowd.join(run, actor)
+        return actor
+
+    def remove(self, actor: Actor[Any]) -> None:
+        """Let an actor go; it can be ticked alone from now on. One that has left is ignored."""
+        run = run_of(actor)
+        if run.loop.holds(run) and run.loop is not self._crowd:
+            raise ValueError(f"{actor!r} is in another world")
+        self._crowd.get_ready()
+        self._crowd.dismiss(run)
+
+    def tick(self, dt: float) -> None:
+        """Pass `dt` seconds: fire all timers in time order, then each actor's `tick()` rows."""
+        crowd = self._crowd
+        crowd.tick(self, dt, lambda end: crowd.pass_time(end, dt))
+
+    def broadcast(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> None:
+        """Send, in spawn order, to each actor that has a row for `trigger` now, or defers it."""
+        if forms.parse(trigger) or isinstance(trigger, type):
+            raise UnknownTrigger(f"{trigger!r} cannot be sent; give a name or an event object")
+        crowd, payload = self._crowd, packed(payload, args, kwargs)
+
+        def enqueue() -> None:
+            for run in list(crowd.members.values()):
+                event = known_event(run.configuration.planner.program.chart, trigger, payload)
+                if event and _can_hear(run, event[0]):
+                    crowd.enqueue(run, *event)
+
+        if crowd.is_inside_a_step():
+            enqueue()
+        else:
+            crowd.serve(self, enqueue)
+
+    def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
+        """Call `listener` with each step of every actor. Returns a function that stops it."""
+        crowd = self._crowd
+        return with_listener(
+            listener, lambda: crowd.listeners, lambda new: setattr(crowd, "listeners", new)
+        )
+
+    @property
+    def time(self) -> float:
+        """The seconds of game time that have passed."""
+        return self._crowd.now / PICOSECONDS
+
+    @property
+    def next_timeout(self) -> float | None:
+        """The seconds until some actor's timer is due, or None if none is running."""
+        due = self._crowd.first_due
+        return None if due is None else seconds_until(due, self._crowd.now)
+
+    def snapshot(self) -> WorldSnapshot:
+        """The clock, who is here, and all that each actor's own snapshot would hold."""
+        crowd = self._crowd
+        crowd.require_outside_a_step("a world's snapshot cannot be taken")
+        copier = Copier(crowd.references)
+        entries = []
+        for run in crowd.members.values():
+            configuration = run.configuration
+            keep = configuration.planner.program.keep
+            data = copier.keep(run.data, keep) if keep else run.data
+            entries.append((run, run.resident, configuration, data, run.memory))
+        return WorldSnapshot((crowd, crowd.now, crowd.next_id, entries, copier.references))
+
+    def restore(self, snapshot: WorldSnapshot) -> None:
+        """Rewind to `snapshot`, with no callbacks. Actors that died come back; later ones leave."""
+        if not isinstance(snapshot, WorldSnapshot):
+            raise TypeError(f"expected a WorldSnapshot, not {type(snapshot).__name__}")
+        crowd, now, next_id, entries, references = _contents_of(snapshot)
+        if crowd is not self._crowd:
+            raise ValueError("this snapshot is of another world; dump_world makes a portable one")
+        crowd.require_outside_a_step("a world cannot be restored")
+
+        def rewind() -> None:
+            crowd.distrust_index()
+            crowd.keep_only([entry[:2] for entry in entries])
+            crowd.now, crowd.next_id = now, next_id
+            copier = Copier(lambda: references)
+            for run, _, configuration, data, memory in entries:
+                become(run, configuration, data, memory, copier)
+            crowd.trust_index()
+            for run, *_ in entries:
+                if run.listeners or crowd.listeners or crowd.driver or crowd.watchers:
+                    crowd.replaced(run)
+
+        crowd.serve(self, rewind)
+
+    def swap(
+        self, old: Machine[Any], new: Machine[Any], renamed: Mapping[Any, Name] | None = None
+    ) -> None:
+        """Move the actors of `old` onto `new`, an edited machine, by the rules for loading a save.
+
+        They keep their data. If one does not fit, this raises `SaveError` and changes none.
+        """
+        from .._core.portable import adopted
+
+        crowd, program, planner = self._crowd, planners_of(old).program, planners_of(new).in_a_world
+        crowd.require_outside_a_step("a machine cannot be swapped")
+
+        def move_all() -> None:
+            moves = []
+            for run in crowd.members.values():
+                if run.configuration.planner.program is program:
+                    with as_save_error(f"actor {run.id} does not fit the new machine"):
+                        if type(run) is not Member and any(r.update for r in new.table.transitions):
+                            raise Mismatch("it is attached, so the table can have no update")
+                        value = adopted(planner, present_value(run, run.data), renaming(renamed))
+                    moves.append((run, *value))
+            for run, configuration, data, memory in moves:
+                become(run, configuration, data, rebased(memory, crowd.now))
+            for run, *_ in moves:
+                crowd.replaced(run)
+
+        crowd.serve(self, move_all)
+
+    def __len__(self) -> int:
+        return len(self._crowd.members)
+
+    def __iter__(self) -> Iterator[Actor[Any]]:
+        return iter([run.resident for run in self._crowd.members.values()])
+
+    def __contains__(self, actor: object) -> bool:
+        return isinstance(actor, Actor) and self._crowd.holds(run_of(actor))
+
+    def __getitem__(self, id: int | None) -> Actor[Any]:
+        run = self._crowd.members.get(id)  # type: ignore[arg-type]
+        if run is None:
+            raise KeyError(f"no actor with the id {id!r} is in this world")
+        return run.resident  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"<World of {len(self):,} actors>"
+
+    def __getstate__(self) -> tuple[int, int, list[Actor[Any]]]:
+        return self._crowd.now, self._crowd.next_id, list(self)
+
+    def __setstate__(self, state: tuple[int, int, list[Actor[Any]]]) -> None:
+        now, next_id, actors = state
+        self._crowd = Crowd(now, next_id)
+        # An actor whose data leads back here is not filled in yet, so the next tick indexes them.
+        self._crowd.distrust_index()
+        for actor in actors:
+            self._crowd.join(run_of(actor), actor)
+
+    def __copy__(self) -> World:
+        now, next_id, actors = self.__getstate__()
+        twin = object.__new__(type(self))
+        twin.__setstate__((now, next_id, list(map(copy.copy, actors))))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> World:
+        if isinstance(memo, Copier):
+            return self
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin
+
+
+_Entry = tuple[Member, Actor[Any], Configuration, Any, Memory]
+_Contents = tuple[Crowd, int, int, list[_Entry], Mapping[int, Any]]
+
+
+class WorldSnapshot:
+    """A whole world at one moment. `World.snapshot` makes it, for that world's `restore`."""
+
+    __slots__ = ("_contents",)
+
+    def __init__(self, contents: _Contents, /) -> None:
+        self._contents = contents
+
+    def __repr__(self) -> str:
+        _, now, _, entries, _ = self._contents
+        return f"<WorldSnapshot of {len(entries):,} actors at {now / PICOSECONDS:g} s>"
+
+
+def _contents_of(snapshot: WorldSnapshot) -> _Contents:
+    return snapshot._contents  # noqa: SLF001
+
+
+def _can_hear(run: Member, trigger: str) -> bool:
+    configuration = run.configuration
+    if configuration.is_restless or configuration.plan(trigger).transitions:
+        return True
+    program = configuration.planner.program
+    return trigger in program.deferred_triggers(configuration.leaves, run.memory.stacks)

@@ -1,0 +1,1 @@
+"""Saves, recordings, and the typed values in them."""

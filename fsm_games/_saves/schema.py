@@ -1,0 +1,174 @@
+"""The layout of saves, worlds and recordings, as `docs/formats.md` describes it."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import pydantic
+from pydantic import NonNegativeInt, PositiveInt
+
+from .._core.errors import SaveError
+from .._core.portable import Document
+from .._table.limits import MAX_FILE_BYTES
+from .by_pydantic import describe
+
+SAVE, WORLD, RECORDING = "fsm_games save", "fsm_games world", "fsm_games recording"
+VERSIONS = {SAVE: 2, WORLD: 1, RECORDING: 2}
+_OPENED_BY = {SAVE: "load_snapshot", WORLD: "load_world", RECORDING: "replay"}
+
+
+class _Strict(pydantic.BaseModel, strict=True, extra="forbid", protected_namespaces=()):
+    pass
+
+
+class SavedTimer(_Strict):
+    state: str
+    trigger: str
+    dest: str | None  # of its first row; it helps to know a timer again after it was retuned
+    spent_ps: int | None  # None once it has run out
+    length_ps: NonNegativeInt | None = None  # if it was read from the data
+
+
+class SavedStates(_Strict):
+    """Active or suspended leaves, with their timers and what they suspended in turn."""
+
+    states: list[str]
+    timers: list[SavedTimer] = []
+    stacks: list[SavedStack] = []
+
+
+class SavedStack(_Strict):
+    pushed: str
+    suspended: list[SavedStates]  # oldest first
+
+
+class SavedEvent(_Strict):
+    trigger: str
+    payload: Any = None
+
+
+class SavedSnapshot(SavedStates):
+    table: str
+    data: Any
+    history: dict[str, list[str]] = {}
+    held: list[SavedEvent] = []
+    rules: str = ""  # a digest of the always() rows, if they had nothing left to do
+
+
+class NestedSnapshot(SavedSnapshot):
+    """A snapshot inside data, with what it takes to find its machine."""
+
+    data_type: str
+    fingerprint: str
+
+
+class SavedActor(SavedSnapshot):
+    id: NonNegativeInt
+    attribute: str | None = None  # if it is attached
+
+
+class SavedWorld(_Strict):
+    time_ps: NonNegativeInt
+    next_id: NonNegativeInt
+    actors: list[SavedActor]
+
+
+class RecordingHeader(_Strict):
+    rows: list[str]
+    callbacks: list[str] = []  # for each row; they tell apart rows that are otherwise alike
+    start_rows: list[PositiveInt] = []
+    time_ps: NonNegativeInt
+    start: SavedSnapshot
+
+
+class RecordedStep(_Strict):
+    time_ps: NonNegativeInt
+    trigger: str
+    payload: Any = None
+    outcome: str
+    rows: list[PositiveInt] = []
+    sources: list[str] = []  # for each row, the source that it fired from
+    left: list[str] = []
+    entered: list[str] = []
+    states: list[str]
+    held: list[str] = []
+    changed: list[Any] = []  # the new data, as its one item, if the step changed it
+    error: str | None = None
+    interrupted: bool = False
+    task: str | None = None  # the state whose task has ended
+
+
+class RecordingEnd(_Strict):
+    end_ps: NonNegativeInt
+    timer_is_due: bool = False
+
+
+def to_json(document: Document, what: str, indent: int | None = None) -> str:
+    """Text that `parse_json` will take."""
+    try:
+        text = json.dumps(document, ensure_ascii=False, indent=indent) + "\n"
+        try:
+            size = len(text.encode())
+        except UnicodeEncodeError:  # half of a surrogate pair
+            size = len(text := json.dumps(document, indent=indent) + "\n")
+    except (ValueError, RecursionError):
+        raise SaveError(f"{what} nests too deep or holds a huge number") from None
+    if size > MAX_FILE_BYTES and indent:
+        return to_json(document, what)
+    if size > MAX_FILE_BYTES:
+        cause = (
+            f"would take {size / 2**20:.0f} MiB, and only {MAX_FILE_BYTES // 2**20} can be loaded"
+        )
+        raise SaveError(f"{what} {cause}; keep less in the data")
+    return text
+
+
+def parse_json(text: str | bytes, place: str) -> Any:
+    if len(text) > MAX_FILE_BYTES:
+        raise SaveError(f"{place} is larger than {MAX_FILE_BYTES // 2**20} MiB")
+    try:
+        text = text.removeprefix("\ufeff") if isinstance(text, str) else str(text, "utf-8-sig")
+    except UnicodeDecodeError:
+        raise SaveError(f"{place} is not UTF-8; if an editor saved it, save it as UTF-8") from None
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        if text.strip() and not text.lstrip().startswith("{"):
+            raise SaveError(f"{place} is not from fsm_games: it is not a JSON object") from None
+        if error.msg == "Extra data" and RECORDING in text[:40]:
+            raise SaveError(f"{place} is a recording, not a save") from None
+        cause = f"{error.msg} at line {error.lineno}, column {error.colno}"
+        raise SaveError(f"{place} is truncated or damaged: {cause}") from None
+    except (RecursionError, ValueError):
+        raise SaveError(f"{place} is damaged: it nests too deep or holds a huge number") from None
+
+
+def with_envelope(kind: str, body: Document) -> Document:
+    return {"format": kind, "version": VERSIONS[kind], **body}
+
+
+def without_envelope(document: Any, kind: str, place: str) -> tuple[int, Document]:
+    """The version, and the rest."""
+    found = document.get("format") if isinstance(document, dict) else None
+    if found != kind and isinstance(found, str) and found in VERSIONS:
+        wanted = kind.removeprefix("fsm_games ")
+        raise SaveError(f"{place} is an {found}, not a {wanted}; {_OPENED_BY[found]} opens it")
+    if found != kind:
+        raise SaveError(f'{place} is not an {kind}: it lacks "format": "{kind}"')
+    version, newest = document.get("version"), VERSIONS[kind]
+    if type(version) is not int or version < 1:
+        raise SaveError(f"{place} is damaged: it has no known version")
+    if version > newest:
+        cause = f"has version {version}, from a newer fsm_games; this one reads up to {newest}"
+        raise SaveError(f"{place} {cause}")
+    return version, {k: value for k, value in document.items() if k not in ("format", "version")}
+
+
+def checked(model: type[_Strict], document: Any, place: str) -> Document:
+    try:
+        model.model_validate(document)
+    except pydantic.ValidationError as error:
+        causes = "; ".join(cause.removeprefix(".") for cause in describe(error, "")[:20])
+        raise SaveError(f"{place} is damaged: {causes}") from None
+    return document  # type: ignore[no-any-return]

@@ -1,0 +1,1 @@
+"""Converting to and from stock `transitions` machines."""

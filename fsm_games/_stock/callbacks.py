@@ -1,0 +1,160 @@
+"""A stock machine's callbacks, as a table can hold them."""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from types import CodeType
+from typing import Any
+
+import transitions
+
+from .._core.members import Members, Use
+from .._core.payloads import Event, unpacked
+from .._table import forms
+from .._table.names import StockGuard, callback_name, hint, key_of
+
+
+class _Wrapped:
+    """Calls a stock callback as stock would: with the trigger's arguments, and not the model."""
+
+    from_stock = True
+
+    def __init__(self, callback: Any, machine: Any = None) -> None:
+        self.callback = callback
+        self._machine = machine  # if it sends an EventData
+        self.__name__ = callback_name(callback)
+
+    def __call__(self, model: Any, *, event: Event) -> Any:
+        callback = self.callback
+        found = getattr(model, callback) if isinstance(callback, str) else callback
+        if not callable(found):
+            return found
+        args, kwargs = unpacked(event.payload)
+        if self._machine is None:
+            return found(*args, **kwargs)
+        return found(self._event_data(model, event, args, dict(kwargs)))
+
+    def _event_data(self, model: Any, event: Event, args: Any, kwargs: Any) -> Any:
+        machine, row = self._machine, event.row
+        name = getattr(model, machine.model_attribute, event.source)
+        state = None if name is None or isinstance(name, list) else machine.get_state(name)
+        its_event = transitions.Event(key_of(event.trigger or ""), machine)
+        data: Any = transitions.EventData(state, its_event, machine, model, args, kwargs)  # type: ignore[arg-type]
+        if row is not None and event.source is not None:
+            dest = None if row.dest is None else key_of(row.dest)
+            data.transition = transitions.Transition(key_of(event.source), dest)
+        return data
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.callback == getattr(other, "callback", None)
+
+    def __hash__(self) -> int:
+        return hash(self.__name__)
+
+
+class _Sending(_Wrapped):
+    """Stands for a callback that names a trigger."""
+
+    def __call__(self, model: Any, *, event: Event, actor: Any) -> Any:  # type: ignore[override]
+        actor.send(self.callback, event.payload)
+
+
+class StockCallbacks:
+    def __init__(self, machine: Any, triggers: set[str], states: set[str]) -> None:
+        self._machine = machine
+        self._triggers = triggers
+        infix = "" if machine.model_attribute == "state" else f"{machine.model_attribute}_"
+        self._state_tests = {f"is_{infix}{name}": name for name in states}
+        self._models = list(machine.models)
+        self._members = [Members(kind) for kind in dict.fromkeys(map(type, self._models))]
+        self.faults: dict[str, None] = {}  # names that stock could not call either
+
+    def effects(self, *groups: Iterable[Any]) -> tuple[Any, ...]:
+        return tuple(
+            _Sending(each) if self._is_helper(each, self._triggers) else self._converted(each)
+            for group in groups
+            for each in group
+        )
+
+    def guards(self, guards: Iterable[Any]) -> tuple[Any, ...]:
+        converted = (
+            forms.in_state(self._state_tests[each])
+            if self._is_helper(each, self._state_tests)
+            else self._converted(each)
+            for each in guards
+        )
+        return tuple(StockGuard(each) if type(each) is str else each for each in converted)
+
+    def _is_helper(self, callback: object, helpers: Any) -> bool:
+        if not isinstance(callback, str) or callback not in helpers:
+            return False
+        return not any(members.find(callback) for members in self._members)
+
+    def _converted(self, callback: Any) -> Any:
+        if isinstance(callback, str):
+            self._check_name(callback)
+        if self._machine.send_event:
+            return _Wrapped(callback, self._machine)
+        return callback if self._is_plain_name(callback) else _Wrapped(callback)
+
+    def _is_plain_name(self, callback: Any) -> bool:
+        """Tell whether our own way of calling a name gives it what stock's would."""
+        if not isinstance(callback, str):
+            return False
+        for members in self._members:
+            member = members.find(callback)
+            if member is None and any(hasattr(model, callback) for model in self._models):
+                return False
+            if member and member.use is Use.FUNCTION and member.signature.takes_data:
+                return False
+            if (
+                member
+                and member.use is Use.READ
+                and callable(getattr(self._models[0], "__dict__", {}).get(callback))
+            ):
+                return False
+        return True
+
+    def _check_name(self, name: str) -> None:
+        if "." in name:
+            return  # stock would import it, and `Machine` says that we do not
+        for model in self._models:
+            members = next(each for each in self._members if each.owner is type(model))
+            if members.find(name) is None and not hasattr(model, name):
+                nearest = hint(name, [each for each in dir(model) if not each.startswith("_")])
+                self.faults[f"{name!r} is not an attribute of {type(model).__name__}{nearest}"] = (
+                    None
+                )
+
+    def triggers_sent_by(self, callback: Any) -> set[str]:
+        """The triggers that a callback names, or that its code and the methods that it calls do."""
+        if self._is_helper(callback, self._triggers):
+            return {callback}
+        words, waiting = set[str](), [callback]
+        while waiting:
+            for function in self._functions(waiting.pop()):
+                new = set(_words_in(function.__code__)) - words
+                words |= new
+                waiting += new
+        return {word for word in words if self._is_helper(word, self._triggers)}
+
+    def _functions(self, callback: Any) -> list[Any]:
+        is_name = isinstance(callback, str)
+        found = (
+            [getattr(each.owner, callback, None) for each in self._members]
+            if is_name
+            else [callback]
+        )
+        return [
+            function
+            for function in map(inspect.unwrap, filter(inspect.isroutine, found))
+            if hasattr(function, "__code__") and not function.__module__.startswith("transitions.")
+        ]
+
+
+def _words_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _words_in(constant)
+        elif isinstance(constant, str) and {"trigger", "dispatch"} & set(code.co_names):
+            yield constant

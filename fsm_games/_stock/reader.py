@@ -1,0 +1,267 @@
+"""Read a stock `transitions` machine as a table."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import Enum
+from itertools import repeat, zip_longest
+from typing import Any
+
+import transitions
+
+from .._table.chart import Scope, chart_of, entry_set, leaves_among
+from .._table.names import Name, callback_name, key_of, listed
+from .._table.parts import Row, State, as_tuple
+from .._table.problems import TableWarning
+from .._table.table import Table
+from .callbacks import StockCallbacks
+from .differences import differences_of_play, lost_from_the_machine
+
+# What the mix-ins in transitions.extensions.states add to a state.
+_STATE_EXTRAS = ("on_final", "timeout", "tags", "retries")
+
+
+def from_transitions(machine: transitions.Machine) -> Table[Any]:
+    """Read a stock `Machine` or `HierarchicalMachine`, without changing it.
+
+    Nested states get their full names, and automatic `to_*` triggers are left out. Each thing
+    that is not carried over, or that may play differently, is named in a `TableWarning`.
+    """
+    if not isinstance(machine, transitions.Machine):
+        raise TypeError(f"expected a transitions.Machine, not {type(machine).__name__}")
+    reader = StockReader(machine)
+    table = reader.table()
+    for note in (*reader.faults, *reader.notes):
+        warnings.warn(note, TableWarning, stacklevel=2)
+    return table
+
+
+class StockReader:
+    def __init__(self, machine: Any) -> None:
+        self.notes: dict[str, None] = {}
+        self._machine = machine
+        self._separator: str = getattr(machine.state_cls, "separator", "")
+        self._scopes = dict(self._walk(machine, ""))
+        self._sources: set[str] = set()
+        self._events = [e for scope in self._scopes.values() for e in _events_of(scope).values()]
+        triggers = {event.name for event in self._events}
+        self._callbacks = StockCallbacks(machine, triggers, set(self._scopes))
+        self._sent = self._note_triggers_in_callbacks()
+
+    @property
+    def faults(self) -> list[str]:
+        """The names that its models lack."""
+        return list(self._callbacks.faults)
+
+    def table(self) -> Table[Any]:
+        machine = self._machine
+        # Rows declared inside a state go first there too.
+        scopes = sorted(self._scopes.items(), key=lambda scope: -len(scope[0]))
+        declared = [(row, name) for name, scope in scopes for row in self._rows(scope, name)]
+        states = [self._state(state, "") for state in machine.states.values()]
+        everywhere = {key_of(state.name) for state in states if not state.final}
+        table: Table[Any] = Table(
+            states,
+            [self._with_wildcard(row, everywhere) for row, _ in declared],
+            self._initial(states),
+            name=machine.name.removesuffix(": "),
+            ignore_invalid_triggers=bool(machine.ignore_invalid_triggers),
+        )
+        rows = [row for event in self._events for row in _transitions_of(event)]
+        guards = [guard for row in rows for guard in row.conditions]
+        parts = [*self._scopes.values(), *self._events, *rows, *guards]
+        for lost in lost_from_the_machine(machine, parts):
+            self._lose(lost)
+        for difference in differences_of_play(chart_of(table), [name for _, name in declared]):
+            self._differ(difference)
+        return table
+
+    def _note_triggers_in_callbacks(self) -> set[str]:
+        """Return the triggers that callbacks send. Unless it is queued, stock runs those at once."""
+        machine = self._machine
+        states = [scope for name, scope in self._scopes.items() if name]
+        early = [each for state in states for each in (*state.on_enter, *state.on_exit)]
+        last = []
+        for row in (row for event in self._events for row in _transitions_of(event)):
+            after = [*row.after, *machine.after_state_change]
+            guards = (guard.func for guard in row.conditions)
+            early += [*row.prepare, *guards, *machine.before_state_change, *row.before, *after[:-1]]
+            last += after[-1:]
+        sent: set[str] = set()
+        for group in (early, last):
+            for callback in {id(each): each for each in group}.values():
+                sent |= (its_own := self._callbacks.triggers_sent_by(callback))
+                if its_own and group is early and not machine.has_queue:
+                    sending = f"{callback_name(callback)!r} may send {listed(sorted(its_own))}"
+                    self._differ(f"{sending}, which now waits until the step is over")
+        return sent
+
+    def _walk(self, scope: Any, name: str) -> Iterator[tuple[str, Any]]:
+        yield name, scope
+        for key, state in getattr(scope, "states", {}).items():
+            yield from self._walk(state, self._full_name(name, key))
+
+    def _full_name(self, scope: str, name: Name) -> str:
+        key = name.name if isinstance(name, Enum) else name
+        return f"{scope}{self._separator}{key}" if scope else key
+
+    def _declared(self, full_name: str) -> Name:
+        """A top-level Enum member stays one. Stock knows even a StrEnum member by its `.name`."""
+        state = self._machine.states.get(full_name)
+        return state.value if state else full_name
+
+    def _reference(self, scope: str, name: Any) -> Any:
+        if not isinstance(name, Name):
+            return name  # `Table` will say that it is no state
+        inside = self._full_name(scope, name)
+        return self._declared(
+            name if inside not in self._scopes and name in self._scopes else inside
+        )
+
+    def _state(self, stock: Any, scope: str) -> State[Any]:
+        name = self._full_name(scope, stock.name)
+        inner = [self._state(child, name) for child in getattr(stock, "states", {}).values()]
+        initial = [
+            self._full_name(name, start.name if isinstance(start, transitions.State) else start)
+            for start in as_tuple(getattr(stock, "initial", None))
+        ]
+        parallel = len(initial) > 1
+        if inner and not initial:
+            self._lose(f"resting in {name!r} with no child active; it now enters its first child")
+        if parallel and len(initial) < len(inner):
+            self._lose(f"entering only some of the regions of {name!r}; it now enters all")
+        final = bool(stock.final)
+        if final and (inner or (not scope and name in self._sources)):
+            self._lose(
+                f"the final mark of {name!r}, since it has {'children' if inner else 'rows'}"
+            )
+            final = False
+        for extra in _STATE_EXTRAS:
+            if getattr(stock, extra, None):
+                self._lose(f"{extra} of the state {name!r}")
+        if scope and isinstance(stock.value, Enum):
+            self._lose(f"the Enum members inside {scope!r}; they are now text, under full names")
+        ignores = stock.ignore_invalid_triggers
+        if ignores is not None and bool(ignores) != bool(self._machine.ignore_invalid_triggers):
+            self._lose(f"ignore_invalid_triggers of the state {name!r}; a table has one setting")
+        return State(
+            self._declared(name),
+            children=() if parallel else inner,
+            parallel=inner if parallel else (),
+            initial=initial[0] if len(initial) == 1 else None,
+            final=final,
+            on_enter=self._callbacks.effects(stock.on_enter),
+            on_exit=self._callbacks.effects(stock.on_exit),
+        )
+
+    def _rows(self, scope: Any, scope_name: str) -> Iterator[Row[Any]]:
+        for trigger, event in _events_of(scope).items():
+            if self._is_automatic(event):
+                continue
+            by_source = [self._without_repeats(rows) for rows in event.transitions.values()]
+            # Stock keeps one transition for each source. Those alike become one row again, but
+            # only at the same rank, so that each source still tries its rows in the same order.
+            for rank in zip_longest(*by_source):
+                alike: dict[object, tuple[Row[Any], list[Name]]] = {}
+                for stock in filter(None, rank):
+                    row = self._row(trigger, stock, scope_name)
+                    likeness = replace(row, source=(), dest=repr(row.dest))
+                    alike.setdefault(likeness, (row, []))[1].extend(as_tuple(row.source))
+                    self._sources.add(self._full_name(scope_name, stock.source))
+                yield from (replace(row, source=tuple(sources)) for row, sources in alike.values())
+
+    def _row(self, trigger: str, stock: Any, scope: str) -> Row[Any]:
+        machine, callbacks = self._machine, self._callbacks
+        return Row(
+            trigger,
+            self._reference(scope, stock.source),
+            self._reference(scope, stock.dest) if stock.dest else None,
+            conditions=callbacks.guards(guard.func for guard in stock.conditions if guard.target),
+            unless=callbacks.guards(guard.func for guard in stock.conditions if not guard.target),
+            prepare=callbacks.effects(stock.prepare),
+            before=callbacks.effects(machine.before_state_change, stock.before),
+            after=callbacks.effects(stock.after, machine.after_state_change),
+        )
+
+    def _is_automatic(self, event: Any) -> bool:
+        """Tell whether stock alone made a trigger, with one row from each state, and none uses it."""
+        lists = list(filter(None, event.transitions.values()))
+        if event.name in self._sent or not all(
+            map(self._looks_automatic, _transitions_of(event), repeat(event.name))
+        ):
+            return False
+        # A hierarchical machine repeats its own rows, but not for states that hold no others.
+        may_repeat = any(
+            getattr(self._scopes.get(rows[0].dest), "states", 0)
+            or rows[0].dest not in self._machine.states
+            for rows in lists
+        )
+        return all(
+            rows[0].source in self._machine.states and (len(rows) == 1 or may_repeat)
+            for rows in lists
+        )
+
+    def _looks_automatic(self, stock: Any, trigger: str) -> bool:
+        machine = self._machine
+        names = (f"to_{stock.dest}", f"to_{machine.model_attribute}_{stock.dest}")
+        return bool(machine.auto_transitions) and trigger in names and _is_bare(stock)
+
+    def _without_repeats(self, rows: list[Any]) -> list[Any]:
+        """An automatic row stays if a hand-written one shares its trigger, but not both if alike."""
+        is_repeat = (
+            _is_bare(each) and _is_bare(rows[0]) and each.dest == rows[0].dest for each in rows[1:]
+        )
+        return rows[:1] + [each for each, skip in zip(rows[1:], is_repeat, strict=True) if not skip]
+
+    @staticmethod
+    def _with_wildcard(row: Row[Any], everywhere: set[str]) -> Row[Any]:
+        sources = set(map(key_of, as_tuple(row.source)))
+        return replace(row, source="*") if sources == everywhere and len(sources) > 2 else row
+
+    def _initial(self, states: list[State[Any]]) -> Name | None:
+        """Where the models are, if they agree: `set_state` and `add_model` may have moved them."""
+        machine = self._machine
+        declared = self._names(machine.initial)
+        places = {self._names(getattr(m, machine.model_attribute, None)) for m in machine.models}
+        if declared and places and set(declared) <= self._scopes.keys():
+            chart = chart_of(Table(states, []))
+            nodes = [chart.find(self._declared(name)) for name in declared]
+            entered = entry_set(Scope(chart.root, False), filter(None, nodes))
+            leaves = tuple([key_of(leaf.state.name) for leaf in leaves_among(entered)])
+            places = {declared if self._keys(each) == leaves else each for each in places}
+        if len(places) > 1:
+            self._lose("each model's own state; attach(model) starts where its model is")
+        initial = next(iter(places)) if len(places) == 1 else declared or min(places, default=())
+        if len(initial) > 1:
+            self._lose(f"starting in {listed(initial)} at once; it now starts in the first")
+        return self._declared(initial[0]) if initial else None
+
+    def _names(self, states: object) -> tuple[str, ...]:
+        """The full names in a state attribute, which may hold members and lists of lists."""
+        if isinstance(states, list | tuple):
+            return tuple([name for each in states for name in self._names(each)])
+        if isinstance(states, Enum):
+            found = (name for name, state in self._scopes.items() if name and state.value is states)
+            return (next(found, states.name),)
+        return (states,) if isinstance(states, str) else ()
+
+    def _keys(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple([key_of(self._declared(name)) for name in names])
+
+    def _lose(self, what: str) -> None:
+        self.notes[f"not carried over: {what}"] = None
+
+    def _differ(self, how: str) -> None:
+        self.notes[f"differs from stock: {how}"] = None
+
+
+def _events_of(scope: Any) -> dict[str, Any]:
+    return getattr(scope, "events", {})
+
+
+def _transitions_of(event: Any) -> Iterator[Any]:
+    return (row for rows in event.transitions.values() for row in rows)
+
+
+def _is_bare(stock: Any) -> bool:
+    return not (stock.conditions or stock.prepare or stock.before or stock.after)

@@ -1,0 +1,121 @@
+"""The tasks of states: one for each visit, begun on entry and cancelled on exit."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from .._core.callbacks import Cue
+from .._core.errors import add_note
+from .._core.run import Fired, Run
+from .._table.chart import Node
+from .._table.expressions import Role
+from .._table.forms import FAILED, SUCCEEDED
+
+
+class Visit:
+    """One stay of one run in a state that has a task."""
+
+    def __init__(self, run: Run, actor: Any, state: Node, payload: Any) -> None:
+        self.run = run
+        self.actor = actor
+        self.state = state
+        self._payload = payload
+        self.result: tuple[str, Any] | None = None  # a trigger and its payload
+        self.task: asyncio.Task[None] | None = None
+
+    async def work(self) -> None:
+        program = self.run.configuration.planner.program
+        [call] = program.bind([self.state.state.task], Role.TASK, Cue(self.state.place))
+        try:
+            answer = call(SimpleNamespace(data=self.run.data, actor=self.actor), self._payload)
+            if not inspect.isawaitable(answer):
+                raise TypeError(
+                    f"{self.state.place}: its task gave {answer!r:.60}, not a coroutine"
+                )
+            self.result = SUCCEEDED, await answer
+        except Exception as error:
+            add_note(error, f"In the task of {self.state.place}")
+            self.result = FAILED, error
+
+    @property
+    def is_active(self) -> bool:
+        configuration = self.run.configuration
+        return configuration.planner.program.chart.is_active(self.state, configuration.leaves)
+
+
+class Tasks:
+    """`deliver` gets each visit whose task has ended, while its state is active."""
+
+    def __init__(
+        self, deliver: Callable[[Visit], object], fail: Callable[[BaseException], object]
+    ) -> None:
+        self._deliver = deliver
+        self._fail = fail
+        self._visits: dict[Run, dict[Node, Visit]] = {}
+        self._unfinished: set[asyncio.Task[None]] = set()
+
+    def follow(self, run: Run, actor: Any, fired: Fired | None, payload: Any) -> None:
+        """After a step; or with no `fired`, after `run` came or was replaced; `actor` None if it went."""
+        program = run.configuration.planner.program
+        visits = self._visits.pop(run, {})
+        states = program.open_states(run.configuration.leaves, run.memory.stacks) if actor else []
+        staying = dict.fromkeys(state for state in states if state.state.task)
+        entered = {state for microstep in fired or () for state in microstep.entered}
+        for state, visit in list(visits.items()):
+            if fired is None or state not in staying or state in entered:
+                del visits[state]
+                if visit.task is not None:
+                    visit.task.cancel()
+            elif visit.task is None and visit.result is not None:  # it may have been resumed
+                asyncio.get_running_loop().call_soon(self._offer, visit)
+        for state in staying:
+            if state not in visits:
+                visits[state] = self._begin(Visit(run, actor, state, payload))
+        if visits:
+            self._visits[run] = visits
+
+    def _begin(self, visit: Visit) -> Visit:
+        async def after_the_step() -> None:
+            await asyncio.sleep(0)  # an eager task factory would start it inside the step
+            await visit.work()
+
+        visit.task = asyncio.create_task(after_the_step(), name=f"task of {visit.state.place}")
+        self._unfinished.add(visit.task)
+        visit.task.add_done_callback(lambda task: self._ended(visit, task))
+        return visit
+
+    def _ended(self, visit: Visit, task: asyncio.Task[None]) -> None:
+        self._unfinished.discard(task)
+        visit.task = None
+        if not self.is_current(visit):
+            if task.cancelling() and visit.result and visit.result[0] == FAILED:
+                self._fail(visit.result[1])  # its clean-up failed, and no row can hear of that
+            return
+        if task.cancelled():  # not by us: what it waited for was cancelled
+            visit.result = FAILED, RuntimeError(f"the task of {visit.state.place} was cancelled")
+        self._offer(visit)
+
+    def _offer(self, visit: Visit) -> None:
+        if self.is_current(visit) and visit.result is not None and visit.is_active:
+            self._deliver(visit)
+
+    def is_current(self, visit: Visit) -> bool:
+        return self._visits.get(visit.run, {}).get(visit.state) is visit
+
+    async def close(self) -> None:
+        self._visits.clear()
+        for task in self._unfinished:
+            if not task.cancelling():
+                task.cancel()
+        interruption = None
+        while self._unfinished:
+            try:
+                await asyncio.wait(self._unfinished)
+            except asyncio.CancelledError as error:  # they must still end before we do
+                interruption = error
+                for task in self._unfinished:
+                    task.cancel()
+        if interruption is not None:
+            raise interruption
