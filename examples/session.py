@@ -1,20 +1,23 @@
-"""What the games' commands share: options, the turn loop, saving and recording."""
+"""What the games' commands share: options, the turn loop, saving, recording and watching."""
 
 import argparse
 import os
 import random
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import fsm_games
-from fsm_games import Actor, Machine
+from fsm_games import Actor, Machine, World
 
 Data = TypeVar("Data")
 
 
-def parser_for(game: str, about: str, *, luck: bool, saves: bool) -> argparse.ArgumentParser:
+def parser_for(
+    game: str, about: str, *, luck: bool, saves: bool, records: bool = True
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         f"fsm-games play {game}", description=about, allow_abbrev=False
     )
@@ -22,7 +25,9 @@ def parser_for(game: str, about: str, *, luck: bool, saves: bool) -> argparse.Ar
     if luck:
         seed = random.randrange(10**9)
         parser.add_argument("--seed", type=int, default=seed, help="the same seed, the same luck")
-    parser.add_argument("--record", type=Path, metavar="FILE", help="write each step to FILE")
+    parser.add_argument("--watch", action="store_true", help="show the machine in the browser")
+    if records:
+        parser.add_argument("--record", type=Path, metavar="FILE", help="write each step to FILE")
     if saves:
         parser.add_argument("--save", type=Path, metavar="FILE", help="save after every move")
         parser.add_argument("--resume", type=Path, metavar="FILE", help="carry on from a save")
@@ -35,8 +40,8 @@ def begin(
     if options.resume is None:
         return machine.start(new())
     try:
-        snapshot = fsm_games.load_snapshot(machine, options.resume.read_text("utf-8"))
-    except (fsm_games.SaveError, UnicodeDecodeError) as error:
+        snapshot = fsm_games.load_snapshot(machine, options.resume.read_bytes())
+    except fsm_games.SaveError as error:
         raise SystemExit(f"{options.resume}: {error}") from None
     return machine.resume(snapshot)
 
@@ -48,7 +53,7 @@ def play(
     options: argparse.Namespace,
 ) -> None:
     """Until the actor is done, take the turn that belongs to its state. The table does the rest."""
-    with recorded(actor, options):
+    with recorded(actor, options), watched(actor, options):
         while not actor.done:
             turns[actor.state]()
             if options.save:
@@ -59,9 +64,24 @@ def play(
 def recorded(actor: Actor[Any], options: argparse.Namespace) -> Iterator[None]:
     with ExitStack() as stack:
         if options.record:
-            if options.record in (options.save, options.resume):
+            if any(is_same_file(options.record, each) for each in (options.save, options.resume)):
                 raise SystemExit(f"{options.record} is the save; record to another file")
             stack.enter_context(fsm_games.record(actor, options.record))
+        yield
+
+
+def is_same_file(one: Path, other: Path | None) -> bool:
+    if other is not None and one.exists() and other.exists():
+        return one.samefile(other)
+    return other is not None and one.resolve() == other.resolve()
+
+
+@contextmanager
+def watched(subject: Actor[Any] | World, options: argparse.Namespace) -> Iterator[None]:
+    with ExitStack() as stack:
+        if getattr(options, "watch", False):
+            watcher = stack.enter_context(fsm_games.watch(subject))
+            print(f"Watch at {watcher.url}", file=sys.stderr, flush=True)
         yield
 
 

@@ -39,6 +39,12 @@ def choose(prompt: str, choices: dict[str, Answer]) -> Answer:
     return ask(prompt, accept)
 
 
+def showable(fancy: str, plain: str) -> str:
+    """Choose `plain` where the output, such as a pipe on Windows, has no such characters."""
+    can_show = fancy.encode(console.encoding, "ignore").decode(console.encoding) == fancy
+    return fancy if can_show else plain
+
+
 def require(fault: str | None) -> None:
     if fault:
         raise BadEntry(fault)

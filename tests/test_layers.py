@@ -1,28 +1,32 @@
 """The layers of docs/architecture.md, and what the package promises."""
 
 import ast
+import re
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
+import grimp
 import pytest
 
 import fsm_games
-from fsm_games import analysis
+from fsm_games import aio, analysis
 from helpers import ROOT
 
+# The order of the layers is import-linter's to check; these are the libraries that each may use.
 MAY_IMPORT = {
-    "_table": set(),
-    "_engine": {"_table", "transitions"},
-    "_formats": {"_table", "_engine", "transitions", "yaml", "pydantic", "pydantic_core"},
-    "analysis": {"_table", "_engine"},
-    "_diagram": {"_table", "graphviz", "pygraphviz"},
-    "_drawing": {"_table", "_engine", "_formats", "_diagram"},
-    "_cli": {"_table", "_engine", "_formats", "analysis", "_diagram", "_drawing", "transitions"},
+    "_table": {"typing_extensions"},  # for type checkers alone
+    "_core": {"transitions"},
+    "_runners": {"transitions"},
+    "_runtime": {"transitions"},
+    "_files": {"yaml", "openpyxl", "odfdo"},
+    "_saves": {"pydantic", "pydantic_core"},
+    "_stock": {"transitions"},
+    "_diagram": {"graphviz", "pygraphviz"},
+    "_cli": {"transitions", "rich"},
 }
-# Jupyter asks the objects themselves for a picture; the other is for type checkers alone.
-EXEMPT = ("fsm_games._diagram.notebook.mime_bundle", "typing_extensions.TypeVar")
 
 
 def imports(path):
@@ -43,15 +47,32 @@ def sources(folder):
     ]
 
 
-def test_each_layer_imports_only_what_it_may():
+def test_each_layer_imports_only_the_libraries_that_it_may():
+    standard = sys.stdlib_module_names | {"annotationlib", "fsm_games"}
     for path in sources("fsm_games"):
         layer = path.relative_to(ROOT).with_suffix("").parts[1]
-        used = {
-            name.removeprefix("fsm_games.").split(".")[0]
-            for name in imports(path)
-            if name not in EXEMPT
-        }
-        assert used - sys.stdlib_module_names - {layer} <= MAY_IMPORT[layer], path
+        used = {name.split(".")[0] for name in imports(path)}
+        assert used - standard <= MAY_IMPORT.get(layer, set()), path
+
+
+def test_no_files_import_each_other_in_a_circle_even_for_types():
+    graph = grimp.build_graph("fsm_games", cache_dir=None)
+    TopologicalSorter(
+        {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    ).prepare()
+
+
+def test_a_private_field_is_reached_only_from_the_file_that_declares_it():
+    exempt = [
+        (path, name)
+        for path in sources("fsm_games")
+        for line in path.read_text("utf-8").splitlines()
+        if "noqa: SLF" in line and "sys._getframe" not in line
+        for name in re.findall(r"\.(_\w+)", line)
+    ]
+    assert exempt
+    for path, name in exempt:
+        assert re.search(rf"self\.{name}\b|^    {name}:", path.read_text("utf-8"), re.M), path
 
 
 def test_examples_use_only_public_names_and_only_chess_imports_chess():
@@ -77,13 +98,24 @@ def test_importing_the_library_loads_nothing_heavy():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "transitions" in loaded
     assert loaded.isdisjoint(
-        {"graphviz", "pygraphviz", "pydantic", "yaml", "rich", "fsm_games_examples"}
+        {
+            "graphviz",
+            "pygraphviz",
+            "pydantic",
+            "yaml",
+            "rich",
+            "openpyxl",
+            "asyncio",
+            "fsm_games_examples",
+        }
     )
 
 
-@pytest.mark.parametrize("module", [fsm_games, analysis])
+@pytest.mark.parametrize("module", [fsm_games, analysis, aio])
 def test_the_public_names_are_those_in_all_and_the_manual_has_each(module):
-    assert {name for name in dir(module) if name[0] != "_"} - {"analysis"} == set(module.__all__)
+    assert {name for name in dir(module) if name[0] != "_"} - {"analysis", "aio"} == set(
+        module.__all__
+    )
     manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
     assert [name for name in module.__all__ if getattr(module, name).__name__ not in manual] == []
 

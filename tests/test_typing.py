@@ -45,6 +45,18 @@ Machine(Table([State("a", on_enter=Door.is_free)], []), Orc)  # wrong
 doors = Table(["a"], [Row("go", "a", None, conditions=Door.is_free)])
 Machine(doors, Orc)  # wrong
 good.start(Door())  # wrong
+
+@dataclass(frozen=True)
+class Hit:
+    damage: int
+
+hits = Machine(Table([State("a", defer=Hit)], [Row(Hit, "a", None, after=lambda: print())]), Orc)
+hits.start(Orc()).send(Hit(damage=3))
+hits.start(Orc()).send(Hitt(damage=3))  # wrong
+hits.start(Orc()).send(Hit(damage="3"))  # wrong
+hits.step(hits.initial(Orc()), Hit(dmg=3))  # wrong
+Row(Hitt, "a", None)  # wrong
+assert_type(hits.attach(Orc(), world=World()).data, Orc)
 """
 
 

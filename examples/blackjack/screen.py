@@ -9,13 +9,14 @@ from rich.text import Text
 from fsm_games import Actor, Snapshot
 
 from .. import session
-from ..terminal import BadEntry, ask, choose, console, require
+from ..terminal import BadEntry, ask, choose, console, require, showable
 from .cards import Card, Deck, shuffled
 from .chart import show_odds
 from .hand import Dealer, Hand
 from .odds import advice
 from .rules import ROUND, Round
 
+SUIT_LETTERS = {"♠": "s", "♥": "h", "♦": "d", "♣": "c"}
 VERDICTS = {"bust": Text("  bust", "red"), "blackjack": Text("  blackjack!", "bold yellow")}
 
 
@@ -40,7 +41,7 @@ def main(argv: list[str]) -> None:
         "drawing": screen.draw_for_player,
         "dealers_turn": screen.draw_for_dealer,
     }
-    console.rule(Text("♠ ♥ Blackjack ♦ ♣", "bold"))
+    console.rule(Text(showable("♠ ♥ Blackjack ♦ ♣", "Blackjack"), "bold"))
     if options.resume and game.is_in("players_turn"):
         screen.show_table()
     session.play(ROUND, game, turns, options)
@@ -126,9 +127,8 @@ class Screen:
 
 
 def card_text(card: Card) -> Text:
-    return Text(
-        f" {card} ", "red on bright_white" if card.suit in "♥♦" else "black on bright_white"
-    )
+    face = showable(str(card), card.rank + SUIT_LETTERS[card.suit])
+    return Text(f" {face} ", f"{'red' if card.suit in '♥♦' else 'black'} on bright_white")
 
 
 def hand_text(hand: Snapshot[Hand]) -> Text:

@@ -10,7 +10,7 @@ from rich.text import Text
 from fsm_games import Actor
 
 from .. import session
-from ..terminal import ask, choose, console, require
+from ..terminal import ask, choose, console, require, showable
 from . import bots
 from .board import MOST_CHARACTERS, Board, MapError, parse_map
 from .rules import BRIDGE, Player, Race
@@ -135,8 +135,10 @@ def show_simulation(options: argparse.Namespace) -> None:
     console.print(
         f"A bot that takes bridges against one that does not, {options.simulate:,} games each way:"
     )
+    give_or_take = showable("±", "+-")
     for seat, order in enumerate(("first", "second")):
         share = bots.bridge_takers_share(board, passing, seat, options.simulate, options.seed)
         console.print(
-            f"  going {order}, it wins {share.mean:.1%} ± {share.stderr:.1%} (standard error)"
+            f"  going {order}, it wins {share.mean:.1%} {give_or_take} {share.stderr:.1%} "
+            "(standard error)"
         )

@@ -4,12 +4,12 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from ..terminal import console
+from ..terminal import console, showable
 from .board import END, START
 from .rules import TOOL_POINTS, Race
 
 COLORS = ("red", "blue", "green", "magenta")
-SIGNS = {START: "Go", END: "End", "C": "·"}
+SIGNS = {START: "Go", END: "End", "C": showable("·", ".")}
 SIGN_STYLES = {"P": "yellow", "H": "yellow", "S": "yellow", "B": "cyan", "b": "cyan"}
 CELL_WIDTH = 6
 LEGEND = "P driver 1, H hammer 2, S saw 3; B === b is a bridge, crossed with R"
@@ -22,7 +22,9 @@ def show_race(race: Race) -> None:
     standings = Table("", "Player", "Bridge cards", "Tools", "Place", "Score", box=box.SIMPLE_HEAD)
     for seat, player in enumerate(race.players):
         counts = [
-            f"{tool}×{player.tools.count(tool)}" for tool in TOOL_POINTS if tool in player.tools
+            f"{tool}{showable('×', 'x')}{player.tools.count(tool)}"
+            for tool in TOOL_POINTS
+            if tool in player.tools
         ]
         cells = (
             player.name,

@@ -8,7 +8,7 @@ from rich.text import Text
 from fsm_games import Actor, Snapshot
 
 from .. import session
-from ..terminal import BadEntry, ask, console, require
+from ..terminal import BadEntry, ask, console, require, showable
 from .rules import CHESS, Game, Rules
 
 HELP = "Commands: start, move b2 b3 (or move Nf3, or move e7 e8 knight), status, undo, end"
@@ -79,7 +79,9 @@ def show_board(game: Game) -> None:
 
 def square_text(board: chess.Board, square: chess.Square) -> Text:
     piece = board.piece_at(square)
-    if console.color_system is None:  # letters are clearer in a pipe; white's are capitals
+    if console.color_system is None or not showable(
+        "♞", ""
+    ):  # letters are clearer in a pipe; white's are capitals
         return Text(f" {piece.symbol() if piece else '.'} ")
     shade = SQUARE_COLORS[(chess.square_file(square) + chess.square_rank(square)) % 2]
     return Text(f" {piece.unicode_symbol() if piece else ' '} ", f"#000000 {shade}")

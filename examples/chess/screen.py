@@ -16,6 +16,9 @@ def main(argv: list[str]) -> int:
     parser = session.parser_for("chess", "Chess for two at one keyboard.", luck=False, saves=True)
     parser.add_argument("--rules", choices=["standard", "king-capture"], default="standard")
     parser.add_argument("--pgn", type=Path, metavar="FILE", help="replay the games in FILE instead")
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of the PGN file, such as latin-1 (default: UTF-8)"
+    )
     options = parser.parse_args(argv)
     if find_spec("chess") is None:
         raise SystemExit(NEEDS_CHESS)
@@ -24,8 +27,12 @@ def main(argv: list[str]) -> int:
     from .rules import Rules
 
     if options.pgn is None:
+        if options.encoding:
+            parser.error("--encoding is that of the --pgn file")
         play_match(options)
         return 0
-    if options.record or options.save or options.resume:
-        parser.error("--pgn only reads games; it goes without --record, --save and --resume")
-    return report_games(options.pgn, Rules(options.rules))
+    if options.record or options.save or options.resume or options.watch:
+        parser.error(
+            "--pgn only reads games; it goes without --record, --save, --resume and --watch"
+        )
+    return report_games(options.pgn, Rules(options.rules), options.encoding)

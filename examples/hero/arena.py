@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-from fsm_games import Actor, Machine, Row, State, Step, Table, World, always, tick
+from fsm_games import Actor, Machine, Row, State, Step, Table, World, tick
 
 from ..monster.rules import MONSTER, Monster
 from .rules import HERO, Hero
@@ -22,13 +22,17 @@ MONSTER_SPEEDS = {"passive": 0, "attacking": 70, "special": 115}
 LEVEL_TABLE = Table(
     name="hero level",
     ignore_invalid_triggers=True,
-    states=["playing", "paused", State("won", final=True), State("lost", final=True)],
+    states=[
+        State("playing", on_tick="advance"),
+        "paused",
+        State("won", final=True),
+        State("lost", final=True),
+    ],
     transitions=[
-        Row(tick(),   "playing", None,     after="advance"),
-        Row("pause",  "playing", "paused"),
-        Row("pause",  "paused",  "playing"),
-        Row(always(), "playing", "won",    unless="foes"),
-        Row(always(), "playing", "lost",   unless="health"),
+        Row("pause", "playing", "paused"),
+        Row("pause", "paused",  "playing"),
+        Row(tick(),  "playing", "won",    unless="foes"),
+        Row(tick(),  "playing", "lost",   unless="health"),
     ],
 )
 # fmt: on

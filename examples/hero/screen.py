@@ -1,23 +1,17 @@
 """Start the hero in a window, or as lines of text."""
 
 import sys
-from importlib.util import find_spec
 from random import Random
 
 from fsm_games import Actor
 
-from .. import session
+from .. import session, windows
 from ..terminal import BadEntry, ask, console
 from .arena import LEVEL, Arena
 from .rules import FRAME, HERO, Hero, picture
 
 INPUTS = ("press_b", "press_down", "release_down", "fire", "land", "equip", "stun")
 LONGEST_WAIT = 600
-
-NEEDS_PYGAME = (
-    "The hero's window needs pygame-ce. Install fsm-games with its `hero` extra "
-    "(or just: pip install pygame-ce), or play with --text."
-)
 
 
 @session.leaving_quietly()
@@ -27,16 +21,18 @@ def main(argv: list[str]) -> None:
     options = parser.parse_args(argv)
     if options.text or not sys.stdin.isatty():
         hero = HERO.start(Hero())
-        with session.recorded(hero, options):
+        with session.recorded(hero, options), session.watched(hero, options):
             play_as_text(hero)
         return
-    if find_spec("pygame") is None:
-        raise SystemExit(NEEDS_PYGAME)
-    from .window import play_in_window  # pygame is optional
+    with windows.pygame_ce(otherwise="; or play with --text"):
+        from .window import Window  # pygame is optional
 
-    level = LEVEL.start(Arena(Random(options.seed)))
-    with session.recorded(level.data.hero, options):
-        play_in_window(level)
+        level = LEVEL.start(Arena(Random(options.seed)))
+        with session.recorded(level.data.hero, options), session.watched(level.data.world, options):
+            window, frames = Window(level), windows.frames(1 / FRAME)
+            while window.is_open:
+                window.frame()
+                next(frames)
 
 
 def play_as_text(hero: Actor[Hero]) -> None:

@@ -1,9 +1,5 @@
 """The hero's window: keys in, and the play and its lit diagram out."""
 
-import os
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-
 import pygame
 
 from fsm_games import Actor
@@ -62,18 +58,3 @@ class Window:
                 self._arrows_down.add(event.key)
             elif event.key in PRESSES and self.level.is_in("playing"):
                 hero.send(PRESSES[event.key])
-
-
-def play_in_window(level: Actor[Arena]) -> None:
-    try:
-        window = Window(level)
-        if pygame.display.get_driver() == "offscreen":
-            raise SystemExit("There is no screen to open a window on; play with --text.")
-        clock = pygame.time.Clock()
-        while window.is_open:
-            window.frame()
-            clock.tick(1 / FRAME)
-    except pygame.error as error:
-        raise SystemExit(f"The window failed ({error}); play with --text.") from None
-    finally:
-        pygame.quit()

@@ -8,14 +8,14 @@ from rich.text import Text
 from fsm_games import Actor
 
 from .. import session
-from ..terminal import choose, console
+from ..terminal import choose, console, showable
 from .rules import FIGHT, YOUR_HEALTH, Fight
 
 # What each blow may do, all equally likely.
 BLOWS = {"attack": range(15, 26), "heavy": (0, 0, 45, 60)}
 COMMANDS = {key: word for word in (*BLOWS, "wait", "flee") for key in (word[0], word)}
 
-FACES = {"passive": "(-.-) zZ", "attacking": "(ò_ó)", "special": "(Ò皿Ó)", "dead": "(x_x)"}
+FACES = {"passive": "(-.-) zZ", "attacking": "(>_<)", "special": "(>O<)", "dead": "(x_x)"}
 DEEDS = {
     "passive": "The monster dozes on.",
     "attacking": "The monster claws you for {damage}.",
@@ -73,4 +73,5 @@ def show(fight: Fight) -> None:
 
 def bar(hp: int, full: int, color: str) -> Text:
     filled = -(-20 * hp // full)  # rounded up: alive is never an empty bar
-    return Text.assemble(("█" * filled, color), ("░" * (20 - filled), "dim"), f" {hp:3}")
+    solid, empty = showable("█", "#"), showable("░", "-")
+    return Text.assemble((solid * filled, color), (empty * (20 - filled), "dim"), f" {hp:3}")

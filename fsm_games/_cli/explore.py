@@ -49,9 +49,8 @@ def explore(target: Target, limit: int, dt: float | None) -> int:
 def _tell_of_endings(chart: Chart, endings: dict[str, list[Move]], doomed: int) -> None:
     for leaf in (leaf for leaf in chart.leaves if leaf.ends_machine):
         if leaf.key in endings:
-            say(
-                f"Ends in {leaf.key!r}, at the soonest after {', '.join(map(_spelt, endings[leaf.key]))}"
-            )
+            way = ", ".join(map(_spelt, endings[leaf.key])) or "no event"
+            say(f"Ends in {leaf.key!r}, at the soonest after {way}")
         else:
             say(f"Never ends in {leaf.key!r}")
     say(f"Snapshots from which it can no longer end: {doomed:,}")
@@ -59,7 +58,7 @@ def _tell_of_endings(chart: Chart, endings: dict[str, list[Move]], doomed: int) 
 
 def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
     start = first_snapshot(target.machine, target.data)
-    program = start and value_of(start)[0].planner.program
+    program = value_of(start)[0].planner.program if start else None
     if start is None or program is None or not isinstance(start.data, Hashable):
         reason = "There is no hashable default data to run them on"
     elif any(needs_payload(program, trigger) for trigger in program.chart.triggers):

@@ -111,7 +111,7 @@ class Callback:
         is_update = self.role is Role.UPDATE
 
         def call(subject: Subject, payload: Any) -> Any:
-            data: Any = subject.data
+            data = subject.data
             try:
                 if type(data) is with_nothing:
                     answer = data.named_attribute()

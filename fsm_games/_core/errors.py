@@ -1,9 +1,14 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from transitions import MachineError
 
 from .._table.names import Name, printable
+
+_MOST_NOTES = 100
+
+Raised = TypeVar("Raised", bound=BaseException)
 
 
 class EngineError(MachineError):
@@ -49,3 +54,14 @@ def add_note(error: BaseException, note: str) -> None:
     if note not in getattr(error, "__notes__", ()):
         with suppress(AttributeError):
             error.add_note(note)
+
+
+def first_of(errors: Sequence[Raised]) -> Raised:
+    """The first error, with the others as its notes."""
+    first, *others = errors
+    notes = [f"{type(other).__name__}: {other}" for other in others[:_MOST_NOTES]]
+    notes += [f"{len(others) - _MOST_NOTES:,} more errors"] * (len(others) > _MOST_NOTES)
+    with suppress(AttributeError):
+        for note in notes:
+            first.add_note(f"Also raised: {note}")
+    return first

@@ -156,14 +156,18 @@ class _Builder:
         def chain(data: Any, payload: Any) -> bool:
             left = get_first(data, payload)
             for test, get in steps:
-                if not test(left, left := get(data, payload)):
+                right = get(data, payload)
+                if not test(left, right):
                     return False
+                left = right
             return True
 
         return chain
 
     def _call(self, node: ast.Call) -> Evaluate:
         name: str = node.func.id  # type: ignore[attr-defined]
+        if name == "in_state":
+            raise BadExpression("has in_state() inside it; make that a guard of its own")
         args = list(map(self.value, node.args))
         kwargs = {str(each.arg): self.value(each.value) for each in node.keywords}
         builtin = _FUNCTIONS.get(name)
@@ -193,8 +197,6 @@ class _Builder:
             advice = "declare data in the table, or give a type: Machine(table, MyData)"
             raise BadExpression(f"has the name {name!r}, but there is no data; {advice}")
         member = self._members.find(name)
-        if member is None and name == "in_state":
-            raise BadExpression("has in_state() inside it; make that a guard of its own")
         if member is None:
             owner, nearest = self._members.owner.__name__, hint(name, self._members.public)
             raise BadExpression(f"has {name!r}, which is not an attribute of {owner}{nearest}")

@@ -18,7 +18,7 @@ class Copier(dict[int, Any]):
         self._find_references = find_references  # asked only if there is something to copy
         self.references: Mapping[int, Any] = {}  # by id
 
-    def get(self, key: int, default: Any = None) -> Any:  # type: ignore[override]
+    def get(self, key: int, default: Any = None) -> Any:
         return self[key] if key in self else self.references.get(key, default)
 
     def copied(self, values: tuple[Any, ...], owner: object, new_owner: object) -> tuple[Any, ...]:

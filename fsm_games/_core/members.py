@@ -74,6 +74,12 @@ class Members:
         return Member(use, value, signature_of(value, data_first=True))
 
 
+def hashes_by_value(value: Any) -> bool:
+    """In Python that is the mark of a class whose instances do not change."""
+    method: Any = type(value).__hash__
+    return method is not None and method is not object.__hash__
+
+
 def _functions_in(value: object) -> Iterator[FunctionType]:
     if isinstance(value, property):
         candidates = [value.fget, value.fset]

@@ -57,7 +57,9 @@ class Judge:
             payload = 0.0 if payload is None and key == forms.TICK else payload
         else:
             key, payload = find_event(self._run.configuration, trigger, payload)
-        rows = [each for each in self._transitions() if each.trigger == key]
+        event = forms.ALWAYS if key == forms.FINISHED else key
+        offers = (self._planner.program.offers(leaf).get(event, ()) for leaf in self._leaves)
+        rows = dict.fromkeys(each for offered in offers for each in offered if each.trigger == key)
         if not rows:
             name = trigger if isinstance(trigger, Name) else key
             return str(invalid_trigger(self._run.configuration, name))
@@ -73,7 +75,7 @@ class Judge:
                 reasons.append(f"{transition.place}: its timer has {left:g} s left")
             else:
                 return None
-        return "; ".join(dict.fromkeys(reasons))
+        return "; ".join(reasons)
 
     def options(self) -> list[tuple[Transition, Option]]:
         options: dict[Transition, Option] = {}

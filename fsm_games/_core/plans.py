@@ -39,7 +39,7 @@ class Runner(Protocol):
     def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
         """Judge the rows in order, and fire the first that passes.
 
-        If they only ever fire from one configuration, that is `base`. If not, a `Draft` may be left.
+        `base` is the one configuration that they fire from. Without it, a `Draft` may be left.
         """
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:

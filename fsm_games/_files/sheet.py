@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from .._table import forms
 from .._table.limits import MAX_ROWS
+from .._table.located import Located
 from .._table.names import FileText, Name, hint, key_of, nearest
 from .._table.parts import CALLBACK_COLUMNS, ROW_COLUMNS, State, as_tuple
-from .._table.plain import Located, name_fault
+from .._table.plain import name_fault
 from .._table.problems import Problems, Remark, remark
 from .text import UnreadableFile
 

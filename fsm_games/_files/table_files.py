@@ -1,6 +1,7 @@
 """Load a table from a file, and the tables that it nests from theirs."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Any
 
 from .._table.chart import chart_of
 from .._table.limits import MAX_DEPTH
+from .._table.located import Located, unwrap
 from .._table.names import hint, listed
-from .._table.plain import Located, unwrap
 from .._table.problems import Problems, Remark, TableError
 from .._table.table import Table
 from .csv_reader import read_csv
@@ -75,7 +76,7 @@ class Loader:
         ending = path.suffix.lower()
         if ending in _DOCUMENT_READERS:
             document = _DOCUMENT_READERS[ending](text or read_text(path), path, problems)
-            reader = DocumentReader(path, problems, lambda *at: self._nest(path, *at, problems))
+            reader = DocumentReader(path, problems, partial(self._nest, path, problems))
             return reader.keywords(document), []
         if ending in _WORKBOOK_ENDINGS:
             sheet, header, records = self._find_sheet(path, problems)
@@ -115,7 +116,7 @@ class Loader:
             raise UnreadableFile(f"{path}: the sheets {listed(best)} each hold a table; {advice}")
         return *found[best[0]], sheets[best[0]]()
 
-    def _nest(self, outer: Path, name: str, place: str, problems: Problems) -> Table[Any] | None:
+    def _nest(self, outer: Path, problems: Problems, name: str, place: str) -> Table[Any] | None:
         path = outer.parent / name
         try:
             real = path.resolve()

@@ -53,15 +53,15 @@ class _Visit:
         self.passage: Any = None
 
 
-_VISIT: ContextVar[_Visit] = ContextVar("fsm_games visit")
+_VISIT: ContextVar[_Visit | None] = ContextVar("fsm_games visit", default=None)
 
 
 def _visit() -> _Visit:
-    try:
-        return _VISIT.get()
-    except LookupError:
+    visit = _VISIT.get()
+    if visit is None:
         advice = "for a model of your own, use machine.attach(model) or to_transitions"
-        raise EngineError(f"this engine runs the events of actors; {advice}") from None
+        raise EngineError(f"this engine runs the events of actors; {advice}")
+    return visit
 
 
 class _Model:
@@ -113,11 +113,12 @@ class StockRunner:
             args, kwargs = unpacked(payload)
             if kwargs:  # `Event.trigger` has parameters of these names itself
                 kwargs = {k: v for k, v in kwargs.items() if k not in ("self", "model")}
-            token = _VISIT.set(visit)
+            outer = _VISIT.get()  # a callback may send to another actor
             try:
+                _VISIT.set(visit)
                 has_fired = event.trigger(_Model(visit), *args, **kwargs)
             finally:
-                _VISIT.reset(token)
+                _VISIT.set(outer)
             if base is not None:
                 run.configuration = run.configuration.interned()
             return (visit.passage.microstep,) if has_fired else ()
@@ -153,7 +154,8 @@ class StockRunner:
                     engine.add_transition(event, leaf.key, _dest_of(transition), **copies)
                     if transition.kind not in (Kind.GO, Kind.STAY):
                         added = engine.events[event].transitions[leaf.key][-1]
-                        added.__class__ = _with_changing_dest(type(added))
+                        kind: type = type(added)
+                        added.__class__ = _with_changing_dest(kind)
         engine.model_attribute = "state"
         if engine.on_exception:
             engine.on_exception = [*engine.on_exception, raise_again]
@@ -288,7 +290,7 @@ def _with_changing_dest(base: type) -> type:
     """The leaf that `pop()` or `history(...)` leads to is known only once the row is chosen."""
 
     def dest(self: Any) -> str:
-        visit = _VISIT.get(None)
+        visit = _VISIT.get()
         passage: Passage | None = visit.passage if visit else None
         return str(passage.microstep.leaves[0] if passage else vars(self)["dest"])
 

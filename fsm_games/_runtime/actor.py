@@ -151,7 +151,7 @@ class Actor(Located[Data]):
         return self._run.configuration  # type: ignore[no-any-return]
 
     @property
-    def _data(self) -> Any:  # type: ignore[override]
+    def _data(self) -> Any:
         return self._run.data
 
     @property
@@ -220,10 +220,10 @@ def enter_initial_states(actor: Actor[Any]) -> None:
     loop, plan = run.loop, run.configuration.planner.start_plan
 
     def fire_and_note(run: Run, payload: Any) -> Fired:
-        fired = plan.fire(run, payload)
+        fired: Any = plan.fire(run, payload)
         if len(fired) > 1:
             START_ROWS[actor] = tuple([each.transition.number for each in fired[1:]])
-        return fired
+        return fired  # type: ignore[no-any-return]
 
     def enter() -> None:
         mark = loop.queue_length()

@@ -5,6 +5,7 @@ from typing import Any
 
 import transitions
 
+from .._core.members import Members
 from .._core.payloads import NOTHING, Args, packed
 from .._core.program import Program
 from .._table.chart import Node
@@ -25,7 +26,7 @@ class _Helper:
         self._name = name
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> bool:
-        actor, (name, *rest) = self.actor, (*self._name, *args)
+        actor, name, rest = self.actor, (self._name + args)[0], (self._name + args)[1:]
         run = run_of(actor)
         shown = getattr(run.data, run.attribute)
         if list(map(key_of, as_tuple(shown))) != list(map(key_of, actor.states)):
@@ -35,7 +36,7 @@ class _Helper:
             )
         if self._method == "is_in":
             return actor.is_in(name)
-        payload = packed(rest[0] if rest else NOTHING, tuple(rest[1:]), kwargs)
+        payload = packed(rest[0] if rest else NOTHING, rest[1:], kwargs)
         if rest and payload is None:
             payload = Args(None)  # stock hands on a None as it does any other argument
         return bool(getattr(actor, self._method)(name, payload))
@@ -78,9 +79,7 @@ def _as_partial(argument: Any) -> object:
 
 def check_attachable(program: Program, obj: Any, attribute: str) -> None:
     problems, kind = Problems(), type(obj).__name__
-    if not hasattr(obj, "__dict__") or getattr(
-        getattr(obj, "__dataclass_params__", 0), "frozen", 0
-    ):
+    if not hasattr(obj, "__dict__") or Members(type(obj)).is_frozen:
         problems.add("attach", f"a {kind} takes no new attributes; use machine.start(obj)")
         problems.raise_any()
     for _, row, place in program.chart.rows:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from threading import get_ident
 from typing import Any, Protocol
 
-from .._core.errors import EngineError, add_note
+from .._core.errors import EngineError, first_of
 from .._core.limits import MAX_QUEUED_EVENTS, MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
 from .._core.memory import SLACK, Memory, rebased, to_picoseconds
 from .._core.outcome import FIRED, Outcome
@@ -21,7 +21,6 @@ from .runs import become
 from .snapshot import Snapshot, snapshot_of, value_for
 from .steps import RESTORE, Step, step_of
 
-_MOST_NOTES = 100
 _RELEASED = "released()"
 
 Listeners = tuple[Callable[[Step], object], ...]
@@ -122,14 +121,9 @@ class Loop:
     def finish(self) -> Exception | None:
         """Run what waits and be free again. Return the first error, with any others as notes."""
         self.drain()
-        first, *others = self.open_backlog().errors or [None]
+        errors = self.open_backlog().errors
         self.rest()
-        if first is not None:
-            for other in others[:_MOST_NOTES]:
-                first.add_note(f"Also raised: {type(other).__name__}: {other}")
-            if len(others) > _MOST_NOTES:
-                add_note(first, f"Also raised: {len(others) - _MOST_NOTES:,} more errors")
-        return first
+        return first_of(errors) if errors else None
 
     def rest(self) -> None:
         self.backlog = self.serving = None

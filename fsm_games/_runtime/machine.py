@@ -143,7 +143,7 @@ class Machine(Generic[Data]):
         return Snapshot(stepper_for(self._planners.pure).start(self._as_held(data)))
 
     def at(self, states: Name | Iterable[Name], data: Data | None = None) -> Snapshot[Data]:
-        """Return a snapshot in these states, with the rest initial, fresh timers and no callbacks."""
+        """A snapshot in these states, with the rest initial, fresh timers and no callbacks."""
         return Snapshot(_value_at(self._planners.pure, states, self._as_held(data)))
 
     def step(

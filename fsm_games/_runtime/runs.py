@@ -29,7 +29,7 @@ class Attached(Member):
     attribute: str
     shown: Name | list[Name]
 
-    @property  # type: ignore[override]
+    @property
     def configuration(self) -> Configuration:
         return self._configuration
 

@@ -52,10 +52,8 @@ class Forms:
         ):
             return untyped
         if isinstance(annotation, typing.TypeVar):
-            constraints = annotation.__constraints__
-            return self.of(
-                annotation.__bound__ or (typing.Union[constraints] if constraints else Any)
-            )  # noqa: UP007
+            choices = [self.of(each) for each in annotation.__constraints__]
+            return OneOf(choices) if choices else self.of(annotation.__bound__ or Any)
         if origin is typing.Annotated and any(map(_is_for_pydantic, arguments[1:])):
             return ByPydantic(annotation)
         if origin in _WRAPPERS:

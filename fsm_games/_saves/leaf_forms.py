@@ -44,7 +44,7 @@ class Scalar:
 
 
 class Choice:
-    """An `Enum` or a `Literal`. A member is written as its value, or by name if that is no scalar."""
+    """An `Enum` or a `Literal`. A member is its value, or its name if that is no scalar."""
 
     def __init__(self, name: str, members: Any) -> None:
         self.name = name

@@ -192,7 +192,8 @@ class _Player:
 
     def _take_data(self, recorded: Document, data: Any) -> str | None:
         program = self._program
-        [self._recorded_data, *_] = [*recorded.get("changed", ()), self._recorded_data]
+        if recorded.get("changed"):
+            self._recorded_data = recorded["changed"][0]
         if program.keep:
             self._run.data = as_data(
                 self._loading().data(program, self._recorded_data, self._owner)
@@ -206,4 +207,5 @@ class _Player:
         found = difference(then, data, "data", program.codecs)
         if found is None or (self._version == 1 and then == data):  # version 1 lost some types
             return None
-        return f"the data was {then!r:.300}, and is now {data!r:.300} (a replay runs updates, but no effects)"
+        reminder = "a replay runs updates, but no effects"
+        return f"the data was {then!r:.300}, and is now {data!r:.300} ({reminder})"

@@ -125,6 +125,11 @@ def _parts(value: Any) -> dict[str, Any] | None:
 def _attributes(value: Any) -> dict[str, Any]:
     slots = (getattr(base, "__slots__", ()) for base in type(value).__mro__)
     names = [name for each in slots for name in ([each] if isinstance(each, str) else each)]
+    names += (
+        (field.name for field in dataclasses.fields(value))
+        if dataclasses.is_dataclass(value)
+        else ()
+    )
     found = {name: getattr(value, name) for name in names if hasattr(value, name)}
     found |= getattr(value, "__dict__", {})
     return {

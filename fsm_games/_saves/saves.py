@@ -21,7 +21,7 @@ from .snapshots import Loading, Migrate, checked_save
 
 
 def dump_snapshot(machine: Machine[Data], snapshot: Snapshot[Data]) -> str:
-    """Return `snapshot` as versioned JSON, or raise `SaveError` if it would not come back the same."""
+    """Return `snapshot` as JSON, or raise `SaveError` if it would not come back the same."""
     value = value_for(planners_of(machine).pure, snapshot)
     with as_save_error("the snapshot cannot be saved"):
         return to_json(with_envelope(SAVE, checked_save(value)), "the save", indent=2)

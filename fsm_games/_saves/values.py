@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from .._core.errors import Mismatch
+from .._core.members import hashes_by_value
 from .._core.program import Codecs
 from .._runtime.actor import Actor
 from .._runtime.world import World
@@ -57,7 +58,7 @@ class Writer:
         if isinstance(value, Actor | World):
             advice = "use dump_world for actors in one world, or hold a Snapshot"
             raise Mismatch(f"{path}: {shown(value)} is not saved with it; {advice}")
-        if type(value).__hash__ not in (None, object.__hash__):
+        if hashes_by_value(value):
             return self._in_its_form(value, form, path)
         if id(value) in self._open:
             raise Mismatch(f"{path}: it leads back to {self.written[id(value)]}; break the circle")
@@ -153,7 +154,7 @@ class Reader:
 
     def read_all(self, items: Any) -> list[Any]:
         """Read (saved, form, path) triples, and tell of all that do not fit."""
-        values, causes = [], []
+        values, causes = [], list[str]()
         for saved, form, path in items:
             try:
                 values.append(self.read(saved, form, path))

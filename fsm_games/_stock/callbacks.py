@@ -38,9 +38,9 @@ class _Wrapped:
         name = getattr(model, machine.model_attribute, event.source)
         state = None if name is None or isinstance(name, list) else machine.get_state(name)
         its_event = transitions.Event(key_of(event.trigger or ""), machine)
-        data: Any = transitions.EventData(state, its_event, machine, model, args, kwargs)  # type: ignore[arg-type]
+        data: Any = transitions.EventData(state, its_event, machine, model, args, kwargs)
         if row is not None and event.source is not None:
-            dest = None if row.dest is None else key_of(row.dest)
+            dest: Any = None if row.dest is None else key_of(row.dest)
             data.transition = transitions.Transition(key_of(event.source), dest)
         return data
 

@@ -61,8 +61,8 @@ def differences_of_play(chart: Chart, scopes: Sequence[str]) -> Iterator[str]:
         for column, doing in (("on_enter", "entered"), ("on_exit", "exited")):
             if node.parallel and _is_in_another_order(node, column):
                 yield (
-                    f"the regions of {node.key!r} are {doing} one after another, each whole; "
-                    f"stock goes level by level, so their {column} callbacks may run in another order"
+                    f"the regions of {node.key!r} are {doing} in turn, each whole; "
+                    f"stock goes level by level, so {column} callbacks may run in another order"
                 )
 
 
@@ -73,6 +73,8 @@ def _of_one_row(chart: Chart, transition: Transition, scope: Node) -> Iterator[s
     for watched in filter(None, map(forms.watched_state, row.conditions + row.unless)):
         if chart.nodes[watched].children:
             yield f"is_{watched} is now true in the states inside {watched!r} too"
+    if scope.parallel:
+        yield f"it is tried once; stock may try it once for each region of {scope.key!r}"
     if transition.kind is not Kind.GO:
         return
     top = transition.scope.node
@@ -80,7 +82,7 @@ def _of_one_row(chart: Chart, transition: Transition, scope: Node) -> Iterator[s
     if parallel := next((node for node in on_the_way if node.parallel), None):
         yield f"it enters every region of {parallel.key!r}; in stock it acts on its dest's alone"
     elif scope is chart.root and source.holds(target) and _have_callbacks(on_the_way[1:]):
-        yield f"it exits and enters the states around {target.key!r}; stock keeps those that are active"
+        yield f"it re-enters the states around {target.key!r}; stock keeps those that are active"
     elif scope is not chart.root and scope is not (
         top.parent if transition.scope.inclusive else top
     ):
@@ -108,7 +110,7 @@ def _of_two_rows(one: Transition, other: Transition, scopes: Sequence[str]) -> s
         if any(node.parallel for node in inner.source.path[:-1]):
             return f"{where}, with regions about; stock may fire other rows than we do"
         if len(scopes[outer.number - 1]) > len(scopes[inner.number - 1]):
-            return f"{where}; the inner one now goes first, and in stock the one declared inside"
+            return f"{where}; the inner one now goes first, and in stock the outer"
         return None
     common = next(node for node in reversed(outer.source.path) if node.holds(inner.source))
     if common.parallel and not (_is_quiet(outer, common) and _is_quiet(inner, common)):

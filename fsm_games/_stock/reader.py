@@ -77,7 +77,7 @@ class StockReader:
         return table
 
     def _note_triggers_in_callbacks(self) -> set[str]:
-        """Return the triggers that callbacks send. Unless it is queued, stock runs those at once."""
+        """Return the triggers that callbacks send. Unless queued, stock runs those at once."""
         machine = self._machine
         states = [scope for name, scope in self._scopes.items() if name]
         early = [each for state in states for each in (*state.on_enter, *state.on_exit)]
@@ -184,7 +184,7 @@ class StockReader:
         )
 
     def _is_automatic(self, event: Any) -> bool:
-        """Tell whether stock alone made a trigger, with one row from each state, and none uses it."""
+        """Tell whether stock alone made a trigger's rows, and no callback sends it."""
         lists = list(filter(None, event.transitions.values()))
         if event.name in self._sent or not all(
             map(self._looks_automatic, _transitions_of(event), repeat(event.name))
@@ -207,7 +207,7 @@ class StockReader:
         return bool(machine.auto_transitions) and trigger in names and _is_bare(stock)
 
     def _without_repeats(self, rows: list[Any]) -> list[Any]:
-        """An automatic row stays if a hand-written one shares its trigger, but not both if alike."""
+        """A hand-written row may be just like the automatic one before it."""
         is_repeat = (
             _is_bare(each) and _is_bare(rows[0]) and each.dest == rows[0].dest for each in rows[1:]
         )

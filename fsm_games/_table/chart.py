@@ -22,7 +22,7 @@ class Node:
     """A state in its place in the tree. The root stands for the table and has the key ""."""
 
     __slots__ = (
-        "children", "end", "initial", "key", "region", "transitions", "order",
+        "children", "end", "initial", "key", "line", "region", "transitions", "order",
         "parallel", "path", "place", "state", "width",
     )  # fmt: skip
 
@@ -30,6 +30,7 @@ class Node:
         self.state = state
         self.key = key_of(state.name)
         self.place = place
+        self.line = ""  # in its file, if it has one
         self.path: tuple[Node, ...] = (*parent.path, self) if parent else (self,)
         self.children: list[Node] = []
         self.parallel = False

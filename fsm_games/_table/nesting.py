@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from . import forms
-from .chart import Chart
+from .chart import Chart, Node
+from .located import Located
 from .names import Name, key_of
 from .parts import Row, State, as_tuple
 
@@ -15,7 +16,7 @@ def nested_state(state: State[Any], inner: Chart) -> State[Any]:
     initial = state.initial
     if initial is None or inner.find(initial):
         initial = _inside(prefix, initial or inner.initial.key)
-    children = [_renamed_state(child.state, prefix) for child in inner.root.children]
+    children = [_renamed_state(child, prefix) for child in inner.root.children]
     return replace(state, table=None, children=tuple(children), initial=initial)
 
 
@@ -43,11 +44,12 @@ def _renamed_guards(guards: tuple[Any, ...], prefix: str) -> tuple[Any, ...]:
     return tuple([_inside(prefix, each) if forms.watched_state(each) else each for each in guards])
 
 
-def _renamed_state(state: State[Any], prefix: str) -> State[Any]:
-    return replace(
-        state,
-        name=_inside(prefix, state.name),
-        children=tuple([_renamed_state(child, prefix) for child in state.children]),
-        parallel=tuple([_renamed_state(region, prefix) for region in state.parallel]),
-        initial=None if state.initial is None else _inside(prefix, state.initial),
-    )
+def _renamed_state(node: Node, prefix: str) -> Any:
+    inside = {
+        "parallel" if node.parallel else "children": [
+            _renamed_state(child, prefix) for child in node.children
+        ]
+    }
+    initial = node.initial and _inside(prefix, node.initial.key)
+    state = replace(node.state, name=_inside(prefix, node.key), initial=initial, **inside)  # type: ignore[arg-type]
+    return Located(state, node.line)

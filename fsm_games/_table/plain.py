@@ -8,6 +8,7 @@ from . import forms
 from .chart import Chart, Charted, Node, PlacedRow, chart_of
 from .frozen import FrozenMap, field_fault, frozen
 from .limits import MAX_DEPTH, MAX_ROWS, MAX_STATES
+from .located import unwrap
 from .names import Name, key_of, quoted
 from .nesting import nested_rows, nested_state
 from .parts import ROW_COLUMNS, Row, State, as_tuple
@@ -16,20 +17,6 @@ from .problems import Problems, TableError
 STATE_KEYS = tuple(field.name for field in fields(State))
 # A row written as a list is in the order of the arguments of `add_transition`.
 LIST_COLUMNS = ("trigger", "source", "dest", "conditions", "unless", "before", "after", "prepare")
-
-
-class Located:
-    """A state, a row or an initial, with the file and line that messages should name for it."""
-
-    __slots__ = ("item", "place")
-
-    def __init__(self, item: object, place: str) -> None:
-        self.item = item
-        self.place = place
-
-
-def unwrap(item: object) -> tuple[Any, str]:
-    return (item.item, item.place) if isinstance(item, Located) else (item, "")
 
 
 def name_fault(name: object) -> str | None:
@@ -84,6 +71,7 @@ class TreeReader:
         named = f"state {quoted(state.name)}"
         place = f"{line} ({named})" if line else named
         node = Node(state := self._with_its_table(state, place), parent, place)
+        node.line = line
         if node.key in self._seen:
             advice = "to use a behaviour twice, nest it with State(name, table=...)"
             self._problems.add(

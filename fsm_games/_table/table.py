@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from .chart import Chart, Charted
 from .lints import find_warnings
+from .located import unwrap
 from .loops import check_always_loops
 from .names import Name, quoted
 from .parts import Data, Row, State, as_tuple, set_fields
-from .plain import TreeReader, read_data, read_rows, unwrap
+from .plain import TreeReader, read_data, read_rows
 from .problems import Problems
 from .resolve import Resolver
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from .._core.errors import EngineError, add_note
+from .._core.errors import EngineError, first_of
 from .._core.memory import seconds_until, to_picoseconds
 from .._core.outcome import REFUSED
 from .._core.run import Fired, Run
@@ -104,10 +104,7 @@ class _Driver:
                 )  # someone else has cancelled it too
         await self._tasks.close()
         if self._errors:
-            first, *others = self._errors
-            for other in others:
-                add_note(first, f"Also raised: {type(other).__name__}: {other}")
-            raise first
+            raise first_of(self._errors)
 
     def _fail(self, error: BaseException) -> None:
         self._errors.append(error)

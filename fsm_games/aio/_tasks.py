@@ -57,7 +57,7 @@ class Tasks:
         self._unfinished: set[asyncio.Task[None]] = set()
 
     def follow(self, run: Run, actor: Any, fired: Fired | None, payload: Any) -> None:
-        """After a step; or with no `fired`, after `run` came or was replaced; `actor` None if it went."""
+        """After a step, or with no `fired`, a replacement. `actor` is None if it has left."""
         program = run.configuration.planner.program
         visits = self._visits.pop(run, {})
         states = program.open_states(run.configuration.leaves, run.memory.stacks) if actor else []

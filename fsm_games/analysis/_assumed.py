@@ -88,8 +88,7 @@ def _without_effects(state: State[Any]) -> State[Any]:
 
 def first_snapshot(machine: Machine[Any] | None, given: Mapping[str, Any]) -> Snapshot[Any] | None:
     """Start a machine on its data's defaults, if guards and updates alone can run it."""
-    program = machine and planners_of(machine).program
-    if machine is None or program is None or program.members is None:
+    if machine is None or (program := planners_of(machine).program).members is None:
         return None
     acts = any(role is Role.EFFECT for _, role, _ in declared_callbacks(program.chart))
     try:

@@ -40,13 +40,13 @@ def explore(
         )
     planner = planners_of(machine).pure
     grain = Grain(planner.program, dt) if moves is None else None
-    game = Game(stepper_for(planner), snapshot, moves or (grain and grain.moves))
+    game = Game(stepper_for(planner), snapshot, grain.moves if grain else moves)
     search = searched(game, limit, progress, grain)
     warn_if_effects_matter(game.start)
     if moves is None and dt is None and reads_dt(planner.program):
         cause = "a tick() row reads dt, and most frames here have none; pass dt=, such as 1 / 60"
         warnings.warn(f"the answer proves little about time: {cause}", TableWarning, stacklevel=2)
-    return Graph(game, search, grain and grain.dt)
+    return Graph(game, search, grain.dt if grain else None)
 
 
 def searched(game: Game, limit: int, progress: Progress, grain: Grain | None) -> Search:

@@ -1,6 +1,7 @@
 """Order moves of equal value by how soon they end the game."""
 
 from array import array
+from typing import Any
 
 from ._linear import components
 from ._moves import Move, Number
@@ -19,7 +20,7 @@ class Ranking:
         self._solved = solved
         edges = solved.edges
         ends = [v for n, v in enumerate(solved.values) if edges.starts[n] == edges.starts[n + 1]]
-        self._twice_the_middle = min(ends, default=0) + max(ends, default=0)
+        self._twice_the_middle: Any = min(ends, default=0) + max(ends, default=0)
         self._lengths = array("d", [0]) * len(edges)  # the moves that are left, on average
         # In a loop, a player who is ahead has a move that is sure not to circle.
         self._safe: dict[int, int] = {}
@@ -40,7 +41,8 @@ class Ranking:
         best = solved.values[number]
 
         def key(index: int) -> tuple[Number, bool, float]:
-            value, length = solved.values[targets[index]], self._lengths[targets[index]]
+            value: Any = solved.values[targets[index]]
+            length = self._lengths[targets[index]]
             if isinstance(value, float) and abs(value - best) <= _FLOAT_TIE * abs(best):
                 value = best
             is_a_loss = player * (2 * value - self._twice_the_middle) < 0

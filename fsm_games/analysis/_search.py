@@ -8,6 +8,7 @@ from typing import Any
 
 from .._core.errors import LimitError
 from .._core.kept import Kept
+from .._core.members import hashes_by_value
 from .._core.run import Value
 from .._runtime.snapshot import Snapshot
 from .._table.chart import declared_callbacks
@@ -113,7 +114,7 @@ def is_mutable(data: Any) -> bool:
     parameters = getattr(data, "__dataclass_params__", None)
     if parameters is not None:
         return not parameters.frozen
-    is_by_identity = type(data).__hash__ in (None, object.__hash__)
+    is_by_identity = not hashes_by_value(data)
     return type(data) is Kept or (is_by_identity and not isinstance(data, Enum | None))
 
 

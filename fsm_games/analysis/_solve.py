@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic
@@ -63,8 +64,8 @@ def _solve_one(solved: Solved, number: int) -> None:
         best = solved.values[number] = max(offers) if owner == MAX else min(offers)
         solved.choices[number] = offers.index(best)
     elif offers:
-        moves = solved.edges.moves[span]
-        solved.values[number] = sum(m.chance * v for m, v in zip(moves, offers, strict=True))  # type: ignore[operator]
+        chances = (move.chance for move in solved.edges.moves[span])
+        solved.values[number] = sum(map(operator.mul, chances, offers))
 
 
 def _solve_loop(solved: Solved, component: list[int]) -> None:

@@ -32,4 +32,4 @@ class Solved:
         ]
         exits = list(local)[len(component) :]
         values = [self.values[number] for number in exits]
-        return Part(owners, targets, chances, values, [0] * len(exits)), exits  # type: ignore[arg-type]
+        return Part(owners, targets, chances, values, [0] * len(exits)), exits

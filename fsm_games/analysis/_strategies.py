@@ -25,7 +25,7 @@ class Part(NamedTuple):
 
     owners: list[int]
     targets: list[list[int]]
-    chances: list[Sequence[Any]]  # empty for a player
+    chances: Sequence[Sequence[Any]]  # empty for a player
     exits: list[Any]  # their values
     exit_terms: list[Any]  # their second terms
 
@@ -179,7 +179,7 @@ class Strategies:
         return [known[anchor] + offset for anchor, offset in zip(anchors, offsets, strict=True)]
 
     def _follow_choices(self, costs: list[Any] | None) -> tuple[list[Any], list[Any]]:
-        """For each snapshot: the turn of luck or the exit that the players steer it to, at what cost."""
+        """The turn of luck or the exit that the players steer each snapshot to, and the cost."""
         owners, targets, _, exits, _ = self._part
         anchors: list[Any] = [None if owner else node for node, owner in enumerate(owners)]
         anchors += range(len(owners), len(owners) + len(exits))

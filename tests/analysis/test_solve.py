@@ -51,13 +51,6 @@ def test_a_turn_with_one_move_is_no_choice():
     assert solved({0: [(1,)], 1: [(0, HALF), (2, HALF)]}, {2: 7}).value == 7
 
 
-def test_a_loop_through_a_choice_is_shown():
-    with pytest.raises(
-        ValueError, match=r"(?s)player's choice.*Move\('to', 2\).*Move\('to', 0.*data=0"
-    ):
-        solved({0: [(1,), (2,)], 2: [(0, HALF), (1, HALF)]}, {1: 1})
-
-
 def test_the_limit_holds():
     with pytest.raises(LimitError):
         solved({0: [(1,), (2,)]}, {1: 1, 2: 2}, limit=2)

@@ -1,10 +1,11 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from helpers import BUNDLED
+from helpers import BUNDLED, ROOT
 
 GATE = """trigger,source,dest,conditions,unless
 push,shut,open,is_free,
@@ -135,8 +136,13 @@ def test_explore_finds_nothing_amiss_in_the_bundled_tables(cli, name):
         ("diagram monster -o x.html --recording gate.csv", "gate.csv:1 is not from fsm_games"),
         ("run gate.csv melt", "no row for 'melt' in 'shut'"),
         ("run gate.csv push", "got no answer"),
-        ("run monster hit=hard", "valid integer"),
+        ("run monster hit=hard", "expected int"),
         ("explore gate.csv --limit 1", "more than 1 snapshots"),
+        (r"check C:\\g\\door", "no such file"),
+        ("check quests/door", "no such file"),
+        ("run gate.csv --data gold", "lacks a name"),
+        ("run monster --data hpp=3", "--data does not fit"),
+        ("convert monster -o x.csv", "must end in"),
         ("play chest", "did you mean 'chess'"),
         ("", "required"),
     ],
@@ -171,3 +177,86 @@ def test_help_and_version(cli):
     assert subprocess.check_output([sys.executable, "-m", "fsm_games", "--version"]).startswith(
         b"fsm-games 0."
     )
+
+
+def test_check_can_leave_out_kinds_of_warning_and_knows_a_stock_machines_model(cli):
+    assert cli("check", "gate.csv", "--ignore", "dead-end").out.count("warning") == 2
+    assert cli("check", "gate.csv", "--ignore", "dead-end", "--ignore", "unreachable").status == 0
+    assert cli("check", "--errors-only", "gate.csv") == (0, "gate.csv: ok\n", "")
+    Path("slip.py").write_text(
+        "import transitions\nclass Door:\n    def is_free(self): ...\n"
+        "m = transitions.Machine(Door(), ['a'], 'a', [['go', 'a', 'a', 'is_fre']])"
+    )
+    status, out, _ = cli("check", "slip.py:m", "--errors-only")
+    assert status == 1 and "did you mean 'is_free'" in out
+
+
+QUEST = [
+    ROOT / "examples/shop/quest.csv",
+    "--column",
+    "Only if=conditions",
+    "--column",
+    "Text=meta",
+]
+PURSE = ["--data", "gold=8", "--data", "armed=no"]
+
+
+def test_with_declared_data_check_finds_a_misspelt_name(cli):
+    assert cli("check", *QUEST, *PURSE).status == 0
+    status, out, _ = cli("check", *QUEST, "--data", "gould=8", "--data", "armed=false")
+    assert status == 1 and "quest.csv:3 ('sweep'): guard" in out and "did you mean 'gould'" in out
+    assert "'Only if' goes to meta" in cli("run", QUEST[0], *PURSE, "enter").err
+
+
+def test_a_sheet_is_played_with_its_options_and_its_text(cli):
+    out = cli("run", *QUEST, *PURSE, stdin="enter\nbuy\nsweep\nbuy\nleave\nhunt\n").out
+    for line in (
+        "  buy -> (stay): closed: the condition 'gold >= 10 and not armed' is false",
+        "buy -> shop (gold=8, armed=False) (refused)",
+        "  sweep -> (stay): open  | You sweep the floor for four coins.",
+        "hunt -> hero (gold=2, armed=True)",
+    ):
+        assert line in out.splitlines()
+
+
+def test_explore_uses_declared_data_and_tells_whether_the_game_can_end(cli):
+    assert cli("explore", *QUEST, *PURSE).out.endswith(
+        "Ends in 'hero', at the soonest after enter, sweep, buy, leave, hunt\n"
+        "Snapshots from which it can no longer end: 0\n"
+    )
+    Path("poor.csv").write_text(QUEST[0].read_text("utf-8").replace("gold < 10", "gold < 5"))
+    assert "Never ends in 'hero'" in cli("explore", "poor.csv", *QUEST[1:], *PURSE).out
+
+
+def test_convert_writes_a_file_that_needs_no_flags(cli):
+    assert cli("convert", *QUEST, *PURSE, "-o", "quest.json") == (0, "", "")
+    assert cli("run", "quest.json", "enter").out == cli("run", *QUEST, *PURSE, "enter").out
+    assert "is the file to convert" in cli("convert", "quest.json", "-o", "./quest.json").err
+
+
+def test_a_timeout_from_unknown_data_can_be_walked_and_explored(cli):
+    Path("t.csv").write_text("trigger,source,dest\ntimeout(wait),a,final(b)\n")
+    assert cli("run", "t.csv", "timeout(wait):a").out.endswith("-> b\n")
+    assert "at any moment" in (out := cli("explore", "t.csv").out) and "never fire: 0" in out
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "<&- >&- 2>&-"])
+def test_a_closed_stream_prints_no_internals(closing):
+    command = f"'{sys.executable}' -m fsm_games play blackjack {closing}"
+    done = subprocess.run(["sh", "-c", command], capture_output=True, input=b"")
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.parametrize(
+    ("game", "typed"),
+    [("blackjack", "A\n5\nn\n"), ("monster", ""), ("bridge --bots 2 --players 0", "")],
+)
+def test_a_narrow_pipe_gets_plain_characters(game, typed, encoding):
+    done = subprocess.run(
+        [sys.executable, "-m", "fsm_games", "play", *game.split(), "--seed", "1"],
+        input=typed.encode(),
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": encoding, "PYTHONUTF8": "0"},
+    )
+    assert done.returncode == 0 and len(done.stdout) > 50 and b"\\" not in done.stdout

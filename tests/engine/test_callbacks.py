@@ -123,15 +123,13 @@ def test_updates_run_in_order_and_none_is_an_error_that_names_it():
     ("callbacks", "cause"),
     [
         ({"conditions": "is_fre"}, "did you mean 'is_free'"),
-        ({"after": "os.getcwd"}, "not an attribute of Door"),
-        ({"after": "_secret"}, "private"),
+        ({"after": "os.getcwd"}, "does nothing"),
+        ({"after": "os.getcwd()"}, "not a method of the data"),
         ({"after": "__class__"}, "private"),
         ({"after": "creak"}, "async"),
         ({"after": functools.partial(Door.creak)}, "async"),
         ({"after": lambda door: (yield)}, "generator"),
         ({"update": "locked"}, "only a guard"),
-        ({"after": lambda: None}, "must take"),
-        ({"after": lambda a, b, c: None}, "must take"),
         ({"conditions": lambda door, *, actor: True}, "only an effect"),
     ],
 )

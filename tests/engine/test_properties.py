@@ -67,7 +67,7 @@ def assert_legal(machine, actor):
 
 def open_states(machine, leaves, stacks, depth=1):
     """Each state that was entered and not exited: the active ones, and the suspended."""
-    nodes = machine._chart.nodes
+    nodes = machine.table._chart.nodes
     opened = Multiset({node.key for leaf in leaves if leaf for node in nodes[leaf].path[depth:]})
     for parent, frames in stacks:
         for frame in frames:
@@ -105,7 +105,7 @@ def test_with_callbacks_raising_at_random_the_machine_stays_sound(data, script, 
             balance.subtract(heard.left)
         log.clear()
         assert_legal(machine, actor)
-        assert balance == open_states(machine, actor._lanes, actor._memory.stacks)
+        assert balance == open_states(machine, actor._configuration.leaves, actor._memory.stacks)
 
     def listener(heard):
         steps.append(heard)
@@ -125,14 +125,25 @@ def test_with_callbacks_raising_at_random_the_machine_stays_sound(data, script, 
         assert not faults
 
 
+def result_of(work, *arguments):
+    try:
+        return work(*arguments), None
+    except transitions.MachineError as error:
+        return None, str(error)
+
+
 @given(machines(), actions)
 def test_step_agrees_with_send_alone_and_in_a_world(machine, script):
     world = World()
-    with suppress(transitions.MachineError):
-        snapshot = machine.initial(Counter())
-        alone, member = machine.start(Counter()), world.spawn(machine, Counter())
-        for action in script:
-            snapshot = step(machine, snapshot, action)
-            act(alone, action)
-            act(member if isinstance(action, str) else world, action)
-            assert snapshot == alone.snapshot() == member.snapshot()
+    snapshot, error = result_of(machine.initial, Counter())
+    alone, its_error = result_of(machine.start, Counter())
+    member, members_error = result_of(world.spawn, machine, Counter())
+    assert error == its_error == members_error
+    for action in script if error is None else ():
+        stepped, error = result_of(step, machine, snapshot, action)
+        is_for_member = isinstance(action, str) or member not in world
+        assert error == result_of(act, alone, action)[1]
+        assert error == result_of(act, member if is_for_member else world, action)[1]
+        # After an error there is no pure result, though an actor keeps the steps that stood.
+        snapshot = stepped or alone.snapshot()
+        assert snapshot == alone.snapshot() == member.snapshot()

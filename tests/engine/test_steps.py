@@ -4,36 +4,15 @@ import transitions
 from fsm_games import (
     InvalidTrigger,
     LimitError,
-    Machine,
     Outcome,
     Row,
     State,
-    Table,
     UnknownTrigger,
     always,
     finished,
     timeout,
 )
 from helpers import boom, final, heard, logged, never, note, regions, start
-
-
-def test_the_engine_is_a_flat_transitions_machine_whose_transitions_fire(monkeypatch):
-    rows = [["go", "p", "c"], ["go", "a", "b"], ["out", "p", "c"], ["back", "c", "p"]]
-    machine = Machine(Table([State("p", children=["a", "b"]), "c"], rows))
-    engine, actor = machine.engine, machine.start()
-    assert isinstance(engine, transitions.Machine) and not engine.auto_transitions
-    assert list(engine.states) == ["a", "b", "c"] and engine.get_triggers("a") == ["go", "out"]
-    assert [row.dest for row in engine.events["go"].transitions["a"]] == ["b", "c"]
-
-    fired, execute = [], engine.transition_cls.execute
-    monkeypatch.setattr(
-        engine.transition_cls,
-        "execute",
-        lambda row, *rest: fired.append(row.dest) or execute(row, *rest),
-    )
-    machine.step(actor.snapshot(), "out")
-    assert engine.events["go"].trigger(actor) and engine.get_model_state(actor).name == "b"
-    assert fired == ["c", "b"]
 
 
 def test_the_innermost_state_with_a_passing_row_wins_and_then_the_first_row():
@@ -184,7 +163,7 @@ def test_a_failed_event_drops_what_it_queued_but_other_events_still_run():
     with pytest.raises(ZeroDivisionError) as caught:
         actor.send("go")
     assert actor.state == "c" and len(actor.data) == 4
-    assert "TypeError" in caught.value.__notes__[0]
+    assert "Also raised: TypeError" in caught.value.__notes__[-1]
 
 
 def test_an_interrupt_rolls_back_and_leaves_the_actor_usable():

@@ -173,7 +173,9 @@ def test_one_actors_exception_costs_no_other_its_frame_or_its_events():
     world.spawn(doing(tick(), log.append), "ticked")
     with pytest.raises(ZeroDivisionError) as caught:
         world.tick(1)
-    assert log == ["heard", "ticked"] and len(caught.value.__notes__) == 1
+    assert log == ["heard", "ticked"] and caught.value.__notes__[1:] == [
+        "Also raised: ZeroDivisionError: boom"
+    ]
 
 
 def test_a_runaway_timer_costs_no_other_actor_its_frame():

@@ -173,3 +173,44 @@ def test_without_the_extra_it_says_how_to_install_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "chess", None)
     status, _, err = cli("play", "chess")
     assert status == 1 and "`chess` extra" in err
+
+
+def replayed(cli, text, *options):
+    Path("game.pgn").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return cli("play", "chess", "--pgn", "game.pgn", *options)
+
+
+@pytest.mark.parametrize(
+    ("moves", "fault"),
+    [("1. e4 e5 2. Sf3 Sc6", "after ply 2: 'Sf3'"), ("1. e4 e9 2. Zz9", "after ply 1: 'e9'"),
+     ("1. Zz9", "after ply 0: 'Zz9'")],
+)  # fmt: skip
+def test_text_that_is_no_move_is_an_error_that_names_it(cli, moves, fault):
+    status, _, err = replayed(cli, moves)
+    assert status == 1 and f"{fault} is not a move" in err
+
+
+def test_all_that_pgn_allows_between_moves_is_passed_over(cli):
+    text = '[White "x"]\n% note\n\n1.e4! {Sf3\nis (odd} 1... e5 $2 (1... c5 2. Nf3) ; Zz9\n2 Nf3 +- 1-0\n'
+    status, out, _ = replayed(cli, text)
+    assert status == 0 and "3 plies" in out
+
+
+def test_latin_1_needs_its_encoding_named_and_says_so(cli):
+    text = '[White "Hübner"]\n\n1. e4 *'.encode("latin-1")
+    status, _, err = replayed(cli, text)
+    assert status == 0 and "--encoding" in err
+    assert replayed(cli, text, "--encoding", "latin-1")[::2] == (0, "")
+    assert "Hübner" in replayed(cli, text, "--encoding", "latin-1").out
+    assert "no text encoding" in replayed(cli, text, "--encoding", "klingon").err
+
+
+def test_king_capture_replays_a_capture_and_ordinary_notation(cli):
+    rules = ("--rules", "king-capture")
+    assert "white_win at ply 5" in replayed(cli, "1. e4 f5 2. Qh5+ a6 3. Qxe8", *rules).out
+    assert replayed(cli, "1. d4 e6 2. Nc3 Bb4 3. e3 a6 4. Ne2", *rules).status == 0
+
+
+def test_a_fifty_move_claim_on_the_coming_move_is_told(cli):
+    text = '[FEN "4k3/8/8/8/8/8/8/R3K3 w - - 98 80"]\n\n80. Ra2 *'
+    assert "fifty-move rule, with the next move" in replayed(cli, text).out

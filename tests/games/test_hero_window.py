@@ -94,3 +94,10 @@ def test_without_pygame_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
     with pytest.raises(SystemExit, match="`hero` extra"):
         main([])
+
+
+def test_the_original_pygame_gets_advice(monkeypatch):
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.delattr(pygame, "IS_CE")
+    with pytest.raises(SystemExit, match="pip install pygame-ce.*pip uninstall pygame"):
+        main([])

@@ -1,8 +1,10 @@
 import os
 from importlib import import_module
 from pathlib import Path
+from unittest import mock
 
 import pytest
+import transitions
 
 from fsm_games import load_snapshot, replay
 from helpers import ROOT
@@ -90,3 +92,23 @@ def test_end_of_input_and_ctrl_c_leave_quietly(cli, monkeypatch, game):
     assert cli("play", game)[::2] == (0, "")
     monkeypatch.setattr("builtins.input", interrupt)
     assert cli("play", game)[::2] == (0, "")
+
+
+def test_a_recording_never_overwrites_the_save_under_another_spelling(cli, tmp_path):
+    cli("play", "blackjack", "--save", "s.json", stdin="Ann\n")
+    before = (tmp_path / "s.json").read_bytes()
+    status, _, err = cli("play", "blackjack", "--resume", "s.json", "--record", tmp_path / "s.json")
+    assert status == 1 and "is the save" in err and (tmp_path / "s.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("game", ["blackjack", "monster", "hero", "chess", "bridge"])
+def test_each_game_fires_its_rows_through_stock_and_can_be_watched(cli, game, monkeypatch):
+    typed = {"blackjack": "Ann\n", "monster": "w\n", "hero": "press_b\n", "chess": "start\n"}
+    monkeypatch.setattr("webbrowser.open", lambda url: None)
+    execute = transitions.Transition.execute
+    with mock.patch.object(
+        transitions.Transition, "execute", autospec=True, side_effect=execute
+    ) as spy:
+        seats = ["--players", 0, "--bots", 2] * (game == "bridge")
+        err = cli("play", game, "--watch", *seats, stdin=typed.get(game, "")).err
+    assert spy.called and "Watch at http://127.0.0.1:" in err

@@ -176,3 +176,33 @@ def test_to_transitions_names_all_that_stock_has_no_word_for():
         )
     )
     assert not hasattr(model, "state")
+
+
+def test_a_method_that_stock_also_finds_by_name_runs_once():
+    class Named(Model):
+        def on_enter_b(self):
+            self.append("in")
+
+    for states in (
+        ["a", State("b", on_enter="on_enter_b")],
+        [State("p", children=["a", State("b", on_enter="on_enter_b")])],
+    ):
+        to_transitions(Table(states, [["go", "a", "b"]]), model := Named())
+        assert model.go() and model.log == ["in"]
+
+
+def test_a_models_own_method_never_hides_a_trigger_in_silence():
+    table = Table(["a"], [["ring", "a", None]])
+    assert "own 'ring' hides" in errors_of(to_transitions, table, Model())[0]
+    with pytest.warns(TableWarning, match="model.trigger"):
+        to_transitions(Table(["a"], [Row("ring", "a", None, after="ring")]), model := Model())
+    assert model.trigger("ring", 2) and model.log == [2]
+
+
+def test_expressions_and_arguments_go_over_and_the_newer_features_are_named():
+    row = Row("go", "a", None, conditions="keys < 1", after=["keys += 1", "ring"])
+    to_transitions(Table(["a"], [row]), model := Model())
+    assert (model.go(times=4), model.go(), model.log) == (True, False, [4])
+    table = Table([State("a", on_tick=print, task=lambda: None)], [[int, "a", None]])
+    said = " ".join(errors_of(to_transitions, table, Model()))
+    assert all(part in said for part in ("on_tick", "task", "event class"))

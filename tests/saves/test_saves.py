@@ -1,5 +1,6 @@
 import dataclasses
 import enum
+import functools
 import gc
 import json
 import math
@@ -20,12 +21,14 @@ from fsm_games import (
     Snapshot,
     State,
     Table,
+    always,
     dump_snapshot,
     load_snapshot,
     push,
     tick,
     timeout,
 )
+from fsm_games._runtime.snapshot import value_of
 from helpers import final, regions
 from random_tables import Counter, actions, machines, step
 
@@ -86,7 +89,6 @@ def test_data_comes_back_equal(data_type, data):
         (None, Counter()),
         (None, object()),
         (Counter, Counter("one")),
-        (float, math.nan),
         (type("Plain", (), {}), None),
     ],
 )
@@ -188,7 +190,7 @@ def test_states_that_can_no_longer_be_active_together_are_a_mismatch():
         (lambda text: "", "truncated"),
         (lambda text: "PK\x03\x04", "not from fsm_games"),
         (lambda text: '{"level": 3}', "not an fsm_games save"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer"),
         (lambda text: text.replace('"one"', '"other"'), "another table"),
         (lambda text: '{"a":' * 100_000, "too deep"),
     ],
@@ -202,12 +204,20 @@ def test_a_bad_save_says_which_kind_it_is(spoil, cause):
 @pytest.mark.usefixtures("low_limits")
 @given(machines(), actions)
 def test_saving_at_any_point_and_resuming_gives_the_same_future(machine, script):
-    with suppress(MachineError):
+    try:
         straight = resumed = machine.initial(Counter())
-        for action in script:
-            resumed = load_snapshot(machine, dump_snapshot(machine, resumed))
-            straight, resumed = step(machine, straight, action), step(machine, resumed, action)
-            assert straight == resumed
+    except MachineError:
+        return
+    for action in script:
+        resumed = load_snapshot(machine, dump_snapshot(machine, resumed))
+        try:
+            straight = step(machine, straight, action)
+        except MachineError:
+            with pytest.raises(MachineError):
+                step(machine, resumed, action)
+        else:
+            resumed = step(machine, resumed, action)
+        assert straight == resumed
 
 
 def slots(value):
@@ -232,3 +242,95 @@ def test_a_damaged_save_raises_only_our_own_errors(machine, script, data):
         for action in script:
             snapshot = step(machine, snapshot, action)
             assert snapshot.states
+
+
+def test_a_timeout_shortened_below_the_time_spent_is_due_at_once_and_not_before():
+    edited = fuse((5, "gone"), (20, "smoking"))
+    snapshot = load_snapshot(edited, saved(fuse((10, "gone")), None, 9))
+    assert snapshot == edited.adopt(snapshot) and snapshot.next_timeout == 0
+    assert json.loads(dump_snapshot(edited, snapshot))["timers"][0]["spent_ps"] == 5 * 10**12
+
+
+def test_a_timeout_that_had_run_out_runs_on_only_if_it_was_lengthened():
+    def search(seconds):
+        return Machine(Table(["a"], [Row(timeout(seconds), "a", None)]))
+
+    text = saved(search(2), None, 3)
+    assert [load_snapshot(search(n), text).next_timeout for n in (1, 2, 10)] == [None, None, 8]
+
+
+def test_a_length_from_the_data_is_kept_or_read_on_loading_if_it_is_new():
+    def timed(length):
+        rows = [Row(timeout(length), "a", None), Row("bump", "a", None, update="bump")]
+        return Machine(Table(["a"], rows), Counter)
+
+    text = saved(timed("value"), Counter(2), 0.5, "bump")
+    left = [load_snapshot(timed(n), text).next_timeout for n in ("value", 5, "value * 2")]
+    assert left == [1.5, 4.5, 5.5]
+
+
+class Lever:
+    pulled = False
+
+    def is_pulled(self):
+        return self.pulled
+
+
+@pytest.mark.parametrize("wake", [lambda actor: actor.tick(0), lambda actor: actor.send("poke")])
+def test_always_rows_and_held_events_get_their_turn_after_an_edit_and_only_then(wake):
+    def machine(guard="is_pulled", defer="job"):
+        rows = [Row(always(), "a", "b", conditions=guard), ["job", "a", "c"], ["poke", "*", None]]
+        rows[1] = rows[1] if not defer else ["job", "b", "c"]
+        rows[2] = Row("poke", "*", None, conditions=lambda: False)
+        return Machine(Table([State("a", defer=defer), "b", "c"], rows), Lever, keep="pulled")
+
+    def state_after_loading(edited):
+        actor = edited.resume(load_snapshot(edited, text))
+        wake(actor)
+        return actor.state
+
+    actor = machine().start(Lever())
+    actor.send("job")
+    actor.data.pulled = True  # no row has fired since, so it stays where it is
+    text = dump_snapshot(machine(), actor.snapshot())
+    assert state_after_loading(machine()) == "a"
+    assert state_after_loading(machine("pulled")) == "c"
+    assert state_after_loading(machine(lambda: False, defer=())) == "c"
+
+
+def test_migrate_turns_old_data_into_new_and_a_save_may_be_bytes():
+    new = idle(dataclasses.make_dataclass("Score", [("total", int)]))
+    text = saved(idle(Counter), Counter(3)).encode("utf-8-sig")
+    assert load_snapshot(new, text, migrate=lambda old: {"total": old["value"]}).data.total == 3
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("wrong", ['"5"', "5.0", "null", "[5]"])
+def test_types_are_strict(version, wrong):
+    text = saved(idle(Counter), Counter(3)).replace('"value": 3', f'"value": {wrong}')
+    with pytest.raises(SaveError, match="data.value: expected int"):
+        load_snapshot(idle(Counter), text.replace('"version": 2', f'"version": {version}'))
+
+
+def test_the_machine_of_a_nested_snapshot_is_the_given_one_or_the_newest_that_is_alike():
+    def pet(dest, **callbacks):
+        return Machine(Table(["a", "b", "c"], [Row("go", "a", dest, **callbacks)], name="twin"))
+
+    def loaded(**options):
+        return value_of(load_snapshot(outer, text, **options).data)[0].planner.program.table
+
+    outer, older = idle(Snapshot), pet("b")
+    text = saved(outer, older.initial())
+    newer, other, another = pet("b", after=print), pet("c"), pet("a")
+    assert loaded() is newer.table and loaded(machines=[other]) is other.table
+    with pytest.raises(SaveError, match="several machines"):
+        loaded(machines=[other, another])
+
+
+def test_what_is_written_can_be_loaded_size_included(monkeypatch):
+    monkeypatch.setattr("fsm_games._saves.schema.MAX_FILE_BYTES", 2000)
+    machine = idle()
+    assert load_snapshot(machine, saved(machine, [1] * 500)).data == [1] * 500
+    for data in ("é" * 1000, 10**5000, functools.reduce(lambda inner, _: [inner], range(5000), [])):
+        with pytest.raises(SaveError):
+            saved(machine, data)

@@ -1,12 +1,14 @@
+import enum
 import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fsm_games import Machine, Row, State, Table, TableError, load_table
+from fsm_games import Machine, Row, State, Table, TableError, dump_table, load_table
 from fsm_games_examples.sentry.rules import SENTRY, Sentry
 from helpers import ROOT, errors_of, final
+from random_tables import machines
 
 TRAP = Table(
     ["set", "튀다", final("spent")],
@@ -136,7 +138,9 @@ def test_a_guard_column_never_vanishes(load, heading):
         ("t.yaml", "states: &a [*a]", "no earlier anchor"),
         ("t.yaml", "states: [a]", "'transitions' is missing"),
         ("t.yaml", "", "is a mapping"),
-        ("t.xlsx", "", "save a spreadsheet as"),
+        ("t.xls", "", "save a spreadsheet as"),
+        ("t.xlsx", "", "not a workbook"),
+        ("t.ods", "", "not a workbook"),
     ],
     ids=lambda value: ascii(value)[-30:],
 )
@@ -232,3 +236,112 @@ def test_a_damaged_file_loads_or_raises_only_our_own_error(tmp_path, sample, edi
         assert isinstance(load_table(tmp_path / sample[0]).warnings, tuple)
     except TableError as error:
         assert all(message.startswith(str(tmp_path)) for message in error.errors)
+
+
+def test_of_several_merged_mappings_the_first_wins(load):
+    rows = "- &p {trigger: p, source: a, dest: a}\n- &q {trigger: q, source: a, dest: null, after: x}\n"
+    table = load("t.yaml", f"states: [a]\ntransitions:\n{rows}- {{<<: [*p, *q]}}")
+    assert table.transitions[2] == Row("p", "a", "a", after="x")
+
+
+SHOP = """Event,source,dest,Only if,And if,update,Text,Notes
+buy,"guard's post, hall",,"has('a, b', 2), gold > 1",max(gold) < 3,"gold -= 1, x = [1, 2]","say ""hi"" ,x" ,
+"""
+SHOP_COLUMNS = {"event": "trigger", "ONLY IF": "conditions", "And if": "Conditions", "Text": "meta"}
+
+
+def test_columns_say_what_headings_mean_and_lists_split_outside_brackets_and_quotes(load):
+    table = load("t.csv", SHOP, columns=SHOP_COLUMNS)
+    [row] = table.transitions
+    guards, changes = ["has('a, b', 2)", "gold > 1", "max(gold) < 3"], ["gold -= 1", "x = [1, 2]"]
+    assert row == Row("buy", ["guard's post", "hall"], None, conditions=guards, update=changes)
+    assert row.meta == {"Text": 'say "hi" ,x', "Notes": ""}
+    assert "column" not in [warning.kind for warning in table.warnings]
+
+
+@pytest.mark.parametrize("heading", ["Only if", "requires", "Pre-condition"])
+def test_a_column_that_is_not_understood_goes_to_meta_with_a_warning(load, heading):
+    table = load("t.csv", CSV.replace("conditions", heading) + ",,,stray\n")
+    assert table.transitions[0].meta == {heading: "is_heavy, is_close"}
+    assert heading in table.warnings[0] and "t.csv:6: 'stray'" in table.warnings[1]
+
+
+def test_a_misspelt_column_is_an_error(load):
+    assert (
+        "no column 'txt'"
+        in errors_of(load, "t.csv", SHOP, columns=SHOP_COLUMNS | {"Txt": "meta"})[0]
+    )
+    with pytest.raises(ValueError, match="did you mean 'conditions'"):
+        load("t.csv", SHOP, columns={"Only if": "condition"})
+
+
+def test_declared_data_is_typed_and_overrides_change_only_what_they_name(load):
+    text = "data: {HP: 3, r: .5, a: no, b: 'no', c: 007, d: [1, x], e: ~}\nstates: [a]\n"
+    text += "transitions: [{trigger: t, source: a, dest: a, meta: {Line: No, n: 2}}]"
+    table = load("t.yaml", text, data={"HP": 4})
+    assert table.data == {
+        "HP": 4,
+        "r": 0.5,
+        "a": False,
+        "b": "no",
+        "c": "007",
+        "d": (1, "x"),
+        "e": None,
+    }
+    assert table.transitions[0].meta == {"Line": "No", "n": 2}
+    assert "did you mean 'HP'" in errors_of(load, "t.yaml", text, data={"hp": 1})[0]
+
+
+@pytest.mark.parametrize(
+    "part", ["states: [{name: a, on_tick: _x}]", "states: [{name: a, task: _x}]",
+             "transitions: [[t, a, a, _x]]", "transitions: [[timeout(_x), a, a]]"],
+)  # fmt: skip
+def test_a_file_cannot_name_what_is_private(load, part):
+    rest = "transitions: []" if part.startswith("states") else "states: [a]"
+    table = load("t.yaml", f"{part}\n{rest}")
+    assert "private" in errors_of(Machine, table, type("Data", (), {"_x": lambda self: 1}))[0]
+
+
+def test_a_file_nests_files_from_its_own_folder_only(load, tmp_path):
+    def nesting(name):
+        return f"states: [{{name: p, table: {name}}}, {{name: q, table: {name}}}]\ntransitions: []"
+
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/trap.csv").write_text(CSV, "utf-8")
+    (tmp_path / "parts/link.csv").symlink_to(ROOT / "examples/shop/quest.csv")
+    table = load("t.yaml", nesting("parts/trap.csv"))
+    assert table == Table([State("p", table=TRAP), State("q", table=TRAP)], [])
+    for name, cause in [
+        ("../t.yaml", "outside"), ("link.csv", "outside"), (tmp_path / "parts/trap.csv", "outside"),
+        ("u.yaml", "inside itself"), ("none.csv", "No such file"),
+    ]:  # fmt: skip
+        [error] = errors_of(load, "parts/u.yaml", nesting(name))
+        assert error.startswith("parts/u.yaml:1") and cause in error
+
+
+@pytest.mark.parametrize("form", ["yaml", "json"])
+def test_a_table_writes_itself_whatever_its_names_and_values_look_like(load, form):
+    odd = ["null", "007", "a: b", "~", " x ", "no", "é\n\x1b", "<<"]
+    values = {"a": "1e5", "b": [1.5, float("inf"), None, "null"], "c": {"K": True, "<<": 1e22}}
+    rows = [Row(name, name, odd[0], conditions="a == 'x, y'", meta=values) for name in odd]
+    states = [
+        State("p", children=odd, initial="007", on_tick="f", defer=odd, task="t"),
+        State("q", table=TRAP),
+    ]
+    table = Table(states, rows, "q", name="null", data=values, ignore_invalid_triggers=True)
+    loaded = load(f"t.{form}", dump_table(table, form))
+    assert loaded == table and loaded.transitions[0].meta == values
+
+
+@given(machines())
+def test_any_random_table_writes_itself(load, machine):
+    assert load("t.yaml", dump_table(machine.table)) == machine.table
+
+
+def test_what_a_file_cannot_hold_is_named():
+    Light = enum.Enum("Light", "red")
+    table = Table(Light, [Row(int, "red", None, after=[print, "_x"], meta={"x": object()})])
+    said = " ".join(errors_of(dump_table, table))
+    assert all(
+        part in said for part in ("'print' is a callable", "private", "Enum", "a class", "meta")
+    )

@@ -1,6 +1,8 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -14,9 +16,11 @@ from fsm_games import (
     State,
     Table,
     World,
+    always,
     load_snapshot,
     record,
     replay,
+    tick,
     timeout,
 )
 from helpers import ROOT, boom
@@ -143,9 +147,9 @@ def test_a_payload_that_cannot_be_saved_ends_the_recording_and_says_so(path):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text[:-30], r"run.jsonl:\d+ is truncated"),
+        (lambda text: text[:-30] + "\n{}", r"run.jsonl:\d+ is truncated"),
         (lambda text: "", "not an fsm_games recording"),
-        (lambda text: text.replace('"version": 1', '"version": 9'), "newer"),
+        (lambda text: text.replace('"version": 2', '"version": 9'), "newer"),
         (lambda text: text.replace('"rows": [1]', '"rows": [99]'), "run.jsonl:2 is damaged"),
         (lambda text: text.replace('"cost"', '"price"'), "step 1 does not fit"),
     ],
@@ -170,3 +174,123 @@ def test_any_run_replays_to_an_equal_snapshot(path, in_a_world, machine, script)
             with suppress(MachineError):
                 act(world if in_a_world and not isinstance(action, str) else actor, action)
     assert replay(machine, path) == actor.snapshot()
+
+
+def test_a_recording_cut_anywhere_replays_to_its_last_whole_step(path):
+    machine = Machine(Table(["a"], [Row("say", "a", None, update=lambda said, word: said + word)]))
+    actor = machine.start("")
+    with record(actor, path):
+        for word in "é튀x":
+            actor.send("say", word)
+    whole = path.read_bytes()
+    for cut in range(whole.index(b"\n"), len(whole) - 1):
+        path.write_bytes(whole[:cut])
+        with pytest.warns(UserWarning, match="cut off"):
+            assert replay(machine, path).data == "é튀x"[: whole[: cut + 1].count(b"\n") - 1]
+
+
+def test_after_a_failed_write_the_recording_stops_and_leaves_no_gap(path):
+    actor = mage().start(Mage())
+    with record(actor, path) as recorder:
+        actor.send("sleep")
+        with (
+            mock.patch.object(recorder._file, "write", side_effect=OSError),
+            pytest.raises(OSError),
+        ):
+            actor.send("wake")
+        actor.send("daze")
+    with pytest.warns(UserWarning, match="cut off"):
+        assert replay(mage(), path).state == "asleep"
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "field"),
+    [
+        ({"defer": "b"}, {}, "outcome"),
+        ({"defer": "b"}, {"defer": "b", "inner": ["y", "x"]}, "entered"),
+        ({"defer": "b", "then": "b"}, {"defer": "b"}, "held"),
+        ({"extra": ["k"]}, {"extra": ["k"], "more": True}, "states"),
+    ],
+)
+def test_a_replay_compares_each_part_of_a_step(path, was, now, field):
+    def machine(defer=(), inner=("x", "y"), then=(), extra=(), more=False):
+        main = State(
+            "main", children=[State("s", defer=defer), State("p", children=inner, defer=then)]
+        )
+        beside = [State(name) for name in (*extra, *["added"] * more)]
+        rows = [["a", "s", "p"], ["b", "y", None]]
+        return Machine(
+            Table([State("all", parallel=[main, *beside])], rows, ignore_invalid_triggers=True)
+        )
+
+    actor = machine(**was).start()
+    with record(actor, path):
+        actor.send("b"), actor.send("a")
+    with pytest.raises(ReplayError, match=f"differs: {field} was"):
+        replay(machine(**now), path)
+
+
+def test_arguments_event_objects_and_exact_ticks_replay(path):
+    def add(total, spell: Spell, *, times: Fraction):
+        return total + spell.cost * times
+
+    rows = [
+        Row("add", "a", None, update=add),
+        Row(Spell, "a", None, update=lambda total, spell: total + spell.cost),
+        Row(tick(), "a", None, update=lambda total, dt: total + dt),
+    ]
+    machine = Machine(Table(["a"], rows), Fraction)
+    actor = machine.start(Fraction(0))
+    with record(actor, path):
+        actor.send("add", Spell(2), times=Fraction(1, 4)), actor.send(Spell(1))
+        actor.tick(Fraction(1, 60))
+    assert replay(machine, path).data == Fraction(91, 60)
+
+
+def test_an_actor_removed_at_the_instant_of_its_own_timer_replays(path):
+    world = World()
+    world.spawn(
+        Machine(Table(["a"], [Row(timeout(2), "a", None, after=lambda: world.remove(actor))]))
+    )
+    actor = world.spawn(mage(), Mage())
+    with record(actor, path):
+        actor.send("cast", Spell(1))
+        world.tick(5)
+    assert replay(mage(), path) == actor.snapshot() and actor.state == "casting"
+
+
+def test_a_worlds_rewind_and_a_waking_replay(path):
+    machine, world = mage([Row(always(), "asleep", "idle"), *ROWS]), World()
+    actor = world.resume(machine, machine.at("asleep", Mage()))
+    with record(actor, path):
+        actor.send("cast", Spell(1))
+        then = world.snapshot()
+        world.tick(5)
+        later = world.snapshot()
+        world.restore(then), world.restore(later), world.restore(then), world.tick(1)
+    assert replay(machine, path) == actor.snapshot()
+
+
+def test_a_replay_says_that_it_cannot_check_kept_values(path):
+    class Sprite:
+        x = 0
+
+    rows = [Row("hop", "a", None, conditions="x < 2", after="x += 1")]
+    machine = Machine(Table(["a"], rows), Sprite, keep="x")
+    actor = machine.start(Sprite())
+    with record(actor, path):
+        assert [bool(actor.send("hop")) for _ in range(3)] == [True, True, False]
+    with pytest.warns(UserWarning, match="cannot check the kept values 'x'"):
+        assert replay(machine, path).data.x == 2
+
+
+def test_the_version_2_save_and_recording_always_load():
+    machine, fixtures = mage(), ROOT / "tests/fixtures"
+    expected = a_day_in_the_life(machine.start(Mage()))
+    assert load_snapshot(machine, (fixtures / "v2-save.json").read_bytes()) == expected
+    assert replay(machine, fixtures / "v2-recording.jsonl") == expected
+
+
+def test_a_save_is_not_called_a_damaged_recording():
+    with pytest.raises(SaveError, match="is an fsm_games save, not a recording"):
+        replay(mage(), ROOT / "tests/fixtures/v1-save.json")

@@ -1,0 +1,107 @@
+"""One world of sprites, with its rewind, its save and its reload. No window and no keys."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fsm_games import Machine, World, WorldSnapshot, dump_world, load_table, load_world
+
+from ..session import write_safely
+from . import maze
+from .sprites import Ghost, Player
+from .table import FLOW_TABLE, GHOST_FILE, PLAYER_TABLE
+
+FRAME = 1 / 60
+FRAMES_OF_REWIND = 600
+REACH = 0.6  # in tiles
+
+PLAYER = Machine(PLAYER_TABLE, Player, keep=Player.KEPT)
+
+
+def ghost_machine(table_file: Path) -> Machine[Ghost]:
+    return Machine(load_table(table_file), Ghost, keep=Ghost.KEPT)
+
+
+class Game:
+    def __init__(self, seed: int, save_file: Path, table_file: Path = GHOST_FILE) -> None:
+        self.seed, self.save_file, self.table_file = seed, save_file, table_file
+        self.ghost = ghost_machine(table_file)
+        self.world = World()
+        self.past: deque[WorldSnapshot] = deque(maxlen=FRAMES_OF_REWIND)
+        self.news = ""  # for the screen
+        self._edition = self._read_edition()
+        self.first_level()
+
+    @property
+    def player(self) -> Player:
+        return next(actor.data for actor in self.world if isinstance(actor.data, Player))
+
+    def first_level(self) -> None:
+        self._set_up(Player())
+
+    def next_level(self) -> None:
+        self._set_up(Player(self.player.level + 1, self.player.score))
+
+    def _set_up(self, player: Player) -> None:
+        for actor in self.world:
+            self.world.remove(actor)
+        self.world.spawn(PLAYER, player)
+        for number in range(4):
+            self.world.spawn(self.ghost, Ghost(number, player, self.seed))
+
+    def steer(self, way: maze.Tile) -> None:
+        self.player.wanted = way
+
+    def advance(self, dt: float) -> None:
+        self.past.append(self.world.snapshot())
+        player, dots = self.player, self.player.dots
+        with self._telling():  # an edited table may fail only once it runs
+            self.world.tick(dt)
+            if (dots - player.dots) & maze.PELLETS:
+                self.world.broadcast("pellet")
+            for actor in self.world:
+                if (
+                    actor.data is not player
+                    and actor.data.position.distance_to(player.position) < REACH
+                ):
+                    actor.send("touch")
+
+    def step_back(self) -> None:
+        self.world.restore(self.past.pop())
+
+    def save(self) -> None:
+        with self._telling(f"Saved to {self.save_file}"):
+            write_safely(self.save_file, dump_world(self.world))
+
+    def load(self) -> None:
+        with self._telling(f"Loaded {self.save_file}"):
+            self.world = load_world(self.save_file.read_bytes(), [PLAYER, self.ghost])
+            self.past.clear()
+
+    def reload_if_edited(self) -> None:
+        if (edition := self._read_edition()) == self._edition:
+            return
+        self._edition = edition
+        with self._telling(f"Reloaded {self.table_file.name}"):
+            edited = ghost_machine(self.table_file)
+            self.world.swap(self.ghost, edited)
+            self.ghost = edited
+            self.past.clear()  # a rewind would bring the old table back
+
+    def _read_edition(self) -> list[int] | None:
+        try:
+            return [each.stat().st_mtime_ns for each in self.table_file.parent.glob("*.yaml")]
+        except OSError:  # an editor is halfway through saving
+            return None
+
+    @contextmanager
+    def _telling(self, success: str | None = None) -> Iterator[None]:
+        try:
+            yield
+            self.news = success or self.news
+        except (Exception, SystemExit) as error:
+            self.news = "\n".join([str(error), *getattr(error, "__notes__", ())])
+
+
+FLOW = Machine(FLOW_TABLE, Game)

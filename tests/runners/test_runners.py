@@ -1,0 +1,198 @@
+import gc
+import logging
+import pickle
+import sys
+from functools import partial
+from itertools import product
+from random import Random
+
+import pytest
+import transitions
+from hypothesis import given
+from hypothesis import strategies as st
+from transitions import extensions
+
+from fsm_games import Machine, Row, State, Table, World, always, history, pop, push, tick, timeout
+from fsm_games._core.run import Configuration
+from helpers import boom, regions
+from random_tables import Counter, act, actions, machines
+
+FLIP = Table(["a", "b"], [["go", "a", "b"], [timeout(1), "b", "a"]], name="flip")
+
+
+def stock_functions_on_the_stack():
+    frame, names = sys._getframe(), set()
+    while frame:
+        if frame.f_globals["__name__"] == "transitions.core":
+            names.add(frame.f_code.co_qualname)
+        frame = frame.f_back
+    return names
+
+
+@pytest.mark.parametrize("trigger", ["go", tick(), timeout(1), always()])
+def test_stocks_own_code_judges_and_fires_each_kind_of_row(trigger):
+    seen = []
+
+    def look():
+        seen.append(stock_functions_on_the_stack())
+        return True
+
+    row = Row(trigger, "a", "b", conditions=look, update=look, after=look)
+    actor = Machine(Table(["a", State("b", on_enter=look)], [row])).start()
+    actor.send("go") if trigger == "go" else actor.tick(1)
+    assert len(seen) == 4 and "Condition.check" in seen[0] and "State.enter" in seen[2]
+    assert all({"Event.trigger", "Transition.execute"} <= names for names in seen)
+
+
+@pytest.mark.parametrize(
+    ("runner", "alone", "in_a_world"),
+    [(None, True, False), ("compiled", False, False), (transitions.Machine, True, True)],
+)
+def test_who_fires_the_rows(runner, alone, in_a_world):
+    row = Row("go", "a", None, update=lambda: bool(stock_functions_on_the_stack()))
+    machine = Machine(Table(["a"], [row]), runner=runner)
+    actors = [machine.start(), machine.resume(machine.initial()), World().spawn(machine)]
+    assert [actor.send("go") and actor.data for actor in actors] == [alone, alone, in_a_world]
+    assert machine.step(machine.initial(), "go").data is False
+
+
+def test_the_engine_is_an_ordinary_flat_machine_on_the_leaves():
+    table = Table(
+        [State("p", children=["a", "b"]), "c"],
+        [["go", "p", "c"], ["go", "a", "b"], ["in", "c", "p"]],
+    )
+    engine = Machine(table).engine
+    assert type(engine) is transitions.Machine and list(engine.states) == ["a", "b", "c"]
+    rows = engine.get_transitions()
+    assert [(row.source, row.dest) for row in rows] == [
+        ("a", "b"),
+        ("a", "c"),
+        ("b", "c"),
+        ("c", "a"),
+    ]
+    assert {type(each) for each in (*rows, *engine.events.values())} == {
+        transitions.Transition,
+        transitions.Event,
+    }
+    engine.add_model(model := type("Model", (), {})())
+    with pytest.raises(transitions.MachineError, match="attach"):
+        model.go()
+
+
+def test_stocks_log_names_the_leaves_that_pop_and_history_reach(caplog):
+    rows = [
+        ["go", "a", "b"],
+        ["stun", "p", push("c")],
+        ["up", "c", pop()],
+        ["out", "p", "c"],
+        ["in", "c", history("p")],
+    ]
+    actor = Machine(Table([State("p", children=["a", "b"]), "c"], rows, name="hero")).start()
+    with caplog.at_level(logging.INFO, "transitions"):
+        for trigger in ("go", "stun", "up", "out", "in"):
+            actor.send(trigger)
+    entered = [text.split()[4] for text in caplog.messages if text.endswith("enter callbacks.")]
+    assert entered == list("bcbcb") and caplog.messages[0].startswith("hero: ")
+
+
+def test_stocks_hooks_get_the_arguments_and_may_be_names_on_the_data():
+    class Log(list):
+        def heard(self, *args, **kwargs):
+            self.append((args, kwargs))
+
+    runner = partial(transitions.Machine, after_state_change="heard")
+    world = World()
+    actor = world.spawn(Machine(FLIP, runner=runner), Log())
+    actor.send("go", 1, key=2, model="dropped")
+    world.tick(1)
+    assert actor.data == [((1,), {"key": 2}), ((), {})]
+
+
+def test_an_on_exception_hook_hears_the_error_and_the_step_still_rolls_back():
+    heard = []
+    runner = partial(
+        transitions.Machine, send_event=True, on_exception=lambda event: heard.append(event.error)
+    )
+    actor = Machine(Table(["a", "b"], [Row("go", "a", "b", after=boom)]), runner=runner).start()
+    with pytest.raises(ZeroDivisionError) as caught:
+        actor.send("go")
+    assert heard == [caught.value] and actor.state == "a"
+
+
+@pytest.mark.parametrize(
+    ("runner", "cause"),
+    [
+        ("fast", "runner is None"),
+        (extensions.HierarchicalMachine, "flat"),
+        (extensions.AsyncMachine, "synchronous"),
+        (extensions.GraphMachine, "diagram"),
+        (partial(transitions.Machine, queued=True), "queued"),
+        (partial(transitions.Machine, initial="b"), "initial"),
+    ],
+)
+def test_a_runner_that_cannot_do_the_job_is_refused_by_name(runner, cause):
+    with pytest.raises(TypeError, match=cause):
+        Machine(FLIP, runner=runner)
+
+
+def test_a_locked_machine_and_a_trigger_named_state_both_work_and_pickle():
+    machine = Machine(Table(["a", "b"], [["state", "a", "b"]]), runner=extensions.LockedMachine)
+    twin = pickle.loads(pickle.dumps(machine))
+    assert twin.start().send("state") and type(twin.engine) is extensions.LockedMachine
+
+
+@pytest.mark.usefixtures("low_limits")
+@given(st.data(), actions, st.integers(0, 99))
+def test_the_two_runners_agree_step_by_step_on_random_tables(data, script, seed):
+    log, luck, failure_rate = [], Random(), 0
+
+    def effect(what):
+        def callback(counter, payload=None, *, event, actor):
+            log.append((what, counter, payload, event.trigger, event.source, actor.states))
+            if luck.random() < failure_rate:
+                raise ZeroDivisionError
+            if luck.random() < failure_rate:
+                actor.send(luck.choice("abc"), "queued")
+
+        return (callback,)
+
+    def play(runner):
+        nonlocal failure_rate
+        log.clear(), luck.seed(seed)
+        failure_rate = 0
+        try:
+            actor = Machine(table, Counter, runner=runner).start(Counter())
+        except transitions.MachineError as error:
+            return [*log, str(error)]
+        actor.listen(log.append)
+        failure_rate = 0.02
+        for action in script:
+            try:
+                log.append(act(actor, action))
+            except (ZeroDivisionError, transitions.MachineError) as error:
+                log.append((repr(error), getattr(error, "__notes__", ())))
+        return list(log)
+
+    table = data.draw(machines(effect)).table
+    assert play(None) == play("compiled")
+
+
+def test_plans_are_kept_within_a_bound_however_regions_combine(monkeypatch):
+    monkeypatch.setattr("fsm_games._core.plans.SPARE_PLANS", 50)
+    switches = {f"r{n}": [f"off{n}", f"on{n}"] for n in range(10)}
+    rows = [
+        [f"t{n}", f"{a}{n}", f"{b}{n}"]
+        for n, (a, b) in product(range(10), [("off", "on"), ("on", "off")])
+    ]
+    actor = Machine(Table([regions(**switches)], rows), runner="compiled").start()
+    lit, luck = set(), Random(1)
+    for _ in range(3000):
+        lit ^= {n := luck.randrange(10)}
+        actor.send(f"t{n}")
+    assert {n for n in range(10) if actor.is_in(f"on{n}")} == lit
+    gc.collect()
+    planner = actor._configuration.planner
+    assert (
+        sum(type(each) is Configuration and each.planner is planner for each in gc.get_objects())
+        < 300
+    )
