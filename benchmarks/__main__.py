@@ -1,14 +1,15 @@
 import argparse
 import platform
 import warnings
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 from fsm_games import TableWarning
 
-from . import events, footprint, frames, search
+from . import events, expressions, footprint, frames, pig, search, sprites
 from .chart import draw_chart
-from .timing import at_least, at_most, race
+from .timing import Figure, race, ratio
 
 PEERS = ("transitions", "python-statemachine", "Automat", "sismic")
 
@@ -17,13 +18,18 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description="Prints Markdown.")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the event times")
     parser.add_argument("--rounds", type=int, default=40, help="samples of each contender")
+    parser.add_argument(
+        "--pig", type=int, metavar="GOAL", help="only solve Pig; to 100 takes minutes"
+    )
     options = parser.parse_args()
     warnings.simplefilter("ignore", TableWarning)
     rounds = options.rounds
+    if options.pig:
+        print_figures(pig.figures(options.pig))
+        return
 
     flat = race(events.flat_contenders(), rounds)
     nested = race(events.nested_contenders(), rounds)
-    frame = race(frames.contenders(), rounds, check=3)
     peers = ", ".join(f"{name} {version(name)}" for name in PEERS)
     print(f"Python {platform.python_version()} on {platform.system()}; {peers}.\n")
     print(
@@ -35,37 +41,63 @@ def main() -> None:
     if options.chart:
         draw_chart({"Flat table": flat, "Nested state beside a region": nested}, options.chart)
 
-    ours, loop = flat[events.OURS], frame[frames.PLAIN_LOOP]
-    figures = [
-        at_least("Flat event: speed, against `transitions`", flat[events.STOCK] / ours, 10),
-        at_least("Flat event: speed, against Automat", flat[events.AUTOMAT] / ours, 1.2),
-        at_most("Flat event: cost, against hand-written classes", ours / flat[events.BY_HAND], 6),
-        at_least(
-            "Nested event: speed, against `HierarchicalMachine`",
-            nested[events.HIERARCHICAL] / nested[events.OURS],
-            60,
-        ),
-        at_most(
-            "Frame of 10,000 guarded `tick()` rows: cost, against an `if` loop",
-            frame[frames.TICKING] / loop,
-            8,
-        ),
-        at_most(
-            "Frame of 10,000 actors waiting on timeouts: cost, against that loop",
-            100 * frame[frames.WAITING] / loop,
-            2,
+    print_figures(figures(flat, nested, rounds))
+
+
+def print_figures(figures: Iterator[Figure]) -> None:
+    print("\n| Work | Measured |\n|---|--:|")
+    for work, measured in figures:
+        print(f"| {work} | {measured} |", flush=True)
+
+
+def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> Iterator[Figure]:
+    compiled, on_stock = flat[events.COMPILED], flat[events.ON_STOCK]
+    yield ratio(
+        "Flat event on `transitions`: cost, against stock used directly",
+        on_stock / flat[events.STOCK],
+    )
+    yield ratio("Compiled flat event: speed, against `transitions`", flat[events.STOCK] / compiled)
+    yield ratio("Compiled flat event: speed, against Automat", flat[events.AUTOMAT] / compiled)
+    yield ratio(
+        "Compiled flat event: cost, against hand-written classes", compiled / flat[events.BY_HAND]
+    )
+    for name, runner in (
+        (events.ON_STOCK, "Nested event on `transitions`"),
+        (events.COMPILED, "Compiled nested event"),
+    ):
+        yield ratio(
+            f"{runner}: speed, against `HierarchicalMachine`",
+            nested[events.HIERARCHICAL] / nested[name],
+        )
+
+    frame = race(frames.contenders(), rounds, check=3)
+    loop = frame[frames.PLAIN_LOOP]
+    yield ratio(
+        "Frame of 10,000 guarded `tick()` rows: cost, against an `if` loop",
+        frame[frames.TICKING] / loop,
+    )
+    for name, what in (
+        (frames.WAITING, "a fixed timeout"),
+        (frames.WAITING_APART, "their own timeouts"),
+    ):
+        yield ratio(
+            f"Frame of 10,000 actors waiting on {what}: cost, against that loop",
+            100 * frame[name] / loop,
             "%",
-        ),
-    ]
+        )
+
+    yield from expressions.figures(rounds)
+    yield from sprites.rewinding(rounds)
+    yield sprites.watching(rounds)
     for data, on_tuples in (("frozen dataclasses", False), ("bare tuples", True)):
         times = race(search.contenders(on_tuples), rounds, check=1)
         work = f"`explore` on {data}: cost, against a hand-written search"
-        figures.append(at_most(work, times[search.EXPLORE] / times[search.BY_HAND], 4))
-    figures += [*footprint.actor_sizes(), footprint.import_time(rounds // 2 + 1)]
-    figures += [*footprint.growth(rounds // 8 + 1), *footprint.leaks(1_000_000)]
-    print("\n| Work | Measured | Target | |\n|---|--:|---|---|")
-    for work, measured, target, met in figures:
-        print(f"| {work} | {measured} | {target} | {'met' if met else '**missed**'} |")
+        yield ratio(work, times[search.EXPLORE] / times[search.BY_HAND])
+    yield from footprint.actor_sizes()
+    yield footprint.import_time(rounds // 2 + 1)
+    yield from footprint.growth(rounds // 8 + 1)
+    yield from footprint.leaks(1_000_000)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -13,7 +13,8 @@ from fsm_games import Machine, Row, State, Table
 
 from .timing import Contender
 
-OURS, STOCK, HIERARCHICAL = "fsm_games", "transitions", "transitions (hierarchical)"
+COMPILED, ON_STOCK = "fsm_games, compiled", "fsm_games, on transitions"
+STOCK, HIERARCHICAL = "transitions", "transitions (hierarchical)"
 AUTOMAT, BY_HAND = "Automat", "hand-written classes"
 
 
@@ -29,7 +30,7 @@ class Lamp:
         self.toggles += 1
 
 
-def ours(nested: bool) -> Contender:
+def ours(nested: bool, runner: str | None) -> Contender:
     regions = [State("light", children=["off", "on"]), State("fan", children=["still", "turning"])]
     rows = [
         Row("toggle", "off", "on", conditions="has_power", after="count"),
@@ -37,7 +38,7 @@ def ours(nested: bool) -> Contender:
         *([Row("blow", "still", "turning")] if nested else []),
     ]
     states = [State("room", parallel=regions)] if nested else ["off", "on"]
-    actor = Machine(Table(states, rows), Lamp).start(Lamp())
+    actor = Machine(Table(states, rows), Lamp, runner=runner).start(Lamp())
 
     def run(times: int) -> None:
         for _ in range(times):
@@ -181,7 +182,8 @@ def by_hand() -> Contender:
 
 def flat_contenders() -> dict[str, Contender]:
     return {
-        OURS: ours(nested=False),
+        COMPILED: ours(nested=False, runner="compiled"),
+        ON_STOCK: ours(nested=False, runner=None),
         BY_HAND: by_hand(),
         AUTOMAT: with_automat(),
         STOCK: stock(transitions.Machine),
@@ -193,7 +195,8 @@ def flat_contenders() -> dict[str, Contender]:
 
 def nested_contenders() -> dict[str, Contender]:
     return {
-        OURS: ours(nested=True),
+        COMPILED: ours(nested=True, runner="compiled"),
+        ON_STOCK: ours(nested=True, runner=None),
         HIERARCHICAL: stock_nested(),
         "python-statemachine": python_statemachine(nested=True),
         "sismic": with_sismic(nested=True),

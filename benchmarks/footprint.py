@@ -12,7 +12,7 @@ from pathlib import Path
 from fsm_games import Machine, Row, State, Table, World, load_table, timeout
 
 from .frames import SLEEPER, WATCHER, crowd
-from .timing import Figure, at_most, seconds
+from .timing import Figure, ratio, seconds
 
 SWITCH = Machine(Table(["off", "on"], [["toggle", "off", "on"], ["toggle", "on", "off"]]))
 
@@ -41,9 +41,9 @@ def actor_sizes() -> Iterator[Figure]:
         for _ in range(count):
             world.spawn(SWITCH)
 
-    for work, start in (("An actor", alone), ("An actor in a `World`", together)):
+    for work, start in (("A lone actor", alone), ("An actor in a `World`", together)):
         size = memory_of(start)[0] / count
-        yield at_most(f"{work}, with no timer and without its data", size, 200, " bytes")
+        yield ratio(f"{work}, with no timer and without its data", size, " bytes")
 
 
 def many_actors(size: int) -> object:
@@ -55,7 +55,7 @@ def many_actors(size: int) -> object:
 
 def many_states(size: int) -> object:
     rows = [Row("next", f"s{n}", f"s{(n + 1) % size}") for n in range(size)]
-    actor = Machine(Table([f"s{n}" for n in range(size)], rows)).start()
+    actor = Machine(Table([f"s{n}" for n in range(size)], rows), runner="compiled").start()
     for _ in range(size):
         actor.send("next")
     return actor
@@ -63,7 +63,7 @@ def many_states(size: int) -> object:
 
 def many_rows(size: int) -> object:
     rows = [Row(f"t{n}", f"s{n % 10}", f"s{(n + 1) % 10}") for n in range(size)]
-    actor = Machine(Table([f"s{n}" for n in range(10)], rows)).start()
+    actor = Machine(Table([f"s{n}" for n in range(10)], rows), runner="compiled").start()
     for n in range(size):
         actor.send(f"t{n}")
     return actor
@@ -72,7 +72,7 @@ def many_rows(size: int) -> object:
 def many_regions(size: int) -> object:
     regions = [State(f"r{n}", children=[f"a{n}", f"b{n}"]) for n in range(size)]
     rows = [Row("flip", f"{a}{n}", f"{b}{n}") for n in range(size) for a, b in ("ab", "ba")]
-    actor = Machine(Table([State("all", parallel=regions)], rows)).start()
+    actor = Machine(Table([State("all", parallel=regions)], rows), runner="compiled").start()
     for _ in range(100):
         actor.send("flip")
     return actor
@@ -106,9 +106,10 @@ def growth(rounds: int) -> Iterator[Figure]:
                     gc.collect()
                     times[each].append(seconds(work, each))
             title = f"{size:,} to {10 * size:,} {what}"
-            yield at_most(f"{title}: time", min(times[10 * size]) / min(times[size]), 13)
-            ratio = memory_of(work, 10 * size)[1] / memory_of(work, size)[1]
-            yield at_most(f"{title}: memory", ratio, 13)
+            yield ratio(f"{title}: time", min(times[10 * size]) / min(times[size]))
+            yield ratio(
+                f"{title}: memory", memory_of(work, 10 * size)[1] / memory_of(work, size)[1]
+            )
 
 
 def leaks(count: int) -> Iterator[Figure]:
@@ -134,8 +135,8 @@ def leaks(count: int) -> Iterator[Figure]:
         "cancelled timers": cancel_a_timer,
     }
     for what, work in works.items():
-        yield at_most(
-            f"Most memory held over {count:,} {what}", memory_of(repeat, work)[1] / 1e3, 50, " kB"
+        yield ratio(
+            f"Most memory held over {count:,} {what}", memory_of(repeat, work)[1] / 1e3, " kB"
         )
 
 
@@ -150,5 +151,5 @@ def import_time(rounds: int) -> Figure:
             for module in times:
                 command = [sys.executable, "-S", "-c", script.format(module)]
                 times[module].append(float(subprocess.check_output(command, env=environment)))
-    ratio = min(times["fsm_games"]) / min(times["transitions"])
-    return at_most("`import fsm_games`, against `import transitions`", ratio, 2)
+    ours, stock = map(min, times.values())
+    return ratio("`import fsm_games`, against `import transitions`", ours / stock)

@@ -6,12 +6,14 @@ from .timing import Contender
 
 MONSTERS = 10_000
 PLAIN_LOOP, TICKING, WAITING = "plain if loop", "guarded tick() row", "waiting on timeouts"
+WAITING_APART = "waiting, each on its own timeout"
 
 
 class Monster:
     def __init__(self) -> None:
         self.distance = 100
         self.state = "idle"
+        self.patience = 1e9 + id(self) % 1e6
 
     def sees_hero(self) -> bool:
         return self.distance < 10
@@ -26,6 +28,14 @@ WATCHER = Machine(
 )
 SLEEPER = Machine(
     Table(["idle", "chasing"], [Row(timeout(1e9), "idle", "chasing"), Row("lose", "*", "idle")])
+)
+
+
+PATIENT = Machine(
+    Table(
+        ["idle", "chasing"], [Row(timeout("patience"), "idle", "chasing"), Row("lose", "*", "idle")]
+    ),
+    Monster,
 )
 
 
@@ -59,4 +69,9 @@ def in_a_world(machine: Machine) -> Contender:
 
 
 def contenders() -> dict[str, Contender]:
-    return {PLAIN_LOOP: plain_loop(), TICKING: in_a_world(WATCHER), WAITING: in_a_world(SLEEPER)}
+    return {
+        PLAIN_LOOP: plain_loop(),
+        TICKING: in_a_world(WATCHER),
+        WAITING: in_a_world(SLEEPER),
+        WAITING_APART: in_a_world(PATIENT),
+    }

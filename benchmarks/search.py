@@ -80,7 +80,7 @@ def contenders(on_tuples: bool) -> dict[str, Contender]:
 
     return {
         EXPLORE: _repeating(
-            lambda: explore(machine, machine.initial(start), lambda _: moves),
+            lambda: explore(machine, machine.initial(start), lambda _: moves, progress=False),
             lambda graph: (snapshot.data for snapshot in graph),
         ),
         BY_HAND: _repeating(by_hand, iter),

@@ -13,21 +13,11 @@ class Contender(NamedTuple):
     outcome: Callable[[], object]  # where that left it
 
 
-class Figure(NamedTuple):
-    """A measured number that has a target."""
-
-    work: str
-    measured: str
-    target: str
-    met: bool
+Figure = tuple[str, str]  # the work, and what was measured
 
 
-def at_most(work: str, value: float, limit: float, unit: str = "×") -> Figure:
-    return Figure(work, f"{value:.3g}{unit}", f"at most {limit:g}{unit}", value <= limit)
-
-
-def at_least(work: str, value: float, limit: float) -> Figure:
-    return Figure(work, f"{value:.3g}×", f"at least {limit:g}×", value >= limit)
+def ratio(work: str, value: float, unit: str = "×") -> Figure:
+    return work, f"{float(f'{value:.3g}'):,g}{unit}"
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:

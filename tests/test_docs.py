@@ -1,12 +1,13 @@
 """Run the manual. Each page starts in an empty folder, and its blocks run in order.
 
 `python` blocks are executed, `pycon` blocks are doctests, a block with `title=NAME` is saved as
-that file, and the `$ fsm-games` lines of a `console` block must print what follows them.
+that file, and the `$` lines of a `console` block must print what follows them.
 """
 
 import doctest
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -17,19 +18,27 @@ from markdown_it import MarkdownIt
 
 from fsm_games._core import limits as engine_limits
 from fsm_games._files import text
+from fsm_games._inspector import server
+from fsm_games._table import frozen
 from fsm_games._table import limits as table_limits
+from fsm_games.analysis import _precision
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def run_commands(session):
     for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
         program, *arguments = shlex.split(command)
-        assert program == "fsm-games"
+        module = {"fsm-games": "fsm_games", "pytest": "pytest"}[program]
         printed = subprocess.run(
-            [sys.executable, "-m", "fsm_games", *arguments],
+            [sys.executable, "-m", module, *arguments],
             input="",
             capture_output=True,
             encoding="utf-8",
@@ -42,8 +51,9 @@ def run_commands(session):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
     markdown = page.read_text("utf-8")
-    for link in re.findall(r'(?:\]\(|src=")(?!http|#)([^)#"]+)', markdown):
-        assert (page.parent / link).exists(), link
+    for link, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', markdown):
+        target = page.parent / link if link else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (link, anchor)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     module = types.ModuleType("manual")
@@ -65,6 +75,17 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
 def test_the_page_of_limits_has_each_limit():
     page = (ROOT / "docs/limits.md").read_text("utf-8")
     constants = vars(table_limits) | vars(engine_limits) | vars(text)
+    constants |= vars(_precision) | vars(server) | vars(frozen)
     constants["MAX_FILE_BYTES"] //= 2**20
     for name, value in constants.items():
         assert not name.startswith("MAX_") or f" {value:,} " in page, name
+
+
+def test_the_reference_is_not_stale():
+    made = runpy.run_path(str(ROOT / "docs/make_reference.py"))
+    assert made["PAGE"].read_text("utf-8") == made["reference"]()
+
+
+def test_the_manual_plays_the_shop_quest_that_is_shipped():
+    quest = (ROOT / "examples/shop/quest.csv").read_text("utf-8")
+    assert quest in (ROOT / "docs/tasks/sheet.md").read_text("utf-8")

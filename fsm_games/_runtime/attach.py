@@ -61,6 +61,8 @@ def _state_attribute_of(value: object) -> str | None:
     """For a helper, ours or stock's, the attribute that its machine keeps the state in."""
     if isinstance(value, _Helper):
         return str(run_of(value.actor).attribute)
+    if type(value).__module__ == "transitions.extensions.nesting" and callable(value):
+        return "state"  # what a HierarchicalMachine makes of its helpers under another separator
     if not isinstance(value, partial):
         return None
     owner = getattr(value.func, "__self__", None)

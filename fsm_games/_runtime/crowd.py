@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from .._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
-from .._core.memory import SLACK
+from .._core.memory import SLACK, to_picoseconds
 from .._core.run import Run
 from .._table.chart import Transition
 from .._table.forms import TICK
@@ -177,6 +177,20 @@ class Crowd(Loop):
 
     # The clock
 
+    def sleep_through(self, dt: float) -> bool:
+        """Pass a frame in which nobody has anything to do, and tell whether it is one."""
+        is_busy = self._tickers or self._restless or self._with_tasks or not self._is_indexed
+        if is_busy or self.serving is not None or self.driver is not None or self.watchers:
+            return False
+        end = self.now + to_picoseconds(dt)
+        if self._has_an_alarm_by(end):
+            return False
+        self.now = end
+        return True
+
+    def _has_an_alarm_by(self, end: int) -> bool:
+        return bool(self._alarms) and self._alarms[0][0] <= end + SLACK
+
     def pass_time(self, end: int, dt: float | None) -> None:
         """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
         self.trust_index()
@@ -184,7 +198,7 @@ class Crowd(Loop):
             self._wake_all()
         while self._with_tasks:
             warn_of_idle_tasks(self._with_tasks.popitem()[1])
-        if self._alarms and self._alarms[0][0] <= end + SLACK:
+        if self._has_an_alarm_by(end):
             self._fire_timers(end)
         self.now = end
         if dt is not None and self._tickers:
@@ -202,7 +216,7 @@ class Crowd(Loop):
         counts: Counter[int] = Counter()
         latest: list[Transition] = []
         runaways: dict[int, Member] = {}
-        while alarms and alarms[0][0] <= end + SLACK:
+        while self._has_an_alarm_by(end):
             due, number = heappop(alarms)
             if self._first_due.get(number) != due:
                 continue

@@ -67,7 +67,8 @@ class World(Crowded):
     def tick(self, dt: float) -> None:
         """Pass `dt` seconds: fire all timers in time order, then each actor's `tick()` rows."""
         crowd = self._crowd
-        crowd.tick(self, dt, lambda end: crowd.pass_time(end, dt))
+        if not crowd.sleep_through(dt):
+            crowd.tick(self, dt, lambda end: crowd.pass_time(end, dt))
 
     def broadcast(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> None:
         """Send, in spawn order, to each actor that has a row for `trigger` now, or defers it."""
@@ -127,15 +128,15 @@ class World(Crowded):
         crowd.require_outside_a_step("a world cannot be restored")
 
         def rewind() -> None:
-            crowd.distrust_index()
+            crowd.distrust_index()  # the next tick rebuilds it, so a long rewind pays only once
             crowd.keep_only([entry[:2] for entry in entries])
             crowd.now, crowd.next_id = now, next_id
             copier = Copier(lambda: references)
             for run, _, configuration, data, memory in entries:
                 become(run, configuration, data, memory, copier)
-            crowd.trust_index()
-            for run, *_ in entries:
-                if run.listeners or crowd.listeners or crowd.driver or crowd.watchers:
+            is_heard = crowd.listeners or crowd.driver or crowd.watchers
+            for run in list(crowd.members.values()):
+                if is_heard or run.listeners:
                     crowd.replaced(run)
 
         crowd.serve(self, rewind)

@@ -102,7 +102,7 @@ class StockCallbacks:
             return False
         for members in self._members:
             member = members.find(callback)
-            if member is None and any(hasattr(model, callback) for model in self._models):
+            if member is None and any(_has(model, callback) for model in self._models):
                 return False
             if member and member.use is Use.FUNCTION and member.signature.takes_data:
                 return False
@@ -119,7 +119,7 @@ class StockCallbacks:
             return  # stock would import it, and `Machine` says that we do not
         for model in self._models:
             members = next(each for each in self._members if each.owner is type(model))
-            if members.find(name) is None and not hasattr(model, name):
+            if members.find(name) is None and not _has(model, name):
                 nearest = hint(name, [each for each in dir(model) if not each.startswith("_")])
                 self.faults[f"{name!r} is not an attribute of {type(model).__name__}{nearest}"] = (
                     None
@@ -149,6 +149,13 @@ class StockCallbacks:
             for function in map(inspect.unwrap, filter(inspect.isroutine, found))
             if hasattr(function, "__code__") and not function.__module__.startswith("transitions.")
         ]
+
+
+def _has(model: object, name: str) -> bool:
+    try:
+        return hasattr(model, name)
+    except Exception:  # a property may raise, and so does a machine that is its own model
+        return name in dir(model)
 
 
 def _words_in(code: CodeType) -> Iterator[str]:

@@ -45,7 +45,7 @@ class Ranking:
             length = self._lengths[targets[index]]
             if isinstance(value, float) and abs(value - best) <= _FLOAT_TIE * abs(best):
                 value = best
-            is_a_loss = player * (2 * value - self._twice_the_middle) < 0
+            is_a_loss = player * (value + value - self._twice_the_middle) < 0
             return (
                 -player * value,
                 index != self._safe.get(number),

@@ -1,4 +1,4 @@
-"""These run on an event loop whose clock jumps, so no test waits or depends on the machine's speed."""
+"""These run on an event loop whose clock jumps, so none waits or depends on speed."""
 
 import asyncio
 import selectors

@@ -28,7 +28,8 @@ WALK = Machine(Table(["at"], [Row("to", "at", None, update=lambda _, node: node)
 
 
 def solved(nodes, number=Fraction):
-    """A node is ("end", reward), ("max", targets), ("min", targets) or ("luck", {target: chance})."""
+    """A node is ("end", reward), ("max", targets),
+    ("min", targets) or ("luck", {target: chance})."""
 
     def moves(snapshot):
         kind, onward = nodes[snapshot.data]
@@ -215,8 +216,10 @@ def test_ranked_never_passes_over_a_win_in_one_nor_hurries_a_loss(pieces, reward
 
 def heist(look=1, run=2):
     rows = [
-        [timeout(3), "away", "looking"], [timeout(look), "looking", "gone"], ["run", "hiding", "running"],
-        Row(timeout(run), "running", "caught", conditions=in_state("looking")), [timeout(run), "running", "safe"],
+        [timeout(3), "away", "looking"], [timeout(look), "looking", "gone"],
+        ["run", "hiding", "running"],
+        Row(timeout(run), "running", "caught", conditions=in_state("looking")),
+        [timeout(run), "running", "safe"],
     ]  # fmt: skip
     states = [
         regions(guard=["away", "looking", "gone"], thief=["hiding", "running", "caught", "safe"])

@@ -144,3 +144,12 @@ def test_an_unknown_format_or_subject_is_explained():
 def test_the_diagrams_folder_is_not_stale(name):
     stored = (ROOT / "diagrams" / f"{name}.dot").read_text("utf-8")
     assert stored == diagram(BUNDLED[name].load()), "run: python diagrams/make.py"
+
+
+def test_mermaid_gets_no_arrow_that_it_would_hide():
+    table = Table(
+        [State("p", children=["a", "b"])],
+        [["x", "a", "="], ["y", "a", "="], ["in", "p", "b"], ["up", "b", "p"]],
+    )
+    arrows = [line.strip() for line in diagram(table, "mmd").splitlines() if " : " in line]
+    assert arrows == ["s2 --> s2 : x<br>y", "s1_any --> s3 : in", "s3 --> s1_again : up"]

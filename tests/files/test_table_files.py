@@ -239,13 +239,15 @@ def test_a_damaged_file_loads_or_raises_only_our_own_error(tmp_path, sample, edi
 
 
 def test_of_several_merged_mappings_the_first_wins(load):
-    rows = "- &p {trigger: p, source: a, dest: a}\n- &q {trigger: q, source: a, dest: null, after: x}\n"
+    rows = "- &p {trigger: p, source: a, dest: a}\n"
+    rows += "- &q {trigger: q, source: a, dest: null, after: x}\n"
     table = load("t.yaml", f"states: [a]\ntransitions:\n{rows}- {{<<: [*p, *q]}}")
     assert table.transitions[2] == Row("p", "a", "a", after="x")
 
 
 SHOP = """Event,source,dest,Only if,And if,update,Text,Notes
-buy,"guard's post, hall",,"has('a, b', 2), gold > 1",max(gold) < 3,"gold -= 1, x = [1, 2]","say ""hi"" ,x" ,
+buy,"guard's post, hall",,"has('a, b', 2), gold > 1",max(gold) < 3,\
+"gold -= 1, x = [1, 2]","say ""hi"" ,x" ,
 """
 SHOP_COLUMNS = {"event": "trigger", "ONLY IF": "conditions", "And if": "Conditions", "Text": "meta"}
 

@@ -191,7 +191,10 @@ def test_text_that_is_no_move_is_an_error_that_names_it(cli, moves, fault):
 
 
 def test_all_that_pgn_allows_between_moves_is_passed_over(cli):
-    text = '[White "x"]\n% note\n\n1.e4! {Sf3\nis (odd} 1... e5 $2 (1... c5 2. Nf3) ; Zz9\n2 Nf3 +- 1-0\n'
+    text = (
+        '[White "x"]\n% note\n\n1.e4! {Sf3\nis (odd} 1... e5 $2 '
+        "(1... c5 2. Nf3) ; Zz9\n2 Nf3 +- 1-0\n"
+    )
     status, out, _ = replayed(cli, text)
     assert status == 0 and "3 plies" in out
 

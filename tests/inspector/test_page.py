@@ -1,9 +1,7 @@
-import re
-import shutil
-
 import pytest
 
 from fsm_games import Machine, Row, SaveError, State, Table, record, save_diagram
+from pages import ids, step, style
 
 EVIL = "</script><img src=x onerror=alert(1)>$svg"
 LAMP = Machine(
@@ -33,39 +31,9 @@ def recording(tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    program = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if program is None:
-        pytest.skip("no Chromium or Chrome is on PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
 @pytest.fixture
-def page(browser, recording):
-    page, faults, requests = browser.new_page(), [], []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(recording.with_name("played.html").as_uri())
-    yield page
-    assert not faults and all(url.endswith(".html") for url in requests)
-    page.close()
-
-
-def ids(page, selector):
-    return page.eval_on_selector_all(selector, "found => found.map(element => element.id)")
-
-
-def step(page):
-    return int(re.match(r"step (\d+)", page.inner_text("#position"))[1])
-
-
-def style(page, selector, name):
-    return page.eval_on_selector(selector, f"element => getComputedStyle(element).{name}")
+def page(open_page, recording):
+    return open_page(recording.with_name("played.html"))
 
 
 def test_pointing_at_a_row_lights_its_edge_and_the_other_way_round(page, recording):
@@ -85,9 +53,9 @@ def test_pan_zoom_and_fit(page):
         return page.locator("#s2").bounding_box()
 
     fitted = box()
-    page.mouse.move(30, 200)
+    page.mouse.move(400, 200)
     page.mouse.down()
-    page.mouse.move(80, 200)
+    page.mouse.move(450, 200)
     page.mouse.up()
     assert box()["x"] == pytest.approx(fitted["x"] + 50, abs=1)
     page.click("#zoom-in")

@@ -140,14 +140,20 @@ SAVED = [
     (dict[Way, Way], {Way.NORTH: Way.SOUTH}), (dict[str, int], {"$same": 1, "$items": 2}),
     (Literal["a", 1, True, Colour.BLUE], True), (Literal[Way.NORTH], Way.NORTH),
     (Fraction, 0), (Fraction, Fraction(1, 3)), (float, 0), (float, math.nan), (float, -math.inf),
-    (deque[int], deque([1, 2], maxlen=2)), (Counter[str], Counter("aab")), (random.Random, random.Random(5)),
-    (defaultdict[str, list[int]], defaultdict(list, a=[1])), (defaultdict[str, Cat], defaultdict(Cat)),
+    (deque[int], deque([1, 2], maxlen=2)), (Counter[str], Counter("aab")),
+    (random.Random, random.Random(5)),
+    (defaultdict[str, list[int]], defaultdict(list, a=[1])),
+    (defaultdict[str, Cat], defaultdict(Cat)),
     (OrderedDict[str, int], OrderedDict(b=1, a=2)), (Point, Point(1, 2)), (Stats, {"at": (1, 2)}),
-    (Box[Point], Box(Point(1))), (Tree, Tree([Tree([])])), (Cat | Dog, Dog(1)), (Dog | Puppy, Puppy(1)),
-    (str | Word, Word.yes), (str | Word, "yes"), (Flags, Flags.A | Flags.B), (Sequence[int], (1, 2)),
-    (Orc, Orc(3)), (Doubling, changed(Doubling(2, [], 7), turns=4)), (Ghost, Ghost(3)), (str, "\ud800"),
+    (Box[Point], Box(Point(1))), (Tree, Tree([Tree([])])), (Cat | Dog, Dog(1)),
+    (Dog | Puppy, Puppy(1)),
+    (str | Word, Word.yes), (str | Word, "yes"), (Flags, Flags.A | Flags.B),
+    (Sequence[int], (1, 2)),
+    (Orc, Orc(3)), (Doubling, changed(Doubling(2, [], 7), turns=4)), (Ghost, Ghost(3)),
+    (str, "\ud800"),
     (Model, Model(born=date(2000, 1, 1))), (datetime, datetime(2020, 1, 1, tzinfo=UTC)),
-    (timedelta, timedelta(seconds=1.5)), (Decimal, Decimal("0.10")), (bytes, b"\xff"), (UUID, UUID(int=5)),
+    (timedelta, timedelta(seconds=1.5)), (Decimal, Decimal("0.10")), (bytes, b"\xff"),
+    (UUID, UUID(int=5)),
     (Path, Path("a/b")), (Annotated[int, pydantic.Field(ge=0)], 3), (Any, {1: [None]}),
 ]  # fmt: skip
 
@@ -220,7 +226,8 @@ def test_a_held_member_of_a_str_enum_is_not_turned_into_text():
 
 
 KEYS = [
-    (int, [0, 7, True]), (str, ["", "1", "yes", "$x"]), (float, [0, 0.5, -0.0]), (Fraction, [0, Fraction(1, 2)]),
+    (int, [0, 7, True]), (str, ["", "1", "yes", "$x"]), (float, [0, 0.5, -0.0]),
+    (Fraction, [0, Fraction(1, 2)]),
     (Colour, list(Colour)), (Way, list(Way)), (Word, list(Word)), (Point, [Point(1, 2)]),
     (tuple[int, int], [(1, 2)]), (type(None), [None]), (Literal[1, "1"], [1, "1"]),
 ]  # fmt: skip

@@ -81,7 +81,8 @@ def test_anything_else_is_refused_when_the_machine_is_built(columns, cause):
 @pytest.mark.parametrize(
     ("guard", "kind"),
     [("gold / 0", ZeroDivisionError), ("name * gold", TypeError), ("name % gold", TypeError),
-     ("friend.job.gi_frame", TypeError), ("name.upper", TypeError), ("round(gold, -999999999)", OverflowError),
+     ("friend.job.gi_frame", TypeError), ("name.upper", TypeError),
+     ("round(gold, -999999999)", OverflowError),
      ("payload * payload", OverflowError)],
 )  # fmt: skip
 def test_an_error_while_it_runs_names_its_row(guard, kind):

@@ -1,0 +1,15 @@
+"""Read what a page shows."""
+
+import re
+
+
+def ids(page, selector):
+    return page.eval_on_selector_all(selector, "found => found.map(element => element.id)")
+
+
+def step(page):
+    return int(re.match(r"step (\d+)", page.inner_text("#position"))[1])
+
+
+def style(page, selector, name):
+    return page.eval_on_selector(selector, f"element => getComputedStyle(element).{name}")
