@@ -38,14 +38,14 @@ class Ranking:
     def _order(self, number: int) -> list[int]:
         solved, player = self._solved, self._solved.owners[number]
         targets = solved.edges.targets[solved.edges.span(number)]
-        best = solved.values[number]
+        best: Any = solved.values[number]
 
         def key(index: int) -> tuple[Number, bool, float]:
             value: Any = solved.values[targets[index]]
             length = self._lengths[targets[index]]
             if isinstance(value, float) and abs(value - best) <= _FLOAT_TIE * abs(best):
                 value = best
-            is_a_loss = player * (value + value - self._twice_the_middle) < 0
+            is_a_loss = player * (2 * value - self._twice_the_middle) < 0
             return (
                 -player * value,
                 index != self._safe.get(number),
