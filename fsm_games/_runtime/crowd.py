@@ -1,17 +1,16 @@
 """The loop that a world's actors share. It visits only those that have something to do."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from heapq import heapify, heappop, heappush
 from typing import Any
-from weakref import WeakValueDictionary
 
 from .._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
 from .._core.memory import SLACK, to_picoseconds
 from .._core.run import Run
 from .._table.chart import Transition
 from .._table.forms import TICK
+from .departed import Departed
 from .idle_tasks import warn_of_idle_tasks
 from .loop import NOBODY, Loop
 from .runs import Member
@@ -24,7 +23,7 @@ class Crowd(Loop):
         self.next_id = next_id
         self.listeners = NOBODY
         self._leaving: list[tuple[Member, int]] = []
-        self._departed: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self.departed = Departed()
         self._references: Mapping[int, Any] | None = None
         self._clear_index()
         self._is_indexed = True
@@ -63,8 +62,7 @@ class Crowd(Loop):
         self._unindex(run.id)
         self._references = None
         if run.configuration.planner.program.keep:
-            with suppress(TypeError):  # a class with slots may take no weak reference
-                self._departed[id(run.data)] = run.data
+            self.departed.add(run.data, run.configuration.planner.program)
         if self.driver is not None:
             self.driver.notice(run, None)
         if self.serving is None:
@@ -84,7 +82,10 @@ class Crowd(Loop):
     def references(self) -> Mapping[int, Any]:
         if self._references is None:
             mutable = (run.data for run in self.members.values() if _has_identity(run.data))
-            self._references = {id(data): data for data in mutable} | dict(self._departed)
+            present: Any = {id(data): data for data in mutable}
+            # Not a copy of the departed, or each snapshot would keep them alive for the next.
+            gone: Any = self.departed
+            self._references = ChainMap(present, gone) if gone else present
         return self._references
 
     def drain(self) -> None:

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 import pydantic
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NegativeInt, NonNegativeInt, PositiveInt
 
 from .._core.errors import SaveError
 from .._core.portable import Document
@@ -68,10 +68,19 @@ class SavedActor(SavedSnapshot):
     attribute: str | None = None  # if it is attached
 
 
+class SavedDeparted(_Strict):
+    """The kept object of an actor that has left, to which something still refers."""
+
+    id: NegativeInt
+    table: str
+    data: Any
+
+
 class SavedWorld(_Strict):
     time_ps: NonNegativeInt
     next_id: NonNegativeInt
     actors: list[SavedActor]
+    departed: list[SavedDeparted] = []
 
 
 class RecordingHeader(_Strict):

@@ -101,8 +101,12 @@ def references_of(value: Value) -> References:
     data = value[1]
     if type(data) is not Kept:
         return {}
-    others = {key: (None, each) for key, each in data.references.items()}
-    return others | {id(data.owner): ({"$data": None}, data.owner)}
+    return unmarked(data.references) | {id(data.owner): ({"$data": None}, data.owner)}
+
+
+def unmarked(objects: Mapping[int, Any]) -> dict[int, tuple[Any, Any]]:
+    """As references that a save cannot hold. One that has left its world may go at any moment."""
+    return {key: (None, each) for key in objects if (each := objects.get(key)) is not None}
 
 
 def checked_save(value: Value) -> Document:

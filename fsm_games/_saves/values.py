@@ -44,6 +44,7 @@ class Writer:
         self.references = references or {}
         self.written: dict[int, str] = {}  # each mutable value by id, with where it was first met
         self.by_path: dict[str, Any] = {}
+        self.referred_to: list[int] = []  # the keys of `references` that were used
         self._open: set[int] = set()
 
     def write(self, value: Any, form: Form, path: str) -> Any:
@@ -53,10 +54,11 @@ class Writer:
             saved = self.references[id(value)][0]
             if saved is None:
                 cause = "it refers to an actor, or its data, that is not saved with it"
-                raise Mismatch(f"{path}: {cause}; use dump_world, and forget actors that have left")
+                raise Mismatch(f"{path}: {cause}; use dump_world")
+            self.referred_to.append(id(value))
             return saved
         if isinstance(value, Actor | World):
-            advice = "use dump_world for actors in one world, or hold a Snapshot"
+            advice = "dump_world saves the actors that are in one world; or hold a Snapshot"
             raise Mismatch(f"{path}: {shown(value)} is not saved with it; {advice}")
         if hashes_by_value(value):
             return self._in_its_form(value, form, path)

@@ -1,6 +1,6 @@
 """Save a whole world as text, and load it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from .._core.errors import Mismatch, SaveError, as_save_error
@@ -18,6 +18,7 @@ from .._runtime.snapshot import present_value
 from .._runtime.world import World
 from .._table.names import Name, hint, renaming
 from .digests import fingerprint
+from .sameness import difference
 from .schema import (
     WORLD,
     SavedWorld,
@@ -27,7 +28,7 @@ from .schema import (
     with_envelope,
     without_envelope,
 )
-from .snapshots import Loading, Migrate, References, Saving, new_owner, require_same
+from .snapshots import Loading, Migrate, References, Saving, new_owner, require_same, unmarked
 
 
 def dump_world(world: World) -> str:
@@ -41,32 +42,65 @@ def dump_world(world: World) -> str:
     runs = sorted(crowd.members.values(), key=lambda run: bool(_program(run).keep))
     _require_distinct_names(map(_program, runs))
     saving = Saving()
-    without_keep, with_keep = (references_in(crowd, world, every) for every in (False, True))
+    gone = _departed_of(crowd)
+    without_keep, with_keep = (
+        {**references_in(crowd, world, every), **gone} for every in (False, True)
+    )
     values, actors = [], []
     with as_save_error("the world cannot be saved"):
         for run in runs:
             keep = _program(run).keep
-            data = run.data
-            if keep:
-                data = Kept(data, keep, tuple([getattr(data, name) for name in keep]), {})
-            values.append(present_value(run, data))
+            values.append(present_value(run, _as_it_is(run.data, keep) if keep else run.data))
             saving.writer.references = with_keep if keep else without_keep
             attribute = {"attribute": run.attribute} if isinstance(run, Attached) else {}
             actors.append(
                 {"id": run.id, **attribute, **saving.snapshot(values[-1], _prefix(run.id))}
             )
+        saving.writer.references = with_keep
+        departed = list(_save_departed(crowd, saving, gone))
         loading = saving.loading()
         for run, value, saved in zip(runs, values, actors, strict=True):
             loaded = loading.snapshot(value[0].planner, saved, run.data, prefix=_prefix(run.id))
             require_same(value, loaded, _prefix(run.id))
+        for program, kept, saved in departed:
+            again = loading.data(program, saved["data"], kept.owner, prefix := _prefix(saved["id"]))
+            if found := difference(kept, again, f"{prefix}data", program.codecs):
+                raise Mismatch(found)
     body = {"time_ps": crowd.now, "next_id": crowd.next_id, "actors": actors}
+    if departed:
+        body["departed"] = [saved for _, _, saved in departed]
     return to_json(with_envelope(WORLD, body), "the world", indent=2)
 
 
+def _as_it_is(data: Any, keep: Sequence[str]) -> Kept:
+    return Kept(data, keep, tuple([getattr(data, name) for name in keep]), {})
+
+
+def _departed_of(crowd: Crowd) -> dict[int, tuple[Document, Any]]:
+    """Their actors' ids may have been given out again since a rewind, so they count down."""
+    present = {id(run.data) for run in crowd.members.values()}
+    gone = [(key, crowd.departed.get(key)) for key in crowd.departed if key not in present]
+    return {key: ({"$data": -n}, data) for n, (key, data) in enumerate(gone, 1) if data is not None}
+
+
+def _save_departed(
+    crowd: Crowd, saving: Saving, gone: dict[int, tuple[Document, Any]]
+) -> Iterator[tuple[Program, Kept, Document]]:
+    """Only those that the save refers to. The list grows as they refer to more."""
+    unsaved = dict(gone)
+    for key in saving.writer.referred_to:
+        if key in unsaved:
+            mark, data = unsaved.pop(key)
+            program = crowd.departed.program_of(key)
+            kept = _as_it_is(data, program.keep)
+            saved = {"id": mark["$data"], "table": program.chart.name}
+            yield program, kept, saved | {"data": saving.data(program, kept, _prefix(saved["id"]))}
+
+
 def references_in(crowd: Crowd, world: World | None, every_data: bool) -> References:
-    """What is written as a reference. The data of an actor that has left cannot be."""
+    """What is written as a reference. The data of an actor that has left has no mark here."""
     known = crowd.references()
-    references: dict[int, tuple[Any, Any]] = {key: (None, each) for key, each in known.items()}
+    references = unmarked(known)
     for number, run in crowd.members.items():
         references[id(run.resident)] = {"$actor": number}, run.resident
         if id(run.data) in known and (every_data or _program(run).keep):
@@ -123,6 +157,9 @@ class _WorldLoader:
         machines = [self._machine_of(saved["table"]) for saved in actors]
         # Values may refer to any actor, so all are made before any is filled in.
         runs = [self._empty_run(*pair, make) for pair in zip(actors, machines, strict=True)]
+        departed = [
+            (saved, *self._departed(saved, make)) for saved in self._saved.get("departed", ())
+        ]
         values, causes = [], []
         for saved, run in zip(actors, runs, strict=True):
             try:
@@ -132,6 +169,11 @@ class _WorldLoader:
                 causes += [c if c.startswith(prefix) else prefix + c for c in mismatch.args]
         if causes:
             raise Mismatch(*causes[:100])
+        for saved, program, data in departed:
+            change = _migration(migrate, program)
+            body = saved["data"] if change is None else change(saved["data"])
+            _hand_over(self._loading.data(program, body, data, _prefix(saved["id"])))
+            self._crowd.departed.add(data, program)
         for saved, run, value in zip(actors, runs, values, strict=True):
             self._fill(run, value, saved.get("attribute"))
         self._crowd.distrust_index()
@@ -153,14 +195,24 @@ class _WorldLoader:
         run.id = saved["id"]
         run.resident = self._referents["$actor", run.id] = Actor[Any](run)
         if planner.program.keep:
-            run.data = new_owner(planner.program) if make is None else make(machine)
-            planner.program.check_data(run.data)
-            self._referents["$data", run.id] = run.data
+            run.data = self._new_object(run.id, machine, make)
         return run
 
+    def _departed(self, saved: Document, make: Any) -> tuple[Program, Any]:
+        machine = self._machine_of(saved["table"])
+        if not planners_of(machine).program.keep:
+            raise Mismatch(f"{_prefix(saved['id'])}its machine no longer has keep")
+        return planners_of(machine).program, self._new_object(saved["id"], machine, make)
+
+    def _new_object(self, number: int, machine: Machine[Any], make: Any) -> Any:
+        program = planners_of(machine).program
+        data = new_owner(program) if make is None else make(machine)
+        program.check_data(data)
+        self._referents["$data", number] = data
+        return data
+
     def _value(self, saved: Document, run: Any, migrate: Any) -> Value:
-        if isinstance(migrate, Mapping):
-            migrate = migrate.get(_program(run).chart.name)
+        migrate = _migration(migrate, _program(run))
         planner = run.configuration.planner
         value = self._loading.snapshot(planner, saved, run.data, migrate, _prefix(run.id))
         self._referents.setdefault(("$data", run.id), value[1])
@@ -169,9 +221,8 @@ class _WorldLoader:
     def _fill(self, run: Any, value: Value, attribute: str | None) -> None:
         run.configuration, data, memory = value
         run.memory = rebased(memory, self._crowd.now)
-        if type(data) is Kept:  # its values are new, so they need no copying
-            for name, each in zip(data.names, data.values, strict=True):
-                setattr(run.data, name, each)
+        if type(data) is Kept:
+            _hand_over(data)
         else:
             run.data = data
         if attribute is not None:
@@ -183,12 +234,22 @@ class _WorldLoader:
             add_helpers(_program(run), run.resident, attribute)
 
 
+def _migration(migrate: Any, program: Program) -> Any:
+    return migrate.get(program.chart.name) if isinstance(migrate, Mapping) else migrate
+
+
+def _hand_over(kept: Kept) -> None:
+    """Values that were just loaded need no copying."""
+    for name, value in zip(kept.names, kept.values, strict=True):
+        setattr(kept.owner, name, value)
+
+
 def _program(run: Member) -> Program:
     return run.configuration.planner.program
 
 
 def _prefix(number: int) -> str:
-    return f"actor {number}: "
+    return f"actor {number}: " if number >= 0 else f"departed actor {-number}: "
 
 
 def _require_distinct_names(programs: Iterable[Program]) -> None:

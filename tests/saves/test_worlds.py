@@ -1,4 +1,7 @@
+import gc
 import json
+import weakref
+from collections import deque
 from dataclasses import dataclass
 from random import Random
 
@@ -118,8 +121,36 @@ def test_what_could_not_be_loaded_is_refused_when_saving():
     with pytest.raises(SaveError, match="data.target: it refers to an actor.*dump_world"):
         dump_snapshot(walker(), world[1].snapshot())
     world[3].send("shoot")
-    with pytest.raises(SaveError, match="actor 1: data.target: .*that have left"):
+    world[1].data.target = rival
+    with pytest.raises(SaveError, match="actor 1: data.target: .*actors that are in one world"):
         dump_world(world)
+
+
+def test_a_sprite_that_has_died_is_saved_for_as_long_as_another_refers_to_it():
+    world, machine = World(), walker()
+    oldest, older, forgotten = (world.spawn(machine, Sprite()) for _ in range(3))
+    older.data.target, oldest.data.at = oldest.data, (7, 7)
+    for _ in range(2):
+        world.spawn(machine, Sprite(target=older.data))
+    for each in (oldest, older, forgotten):
+        each.send("shoot")
+    for _ in range(2):  # what was loaded saves again
+        text = dump_world(world)
+        world = load_world(text, [machine])
+        assert len(world) == len(json.loads(text)["departed"]) == 2
+        assert world[3].data.target is world[4].data.target
+        assert world[3].data.target.target.at == (7, 7)
+
+
+def test_a_rewind_buffer_does_not_keep_the_dead_for_ever():
+    world, machine, past = World(), walker(), deque(maxlen=3)
+    first = weakref.ref(world.spawn(machine, Sprite()).data)
+    for _ in range(10):
+        world.spawn(machine, Sprite())
+        past.append(world.snapshot())
+        next(iter(world)).send("shoot")
+    gc.collect()
+    assert first() is None
 
 
 def test_a_save_holds_only_what_is_kept_and_loads_for_a_new_object():
