@@ -305,3 +305,16 @@ def test_a_server_on_localhost_with_real_clients_and_a_send_from_another_thread(
         *["right", "wrong", "garbled"] * 10,
         "late",
     ]
+
+
+@on_a_jumping_clock
+async def test_a_result_goes_to_a_parents_row_unless_the_parent_has_a_task_of_its_own():
+    async def quick():
+        return "quick"
+
+    for parents_task, end in ((None, "done"), (lambda: asyncio.sleep(9), "asking")):
+        parent = State("parent", children=[State("asking", task=quick)], task=parents_task)
+        actor = Machine(Table([parent, "done"], [[succeeded(), "parent", "done"]])).start()
+        async with running(actor):
+            await asyncio.sleep(1)
+        assert actor.state == end

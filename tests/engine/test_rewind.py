@@ -223,3 +223,22 @@ def test_a_long_chain_of_actors_deep_copies():
         actor.data.target = target
     twin = copy.deepcopy(world)
     assert twin[1999].data.target is twin[0] is not actors[0]
+
+
+class Crate:
+    def __init__(self):
+        self.hp, self.dents = 3, 0
+
+
+def test_kept_snapshots_compare_and_print_by_their_values_and_adopt_needs_the_same_keep():
+    table = Table([State("a", defer="later"), "b"], [["go", "a", "b"], ["later", "b", None]])
+    machine = Machine(table, Crate, keep=("hp",))
+    actor = machine.start(Crate())
+    actor.send("later", 5)
+    before = actor.snapshot()
+    assert len({before, actor.snapshot(), machine.adopt(before)}) == 1
+    assert "Crate(hp=3)" in repr(before)
+    actor.data.hp = 2
+    assert actor.snapshot() != before
+    with pytest.raises(SaveError, match="it kept 'hp', and now 'hp'.* 'dents'"):
+        Machine(table, Crate, keep=("hp", "dents")).adopt(before)

@@ -1,7 +1,18 @@
 import pytest
 from transitions import MachineError
 
-from fsm_games import LimitError, Outcome, Row, State, deep_history, history, pop, push
+from fsm_games import (
+    LimitError,
+    Machine,
+    Outcome,
+    Row,
+    State,
+    Table,
+    deep_history,
+    history,
+    pop,
+    push,
+)
 from helpers import boom, heard, logged, never, regions, start
 
 
@@ -165,3 +176,18 @@ def test_held_events_have_a_limit():
         actor.send("job")
     with pytest.raises(LimitError, match="held.*row 1"):
         actor.send("job")
+
+
+def test_a_state_suspended_two_stacks_down_still_defers():
+    inner = State("room", children=[State("busy", defer="knock"), "dazed"])
+    rows = [
+        ["daze", "busy", push("dazed")],
+        ["pause", "room", push("paused")],
+        ["back", ["dazed", "paused"], pop()],
+        ["knock", "free", None],
+        ["finish", "busy", "free"],
+    ]
+    actor = Machine(Table([inner, "paused", "free"], rows)).start()
+    for trigger in ("daze", "pause", "knock", "back", "back"):
+        actor.send(trigger)
+    assert actor.held == ("knock",)

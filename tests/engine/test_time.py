@@ -4,7 +4,7 @@ import threading
 import pytest
 from transitions import MachineError
 
-from fsm_games import LimitError, Row, State, always, pop, push, tick, timeout
+from fsm_games import LimitError, Machine, Row, State, Table, always, pop, push, tick, timeout
 from helpers import boom, final, never, note, regions, start
 
 
@@ -148,3 +148,22 @@ def test_timers_come_before_the_pass_and_the_pass_is_one_transaction():
     with pytest.raises(ZeroDivisionError):
         actor.tick(1)
     assert (actor.state, actor.data) == ("a", 0)
+
+
+def test_a_tick_pass_goes_on_past_a_state_that_was_left_and_then_releases_what_is_held():
+    left = State("left", children=[State("out", children=["in"], defer="go"), "away"])
+    right = State("right", children=["first", "second", "third", "last"])
+    rows = [
+        [tick(), "out", "away"],
+        [tick(), "in", "="],
+        [tick(), "first", "second"],
+        [always(), "second", "third"],
+        [always(), "third", "last"],
+        ["go", "away", None],
+    ]
+    actor = Machine(Table([State("both", parallel=[left, right])], rows)).start()
+    actor.send("go")
+    steps = []
+    actor.listen(steps.append)
+    actor.tick(1)
+    assert [step.rows for step in steps] == [(1, 3, 4, 5), (6,)]

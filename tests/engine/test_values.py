@@ -160,3 +160,15 @@ def test_a_listener_hears_of_a_failed_step_and_its_own_failure_undoes_nothing():
         (None, (2,)),
     ]
     assert actor.state == "b"
+
+
+def test_triggers_come_in_table_order():
+    assert Machine(Table(["a"], [[name, "a", None] for name in "zam"])).start().triggers == (
+        *"zam",
+    )
+
+
+def test_a_pickled_snapshot_from_at_still_gives_its_always_rows_their_turn():
+    machine = Machine(Table(["a", "b", "c"], [["go", "a", "b"], ["always()", "b", "c"]]))
+    machine, snapshot = pickle.loads(pickle.dumps((machine, machine.at("b"))))
+    assert machine.step(snapshot, "tick()", 0).state == "c"

@@ -206,3 +206,17 @@ def test_a_deep_copy_of_a_world_is_independent_even_if_the_data_leads_back_to_it
     for twin in (copy.deepcopy(actor), next(iter(copy.deepcopy(world)))):
         twin.data.world.tick(1)
         assert twin.done and not actor.done
+
+
+def test_a_closed_tick_row_still_prepares_and_lets_the_next_row_try():
+    log = []
+    closed = Row(tick(), "a", None, conditions=lambda: False)
+    preparing = Row(
+        tick(), "a", None, prepare=lambda: log.append("prepared"), conditions=lambda: False
+    )
+    following = Row(tick(), "a", None, after=lambda: log.append("next"))
+    world = World()
+    for rows in ([preparing], [closed, following]):
+        world.spawn(Machine(Table(["a"], rows)))
+    world.tick(1), world.tick(1)
+    assert log == ["prepared", "next"] * 2
