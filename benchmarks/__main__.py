@@ -95,8 +95,8 @@ def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> It
         yield ratio(work, times[search.EXPLORE] / times[search.BY_HAND])
     yield from footprint.actor_sizes()
     yield footprint.import_time(rounds // 2 + 1)
-    yield from footprint.growth(rounds // 8 + 1)
-    yield from footprint.leaks(1_000_000)
+    yield from footprint.growth(rounds // 20 + 1)
+    yield from footprint.leaks(100_000)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ from fsm_games import Machine, Row, State, Table, World, load_table, timeout
 from .frames import SLEEPER, WATCHER, crowd
 from .timing import Figure, ratio, seconds
 
-SWITCH = Machine(Table(["off", "on"], [["toggle", "off", "on"], ["toggle", "on", "off"]]))
+SWITCH = Machine(
+    Table(["off", "on"], [["toggle", "off", "on"], ["toggle", "on", "off"]]), runner="compiled"
+)
 
 
 def memory_of(work: Callable[..., object], *arguments: object) -> tuple[int, int]:
@@ -104,7 +106,9 @@ def growth(rounds: int) -> Iterator[Figure]:
             for _ in range(rounds):
                 for each in times:
                     gc.collect()
-                    times[each].append(seconds(work, each))
+                    # Samples of one length, or the short ones would catch more quiet moments.
+                    repeats = 10 * size // each
+                    times[each].append(sum(seconds(work, each) for _ in range(repeats)) / repeats)
             title = f"{size:,} to {10 * size:,} {what}"
             yield ratio(f"{title}: time", min(times[10 * size]) / min(times[size]))
             yield ratio(

@@ -1,10 +1,18 @@
 """The kept attributes of a mutable object, as a snapshot holds them."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import cache
+from operator import attrgetter
 from typing import Any
 
 _ATOMS = frozenset((int, float, str, bool, bytes, complex, type(None)))
+
+
+@cache
+def reader_of(names: tuple[str, ...]) -> Callable[[Any], tuple[Any, ...]]:
+    read = attrgetter(*names)
+    return read if len(names) > 1 else lambda owner: (read(owner),)
 
 
 class Copier(dict[int, Any]):
@@ -28,8 +36,8 @@ class Copier(dict[int, Any]):
         self[id(owner)] = new_owner
         return copy.deepcopy(values, self)
 
-    def keep(self, owner: Any, names: Sequence[str]) -> "Kept":
-        values = self.copied(tuple([getattr(owner, name) for name in names]), owner, owner)
+    def keep(self, owner: Any, names: tuple[str, ...]) -> "Kept":
+        values = self.copied(reader_of(names)(owner), owner, owner)
         return Kept(owner, names, values, self.references)
 
 
@@ -41,7 +49,7 @@ class Kept:
     def __init__(
         self,
         owner: Any,
-        names: Sequence[str],
+        names: tuple[str, ...],
         values: tuple[Any, ...],
         references: Mapping[int, Any],
     ) -> None:
@@ -64,8 +72,7 @@ class Kept:
     def after_step(self, stand_in: Any, data: Any) -> "Kept":
         """What is kept of `data`, which a pure step has made of `stand_in`."""
         owner = self.owner if data is stand_in else data
-        values = tuple([getattr(data, name) for name in self.names])
-        values = Copier(lambda: self.references).copied(values, data, owner)
+        values = Copier(lambda: self.references).copied(reader_of(self.names)(data), data, owner)
         return Kept(owner, self.names, values, self.references)
 
     def __reduce__(self) -> tuple[Any, ...]:

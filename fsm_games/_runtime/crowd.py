@@ -38,13 +38,15 @@ class Crowd(Loop):
         self.members[run.id] = run
         self._references = None
 
-    def keep_only(self, residents: list[tuple[Member, Any]]) -> None:
+    def keep_only(self, runs: list[Member], actors: list[Any]) -> None:
         """Make these runs, with their actors, the members. The index must be distrusted."""
-        staying = {run.id: run for run, _ in residents}
+        if runs == list(self.members.values()):
+            return
+        staying = {run.id: run for run in runs}
         for run in list(self.members.values()):
             if staying.get(run.id) is not run:
                 self.dismiss(run)
-        for run, actor in residents:
+        for run, actor in zip(runs, actors, strict=True):
             if run.id not in self.members:
                 self.join(run, actor)
         self.members = staying

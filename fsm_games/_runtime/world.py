@@ -129,7 +129,7 @@ class World(Crowded):
 
         def rewind() -> None:
             crowd.distrust_index()  # the next tick rebuilds it, so a long rewind pays only once
-            crowd.keep_only([entry[:2] for entry in entries])
+            crowd.keep_only([entry[0] for entry in entries], [entry[1] for entry in entries])
             crowd.now, crowd.next_id = now, next_id
             copier = Copier(lambda: references)
             for run, _, configuration, data, memory in entries:

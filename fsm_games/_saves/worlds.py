@@ -1,10 +1,10 @@
 """Save a whole world as text, and load it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from .._core.errors import Mismatch, SaveError, as_save_error
-from .._core.kept import Kept
+from .._core.kept import Kept, reader_of
 from .._core.memory import BLANK, rebased
 from .._core.portable import Document
 from .._core.program import Program
@@ -72,8 +72,8 @@ def dump_world(world: World) -> str:
     return to_json(with_envelope(WORLD, body), "the world", indent=2)
 
 
-def _as_it_is(data: Any, keep: Sequence[str]) -> Kept:
-    return Kept(data, keep, tuple([getattr(data, name) for name in keep]), {})
+def _as_it_is(data: Any, keep: tuple[str, ...]) -> Kept:
+    return Kept(data, keep, reader_of(keep)(data), {})
 
 
 def _departed_of(crowd: Crowd) -> dict[int, tuple[Document, Any]]:
