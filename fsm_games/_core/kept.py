@@ -60,7 +60,10 @@ class Kept:
 
     def write_onto(self, target: Any, copier: Copier | None = None) -> Any:
         copier = Copier(lambda: self.references) if copier is None else copier
-        values = copier.copied(self.values, self.owner, target)
+        return self.put(copier.copied(self.values, self.owner, target), target)
+
+    def put(self, values: tuple[Any, ...], target: Any) -> Any:
+        """Set the kept attributes of `target` to these very values, with no copying."""
         for name, value in zip(self.names, values):  # noqa: B905 (strict=True is slow in 3.11)
             setattr(target, name, value)
         return target

@@ -63,7 +63,6 @@ class Program:
         self.ticking_leaves = self._leaves_under(_ticks)
         self.settling_leaves = self._leaves_under(_settles)
         self._offers: dict[Node, dict[str, list[Transition]]] = {}
-        self._sound_classes = {data_class}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, self._arguments
@@ -114,9 +113,7 @@ class Program:
 
     def check_data(self, data: Any) -> None:
         """Refuse data of a foreign class that lacks a name, before any step runs into it."""
-        if type(data) in self._sound_classes or self.members is None:
-            return
-        if isinstance(data, self.members.owner):
+        if self.members is None or isinstance(data, self.members.owner):
             return
         for callback in self.callbacks.values():
             name = callback.name

@@ -18,7 +18,7 @@ from .._core.run import Run, Value
 from .._runners.compiled import CompiledRunner
 from .._runners.stock import StockClass, StockRunner
 from .._table.chart import Scope, entry_set, leaves_among
-from .._table.names import Name, hint, listed, quoted, renaming
+from .._table.names import Name, listed, renaming
 from .._table.parts import Data, as_tuple
 from .._table.problems import TableWarning
 from .._table.table import Table
@@ -27,7 +27,7 @@ from .attach import add_helpers, check_attachable
 from .crowd import Crowd, Crowded, crowd_of
 from .loop import Loop
 from .runs import Attached
-from .snapshot import Snapshot, value_for, value_of
+from .snapshot import Snapshot, unknown_state, value_for, value_of
 from .stepper import stepper_for
 
 if TYPE_CHECKING:
@@ -207,7 +207,7 @@ def _value_at(planner: Planner, states: object, data: Any) -> Value:
     nodes = []
     for name in as_tuple(states):
         if (node := chart.find(name)) is None:
-            raise ValueError(f"unknown state {quoted(name)}{hint(name, chart.nodes)}")
+            raise unknown_state(chart, name)
         nodes.append(node)
     active = entry_set(Scope(chart.root, False), nodes)
     if not set(nodes) <= set(active):

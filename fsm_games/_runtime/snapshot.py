@@ -6,6 +6,7 @@ from .._core.kept import Copier, as_data
 from .._core.memory import Memory, rebased, seconds_until
 from .._core.run import Configuration, Planning, Run, Value
 from .._core.triggers import state_of
+from .._table.chart import Chart
 from .._table.names import Name, hint, key_of, quoted
 from .._table.parts import Data
 
@@ -52,7 +53,7 @@ class Located(Generic[Data]):
         chart = configuration.planner.program.chart
         node = chart.nodes.get(name) if name and type(name) is str else chart.find(name)
         if node is None:
-            raise ValueError(f"unknown state {quoted(name)}{hint(name, chart.nodes)}")
+            raise unknown_state(chart, name)
         return chart.is_active(node, configuration.leaves)
 
     def __repr__(self) -> str:
@@ -104,6 +105,10 @@ class Snapshot(Located[Data]):
 
     def __hash__(self) -> int:
         return hash(self._identity())
+
+
+def unknown_state(chart: Chart, name: object) -> ValueError:
+    return ValueError(f"unknown state {quoted(name)}{hint(name, chart.nodes)}")
 
 
 def value_of(snapshot: Snapshot[Any]) -> Value:

@@ -79,8 +79,8 @@ def _as_it_is(data: Any, keep: tuple[str, ...]) -> Kept:
 def _departed_of(crowd: Crowd) -> dict[int, tuple[Document, Any]]:
     """Their actors' ids may have been given out again since a rewind, so they count down."""
     present = {id(run.data) for run in crowd.members.values()}
-    gone = [(key, crowd.departed.get(key)) for key in crowd.departed if key not in present]
-    return {key: ({"$data": -n}, data) for n, (key, data) in enumerate(gone, 1) if data is not None}
+    gone = (data for key, (_, data) in unmarked(crowd.departed).items() if key not in present)
+    return {id(data): ({"$data": -n}, data) for n, data in enumerate(gone, 1)}
 
 
 def _save_departed(
@@ -172,7 +172,8 @@ class _WorldLoader:
         for saved, program, data in departed:
             change = _migration(migrate, program)
             body = saved["data"] if change is None else change(saved["data"])
-            _hand_over(self._loading.data(program, body, data, _prefix(saved["id"])))
+            kept = self._loading.data(program, body, data, _prefix(saved["id"]))
+            kept.put(kept.values, data)
             self._crowd.departed.add(data, program)
         for saved, run, value in zip(actors, runs, values, strict=True):
             self._fill(run, value, saved.get("attribute"))
@@ -222,7 +223,7 @@ class _WorldLoader:
         run.configuration, data, memory = value
         run.memory = rebased(memory, self._crowd.now)
         if type(data) is Kept:
-            _hand_over(data)
+            data.put(data.values, run.data)
         else:
             run.data = data
         if attribute is not None:
@@ -236,12 +237,6 @@ class _WorldLoader:
 
 def _migration(migrate: Any, program: Program) -> Any:
     return migrate.get(program.chart.name) if isinstance(migrate, Mapping) else migrate
-
-
-def _hand_over(kept: Kept) -> None:
-    """Values that were just loaded need no copying."""
-    for name, value in zip(kept.names, kept.values, strict=True):
-        setattr(kept.owner, name, value)
 
 
 def _program(run: Member) -> Program:
@@ -259,7 +254,8 @@ def _require_distinct_names(programs: Iterable[Program]) -> None:
     by_name: dict[str, Program] = {}
     for program in set(programs):
         name = program.chart.name
-        if likeness(by_name.setdefault(name, program)) != likeness(program):
+        first = by_name.setdefault(name, program)
+        if first is not program and likeness(first) != likeness(program):
             named = f"are named {name!r}" if name else "have no name"
             advice = "give each its own with Table(..., name=...)"
             raise SaveError(f"the tables of two different machines {named}; {advice}")

@@ -195,8 +195,9 @@ class _Driver:
 
     def _deliver(self, visit: Visit) -> None:
         self.catch_up()  # a timeout that was due first wins
-        if visit.result is None or not self._tasks.is_current(visit) or not visit.is_active:
+        if not self._tasks.is_ready(visit):
             return
+        assert visit.result is not None
         (trigger, payload), visit.result, run = visit.result, None, visit.run
         plan = run.configuration.planner.task_plan(
             run.configuration.interned(), trigger, visit.state

@@ -89,7 +89,7 @@ class Tasks:
     def _ended(self, visit: Visit, task: asyncio.Task[None]) -> None:
         self._unfinished.discard(task)
         visit.task = None
-        if not self.is_current(visit):
+        if not self._is_current(visit):
             if task.cancelling() and visit.result and visit.result[0] == FAILED:
                 self._fail(visit.result[1])  # its clean-up failed, and no row can hear of that
             return
@@ -98,10 +98,14 @@ class Tasks:
         self._offer(visit)
 
     def _offer(self, visit: Visit) -> None:
-        if self.is_current(visit) and visit.result is not None and visit.is_active:
+        if self.is_ready(visit):
             self._deliver(visit)
 
-    def is_current(self, visit: Visit) -> bool:
+    def is_ready(self, visit: Visit) -> bool:
+        """Tell whether it has a result that its state can take now."""
+        return self._is_current(visit) and visit.result is not None and visit.is_active
+
+    def _is_current(self, visit: Visit) -> bool:
         return self._visits.get(visit.run, {}).get(visit.state) is visit
 
     async def close(self) -> None:
