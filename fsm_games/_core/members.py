@@ -43,7 +43,7 @@ class Members:
     def assigned(self) -> set[str]:
         """The names that the class's own methods assign, as in `self.alive = True`."""
         values = (value for base in self.owner.__mro__ for value in vars(base).values())
-        codes = (function.__code__ for value in values for function in _functions_in(value))
+        codes = (function.__code__ for value in values for function in functions_in(value))
         return {name for code in codes for name in _assignments(code, *code.co_varnames[:1])}
 
     @property
@@ -53,8 +53,7 @@ class Members:
 
     @property
     def is_frozen(self) -> bool:
-        parameters = getattr(self.owner, "__dataclass_params__", None)
-        return bool(getattr(parameters, "frozen", issubclass(self.owner, tuple)))
+        return is_frozen(self.owner)
 
     def find(self, name: str) -> Member | None:
         value = getattr(self.owner, name, MISSING)
@@ -74,13 +73,25 @@ class Members:
         return Member(use, value, signature_of(value, data_first=True))
 
 
-def hashes_by_value(value: Any) -> bool:
+def hashes_by_value(kind: type) -> bool:
     """In Python that is the mark of a class whose instances do not change."""
-    method: Any = type(value).__hash__
+    method: Any = kind.__hash__
     return method is not None and method is not object.__hash__
 
 
-def _functions_in(value: object) -> Iterator[FunctionType]:
+def is_frozen(kind: type) -> bool:
+    """A tuple, or a class that dataclasses, attrs or pydantic has frozen."""
+    return bool(
+        issubclass(kind, tuple)
+        or getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
+        or kind.__setattr__.__name__ == "_frozen_setattrs"
+        or (
+            hasattr(kind, "__pydantic_fields__") and getattr(kind, "model_config", {}).get("frozen")
+        )
+    )
+
+
+def functions_in(value: object) -> Iterator[FunctionType]:
     if isinstance(value, property):
         candidates = [value.fget, value.fset]
     else:

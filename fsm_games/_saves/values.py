@@ -60,7 +60,7 @@ class Writer:
         if isinstance(value, Actor | World):
             advice = "dump_world saves the actors that are in one world; or hold a Snapshot"
             raise Mismatch(f"{path}: {shown(value)} is not saved with it; {advice}")
-        if hashes_by_value(value):
+        if hashes_by_value(type(value)):
             return self._in_its_form(value, form, path)
         if id(value) in self._open:
             raise Mismatch(f"{path}: it leads back to {self.written[id(value)]}; break the circle")

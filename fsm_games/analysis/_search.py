@@ -114,7 +114,7 @@ def is_mutable(data: Any) -> bool:
     parameters = getattr(data, "__dataclass_params__", None)
     if parameters is not None:
         return not parameters.frozen
-    is_by_identity = not hashes_by_value(data)
+    is_by_identity = not hashes_by_value(type(data))
     return type(data) is Kept or (is_by_identity and not isinstance(data, Enum | None))
 
 

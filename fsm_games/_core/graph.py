@@ -1,0 +1,212 @@
+"""The one walk of the kept game: from its objects, through every value that they hold.
+
+An `Image` notes what each mutable value held, one level deep, and goes on pointing at the values
+themselves. So to put it back is to refill them, and whatever was shared stays shared.
+"""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from operator import attrgetter
+from random import Random
+from typing import Any, NamedTuple
+
+from .layouts import ATOMS, OPAQUE, Items, Layout, layout_of
+
+Names = tuple[str, ...]
+Assign = Callable[[Any, str, Any], object]
+
+
+class Objects:
+    """Knows the objects that actors have as their data. A lone actor knows of no others."""
+
+    def find(self, key: int) -> Any:
+        """The object with this `id`, or None."""
+
+    def has(self, value: Any) -> bool:
+        return False
+
+    def unclaimed_names(self, value: Any) -> Iterable[Names]:
+        """What was kept of an object by actors that have left."""
+        return ()
+
+
+NO_OBJECTS = Objects()
+
+
+@cache
+def reader_of(names: Names) -> Callable[[Any], Items]:
+    read = attrgetter(*names)
+    return read if len(names) > 1 else lambda owner: (read(owner),)
+
+
+class Copier(dict[int, Any]):
+    """A memo for `copy.deepcopy` under which actors, worlds and actors' data stay references."""
+
+    def __init__(self, find: Callable[[int], Any]) -> None:
+        super().__init__()
+        self._find = find
+
+    def get(self, key: int, default: Any = None) -> Any:
+        found = self[key] if key in self else self._find(key)
+        return default if found is None else found
+
+
+class _Record(NamedTuple):
+    value: Any
+    layout: Layout
+    items: Items  # of an opaque value, its copy
+    attributes: dict[Any, Any]
+
+
+class Image:
+    """The kept attributes of some objects, and all that is inside them, at one moment.
+
+    Other actors' objects stay references. With `follow`, those that have left are taken in too.
+    """
+
+    __slots__ = ("_hashes", "_is_in_place", "_records", "homes", "kept", "references")
+
+    def __init__(
+        self,
+        roots: Iterable[tuple[Any, Names]],
+        objects: Objects,
+        values: Iterable[Any] = (),
+        follow: bool = False,
+    ) -> None:
+        self.kept: list[tuple[Any, Names, Items]] = []
+        self.references: dict[int, Any] = {}  # by id, the objects at which the walk stopped
+        self.homes: Mapping[int, Any] = {}  # by id, what a copy in here was made from
+        self._records: dict[int, _Record] = {}
+        self._hashes, self._is_in_place = False, True
+        waiting = list(values)
+        self._keep(roots, waiting)
+        if waiting:
+            self._walk(waiting, objects, follow)
+
+    @property
+    def has_mutable_values(self) -> bool:
+        return bool(self._records)
+
+    def _keep(self, roots: Iterable[tuple[Any, Names]], waiting: list[Any]) -> None:
+        for owner, names in roots:
+            values = reader_of(names)(owner)
+            self.kept.append((owner, names, values))
+            if not ATOMS.issuperset(map(type, values)):
+                waiting += values
+
+    def _walk(self, waiting: list[Any], objects: Objects, follow: bool) -> None:
+        records, references = self._records, self.references
+        owners = {id(owner): owner for owner, _, _ in self.kept}
+
+        def find(key: int) -> Any:
+            found = owners[key] if key in owners else objects.find(key)
+            if found is not None:
+                waiting.append(found)
+            return found
+
+        copier = Copier(find)
+        while waiting:
+            value = waiting.pop()
+            kind: Any = type(value)
+            if kind in ATOMS or (kind is tuple and ATOMS.issuperset(map(type, value))):
+                continue
+            key, layout = id(value), layout_of(kind)
+            if key in records or key in references:
+                continue
+            if key in owners or objects.has(value):
+                references[key] = value
+                if follow and key not in owners:
+                    self._keep([(value, n) for n in objects.unclaimed_names(value)], waiting)
+            elif layout is OPAQUE:
+                if (twin := copy.deepcopy(value, copier)) is not value:
+                    records[key], self._is_in_place = _Record(value, layout, (twin,), {}), False
+            elif layout is not None:
+                self._record(value, layout, waiting)
+
+    def _record(self, value: Any, layout: Layout, waiting: list[Any]) -> None:
+        items, attributes = layout.items(value), layout.attributes(value)
+        inside = [*attributes.values(), *(() if layout.base is Random else items)]
+        if not ATOMS.issuperset(map(type, inside)):
+            waiting += inside
+            self._hashes = self._hashes or _hashes_objects(layout, items)
+        elif layout.is_frozen:
+            return
+        self._records[id(value)] = _Record(value, layout, items, attributes)
+
+    def put_back(self) -> Callable[[Any], Any]:
+        """Refill every object and value. Returns a function that gives what a value is now."""
+        if self._records or self.homes:
+            homes = {key: each.value for key, each in self._records.items() if each.layout.refill}
+            return self._fill({**homes, **self.homes}, setattr)
+        for owner, names, values in self.kept:
+            for name, value in zip(names, values):  # noqa: B905 (strict=True is slow in 3.11)
+                setattr(owner, name, value)
+        return _itself
+
+    def copy(self, twins: dict[int, Any], assign: Assign | None) -> Callable[[Any], Any]:
+        """Fill new values, which join `twins`. With `assign`, set them on the objects' twins."""
+        for key, (value, layout, _, _) in self._records.items():
+            if layout.refill and key not in twins:
+                twins[key] = layout.blank_like(value)
+        return self._fill(twins, assign, is_a_copy=True)
+
+    def _fill(
+        self, twins: dict[int, Any], assign: Assign | None, is_a_copy: bool = False
+    ) -> Callable[[Any], Any]:
+        is_plain = self._is_in_place and not self.homes and not is_a_copy
+        # Sets and dicts of objects wait for a second round, since their hashes are being restored.
+        for can_hash in (False, True) if self._hashes else (True,):
+            twin_of = _itself if is_plain else self._translation(twins, can_hash)
+            for key, (_, layout, items, attributes) in self._records.items():
+                if layout.refill is None:
+                    continue
+                if attributes or layout.has_dict or layout.slots:
+                    moved = {name: twin_of(each) for name, each in attributes.items()}
+                    layout.set_attributes(twins[key], moved)
+                if can_hash or not _hashes_objects(layout, items):
+                    layout.refill(twins[key], items if is_plain else tuple(map(twin_of, items)))
+            for owner, names, values in self.kept if assign else ():
+                for name, value in zip(names, values, strict=True):
+                    assign(twin_of(owner), name, twin_of(value))  # type: ignore[misc]
+        return twin_of
+
+    def _translation(self, twins: dict[int, Any], can_hash: bool) -> Callable[[Any], Any]:
+        rebuilt: dict[int, Any] = {}
+        copier = Copier(lambda key: twins[key] if key in twins else self.references.get(key))
+
+        def twin_of(value: Any) -> Any:
+            key = id(value)
+            if key in twins:
+                return twins[key]
+            if key not in self._records:
+                return value
+            if key not in rebuilt:
+                _, layout, items, _ = self._records[key]
+                if layout.rebuild is None:
+                    rebuilt[key] = copy.deepcopy(items[0], copier)
+                elif can_hash or not layout.hashed(items):
+                    new = tuple(map(twin_of, items))
+                    is_same = all(a is b for a, b in zip(new, items, strict=True))
+                    rebuilt[key] = value if is_same else layout.rebuild(value, new)
+            return rebuilt.get(key, value)
+
+        return twin_of
+
+    def originals(self, twins: dict[int, Any]) -> dict[int, Any]:
+        """After `copy`: by the id of each twin, the value that it stands for."""
+        made = (key for key in self._records if key in twins)
+        return {id(twins[key]): self.homes.get(key, self._records[key].value) for key in made}
+
+    def adopt_homes(self, homes: dict[int, Any]) -> None:
+        """Say which of the values in here are copies, and of what."""
+        met = {*self._records, *(id(owner) for owner, _, _ in self.kept)}
+        self.homes = {key: home for key, home in homes.items() if key in met}
+
+
+def _hashes_objects(layout: Layout, items: Items) -> bool:
+    return not ATOMS.issuperset(map(type, layout.hashed(items)))
+
+
+def _itself(value: Any) -> Any:
+    return value
