@@ -38,7 +38,8 @@ if _TYPE_CHECKING:
     from ._saves.recording import record
     from ._saves.replay import ReplayError, replay
     from ._saves.saves import dump_snapshot, load_snapshot
-    from ._saves.worlds import dump_world, load_world
+    from ._saves.world_loader import load_world
+    from ._saves.world_writer import dump_world
     from ._stock.reader import from_transitions
     from ._stock.writer import to_transitions
 else:
@@ -55,8 +56,8 @@ else:
         "replay": "._saves.replay",
         "dump_snapshot": "._saves.saves",
         "load_snapshot": "._saves.saves",
-        "dump_world": "._saves.worlds",
-        "load_world": "._saves.worlds",
+        "dump_world": "._saves.world_writer",
+        "load_world": "._saves.world_loader",
         "from_transitions": "._stock.reader",
         "to_transitions": "._stock.writer",
     }

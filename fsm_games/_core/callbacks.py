@@ -1,11 +1,12 @@
 """A table's callbacks: each is checked once, and called from one place, `Callback.bind`."""
 
+import ast
 import warnings
 from collections.abc import Callable
 from types import CoroutineType
 from typing import Any, NamedTuple, Protocol
 
-from .._table.expressions import CONSTANTS, BadExpression, Role, names_in, parse
+from .._table.expressions import CONSTANTS, BadExpression, Role, names_in, parse, target_of
 from .._table.names import FileText, Name, callback_name, key_of, quoted
 from .._table.parts import Row
 from .._table.problems import Problems, TableWarning
@@ -45,7 +46,9 @@ class UnusableCallback(Exception):
 class Callback:
     """A callable, a name on the data, or an expression."""
 
-    def __init__(self, declared: Any, role: Role, members: Members | None, hints: Problems) -> None:
+    def __init__(
+        self, declared: Any, role: Role, members: Members | None, hints: Problems, is_kept: bool
+    ) -> None:
         self.declared = declared
         self.role = role
         self.name = callback_name(declared)
@@ -55,12 +58,14 @@ class Callback:
         self.evaluate: Evaluate | None = None
         self.signature = Signature()
         self.needs_payload = False
+        self.changed_name: str | None = None  # for an update that sets it in place
+        self.copies_data = False
         if not isinstance(declared, str):
             self._take(declared, signature_of(declared, data_first=True))
         elif self._is_a_name():
             self._take_name(hints)
         else:
-            self._take_expression()
+            self._take_expression(is_kept)
 
     def _is_a_name(self) -> bool:
         is_word = self.name.isidentifier() and self.name not in (*CONSTANTS, *_KEYWORDS)
@@ -96,19 +101,22 @@ class Callback:
                 raise UnusableCallback("must take self, or be a static method")
             self._take(self.member.value, self.member.signature)
 
-    def _take_expression(self) -> None:
+    def _take_expression(self, is_kept: bool) -> None:
         try:
             tree = parse(self.name, self.role)
-            self.evaluate = evaluator(tree, self.role, self.members)
+            self.evaluate = evaluator(tree, self.role, self.members, is_kept)
         except BadExpression as fault:
             raise UnusableCallback(str(fault)) from None
         self.needs_payload = "payload" in names_in(tree)
+        if self.role is Role.UPDATE and not isinstance(tree, ast.expr):
+            self.changed_name = target_of(tree) if is_kept else None
+            self.copies_data = not is_kept
 
     def bind(self, cue: Cue, table_name: str) -> Call:
         """Return the function that calls this callback. An update's also stores the new data."""
         site = _Site(self, cue, table_name)
         with_nothing, on_data = site.with_nothing, site.on_data
-        is_update = self.role is Role.UPDATE
+        is_update = self.role is Role.UPDATE and not self.changed_name
 
         def call(subject: Subject, payload: Any) -> Any:
             data = subject.data

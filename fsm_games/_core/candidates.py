@@ -7,10 +7,11 @@ from .._table import forms
 from .._table.chart import Chart, Kind, Node, Transition
 from .._table.expressions import Role
 from .callbacks import Call, Callback, Cue, warning_where_stock_differs
-from .memory import Timer, shifted, with_timers
+from .memory import Timer, shifted, with_lapse, with_timers
 from .microsteps import Microstep
 from .program import Program
 from .run import Run
+from .stand_ins import assign_anew
 
 
 class Guard(NamedTuple):
@@ -51,10 +52,25 @@ class Candidate:
             program.bind(column, Role.EFFECT, cue) if effects else ()
             for column in (row.prepare, row.before, row.after)
         )
-        self.updates = program.bind(row.update, Role.UPDATE, cue)
+        self.updates = tuple(map(self._update, row.update))
         self.guards = [self._guard(declared, wanted) for declared, wanted in guards_of(transition)]
         self.test = _test(self.prepare, self.guards)
         self.fixed: Passage | None = None
+
+    def _update(self, declared: Any) -> Call:
+        callback = self._program.callback(declared, Role.UPDATE)
+        call, name = callback.bind(self._cue, self._program.chart.name), callback.changed_name
+        if name is None:
+            return call
+        if not self._effects:  # it is a stand-in, which a failed step throws away
+            return lambda run, payload: assign_anew(run.data, name, call(run, payload))
+
+        def update_in_place(run: Run, payload: Any) -> None:
+            new = call(run, payload)
+            run.loop.expect_undo(run, name)
+            setattr(run.data, name, new)
+
+        return update_in_place
 
     def _guard(self, declared: Any, wanted: bool) -> Guard:
         chart = self._program.chart
@@ -111,7 +127,7 @@ def passage_of(program: Program, microstep: Microstep, cue: Cue, effects: bool) 
         entries += calls(node.state.on_enter, node)
         for timer in program.microsteps.timers.get(node, ()):
             if timer.length < 0:
-                entries.append(_starting(program.timer_starter(timer, cue)))
+                entries.append(_starting(timer, program.timer_starter(timer, cue)))
     return Passage(microstep, tuple(exits), tuple(entries))
 
 
@@ -154,10 +170,12 @@ def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: No
     return lambda run, _: test(chart, node, run.configuration.leaves)
 
 
-def _starting(read_timer: Callable[[Any, Any], Timer | None]) -> Call:
+def _starting(fresh: Timer, read_timer: Callable[[Any, Any], Timer | None]) -> Call:
     def start(run: Run, payload: Any) -> None:
         if timer := read_timer(run, payload):
             timers = run.memory.timers + shifted([timer], run.loop.now)
             run.memory = with_timers(run.memory, tuple(sorted(timers)))
+        elif run.memory.lapses:
+            run.memory = with_lapse(run.memory, fresh.state, fresh.trigger, None)
 
     return start

@@ -67,35 +67,37 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 
 
-def evaluator(tree: Tree, role: Role, members: Members | None) -> Evaluate:
-    """Raises `BadExpression` for a name that the data does not have."""
+def evaluator(tree: Tree, role: Role, members: Members | None, is_kept: bool) -> Evaluate:
+    """Raises `BadExpression` for a name that the data does not have.
+
+    An update of kept data gives only the new value, which its caller sets and can undo.
+    """
     builder = _Builder(members)
     if isinstance(tree, ast.expr):
         if role in (Role.UPDATE, Role.EFFECT) and not builder.calls_a_method(tree):
             builder.value(tree)
             raise BadExpression("does nothing; write a change, as in gold = min(gold, 99)")
         return builder.value(tree)
-    return builder.change(tree, in_place=role is Role.EFFECT)
+    name, new = target_of(tree), builder.new_value(tree)
+    if role is Role.UPDATE:
+        return new if is_kept else lambda data, payload: _replaced(data, name, new(data, payload))
+    if members and members.is_frozen:
+        raise BadExpression("would change frozen data in place; put it under update")
+    return lambda data, payload: setattr(data, name, new(data, payload))
 
 
 class _Builder:
     def __init__(self, members: Members | None) -> None:
         self._members = members
 
-    def change(self, tree: ast.Assign | ast.AugAssign, in_place: bool) -> Evaluate:
+    def new_value(self, tree: ast.Assign | ast.AugAssign) -> Evaluate:
         name = target_of(tree)
         member = self._field(name)
         if isinstance(member.value, property) and member.value.fset is None:
             raise BadExpression(f"sets {name!r}, which is a read-only property")
         if isinstance(tree, ast.AugAssign):
-            new = self.value(ast.BinOp(ast.Name(name), tree.op, tree.value))
-        else:
-            new = self.value(tree.value)
-        if not in_place:
-            return lambda data, payload: _replaced(data, name, new(data, payload))
-        if self._members and self._members.is_frozen:
-            raise BadExpression("would change frozen data in place; put it under update")
-        return lambda data, payload: setattr(data, name, new(data, payload))
+            return self.value(ast.BinOp(ast.Name(name), tree.op, tree.value))
+        return self.value(tree.value)
 
     def value(self, node: ast.expr) -> Evaluate:
         match node:

@@ -1,85 +1,89 @@
-"""The kept attributes of a mutable object, as a snapshot holds them."""
+"""The kept attributes of one mutable object, as a snapshot holds them."""
 
-import copy
-from collections.abc import Callable, Mapping
-from functools import cache
-from operator import attrgetter
+from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
-_ATOMS = frozenset((int, float, str, bool, bytes, complex, type(None)))
+from .graph import NO_OBJECTS, Image, Names, Objects
+from .layouts import Items
+from .stand_ins import assign_as_it_was, leaving_alone, stand_in_for
 
 
-@cache
-def reader_of(names: tuple[str, ...]) -> Callable[[Any], tuple[Any, ...]]:
-    read = attrgetter(*names)
-    return read if len(names) > 1 else lambda owner: (read(owner),)
+class _Known(Objects):
+    def __init__(self, by_id: Mapping[int, Any]) -> None:
+        self._by_id = by_id
 
+    def find(self, key: int) -> Any:
+        return self._by_id.get(key)
 
-class Copier(dict[int, Any]):
-    """A memo for `copy.deepcopy` under which actors, worlds and actors' data stay references.
-
-    Values that one copier has copied go on sharing what they shared before.
-    """
-
-    def __init__(self, find_references: Callable[[], Mapping[int, Any]]) -> None:
-        super().__init__()
-        self._find_references = find_references  # asked only if there is something to copy
-        self.references: Mapping[int, Any] = {}  # by id
-
-    def get(self, key: int, default: Any = None) -> Any:
-        return self[key] if key in self else self.references.get(key, default)
-
-    def copied(self, values: tuple[Any, ...], owner: object, new_owner: object) -> tuple[Any, ...]:
-        if _ATOMS.issuperset(map(type, values)):
-            return values
-        self.references = self._find_references()
-        self[id(owner)] = new_owner
-        return copy.deepcopy(values, self)
-
-    def keep(self, owner: Any, names: tuple[str, ...]) -> "Kept":
-        values = self.copied(reader_of(names)(owner), owner, owner)
-        return Kept(owner, names, values, self.references)
+    def has(self, value: Any) -> bool:
+        return id(value) in self._by_id
 
 
 class Kept:
     """It compares by the values alone."""
 
-    __slots__ = ("names", "owner", "references", "values")
+    __slots__ = ("_image", "_source", "names", "owner")
 
-    def __init__(
-        self,
-        owner: Any,
-        names: tuple[str, ...],
-        values: tuple[Any, ...],
-        references: Mapping[int, Any],
-    ) -> None:
-        self.owner = owner
+    def __init__(self, owner: Any, names: Names, objects: Objects = NO_OBJECTS) -> None:
+        self.owner = self._source = owner  # after a pure step, the source is the stand-in
         self.names = names
-        self.values = values
-        self.references = references
+        self._image = Image([(owner, names)], objects)
 
-    def write_onto(self, target: Any, copier: Copier | None = None) -> Any:
-        copier = Copier(lambda: self.references) if copier is None else copier
-        return self.put(copier.copied(self.values, self.owner, target), target)
+    @classmethod
+    def of_values(cls, owner: Any, values: Mapping[str, Any]) -> "Kept":
+        """For values that `owner` does not have yet. They may refer to it."""
+        holder = SimpleNamespace(**values)
+        kept = cls(holder, tuple(values), _Known({id(owner): owner}))
+        kept._image.kept = [(owner, names, found) for _, names, found in kept._image.kept]
+        kept.owner = kept._source = owner
+        return kept
 
-    def put(self, values: tuple[Any, ...], target: Any) -> Any:
-        """Set the kept attributes of `target` to these very values, with no copying."""
-        for name, value in zip(self.names, values):  # noqa: B905 (strict=True is slow in 3.11)
-            setattr(target, name, value)
+    @property
+    def references(self) -> Mapping[int, Any]:
+        """By id, the actors' objects that the values refer to."""
+        return {k: each for k, each in self._image.references.items() if each is not self._source}
+
+    @property
+    def has_mutable_values(self) -> bool:
+        return self._image.has_mutable_values
+
+    @property
+    def values(self) -> Items:
+        """Copies of the values as they were."""
+        values = self._image.kept[0][2]
+        if self.has_mutable_values or self._source is not self.owner:
+            return tuple(map(self._image.copy({id(self._source): self.owner}, None), values))
+        return values
+
+    def write_onto(self, target: Any) -> Any:
+        """The owner gets its own values back, in place. Any other object gets copies."""
+        if target is self.owner:
+            self._image.put_back()
+        else:
+            self._image.copy({id(self._source): target, id(self.owner): target}, setattr)
         return target
 
-    def stand_in(self) -> Any:
+    def stand_in(self, to_be_set: Names = (), twins: dict[int, Any] | None = None) -> Any:
         """An object like the owner as it was, which can be changed with no harm to either."""
-        return self.write_onto(copy.copy(self.owner))
+        twins = {} if twins is None else twins
+        twin = stand_in_for(self.owner, self.names + to_be_set)
+        twins[id(self._source)] = twins[id(self.owner)] = twin
+        with leaving_alone(self.owner, self.names):
+            self._image.copy(twins, assign_as_it_was)
+        return twin
 
-    def after_step(self, stand_in: Any, data: Any) -> "Kept":
-        """What is kept of `data`, which a pure step has made of `stand_in`."""
-        owner = self.owner if data is stand_in else data
-        values = Copier(lambda: self.references).copied(reader_of(self.names)(data), data, owner)
-        return Kept(owner, self.names, values, self.references)
+    def after_step(self, twins: dict[int, Any], data: Any) -> "Kept":
+        """What is kept of `data`, which a pure step has made of the stand-in among `twins`."""
+        kept = Kept(data, self.names, _Known(self._image.references))
+        if data is twins[id(self.owner)]:
+            kept.owner = self.owner
+            kept._image.adopt_homes(self._image.originals(twins) | {id(data): self.owner})
+        return kept
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Kept, (self.owner, self.names, self.values, {})  # ids mean nothing in a copy
+        # Ids mean nothing in a copy.
+        return Kept.of_values, (self.owner, dict(zip(self.names, self.values, strict=True)))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Kept) and self.values == other.values

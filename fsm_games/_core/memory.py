@@ -8,6 +8,8 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from .._table.forms import length_from_data
+
 # Time is summed in whole picoseconds, and a timer is due a microsecond early: together they make
 # n ticks of 1/n add up to a second at any frame rate.
 PICOSECONDS = 10**12
@@ -36,12 +38,36 @@ Stacks = tuple[tuple[str, tuple[Suspension, ...]], ...]  # by parent state, olde
 Events = tuple[tuple[str, Any], ...]  # triggers with their payloads, oldest first
 
 
+class Lapse(NamedTuple):
+    """A timer that has run out, and whose length was in the data."""
+
+    state: str
+    trigger: str
+    length: int
+
+
+class Lapses(tuple[Lapse, ...]):
+    """They matter only to an edited table, so they do not tell two snapshots apart."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        return True
+
+    def __ne__(self, other: object) -> bool:
+        return False
+
+    def __hash__(self) -> int:
+        return hash(())
+
+
 class Memory(NamedTuple):
     timers: tuple[Timer, ...] = ()
     stacks: Stacks = ()
     history: tuple[tuple[str, tuple[str, ...]], ...] = ()
     held: Events = ()
     released: Events = ()  # no longer held, and about to run
+    lapses: tuple[Lapse, ...] = ()
 
 
 BLANK = Memory()
@@ -54,11 +80,23 @@ def shifted(timers: Iterable[Timer], by: int) -> tuple[Timer, ...]:
 
 
 def with_timers(memory: Memory, timers: tuple[Timer, ...]) -> Memory:
-    return Memory(timers, memory.stacks, memory.history, memory.held, memory.released)
+    return Memory(
+        timers, memory.stacks, memory.history, memory.held, memory.released, memory.lapses
+    )
 
 
 def without_first_timer(memory: Memory) -> Memory:
+    _, _, state, trigger, length = memory.timers[0]
+    if length_from_data(trigger):
+        memory = with_lapse(memory, state, trigger, Lapse(state, trigger, length))
     return with_timers(memory, memory.timers[1:])
+
+
+def with_lapse(memory: Memory, state: str, trigger: str, lapse: Lapse | None) -> Memory:
+    """Replace what is known of how this timer last ended."""
+    others = [each for each in memory.lapses if each[:2] != (state, trigger)]
+    lapses = [*others, lapse] if lapse else others
+    return memory._replace(lapses=Lapses(lapses) if lapses else ())
 
 
 def seconds_until(due: int, now: int) -> float:

@@ -16,7 +16,7 @@ from .._table.problems import Problems
 from .callbacks import Cue
 from .errors import Mismatch
 from .kept import Kept, as_data
-from .memory import Memory, Stacks, Suspension, Timer, to_picoseconds
+from .memory import Lapse, Lapses, Memory, Stacks, Suspension, Timer, to_picoseconds
 from .microsteps import by_region
 from .program import Program
 from .run import Planning, Value
@@ -30,7 +30,8 @@ def as_it_is(_trigger: str, payload: Any) -> Any:
 
 
 def describe(program: Program, leaves: Leaves, memory: Memory, payload: Convert) -> Document:
-    document = _describe(program, program.chart.root, leaves, memory.timers, memory.stacks)
+    lapses = {(each.state, each.trigger): each for each in memory.lapses}
+    document = _describe(program, lapses, program.chart.root, leaves, memory.timers, memory.stacks)
     document["history"] = {state: list(record) for state, record in memory.history}
     document["held"] = [{"trigger": on, "payload": payload(on, held)} for on, held in memory.held]
     return {"table": program.chart.name} | _without_empties(document)
@@ -41,7 +42,12 @@ def _without_empties(document: Document) -> Document:
 
 
 def _describe(
-    program: Program, top: Node, keys: Leaves, timers: Iterable[Timer], stacks: Stacks
+    program: Program,
+    lapses: Mapping[tuple[str, str], Lapse],
+    top: Node,
+    keys: Leaves,
+    timers: Iterable[Timer],
+    stacks: Stacks,
 ) -> Document:
     leaves = program.chart.leaves_in(keys)
     running = {(timer.state, timer.trigger): timer for timer in timers}
@@ -55,13 +61,14 @@ def _describe(
                 "dest": _dest_of(program, fresh),
                 "spent_ps": timer and timer.length - timer.due,
             }
-            if timer and fresh.length < 0:
-                described["length_ps"] = timer.length
+            last = timer or lapses.get((fresh.state, fresh.trigger))
+            if last and fresh.length < 0:
+                described["length_ps"] = last.length
             document["timers"].append(described)
     for key, suspensions in stacks:
         parent = program.chart.nodes[key]
         pushed = parent.child_toward(next(leaf for leaf in leaves if parent.holds(leaf)))
-        suspended = [_describe(program, parent, *suspension) for suspension in suspensions]
+        suspended = [_describe(program, lapses, parent, *suspension) for suspension in suspensions]
         document["stacks"].append({"pushed": pushed.key, "suspended": suspended})
     return _without_empties(document)
 
@@ -69,6 +76,12 @@ def _describe(
 def _dest_of(program: Program, timer: Timer) -> str | None:
     dest = program.chart.rows[timer.first_row - 1].row.dest
     return None if dest is None else key_of(dest)
+
+
+def _length_of(timer: Document) -> int | None:
+    """None is for a timeout whose length in the data was "never"."""
+    seconds = forms.seconds_of(timer["trigger"])
+    return timer.get("length_ps") if seconds is None else to_picoseconds(seconds)
 
 
 def adopted(planner: Planning, value: Value, renamed: Mapping[str, str]) -> Value:
@@ -84,7 +97,12 @@ def adopted(planner: Planning, value: Value, renamed: Mapping[str, str]) -> Valu
         if type(data) is not Kept:
             fitter.problems.add("data", str(error))
     document = describe(old, configuration.leaves, memory, as_it_is)
-    return fitter.value(document, lambda: data, as_it_is, is_restless=True)
+    configuration, data, memory = fitter.value(document, lambda: data, as_it_is)
+    return (
+        configuration.restless() if configuration.settles or memory.held else configuration,
+        data,
+        memory,
+    )
 
 
 class Fitter:
@@ -99,10 +117,10 @@ class Fitter:
         self.problems = Problems()
         self._mismatches: list[str] = []
         self._data: Any = None
+        self._is_unread = False
+        self._lapses: list[Lapse] = []
 
-    def value(
-        self, saved: Document, data: Callable[[], Any], payload: Convert, is_restless: bool
-    ) -> Value:
+    def value(self, saved: Document, data: Callable[[], Any], payload: Convert) -> Value:
         """Raises `Mismatch` with all that does not fit, including what the two readers raise."""
         name, saved_name = self._chart.name, saved["table"]
         if name and saved_name and name not in (saved_name, self._new_name(saved_name)):
@@ -121,15 +139,15 @@ class Fitter:
         if self.problems.messages or self._mismatches:
             raise Mismatch(*self.problems.messages, *self._mismatches)
         configuration = self._planner.configuration(by_region(root, self._chart.leaves_in(keys)))
-        if is_restless and (configuration.settles or held):
-            configuration = configuration.restless()
-        return configuration, self._data, Memory(timers, stacks, history, tuple(held))
+        lapses = Lapses(self._lapses) if self._lapses else ()
+        return configuration, self._data, Memory(timers, stacks, history, tuple(held), (), lapses)
 
     def _or_note(self, read: Callable[..., Any], *arguments: object) -> Any:
         try:
             return read(*arguments)
         except Mismatch as mismatch:
             self._mismatches += mismatch.args
+            self._is_unread = True
 
     def _new_name(self, name: str) -> str:
         return self._renamed.get(name, name)
@@ -199,24 +217,25 @@ class Fitter:
         return [timer for new in fresh if (timer := self._carried_on(new, matches.get(new)))]
 
     def _carried_on(self, new: Timer, old: Document | None) -> Timer | None:
-        spent = old["spent_ps"] if old else 0
-        is_same = old is not None and old["trigger"] == new.trigger
-        if is_same and spent is None:
-            return None
-        if new.length >= 0:
-            timer: Timer | None = new
-        elif old and is_same and old.get("length_ps") is not None:
-            timer = new._replace(length=old["length_ps"])
+        if old is None:
+            timer = self._started(new)
+            return timer and timer._replace(due=timer.length)
+        spent, length, is_same = old["spent_ps"], _length_of(old), old["trigger"] == new.trigger
+        if is_same and new.length < 0:
+            timer = None if length is None else new._replace(length=length)
         else:
-            timer = None if self._mismatches else self._read_length(new)
-        if timer is None:
-            return None
-        if old and spent is None:  # it had run out, so at least its old length was spent
-            seconds = forms.seconds_of(old["trigger"])
-            spent = 0 if seconds is None else to_picoseconds(seconds)
-            if seconds is not None and spent >= timer.length:
+            timer = self._started(new)
+        if timer is not None and spent is None and length is not None:
+            spent = length  # it had run out, so at least its old length was spent
+            if spent >= timer.length:
+                self._lapses += [Lapse(new.state, new.trigger, spent)] * (new.length < 0)
                 return None
-        return timer._replace(due=max(0, timer.length - spent))
+        return timer and timer._replace(due=max(0, timer.length - (spent or 0)))
+
+    def _started(self, new: Timer) -> Timer | None:
+        if new.length >= 0:
+            return new
+        return None if self._is_unread else self._read_length(new)
 
     def _read_length(self, timer: Timer) -> Timer | None:
         try:

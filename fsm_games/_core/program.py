@@ -20,7 +20,7 @@ from .._table.expressions import Role
 from .._table.frozen import declared_data, frozen
 from .._table.names import Name, callback_name, hint, key_of, quoted
 from .._table.parts import Row
-from .._table.problems import Problems
+from .._table.problems import Problems, Remark, remark
 from .._table.table import Table
 from .callbacks import Call, Callback, Cue, UnusableCallback
 from .members import Members, Use
@@ -49,14 +49,20 @@ class Program:
             raise TypeError(f"data_type is the class of the data, not {data_type!r}")
         self.members = None if data_class is None else Members(data_class)
         self.keep = keep
-        self.codecs = _checked_codecs(codecs or {})
+        self.codecs = checked_codecs(codecs or {})
 
         problems = Problems()
-        self.callbacks = checked_callbacks(declared_callbacks(chart), self.members, problems)
+        self.callbacks = checked_callbacks(
+            declared_callbacks(chart), self.members, problems, bool(keep)
+        )
         self._check_fields(problems)
         problems.raise_any()
 
         self.microsteps = Microsteps(chart)
+        self.changed_names = tuple(
+            {c.changed_name for c in self.callbacks.values() if c.changed_name}
+        )
+        self.is_attached = False  # to any object, ever; until then a pure step need not look
         self.deferrable = {key_of(name) for node in chart.states for name in node.state.defer}
         self.has_tasks = any(node.state.task for node in chart.states)
         self.endings = frozenset(leaf.key for leaf in chart.leaves if leaf.ends_machine)
@@ -84,6 +90,22 @@ class Program:
                     if member is None or member.use is Use.METHOD:
                         cause = f"{name!r} is not a field of {members.owner.__name__}"
                         problems.add(place, cause + hint(name, set(members.public) - {name}))
+
+    @cached_property
+    def warnings(self) -> list[Remark]:
+        """Those of the table, and those that take the class of the data to see."""
+        found = list(self.table.warnings)
+        if self.members is not None and not self.members.is_frozen:
+            kind = self.members.owner.__name__
+            advice = f"to change the {kind} itself, put it under `after`, or give the machine keep="
+            for _, row, place in self.chart.rows:
+                copying = (
+                    each for each in row.update if self.callback(each, Role.UPDATE).copies_data
+                )
+                for each in copying:
+                    cause = f"update {quoted(each)} swaps the data for a changed copy; {advice}"
+                    found.append(remark("copy", place, cause))
+        return found  # type: ignore[return-value]
 
     def callback(self, declared: object, role: Role) -> Callback:
         return self.callbacks[callback_key(declared, role)]
@@ -192,7 +214,10 @@ class Program:
 
 
 def checked_callbacks(
-    declared: Iterable[tuple[object, Role, str]], members: Members | None, problems: Problems
+    declared: Iterable[tuple[object, Role, str]],
+    members: Members | None,
+    problems: Problems,
+    is_kept: bool = False,
 ) -> dict[object, Callback]:
     callbacks: dict[object, Callback] = {}
     faults: dict[object, str] = {}
@@ -200,7 +225,7 @@ def checked_callbacks(
         identity = callback_key(callback, role)
         if identity not in callbacks and identity not in faults:
             try:
-                callbacks[identity] = Callback(callback, role, members, problems)
+                callbacks[identity] = Callback(callback, role, members, problems, is_kept)
             except UnusableCallback as fault:
                 faults[identity] = f"{role.value} {quoted(callback_name(callback))} {fault}"
         if identity in faults:
@@ -220,7 +245,7 @@ def _settles(node: Node) -> bool:
     return any(each.event == forms.ALWAYS for each in node.transitions)
 
 
-def _checked_codecs(codecs: Codecs) -> Codecs:
+def checked_codecs(codecs: Codecs) -> Codecs:
     for kind, pair in codecs.items():
         is_pair = isinstance(pair, tuple | list) and len(pair) == 2 and all(map(callable, pair))
         if not isinstance(kind, type) or not is_pair:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from .._table.chart import Leaves, Node, Transition
@@ -38,11 +38,12 @@ class Host(Protocol):
     """What a step needs of the loop that it runs in."""
 
     now: int
+    objects: Any
     serving: Any
 
     def expect_released(self, run: Run) -> None: ...
 
-    def references(self) -> Mapping[int, Any]: ...
+    def expect_undo(self, run: Run, name: str) -> None: ...
 
     def report(
         self,
@@ -114,7 +115,7 @@ class Configuration:
 
     __slots__ = (
         "__weakref__", "automatic", "done", "gate", "is_restless", "leaves", "planner", "plans",
-        "settles", "ticks",
+        "settles", "ticks", "twin",
     )  # fmt: skip
 
     def __init__(self, planner: Planning, leaves: Leaves) -> None:
@@ -125,6 +126,7 @@ class Configuration:
         self.ticks = not program.ticking_leaves.isdisjoint(leaves)
         self.settles = not program.settling_leaves.isdisjoint(leaves)
         self.is_restless = False
+        self.twin: Configuration | None = None  # the last that `under` gave
         self.forget_plans()
 
     def forget_plans(self) -> None:
@@ -152,7 +154,9 @@ class Configuration:
 
     def under(self, planner: Planning) -> Configuration:
         """The same states, with the plans of another planner."""
-        twin = planner.configuration(self.leaves)
+        twin = self.twin
+        if twin is None or twin.planner is not planner:
+            twin = self.twin = planner.configuration(self.leaves)
         return twin.restless() if self.is_restless else twin
 
     def after(self, microstep: Microstep) -> Configuration:
@@ -179,6 +183,9 @@ class Draft(Configuration):
 
     def interned(self) -> Configuration:
         return self.planner.configuration(self.leaves)
+
+    def under(self, planner: Planning) -> Configuration:
+        return planner.configuration(self.leaves)
 
     def after(self, microstep: Microstep) -> Configuration:
         if len(microstep.leaves) == len(self.leaves):

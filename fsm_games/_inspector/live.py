@@ -7,7 +7,6 @@ from collections import Counter, deque
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from .._core.kept import Kept
 from .._core.memory import Memory, Stacks, seconds_until
 from .._core.outcome import Outcome
 from .._core.program import Program
@@ -18,7 +17,7 @@ from .._runtime.steps import RESTORE, Step, details_of
 from .._runtime.world import World
 from .._table.forms import TICK
 from .._table.names import key_of, printable
-from .outline import Outline, outline
+from .outline import Fields, Outline, outline
 from .timeline import Moment, moment_of
 
 STEPS_OF_ANY_ACTOR, STEPS_OF_THE_CHOSEN, TICKS_OF_THE_CHOSEN = 20, 500, 120
@@ -297,11 +296,9 @@ def _has_moved(fired: Fired) -> bool:
 
 def _data_of(run: Run) -> Any:
     keep = run.configuration.planner.program.keep
-    return (
-        Kept(run.data, keep, tuple([getattr(run.data, name, None) for name in keep]), {})
-        if keep
-        else run.data
-    )
+    if not keep:
+        return run.data
+    return Fields(type(run.data).__name__, {name: getattr(run.data, name, None) for name in keep})
 
 
 def _table_name(configuration: Configuration) -> str:

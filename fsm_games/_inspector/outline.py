@@ -5,7 +5,7 @@ import json
 from collections import deque
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._core.kept import Kept
 from .._runtime.actor import Actor
@@ -18,6 +18,13 @@ Outline = str | tuple[str, list[tuple[str, "Outline"]]]
 
 _LONGEST_LEAF, _LONGEST_FOLDED_IN = 300, 44
 _MOST_CHILDREN, _MOST_NODES, _DEEPEST = 200, 2_000, 12
+
+
+class Fields(NamedTuple):
+    """Some attributes of an object, which stand for it."""
+
+    kind: str
+    values: dict[str, Any]
 
 
 def outline(value: Any) -> Outline:
@@ -56,6 +63,8 @@ def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]
     if isinstance(value, Snapshot):
         configuration, data, _ = value_of(value)
         fields = {"states": list(filter(None, configuration.leaves)), "data": data}
+    elif isinstance(value, Fields):
+        kind, fields = value
     elif isinstance(value, Kept):
         kind, fields = type(value.owner).__name__, dict(zip(value.names, value.values, strict=True))
     elif isinstance(value, Mapping):

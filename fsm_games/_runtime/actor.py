@@ -6,7 +6,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from .._core.errors import EngineError
-from .._core.kept import Copier, Kept, as_data
+from .._core.graph import Copier
+from .._core.kept import Kept, as_data
 from .._core.memory import BLANK, Memory, rebased
 from .._core.options import Judge, Option
 from .._core.outcome import QUEUED, REFUSED, Outcome
@@ -57,6 +58,8 @@ class Actor(Located[Data]):
         if loop.serving is not None and loop.is_inside_a_step():
             loop.enqueue(run, *find_event(run.configuration, trigger, payload))
             return QUEUED
+        if loop.has_attached:
+            loop = self._present().loop
         try:
             loop.serving = self
             try:
@@ -84,7 +87,7 @@ class Actor(Located[Data]):
 
     def tick(self, dt: float) -> None:
         """Pass `dt` seconds of game time: fire the timers that fall due, then the `tick()` rows."""
-        run = self._run
+        run = self._present()
         loop = run.loop
         if loop.holds(run):
             raise EngineError("this actor is in a World and shares its clock; call world.tick(dt)")
@@ -101,6 +104,12 @@ class Actor(Located[Data]):
         return getattr(self._run, "id", None)
 
     @property
+    def world(self) -> Any:
+        """The world that it is in, or None."""
+        run = self._run
+        return run.loop.world if run.loop.holds(run) else None
+
+    @property
     def triggers(self) -> tuple[Name, ...]:
         """The triggers that have a row here, whatever their guards would say."""
         configuration = self._configuration
@@ -108,7 +117,7 @@ class Actor(Located[Data]):
 
     def can(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> bool:
         """Tell whether `send` would fire a row. Only guards run."""
-        return judge_of(self._run).can(trigger, packed(payload, args, kwargs))
+        return judge_of(self._present()).can(trigger, packed(payload, args, kwargs))
 
     def why_not(
         self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any
@@ -117,15 +126,15 @@ class Actor(Located[Data]):
 
         It also takes `tick()`, `always()`, `finished()` and `timeout(...)`.
         """
-        return judge_of(self._run).why_not(trigger, packed(payload, args, kwargs))
+        return judge_of(self._present()).why_not(trigger, packed(payload, args, kwargs))
 
     def options(self) -> list[Option]:
         """An `Option` for each row that applies now, in the order in which they would be tried."""
-        return [option for _, option in judge_of(self._run).options()]
+        return [option for _, option in judge_of(self._present()).options()]
 
     def snapshot(self) -> Snapshot[Data]:
         """Where it is now, as a value. Kept attributes are copied; other data is not."""
-        return snapshot_of(self._run)
+        return snapshot_of(self._present())
 
     def restore(self, snapshot: Snapshot[Data]) -> None:
         """Become `snapshot`, with no callbacks. From inside a callback it waits, as a send does."""
@@ -146,9 +155,16 @@ class Actor(Located[Data]):
             listener, lambda: run.listeners or NOBODY, lambda new: run.loop.set_listeners(run, new)
         )
 
+    def _present(self) -> Any:
+        """Its run, brought up to date."""
+        run = self._run
+        if run.loop.has_attached:
+            run.loop.refresh(run, self)
+        return run
+
     @property
     def _configuration(self) -> Configuration:  # type: ignore[override]
-        return self._run.configuration  # type: ignore[no-any-return]
+        return self._present().configuration  # type: ignore[no-any-return]
 
     @property
     def _data(self) -> Any:
@@ -156,7 +172,7 @@ class Actor(Located[Data]):
 
     @property
     def _memory(self) -> Memory:  # type: ignore[override]
-        return rebased(self._run.memory, -self._run.loop.now)
+        return rebased(self._present().memory, -self._run.loop.now)
 
     # A copy stands alone and has no listeners, unless its whole world is copied. It is made empty
     # and then filled, since its data may lead back to it.
@@ -265,6 +281,7 @@ def _empty_actor(
     run: Any = (Member if attribute is None else Attached)(configuration, None, BLANK, loop)
     run.id, run.resident = number, None
     if attribute is not None:
-        run.attribute = attribute
+        run.bind(attribute)
+        loop.has_attached = True
     loop.set_listeners(run, NOBODY)
     return Actor(run)

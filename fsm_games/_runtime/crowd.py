@@ -1,30 +1,34 @@
 """The loop that a world's actors share. It visits only those that have something to do."""
 
-from collections import ChainMap, Counter
-from collections.abc import Mapping
+from collections import Counter
 from heapq import heapify, heappop, heappush
 from typing import Any
+from weakref import WeakSet
 
+from .._core.layouts import Reference
 from .._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
 from .._core.memory import SLACK, to_picoseconds
+from .._core.program import Program
 from .._core.run import Run
 from .._table.chart import Transition
 from .._table.forms import TICK
-from .departed import Departed
+from .cast import Cast
 from .idle_tasks import warn_of_idle_tasks
 from .loop import NOBODY, Loop
-from .runs import Member
+from .runs import Attached, Member
 
 
 class Crowd(Loop):
-    def __init__(self, now: int = 0, next_id: int = 0) -> None:
+    def __init__(self, world: Any, now: int = 0, next_id: int = 0) -> None:
         super().__init__(now)
+        self.world = world
         self.members: dict[int, Member] = {}  # in the order of their ids
         self.next_id = next_id
         self.listeners = NOBODY
         self._leaving: list[tuple[Member, int]] = []
-        self.departed = Departed()
-        self._references: Mapping[int, Any] | None = None
+        self.objects = self.cast = Cast(self.members)
+        self.programs: WeakSet[Program] = WeakSet()  # all that have run here
+        self._attached: dict[int, Attached] = {}
         self._clear_index()
         self._is_indexed = True
 
@@ -36,7 +40,10 @@ class Crowd(Loop):
             run.id, self.next_id = self.next_id, self.next_id + 1
         run.loop, run.resident, run.listeners = self, actor, run.listeners or NOBODY
         self.members[run.id] = run
-        self._references = None
+        self.programs.add(run.configuration.planner.program)
+        self.cast.note(run)
+        if type(run) is Attached:
+            self._attached[run.id], self.has_attached = run, True
 
     def keep_only(self, runs: list[Member], actors: list[Any]) -> None:
         """Make these runs, with their actors, the members. The index must be distrusted."""
@@ -49,7 +56,8 @@ class Crowd(Loop):
         for run, actor in zip(runs, actors, strict=True):
             if run.id not in self.members:
                 self.join(run, actor)
-        self.members = staying
+        self.members.clear()
+        self.members.update(staying)
 
     def holds(self, run: Run) -> bool:
         return self.members.get(getattr(run, "id", -1)) is run
@@ -62,9 +70,8 @@ class Crowd(Loop):
         del self.members[run.id]
         run.listeners = run.listeners or None
         self._unindex(run.id)
-        self._references = None
-        if run.configuration.planner.program.keep:
-            self.departed.add(run.data, run.configuration.planner.program)
+        self._attached.pop(run.id, None)
+        self.cast.leave(run)
         if self.driver is not None:
             self.driver.notice(run, None)
         if self.serving is None:
@@ -77,18 +84,21 @@ class Crowd(Loop):
             run, now = self._leaving[-1]
             if not self.holds(run):
                 run.loop = alone = Loop(now)
-                run.resident = None
+                run.resident, alone.has_attached = None, type(run) is Attached
+                if run.configuration.planner.program.keep:
+                    alone.objects = self.cast
                 alone.set_listeners(run, run.listeners or NOBODY)
             self._leaving.pop()
 
-    def references(self) -> Mapping[int, Any]:
-        if self._references is None:
-            mutable = (run.data for run in self.members.values() if _has_identity(run.data))
-            present: Any = {id(data): data for data in mutable}
-            # Not a copy of the departed, or each snapshot would keep them alive for the next.
-            gone: Any = self.departed
-            self._references = ChainMap(present, gone) if gone else present
-        return self._references
+    def follow_attributes(self) -> None:
+        """Nothing tells us when an attribute is set, so each attached object is asked."""
+        for run in [run for run in self._attached.values() if run.is_behind]:
+            self.try_to_follow(run)
+
+    def refresh_all(self) -> None:
+        """Before a question about the whole world."""
+        if self._attached and not self.is_inside_a_step():
+            self.serve(self.world, self.follow_attributes)
 
     def drain(self) -> None:
         super().drain()
@@ -131,6 +141,8 @@ class Crowd(Loop):
             self._is_indexed = True
 
     def schedule(self, run: Any) -> None:
+        if self.holds(run):
+            self.cast.note(run)
         if self._is_indexed and self.holds(run):
             self._index(run)
         elif run.configuration.done:
@@ -183,7 +195,13 @@ class Crowd(Loop):
     def sleep_through(self, dt: float) -> bool:
         """Pass a frame in which nobody has anything to do, and tell whether it is one."""
         is_busy = self._tickers or self._restless or self._with_tasks or not self._is_indexed
-        if is_busy or self.serving is not None or self.driver is not None or self.watchers:
+        if (
+            is_busy
+            or self._attached
+            or self.serving is not None
+            or self.driver is not None
+            or self.watchers
+        ):
             return False
         end = self.now + to_picoseconds(dt)
         if self._has_an_alarm_by(end):
@@ -193,6 +211,10 @@ class Crowd(Loop):
 
     def _has_an_alarm_by(self, end: int) -> bool:
         return bool(self._alarms) and self._alarms[0][0] <= end + SLACK
+
+    def pass_frame(self, end: int, dt: float) -> None:
+        self.follow_attributes()
+        self.pass_time(end, dt)
 
     def pass_time(self, end: int, dt: float | None) -> None:
         """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
@@ -236,8 +258,10 @@ class Crowd(Loop):
             self._ticking_order = [self._tickers[number] for number in sorted(self._tickers)]
         # A closed gate changes nothing, so if nobody would hear of that step, it is not taken.
         unheard = object() if self.listeners else NOBODY
-        waiting = self.open_backlog().waiting
+        waiting, has_attached = self.open_backlog().waiting, self.has_attached
         for run in self._ticking_order:
+            if has_attached and type(run) is Attached and not self.try_to_follow(run):
+                continue
             gate = run.configuration.gate
             if gate is not None and run.listeners is unheard:
                 try:
@@ -254,7 +278,7 @@ class Crowd(Loop):
                 self.drain()
 
 
-class Crowded:
+class Crowded(Reference):
     """The base of `World`. It keeps the loop out of the public API."""
 
     _crowd: Crowd
@@ -264,7 +288,3 @@ def crowd_of(world: Crowded) -> Crowd:
     if not isinstance(world, Crowded):
         raise TypeError(f"expected a World, not {type(world).__name__}")
     return world._crowd  # noqa: SLF001
-
-
-def _has_identity(data: object) -> bool:
-    return not isinstance(data, int | float | str | bytes | tuple | frozenset | None)

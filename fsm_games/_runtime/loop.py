@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from contextlib import suppress
 from threading import get_ident
 from typing import Any, Protocol
 
 from .._core.errors import EngineError, first_of
+from .._core.graph import NO_OBJECTS, Objects
 from .._core.limits import MAX_QUEUED_EVENTS, MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
-from .._core.memory import SLACK, Memory, rebased, to_picoseconds
+from .._core.members import MISSING
+from .._core.memory import PICOSECONDS, SLACK, Memory, rebased, to_picoseconds
 from .._core.outcome import FIRED, Outcome
 from .._core.run import Fired, Plan, Run
 from .._core.step import transact
 from .._table.chart import Transition
 from .._table.forms import ALWAYS, TICK
 from .idle_tasks import warn_of_idle_tasks
-from .runs import become
-from .snapshot import Snapshot, snapshot_of, value_for
+from .runs import Attached, become
+from .snapshot import Snapshot, snapshot_of, value_at, value_for
 from .steps import RESTORE, Step, step_of
 
 _RELEASED = "released()"
@@ -50,17 +53,20 @@ class Watcher(Protocol):
 class Backlog:
     """What is left to do after a step. It exists only while a loop is busy."""
 
-    __slots__ = ("current", "errors", "thread", "waiting")
+    __slots__ = ("current", "errors", "stepping", "thread", "undo", "waiting", "when_idle")
 
     def __init__(self) -> None:
         self.waiting: deque[Job] = deque()
         self.current: Job | None = None
         self.errors: list[Exception] = []
         self.thread = get_ident()
+        self.stepping: Run | None = None
+        self.undo: dict[Run, list[tuple[Any, str, Any]]] = {}  # what its updates have overwritten
+        self.when_idle: list[Callable[[], object]] = []
 
 
 class Loop:
-    __slots__ = ("backlog", "driver", "now", "serving")
+    __slots__ = ("backlog", "driver", "has_attached", "now", "objects", "serving")
 
     listeners = NOBODY  # those who hear of every run
     watchers: tuple[Watcher, ...] = ()
@@ -70,6 +76,8 @@ class Loop:
         self.backlog: Backlog | None = None
         self.driver: Driver | None = None
         self.now = now
+        self.objects: Objects = NO_OBJECTS
+        self.has_attached = False
 
     # One call at a time
 
@@ -121,8 +129,14 @@ class Loop:
     def finish(self) -> Exception | None:
         """Run what waits and be free again. Return the first error, with any others as notes."""
         self.drain()
-        errors = self.open_backlog().errors
+        backlog = self.open_backlog()
+        errors = backlog.errors
         self.rest()
+        for function in backlog.when_idle:
+            try:
+                function()
+            except Exception as error:
+                errors.append(error)
         return first_of(errors) if errors else None
 
     def rest(self) -> None:
@@ -148,6 +162,19 @@ class Loop:
         """A held event came before anything that is waiting now."""
         self.open_backlog().waiting.appendleft((run, _RELEASED, None))
 
+    def expect_undo(self, run: Run, name: str) -> None:
+        """An update is about to set this attribute in place."""
+        undo = self.open_backlog().undo.setdefault(run, [])
+        undo.append((run.data, name, getattr(run.data, name, MISSING)))
+
+    def _close_undo(self, run: Run, has_failed: bool) -> None:
+        for data, name, old in reversed(self.open_backlog().undo.pop(run, ())):
+            if has_failed and old is not MISSING:
+                setattr(data, name, old)
+            elif has_failed:
+                with suppress(AttributeError):
+                    delattr(data, name)
+
     def queue_length(self) -> int:
         return len(self.backlog.waiting) if self.backlog else 0
 
@@ -156,12 +183,15 @@ class Loop:
 
     def attempt(self, run: Run, plan: Plan, payload: Any) -> bool:
         """Take one step. Its error waits for `finish`, so that it costs no other step its turn."""
-        mark = self.queue_length()
+        backlog = self.backlog or self.open_backlog()
+        mark, backlog.stepping = len(backlog.waiting), run
         try:
             transact(run, plan, payload)
         except Exception as error:
             self.fail(run, error, mark)
             return False
+        finally:
+            backlog.stepping = None
         return True
 
     def fail(self, run: Run, error: Exception, mark: int = 0) -> None:
@@ -201,6 +231,8 @@ class Loop:
             for trigger, payload in run.memory.released[:1]:  # noqa: B020
                 plan = run.configuration.plan(trigger).using_up(_without_first_released)
                 self.attempt(run, plan, payload)
+        elif type(run) is Attached and not self.try_to_follow(run):
+            pass
         elif run.configuration.is_restless:
             self.open_backlog().waiting.appendleft((run, trigger, payload))
             self.wake(run)
@@ -229,6 +261,38 @@ class Loop:
         become(run, configuration, data, rebased(memory, self.now))
         self.replaced(run, snapshot)
 
+    # An attached object's attribute is the truth
+
+    def refresh(self, run: Run, caller: object) -> None:
+        """Before an answer or an event: move a run to where its object says that it is."""
+        if type(run) is not Attached or not run.is_behind:
+            return
+        if not self.is_inside_a_step():
+            self.serve(caller, lambda: self._follow(run))
+        elif run.actor is not self.serving and run is not self.open_backlog().stepping:
+            self._follow(run)
+
+    def try_to_follow(self, run: Attached) -> bool:
+        """As `refresh`, but an attribute that names no state is an error that waits."""
+        try:
+            if run.is_behind:
+                self._follow(run)
+        except Exception as error:
+            self.open_backlog().errors.append(error)
+            return False
+        return True
+
+    def _follow(self, run: Attached) -> None:
+        named = getattr(run.data, run.attribute, None)
+        try:
+            states = [named] if named is None or named == [] else named
+            configuration, data, memory = value_at(run.configuration.planner, states, run.data)
+        except ValueError as error:
+            kind = type(run.data).__name__
+            raise ValueError(f"{kind}.{run.attribute} was set to {named!r:.80}: {error}") from None
+        become(run, configuration, data, rebased(memory, self.now))
+        self.replaced(run)
+
     # The clock
 
     def tick(self, caller: object, dt: float, run_frame: Callable[[int], object]) -> None:
@@ -255,6 +319,11 @@ class Loop:
 
     def fire_timer(self, run: Run, end: int, count: int, latest: list[Transition]) -> bool:
         """Fire the run's first timer at its own instant. Return False if it has run away."""
+        if type(run) is Attached and run.is_behind:
+            if self.try_to_follow(run):
+                return True
+            run.memory = rebased(run.memory, max(end - self.now, PICOSECONDS))
+            return False
         timer = run.memory.timers[0]
         plan = run.configuration.planner.timeout_plan(run.configuration, timer)
         if count > MAX_TIMEOUTS_IN_A_TICK - WATCHED_ROUNDS:
@@ -281,6 +350,8 @@ class Loop:
         error: BaseException | None = None,
     ) -> None:
         trigger = plan.trigger
+        if self.backlog is not None and self.backlog.undo:
+            self._close_undo(run, has_failed=error is not None)
         listeners = (run.listeners or NOBODY) + self.listeners
         if fired or plan.use_up or trigger is ALWAYS:
             self.schedule(run)
@@ -318,7 +389,8 @@ class Loop:
                 self.open_backlog().errors.append(raised)
 
     def set_listeners(self, run: Run, listeners: Listeners) -> None:
-        is_of_interest = self.driver is not None or run.configuration.planner.program.has_tasks
+        program = run.configuration.planner.program
+        is_of_interest = self.driver is not None or program.has_tasks or program.changed_names
         run.listeners = listeners or (NOBODY if is_of_interest or self.holds(run) else None)
 
     # A world overrides these.
@@ -331,10 +403,6 @@ class Loop:
 
     def dismiss(self, run: Run) -> None:
         pass
-
-    def references(self) -> Mapping[int, Any]:
-        """The objects that a kept value refers to, and does not copy, by their ids."""
-        return {}
 
 
 def _second_thread() -> RuntimeError:

@@ -6,28 +6,26 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Never, TypeAlias
 
 import transitions
 
-from .._core.callbacks import Cue
 from .._core.errors import as_save_error
-from .._core.kept import Copier, as_data
-from .._core.memory import BLANK, Memory
-from .._core.microsteps import by_region
+from .._core.kept import Kept
+from .._core.memory import BLANK
 from .._core.payloads import NOTHING, packed
 from .._core.plans import Planner
 from .._core.program import Codecs, Program
-from .._core.run import Run, Value
+from .._core.run import Run
 from .._runners.compiled import CompiledRunner
 from .._runners.stock import StockClass, StockRunner
-from .._table.chart import Scope, entry_set, leaves_among
-from .._table.names import Name, listed, renaming
+from .._table.names import Name, renaming
 from .._table.parts import Data, as_tuple
 from .._table.problems import TableWarning
 from .._table.table import Table
 from .actor import Actor, enter_initial_states, new_run
-from .attach import add_helpers, check_attachable
+from .attach import check_attachable
 from .crowd import Crowd, Crowded, crowd_of
+from .helpers import add_helpers
 from .loop import Loop
 from .runs import Attached
-from .snapshot import Snapshot, unknown_state, value_for, value_of
+from .snapshot import Snapshot, value_at, value_for, value_of
 from .stepper import stepper_for
 
 if TYPE_CHECKING:
@@ -76,7 +74,7 @@ class Machine(Generic[Data]):
         if not isinstance(table, Table):
             raise TypeError(f"Machine takes a Table, not {type(table).__name__}")
         self._planners = Planners(Program(table, data_type, as_tuple(keep), codecs), runner)
-        for warning in table.warnings:
+        for warning in self._planners.program.warnings:
             warnings.warn(str(warning), TableWarning, stacklevel=2)
 
     @property
@@ -112,8 +110,8 @@ class Machine(Generic[Data]):
         """Make `obj` the data of a new actor, and treat it as `transitions` treats a model.
 
         It gains `obj.jump()`, `obj.may_jump()`, `obj.is_ducking()` and `obj.trigger(name)`, and its
-        `attribute` always names the state. If it already names one, the actor starts there, with no
-        callbacks.
+        `attribute` always names the state. If it already names one, or comes to name another, the
+        actor goes there, with no callbacks.
         """
         program = self._planners.program
         check_attachable(program, obj, attribute)
@@ -124,12 +122,13 @@ class Machine(Generic[Data]):
         if is_new := named is None or named == "":
             value = planner.initial_configuration, obj, BLANK
         else:
-            value = _value_at(planner, named, obj)
+            value = value_at(planner, named, obj)
         run = new_run(Attached, value, loop)
         actor: Actor[Data] = Actor(run)
-        run.attribute = attribute
+        run.bind(attribute)
         run.show()
-        add_helpers(program, actor, attribute)
+        add_helpers(program, actor, obj, attribute)
+        loop.has_attached = True
         if isinstance(loop, Crowd):
             loop.join(run, actor)
         if is_new:
@@ -144,7 +143,7 @@ class Machine(Generic[Data]):
 
     def at(self, states: Name | Iterable[Name], data: Data | None = None) -> Snapshot[Data]:
         """A snapshot in these states, with the rest initial, fresh timers and no callbacks."""
-        return Snapshot(_value_at(self._planners.pure, states, self._as_held(data)))
+        return Snapshot(value_at(self._planners.pure, states, self._as_held(data)))
 
     def step(
         self,
@@ -181,7 +180,7 @@ class Machine(Generic[Data]):
     def _as_held(self, data: Data | None) -> Any:
         program = self._planners.program
         data = program.first_data(data)
-        return Copier(dict).keep(data, program.keep) if program.keep else data
+        return Kept(data, program.keep) if program.keep else data
 
     def __repr__(self) -> str:
         data = f" on {self.data_type.__name__}" if self.data_type else ""
@@ -200,24 +199,3 @@ def planners_of(machine: Machine[Any]) -> Planners:
     if not isinstance(machine, Machine):
         raise TypeError(f"expected a Machine, not {type(machine).__name__}")
     return machine._planners  # noqa: SLF001
-
-
-def _value_at(planner: Planner, states: object, data: Any) -> Value:
-    program, chart = planner.program, planner.program.chart
-    nodes = []
-    for name in as_tuple(states):
-        if (node := chart.find(name)) is None:
-            raise unknown_state(chart, name)
-        nodes.append(node)
-    active = entry_set(Scope(chart.root, False), nodes)
-    if not set(nodes) <= set(active):
-        raise ValueError(f"{listed(node.key for node in nodes)} cannot be active together")
-    configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
-    reader = Run(configuration, as_data(data), BLANK, Loop())
-    timers = (
-        timer if timer.length >= 0 else program.timer_starter(timer, Cue(""))(reader, None)
-        for node in active
-        for timer in program.microsteps.timers.get(node, ())
-    )
-    memory = Memory(tuple(sorted(filter(None, timers))))
-    return configuration.restless() if configuration.settles else configuration, data, memory

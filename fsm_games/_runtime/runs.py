@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from .._core.kept import Copier, Kept
+from .._core.kept import Kept
 from .._core.memory import Memory
 from .._core.run import Configuration, Run
-from .._table.names import Name
+from .._core.stand_ins import assign_anew
+from .._table.chart import Chart, Leaves
+from .._table.names import Name, key_of
+from .._table.parts import as_tuple
 
 
 class Member(Run):
@@ -22,12 +25,12 @@ class Member(Run):
 
 
 class Attached(Member):
-    """It keeps an attribute of its data equal to its state."""
+    """An attribute of its data names its state. Where the two differ, the attribute is right."""
 
-    __slots__ = ("_configuration", "attribute", "shown")
+    __slots__ = ("_configuration", "_shown", "attribute")
 
     attribute: str
-    shown: Name | list[Name]
+    _shown: tuple[str, ...]  # the leaves that the attribute was last known to name
 
     @property
     def configuration(self) -> Configuration:
@@ -36,25 +39,47 @@ class Attached(Member):
     @configuration.setter
     def configuration(self, configuration: Configuration) -> None:
         self._configuration = configuration
-        if hasattr(self, "attribute"):
+        if hasattr(self, "_shown") and self._shown != _keys(configuration.leaves):
             self.show()
 
+    def bind(self, attribute: str) -> None:
+        """Begin to mirror an attribute, which names the state already or is about to."""
+        self.attribute, self._shown = attribute, _keys(self._configuration.leaves)
+        self._configuration.planner.program.is_attached = True
+
     def show(self) -> None:
-        """As in stock, that is the leaf, or a list of leaves if several regions are active."""
-        leaves = self._configuration.planner.program.chart.leaves_in(self._configuration.leaves)
-        names = [leaf.state.name for leaf in leaves]
-        self.shown = names if len(names) > 1 else names[0]
-        if getattr(self.data, self.attribute, None) is not self.shown:
-            setattr(self.data, self.attribute, self.shown)
+        planner, leaves = self._configuration.planner, self._configuration.leaves
+        self.bind(self.attribute)
+        shown = attribute_value(planner.program.chart, leaves)
+        if getattr(self.data, self.attribute, None) is not shown:
+            (assign_anew if planner is planner.pure else setattr)(self.data, self.attribute, shown)
+
+    @property
+    def is_behind(self) -> bool:
+        """Tell whether the attribute has been set to something else from outside."""
+        named = getattr(self.data, self.attribute, None)
+        if type(named) is str:
+            return (named,) != self._shown
+        return tuple(map(key_of, as_tuple(named))) != self._shown
 
 
-def become(
-    run: Run, configuration: Configuration, data: Any, memory: Memory, copier: Copier | None = None
-) -> None:
+def attribute_value(chart: Chart, leaves: Leaves) -> Name | list[Name]:
+    """As in stock, that is the leaf, or a list of leaves if several regions are active."""
+    names = [leaf.state.name for leaf in chart.leaves_in(leaves)]
+    return names if len(names) > 1 else names[0]
+
+
+def _keys(leaves: Leaves) -> tuple[str, ...]:
+    return tuple(filter(None, leaves))
+
+
+def become(run: Run, configuration: Configuration, data: Any, memory: Memory) -> None:
     """Give a run other values. An object that it already has stays its data."""
     if type(data) is Kept:
-        is_at_home = type(run.data) is type(data.owner) or type(run) is Attached
-        data = data.write_onto(run.data if is_at_home else data.owner, copier)
+        is_at_home = isinstance(run.data, type(data.owner)) or type(run) is Attached
+        data = data.write_onto(run.data if is_at_home else data.owner)
     if type(run) is not Attached:
         run.data = data
     run.configuration, run.memory = configuration, memory
+    if type(run) is Attached:
+        run.show()

@@ -2,16 +2,22 @@
 
 from typing import Any, Generic
 
-from .._core.kept import Copier, as_data
-from .._core.memory import Memory, rebased, seconds_until
+from .._core.callbacks import Cue
+from .._core.kept import Kept, as_data
+from .._core.layouts import Reference
+from .._core.memory import BLANK, Memory, rebased, seconds_until
+from .._core.microsteps import by_region
 from .._core.run import Configuration, Planning, Run, Value
+from .._core.stand_ins import assign_anew
 from .._core.triggers import state_of
-from .._table.chart import Chart
-from .._table.names import Name, hint, key_of, quoted
-from .._table.parts import Data
+from .._table.chart import Chart, Scope, entry_set, leaves_among
+from .._table.names import Name, hint, key_of, listed, quoted
+from .._table.parts import Data, as_tuple
+from .helpers import add_helpers, helper_of
+from .runs import attribute_value
 
 
-class Located(Generic[Data]):
+class Located(Reference, Generic[Data]):
     __slots__ = ()
 
     _configuration: Configuration
@@ -85,9 +91,17 @@ class Snapshot(Located[Data]):
     @property
     def data(self) -> Data:
         """The data itself. Under `keep`, a stand-in for the object that has the kept values."""
-        if self._configuration.planner.program.keep:
-            return as_data(self._data)  # type: ignore[no-any-return]
-        return self._data  # type: ignore[no-any-return]
+        held = self._data
+        if type(held) is not Kept:
+            return held  # type: ignore[no-any-return]
+        program = self._configuration.planner.program
+        helper = helper_of(program, held.owner)
+        stand_in = held.stand_in((helper.attribute,) if helper else ())
+        if helper is not None:
+            shown = attribute_value(program.chart, self._configuration.leaves)
+            assign_anew(stand_in, helper.attribute, shown)
+            add_helpers(program, self, stand_in, helper.attribute)
+        return stand_in  # type: ignore[no-any-return]
 
     def _identity(self) -> tuple[object, ...]:
         configuration = self._configuration
@@ -131,6 +145,28 @@ def value_for(planner: Planning, snapshot: Snapshot[Any]) -> Value:
     return configuration.under(planner), data, memory
 
 
+def value_at(planner: Planning, states: object, data: Any) -> Value:
+    """In these states, with the rest initial, and fresh timers."""
+    program, chart = planner.program, planner.program.chart
+    nodes = []
+    for name in as_tuple(states):
+        if (node := chart.find(name)) is None:
+            raise unknown_state(chart, name)
+        nodes.append(node)
+    active = entry_set(Scope(chart.root, False), nodes)
+    if not set(nodes) <= set(active):
+        raise ValueError(f"{listed(node.key for node in nodes)} cannot be active together")
+    configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
+    reader = Run(configuration, as_data(data), BLANK, None)
+    timers = (
+        timer if timer.length >= 0 else program.timer_starter(timer, Cue(""))(reader, None)
+        for node in active
+        for timer in program.microsteps.timers.get(node, ())
+    )
+    memory = Memory(tuple(sorted(filter(None, timers))))
+    return configuration.restless() if configuration.settles else configuration, data, memory
+
+
 def present_value(run: Run, data: Any) -> Value:
     """A run as it stands, on the planner that skips effects, and with timers that count from 0."""
     configuration, memory = run.configuration, run.memory
@@ -141,5 +177,5 @@ def present_value(run: Run, data: Any) -> Value:
 
 def snapshot_of(run: Run) -> Snapshot[Any]:
     keep = run.configuration.planner.program.keep
-    data = Copier(run.loop.references).keep(run.data, keep) if keep else run.data
+    data = Kept(run.data, keep, run.loop.objects) if keep else run.data
     return Snapshot(present_value(run, data))

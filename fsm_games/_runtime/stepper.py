@@ -1,6 +1,6 @@
 """The pure step: one run that skips effects, loaded with one value after another."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,11 +8,14 @@ from .._core.kept import Kept
 from .._core.memory import BLANK, rebased
 from .._core.outcome import REFUSED, Outcome
 from .._core.plans import Planner
-from .._core.run import Fired, Plan, Run, Value
+from .._core.run import Configuration, Fired, Plan, Run, Value
+from .._core.stand_ins import leaving_alone, stand_in_for
 from .._core.step import transact
 from .._core.triggers import find_plan, raise_if_invalid
 from .._table.forms import TICK
+from .helpers import Helper, add_helpers, helper_of
 from .loop import NOBODY, Loop
+from .runs import Attached
 
 
 class _NotingLoop(Loop):
@@ -93,20 +96,46 @@ class Stepper:
             loop.now = 0
 
 
-class _KeepingStepper(Stepper):
-    """Steps a stand-in, and leaves the real object alone."""
+class _StandInStepper(Stepper):
+    """Steps a stand-in for an object that is kept or attached, and leaves the real one alone."""
 
     def step(self, value: Value, trigger: Any, payload: Any) -> Value | None:
-        stand_in = value[1].stand_in()
-        after = super().step((value[0], stand_in, value[2]), trigger, payload)
-        return after and (after[0], value[1].after_step(stand_in, after[1]), after[2])
+        step = super().step
+        return self._apart(value, lambda apart: step(apart, trigger, payload))
 
     def _take(self, value: Value, plan: Plan) -> Value:
-        kept: Kept = value[1]
-        stand_in = kept.stand_in()
-        configuration, data, memory = super()._take((value[0], stand_in, value[2]), plan)
-        return configuration, kept.after_step(stand_in, data), memory
+        take = super()._take
+        return self._apart(value, lambda apart: take(apart, plan)) or value
+
+    def _apart(self, value: Value, go: Callable[[Value], Value | None]) -> Value | None:
+        configuration, held, memory = value
+        program, is_kept = self.planner.program, type(held) is Kept
+        owner = held.owner if is_kept else held
+        helper = helper_of(program, owner)
+        if helper is None and not is_kept:
+            return go(value)
+        to_be_set = program.changed_names + ((helper.attribute,) if helper else ())
+        twins: dict[int, Any] = {}
+        stand_in = held.stand_in(to_be_set, twins) if is_kept else stand_in_for(owner, to_be_set)
+        usual = self._run
+        try:
+            with leaving_alone(owner, to_be_set):
+                if helper is not None:
+                    self._run = self._attached(helper, configuration, stand_in)
+                after = go((configuration, stand_in, memory))
+        finally:
+            self._run = usual
+        return after and (after[0], held.after_step(twins, after[1]) if is_kept else held, after[2])
+
+    def _attached(self, helper: Helper, configuration: Configuration, stand_in: Any) -> Run:
+        run = Attached(configuration, stand_in, BLANK, self._loop)
+        run.listeners, run.resident = self._run.listeners, None
+        run.bind(helper.attribute)
+        run.show()
+        add_helpers(helper.program, type(helper.actor)(run), stand_in, helper.attribute)
+        return run
 
 
 def stepper_for(planner: Planner) -> Stepper:
-    return (_KeepingStepper if planner.program.keep else Stepper)(planner)
+    program = planner.program
+    return (_StandInStepper if program.keep or program.is_attached else Stepper)(planner)

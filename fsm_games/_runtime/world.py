@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from .._core.errors import Mismatch, UnknownTrigger, as_save_error
-from .._core.kept import Copier
+from .._core.graph import Copier, Image
 from .._core.memory import BLANK, PICOSECONDS, Memory, rebased, seconds_until
 from .._core.payloads import NOTHING, packed
+from .._core.program import Codecs, Program, checked_codecs
 from .._core.run import Configuration, Value
 from .._core.triggers import known_event
 from .._table import forms
-from .._table.names import Name, renaming
-from .._table.parts import Data
+from .._table.names import Name, hint, quoted, renaming
+from .._table.parts import Data, as_tuple
+from .._table.problems import TableError, TableWarning
 from .actor import Actor, enter_initial_states, new_run, run_of
+from .attach import check_attachable
 from .crowd import Crowd, Crowded
+from .helpers import add_helpers
 from .loop import with_listener
 from .machine import Machine, planners_of
-from .runs import Member, become
+from .runs import Attached, Member, become
 from .snapshot import Snapshot, present_value, value_for
 from .steps import Step
 
@@ -29,10 +34,34 @@ class World(Crowded):
 
     An actor with no active `tick()` row and no timer due costs a frame nothing. Sends between
     the actors from inside callbacks share one queue. Done actors leave.
+
+    `data` is the world's own, such as a score or a `Random`, and is rewound and saved with the
+    rest: all of it, or with `keep` only those attributes. `codecs` are as for a `Machine`.
     """
 
-    def __init__(self) -> None:
-        self._crowd = Crowd()
+    def __init__(
+        self, data: Any = None, *, keep: str | Iterable[str] = (), codecs: Codecs | None = None
+    ) -> None:
+        self._crowd = Crowd(self)
+        self._crowd.cast.set_data(data, as_tuple(keep))
+        self._crowd.cast.codecs = checked_codecs(codecs or {})
+
+    @property
+    def data(self) -> Any:
+        """The world's own data. Assign to it to replace a value that cannot change."""
+        return self._crowd.cast.data
+
+    @data.setter
+    def data(self, data: Any) -> None:
+        cast = self._crowd.cast
+        cast.set_data(data, cast.keep)
+
+    def when_idle(self, function: Callable[[], object]) -> None:
+        """Call `function()` when the present send or tick is over, or at once if there is none."""
+        if self._crowd.is_inside_a_step():
+            self._crowd.open_backlog().when_idle.append(function)
+        else:
+            function()
 
     def spawn(self, machine: Machine[Data], data: Data | None = None) -> Actor[Data]:
         """Start an actor in this world."""
@@ -68,13 +97,16 @@ class World(Crowded):
         """Pass `dt` seconds: fire all timers in time order, then each actor's `tick()` rows."""
         crowd = self._crowd
         if not crowd.sleep_through(dt):
-            crowd.tick(self, dt, lambda end: crowd.pass_time(end, dt))
+            crowd.tick(self, dt, lambda end: crowd.pass_frame(end, dt))
 
     def broadcast(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> None:
         """Send, in spawn order, to each actor that has a row for `trigger` now, or defers it."""
         if forms.parse(trigger) or isinstance(trigger, type):
             raise UnknownTrigger(f"{trigger!r} cannot be sent; give a name or an event object")
         crowd, payload = self._crowd, packed(payload, args, kwargs)
+
+        crowd.refresh_all()
+        _warn_if_misspelt(trigger, crowd.programs)
 
         def enqueue() -> None:
             for run in list(crowd.members.values()):
@@ -102,6 +134,7 @@ class World(Crowded):
     @property
     def next_timeout(self) -> float | None:
         """The seconds until some actor's timer is due, or None if none is running."""
+        self._crowd.refresh_all()
         due = self._crowd.first_due
         return None if due is None else seconds_until(due, self._crowd.now)
 
@@ -109,20 +142,29 @@ class World(Crowded):
         """The clock, who is here, and all that each actor's own snapshot would hold."""
         crowd = self._crowd
         crowd.require_outside_a_step("a world's snapshot cannot be taken")
-        copier = Copier(crowd.references)
-        entries = []
-        for run in crowd.members.values():
-            configuration = run.configuration
-            keep = configuration.planner.program.keep
-            data = copier.keep(run.data, keep) if keep else run.data
-            entries.append((run, run.resident, configuration, data, run.memory))
-        return WorldSnapshot((crowd, crowd.now, crowd.next_id, entries, copier.references))
+        crowd.refresh_all()
+        entries = [
+            (run, run.resident, run.configuration, run.data, run.memory)
+            for run in crowd.members.values()
+        ]
+        cast = crowd.cast
+        return WorldSnapshot(
+            (
+                crowd,
+                crowd.now,
+                crowd.next_id,
+                entries,
+                cast.data,
+                cast.image(),
+                dict(cast.half_gone),
+            )
+        )
 
     def restore(self, snapshot: WorldSnapshot) -> None:
         """Rewind to `snapshot`, with no callbacks. Actors that died come back; later ones leave."""
         if not isinstance(snapshot, WorldSnapshot):
             raise TypeError(f"expected a WorldSnapshot, not {type(snapshot).__name__}")
-        crowd, now, next_id, entries, references = _contents_of(snapshot)
+        crowd, now, next_id, entries, own_data, image, half_gone = _contents_of(snapshot)
         if crowd is not self._crowd:
             raise ValueError("this snapshot is of another world; dump_world makes a portable one")
         crowd.require_outside_a_step("a world cannot be restored")
@@ -131,9 +173,13 @@ class World(Crowded):
             crowd.distrust_index()  # the next tick rebuilds it, so a long rewind pays only once
             crowd.keep_only([entry[0] for entry in entries], [entry[1] for entry in entries])
             crowd.now, crowd.next_id = now, next_id
-            copier = Copier(lambda: references)
+            self.data = image.put_back()(own_data)
+            crowd.cast.rewound(half_gone)
             for run, _, configuration, data, memory in entries:
-                become(run, configuration, data, memory, copier)
+                if type(run) is Attached:
+                    _move(run, configuration, data, memory)
+                else:
+                    run.configuration, run.data, run.memory = configuration, data, memory
             is_heard = crowd.listeners or crowd.driver or crowd.watchers
             for run in list(crowd.members.values()):
                 if is_heard or run.listeners:
@@ -152,18 +198,20 @@ class World(Crowded):
 
         crowd, program, planner = self._crowd, planners_of(old).program, planners_of(new).in_a_world
         crowd.require_outside_a_step("a machine cannot be swapped")
+        crowd.refresh_all()
 
         def move_all() -> None:
             moves = []
             for run in crowd.members.values():
                 if run.configuration.planner.program is program:
                     with as_save_error(f"actor {run.id} does not fit the new machine"):
-                        if type(run) is not Member and any(r.update for r in new.table.transitions):
-                            raise Mismatch("it is attached, so the table can have no update")
+                        _check_still_attachable(run, planner.program)
                         value = adopted(planner, present_value(run, run.data), renaming(renamed))
                     moves.append((run, *value))
             for run, configuration, data, memory in moves:
-                become(run, configuration, data, rebased(memory, crowd.now))
+                _move(run, configuration, data, rebased(memory, crowd.now))
+            crowd.cast.swap(program, planner.program)
+            crowd.programs.add(planner.program)
             for run, *_ in moves:
                 crowd.replaced(run)
 
@@ -187,21 +235,23 @@ class World(Crowded):
     def __repr__(self) -> str:
         return f"<World of {len(self):,} actors>"
 
-    def __getstate__(self) -> tuple[int, int, list[Actor[Any]]]:
-        return self._crowd.now, self._crowd.next_id, list(self)
+    def __getstate__(self) -> _State:
+        crowd = self._crowd
+        return crowd.now, crowd.next_id, list(self), crowd.cast.__getstate__()
 
-    def __setstate__(self, state: tuple[int, int, list[Actor[Any]]]) -> None:
-        now, next_id, actors = state
-        self._crowd = Crowd(now, next_id)
+    def __setstate__(self, state: _State) -> None:
+        now, next_id, actors, cast = state
+        self._crowd = Crowd(self, now, next_id)
+        self._crowd.cast.carry_on(cast)
         # An actor whose data leads back here is not filled in yet, so the next tick indexes them.
         self._crowd.distrust_index()
         for actor in actors:
             self._crowd.join(run_of(actor), actor)
 
     def __copy__(self) -> World:
-        now, next_id, actors = self.__getstate__()
+        now, next_id, actors, cast = self.__getstate__()
         twin = object.__new__(type(self))
-        twin.__setstate__((now, next_id, list(map(copy.copy, actors))))
+        twin.__setstate__((now, next_id, list(map(copy.copy, actors)), cast))
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> World:
@@ -213,7 +263,8 @@ class World(Crowded):
 
 
 _Entry = tuple[Member, Actor[Any], Configuration, Any, Memory]
-_Contents = tuple[Crowd, int, int, list[_Entry], Mapping[int, Any]]
+_Contents = tuple[Crowd, int, int, list[_Entry], Any, Image, dict[int, Any]]
+_State = tuple[int, int, list[Actor[Any]], tuple[Any, ...]]
 
 
 class WorldSnapshot:
@@ -225,12 +276,38 @@ class WorldSnapshot:
         self._contents = contents
 
     def __repr__(self) -> str:
-        _, now, _, entries, _ = self._contents
+        _, now, _, entries, *_ = self._contents
         return f"<WorldSnapshot of {len(entries):,} actors at {now / PICOSECONDS:g} s>"
 
 
 def _contents_of(snapshot: WorldSnapshot) -> _Contents:
     return snapshot._contents  # noqa: SLF001
+
+
+def _move(run: Member, configuration: Configuration, data: Any, memory: Memory) -> None:
+    """As `become`, but perhaps onto another machine, whose helpers an attached object gets."""
+    old, new = run.configuration.planner.program, configuration.planner.program
+    become(run, configuration, data, memory)
+    if type(run) is Attached and new is not old:
+        add_helpers(new, run.resident, run.data, run.attribute)
+
+
+def _check_still_attachable(run: Member, program: Program) -> None:
+    if type(run) is Attached:
+        try:
+            check_attachable(program, run.data, run.attribute)
+        except TableError as error:
+            raise Mismatch(*(f"it is attached: {each}" for each in error.errors)) from None
+
+
+def _warn_if_misspelt(trigger: object, programs: Iterable[Program]) -> None:
+    """One that nobody knows may be for enemies that have yet to come, unless it is nearly known."""
+    charts = [program.chart for program in programs]
+    if isinstance(trigger, Name) and not any(known_event(each, trigger, None) for each in charts):
+        known = (name for each in charts for name in each.triggers)
+        if nearest := hint(trigger, known, cutoff=0.75):
+            message = f"no machine of this world has the trigger {quoted(trigger)}{nearest}"
+            warnings.warn(message, TableWarning, stacklevel=3)
 
 
 def _can_hear(run: Member, trigger: str) -> bool:

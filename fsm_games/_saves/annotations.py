@@ -34,6 +34,8 @@ def field_types(annotation: Any) -> dict[str, Any]:
         inner |= {each.__name__: each for each in getattr(base, "__type_params__", ())}
         for name, declared in annotations_of(base).items():
             found[name] = resolved(declared, scope, {base.__name__: base} | inner)
+    for field in getattr(owner, "__attrs_attrs__", ()):  # attr.ib(type=int) leaves no annotation
+        found.setdefault(field.name, field.type or Any)
     arguments = _type_arguments(annotation)
     return {name: _filled(declared, arguments) for name, declared in found.items()}
 

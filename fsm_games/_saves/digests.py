@@ -1,18 +1,15 @@
 """Short texts that identify a table or a row from one run of a program to the next."""
 
 import hashlib
-from collections.abc import Iterable
 from types import CodeType
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from .._core.program import Program
-from .._table import forms
-from .._table.expressions import Role
 from .._table.names import callback_name, key_of
 from .._table.parts import CALLBACK_COLUMNS, Row, as_tuple
 
-_digests: WeakKeyDictionary[Program, tuple[str, str]] = WeakKeyDictionary()
+_fingerprints: WeakKeyDictionary[Program, str] = WeakKeyDictionary()
 
 
 def signature(row: Row[Any]) -> str:
@@ -35,35 +32,12 @@ def callbacks_text(row: Row[Any]) -> str:
 
 def fingerprint(program: Program) -> str:
     """Tell apart machines that have the same name and data type."""
-    return _digests_of(program)[0]
-
-
-def rules_digest(program: Program) -> str:
-    """It changes with whatever may give an `always()` row or a held event something new to do."""
-    return _digests_of(program)[1]
-
-
-def _digests_of(program: Program) -> tuple[str, str]:
-    if program not in _digests:
+    if program not in _fingerprints:
         chart = program.chart
         states = [(node.key, node.end, node.parallel) for node in chart.states]
         rows = [(t.trigger, t.source.key, t.kind.value, t.target.key) for t in chart.transitions]
-        automatic = [each.row for each in chart.transitions if each.event == forms.ALWAYS]
-        guards = [(_guards(program, r.conditions), _guards(program, r.unless)) for r in automatic]
-        waits = [(node.state.final, [*map(key_of, node.state.defer)]) for node in chart.states]
-        _digests[program] = _digest((states, rows)), _digest((states, rows, guards, waits))
-    return _digests[program]
-
-
-def _guards(program: Program, guards: Iterable[object]) -> list[object]:
-    found = ((guard, program.find_callback(guard, Role.GUARD)) for guard in guards)
-    return [
-        (
-            callback_name(guard),
-            _body(callback.member.value if callback and callback.member else guard),
-        )
-        for guard, callback in found
-    ]
+        _fingerprints[program] = _digest((states, rows))
+    return _fingerprints[program]
 
 
 def _body(function: Any) -> object:

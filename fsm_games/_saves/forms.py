@@ -1,7 +1,6 @@
 """Choose the JSON form for each annotation of one program."""
 
 import collections
-import dataclasses
 import types
 import typing
 from collections import abc
@@ -14,8 +13,10 @@ from .._core.program import Program
 from .._runtime.snapshot import Snapshot
 from .._table.frozen import Declared
 from .annotations import field_types, payload_type
-from .container_forms import FROZEN_PLAIN, KEPT_PLAIN, PLAIN, Fields, Items, OneOf, Pairs
+from .container_forms import FROZEN_PLAIN, KEPT_PLAIN, PLAIN, Items, Pairs
 from .leaf_forms import TEXT_FORMS, ByCodec, ByPydantic, Choice, OfSnapshot, Scalar
+from .records import Fields, field_names
+from .unions import OneOf
 from .values import Form
 
 _WRAPPERS = (typing.Annotated, typing.Final, typing.Required, typing.NotRequired)
@@ -34,8 +35,13 @@ class Forms:
         self._by_class: dict[Any, Form] = {}
         self._payloads: dict[tuple[str, int | str], tuple[Any, Form]] = {}
         self.data = self.of(program.data_type or Any)
-        annotated = field_types(program.data_type) if program.keep else {}
-        self.kept = {name: self.of(annotated.get(name, Any), KEPT_PLAIN) for name in program.keep}
+        self._kept: dict[tuple[str, ...], dict[str, Form]] = {}
+
+    def kept(self, names: tuple[str, ...]) -> dict[str, Form]:
+        if names not in self._kept:
+            annotated = field_types(self._program.data_type)
+            self._kept[names] = {n: self.of(annotated.get(n, Any), KEPT_PLAIN) for n in names}
+        return self._kept[names]
 
     def payload(self, trigger: str, which: int | str = 0) -> tuple[Any, Form]:
         """The annotation of one of a trigger's values, and its form."""
@@ -56,7 +62,7 @@ class Forms:
             return OneOf(choices) if choices else self.of(annotation.__bound__ or Any)
         if origin is typing.Annotated and any(map(_is_for_pydantic, arguments[1:])):
             return ByPydantic(annotation)
-        if origin in _WRAPPERS:
+        if origin in _WRAPPERS or _is_a_column(origin):
             return self.of(arguments[0], untyped)
         if isinstance(annotation, typing.NewType):
             return self.of(annotation.__supertype__)
@@ -85,7 +91,9 @@ class Forms:
             return ByPydantic(annotation)
         if _field_names(kind) is not None:
             if annotation not in self._by_class:
-                self._by_class[annotation] = Fields(kind, lambda: self._fields(kind, annotation))
+                self._by_class[annotation] = Fields(
+                    kind, lambda: self._fields(kind, annotation), self.of
+                )
             return self._by_class[annotation]
         containers = [self._container(k, annotation, untyped) for k in _STAND_FOR.get(kind, [kind])]
         return containers[0] if len(containers) == 1 else OneOf(containers)
@@ -111,11 +119,15 @@ class Forms:
 
 
 def _field_names(kind: Any) -> list[str] | None:
-    if dataclasses.is_dataclass(kind):
-        return [field.name for field in dataclasses.fields(kind)]
-    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
-        return list(kind._fields)
-    return list(field_types(kind)) if hasattr(kind, "__optional_keys__") else None
+    is_a_typed_dict = hasattr(kind, "__optional_keys__")
+    return list(field_types(kind)) if is_a_typed_dict else field_names(kind)
+
+
+def _is_a_column(origin: Any) -> bool:
+    """SQLAlchemy's `Mapped[int]` holds an `int`."""
+    return getattr(origin, "__name__", "") == "Mapped" and origin.__module__.startswith(
+        "sqlalchemy"
+    )
 
 
 def _is_for_pydantic(metadata: object) -> bool:

@@ -5,7 +5,7 @@ import random
 import struct
 import typing
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, time
 from enum import Enum
 from fractions import Fraction
 from typing import Any
@@ -16,6 +16,7 @@ from .._runtime.snapshot import Snapshot
 from .by_pydantic import decode, encode
 from .values import Reader, Writer, unexpected
 
+_FOLD = "[fold]"
 _SCALARS = (bool, int, float, str, type(None))
 # As in Python's own typing, a narrower number may stand for a wider one. It comes back as it was.
 _ALSO_TAKEN = {int: (bool,), float: (int, bool), Fraction: (int, bool, float)}
@@ -56,6 +57,7 @@ class Choice:
         return any(type(each) is type(value) and each == value for each in self._members)
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
+        writer.doubts += not isinstance(self._members, type)  # two literals may be written alike
         return _as_json(value)
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:
@@ -86,6 +88,7 @@ class Text:
         return type(value) is self._kind
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
+        writer.doubts += self._kind is not random.Random
         return self._to_text(value)
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:
@@ -108,20 +111,27 @@ def _random_from_text(text: str) -> random.Random:
     return luck
 
 
-def _datetime_as_text(moment: datetime) -> str:
+def _moment_as_text(moment: datetime | time) -> str:
+    """`fold` tells the two readings apart on the night that the clocks go back."""
     zone = getattr(moment.tzinfo, "key", None)
-    return f"{moment.isoformat()}[{zone}]" if zone else moment.isoformat()
+    return moment.isoformat() + (f"[{zone}]" if zone else "") + _FOLD * moment.fold
 
 
 def _datetime_from_text(text: str) -> datetime:
-    moment, _, zone = text.removesuffix("]").partition("[")
+    moment, _, zone = text.removesuffix(_FOLD).removesuffix("]").partition("[")
     parsed = datetime.fromisoformat(moment)
-    return parsed.astimezone(ZoneInfo(zone)) if zone else parsed
+    parsed = parsed.astimezone(ZoneInfo(zone)) if zone else parsed
+    return parsed.replace(fold=1) if text.endswith(_FOLD) else parsed
+
+
+def _time_from_text(text: str) -> time:
+    return time.fromisoformat(text.removesuffix(_FOLD)).replace(fold=int(text.endswith(_FOLD)))
 
 
 TEXT_FORMS: dict[Any, Text] = {
     random.Random: Text(random.Random, _random_as_text, _random_from_text),
-    datetime: Text(datetime, _datetime_as_text, _datetime_from_text),
+    datetime: Text(datetime, _moment_as_text, _datetime_from_text),
+    time: Text(time, _moment_as_text, _time_from_text),
 }
 
 
@@ -159,6 +169,7 @@ class ByPydantic:
             return True
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
+        writer.doubts += 1
         return encode(value, self._annotation, path, writer.write_snapshot)
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:
@@ -172,6 +183,7 @@ class OfSnapshot:
         return isinstance(value, Snapshot)
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
+        writer.doubts += 1
         return _at(path, writer.write_snapshot, value)
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:

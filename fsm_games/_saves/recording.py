@@ -26,7 +26,6 @@ from .._table import forms
 from .._table.limits import MAX_FILE_BYTES
 from .._table.names import key_of
 from .digests import callbacks_text, signature
-from .sameness import difference
 from .schema import (
     RECORDING,
     VERSIONS,
@@ -39,8 +38,9 @@ from .schema import (
     with_envelope,
     without_envelope,
 )
-from .snapshots import Saving, checked_save, references_of
-from .worlds import references_in
+from .snapshots import ITS_OWN, Saving, checked_save, refer_within
+from .values import Mark
+from .world_writer import mark_in
 
 
 def record(actor: Actor[Any], path: str | PathLike[str]) -> Recorder:
@@ -108,11 +108,18 @@ class Recorder:
         return line
 
     def _saving(self, value: Value) -> Saving:
-        loop = self._run.loop
-        if type(value[1]) is not Kept or not value[1].references or not isinstance(loop, Crowd):
-            return Saving(references_of(value))
-        own = {id(value[1].owner): ({"$data": None}, value[1].owner)}
-        return Saving({**references_in(loop, None, every_data=True), **own})
+        loop, kept = self._run.loop, value[1]
+        if type(kept) is not Kept or not isinstance(loop, Crowd):
+            return Saving(refer_within(value))
+
+        def refer(each: Any) -> Mark | None:
+            if each is kept.owner:
+                return ITS_OWN
+            return mark_in(loop, each, every_data=True) or (
+                ("$data", -1) if loop.cast.has(each) else None
+            )
+
+        return Saving(refer)
 
     def _saved(self, value: Value) -> Document:
         """Kept values are only for the page to show, so they may refer to other actors."""
@@ -127,14 +134,7 @@ class Recorder:
             return {f"${type(payload).__name__}": str(payload)} if is_exact else plain
         if trigger == forms.FAILED and isinstance(payload, Exception):
             return _error_as_json(payload)
-        saving = Saving()
-        saved = saving.payload(self._program, trigger, payload)
-        loaded = saving.loading().payload(self._program, trigger, saved)
-        if found := difference(
-            payload, loaded, f"the payload of {trigger!r}", self._program.codecs
-        ):
-            raise Mismatch(found)
-        return saved
+        return Saving(checks=True).payload(self._program, trigger, payload)
 
 
 def _error_as_json(error: Exception) -> Document:

@@ -26,7 +26,7 @@ from .digests import signature
 from .recording import Recording, as_recorded, read_recording
 from .sameness import difference
 from .schema import SavedSnapshot, checked
-from .snapshots import Loading, Saving, new_owner
+from .snapshots import Loading, Saving
 from .values import unexpected
 
 
@@ -70,7 +70,11 @@ class _Player:
         self._program = planner.program
         self._version, header, _ = recording
         self._rows = header["rows"]
-        self._owner = new_owner(self._program) if self._program.keep and into is None else into
+        self._owner = (
+            self._loading().owner(self._program, header["start"], None, "")
+            if into is None
+            else into
+        )
         self._loop = Loop(header["time_ps"])
         self._heard: list[Step] = []
         self._run = Run(planner.initial_configuration, None, BLANK, self._loop)

@@ -22,6 +22,10 @@ def difference(saved: Any, loaded: Any, path: str, codecs: Codecs) -> str | None
     return next(_Comparison(codecs).of(saved, loaded, path), None)
 
 
+def is_record(kind: type) -> bool:
+    return dataclasses.is_dataclass(kind) or hasattr(kind, "__attrs_attrs__")
+
+
 def shown(value: object) -> str:
     return f"{value!r:.100}"
 
@@ -68,9 +72,9 @@ class _Comparison:
             yield from self._in_pairs(range(len(a)), a, items, path)
         elif (parts := _parts(a)) is not None:
             yield from self._in_pairs(parts, parts.values(), (_parts(b) or {}).values(), path)
-        elif not _attributes(a) or not (dataclasses.is_dataclass(a) or hasattr(a, "__dict__")):
-            yield from _unless(a == b or dataclasses.is_dataclass(a), a, b, path)
-        if _parts(a) is None and (dataclasses.is_dataclass(a) or hasattr(a, "__dict__")):
+        elif not _attributes(a) or not (is_record(type(a)) or hasattr(a, "__dict__")):
+            yield from _unless(a == b or is_record(type(a)), a, b, path)
+        if _parts(a) is None and (is_record(type(a)) or hasattr(a, "__dict__")):
             yield from self._of_attributes(a, b, path)
 
     def _in_pairs(self, labels: Iterable[Any], a: Any, b: Any, path: str) -> Iterator[str]:
@@ -118,7 +122,11 @@ def _parts(value: Any) -> dict[str, Any] | None:
     if type(value) is random.Random:
         return {"state": value.getstate()}
     if isinstance(value, datetime | time):
-        return {"time": value.isoformat(), "zone": getattr(value.tzinfo, "key", None)}
+        return {
+            "time": value.isoformat(),
+            "zone": getattr(value.tzinfo, "key", None),
+            "fold": value.fold,
+        }
     return None
 
 

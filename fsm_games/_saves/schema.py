@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import Any, Literal
 
 import pydantic
 from pydantic import NegativeInt, NonNegativeInt, PositiveInt
@@ -14,7 +14,7 @@ from .._table.limits import MAX_FILE_BYTES
 from .by_pydantic import describe
 
 SAVE, WORLD, RECORDING = "fsm_games save", "fsm_games world", "fsm_games recording"
-VERSIONS = {SAVE: 2, WORLD: 1, RECORDING: 2}
+VERSIONS = {SAVE: 3, WORLD: 2, RECORDING: 3}
 _OPENED_BY = {SAVE: "load_snapshot", WORLD: "load_world", RECORDING: "replay"}
 
 
@@ -53,7 +53,9 @@ class SavedSnapshot(SavedStates):
     data: Any
     history: dict[str, list[str]] = {}
     held: list[SavedEvent] = []
-    rules: str = ""  # a digest of the always() rows, if they had nothing left to do
+    passing: list[str] = []  # the always() rows whose guards passed
+    subclass: str | None = None  # of a kept object that is not of the data type itself
+    rules: str = ""  # up to version 2; it is not read
 
 
 class NestedSnapshot(SavedSnapshot):
@@ -66,6 +68,7 @@ class NestedSnapshot(SavedSnapshot):
 class SavedActor(SavedSnapshot):
     id: NonNegativeInt
     attribute: str | None = None  # if it is attached
+    object_of: int | Literal["world"] | None = None  # the earlier entry whose object it shares
 
 
 class SavedDeparted(_Strict):
@@ -74,9 +77,18 @@ class SavedDeparted(_Strict):
     id: NegativeInt
     table: str
     data: Any
+    subclass: str | None = None
+    object_of: int | Literal["world"] | None = None
+
+
+class SavedWorldData(_Strict):
+    type: str
+    keep: list[str] = []
+    data: Any
 
 
 class SavedWorld(_Strict):
+    own: SavedWorldData | None = None
     time_ps: NonNegativeInt
     next_id: NonNegativeInt
     actors: list[SavedActor]
@@ -113,10 +125,11 @@ class RecordingEnd(_Strict):
     timer_is_due: bool = False
 
 
-def to_json(document: Document, what: str, indent: int | None = None) -> str:
+def to_json(document: Document, what: str, indent: int | None = None, line_before: str = "") -> str:
     """Text that `parse_json` will take."""
     try:
         text = json.dumps(document, ensure_ascii=False, indent=indent) + "\n"
+        text = text.replace(line_before, f"\n{line_before}") if line_before else text
         try:
             size = len(text.encode())
         except UnicodeEncodeError:  # half of a surrogate pair

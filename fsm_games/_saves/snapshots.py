@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from .._core.errors import Mismatch, SaveError
+from .._core.graph import NO_OBJECTS, Names, Objects, reader_of
 from .._core.kept import Kept
 from .._core.payloads import Args
 from .._core.plans import PURE_PLANNERS
@@ -15,27 +18,42 @@ from .._core.program import Program
 from .._core.run import Planning, Value
 from .._runtime.snapshot import Snapshot, value_of
 from .by_pydantic import decode
-from .container_forms import read_fields
-from .digests import fingerprint, rules_digest
+from .container_forms import KEPT_PLAIN
+from .digests import fingerprint
 from .forms import forms_of
-from .sameness import difference
-from .schema import NestedSnapshot, checked
-from .values import Reader, Writer, unexpected
+from .passing import passing_rows, woken_if_needed
+from .records import check_names, read_fields
+from .schema import SAVE, VERSIONS, NestedSnapshot, checked
+from .subclasses import bare_name, class_name, find_class, findable_name
+from .values import JSON_ATOMS, Form, Mark, Reader, Refer, Writer, unexpected
 
 Migrate = Callable[[Any], Any]
-References = Mapping[int, tuple[Any, Any]]  # by id: the JSON for an object, and the object
+ITS_OWN: Mark = ("$data", None)
+
+
+def refer_to_nothing(_value: Any) -> None:
+    return None
 
 
 class Saving:
-    """Writes the snapshots of one save. Values that they share stay shared."""
+    """Writes the snapshots of one save. Values that they share stay shared.
+
+    If it `checks`, it refuses a value that would not come back the same.
+    """
 
     def __init__(
-        self, references: References | None = None, planners: list[Planning] | None = None
+        self,
+        refer: Refer = refer_to_nothing,
+        checks: bool = False,
+        planners: list[Planning] | None = None,
     ) -> None:
-        self.writer = Writer({}, self._nested, self._read_nested, references)
+        self.writer = Writer(self._nested, self._read_nested, refer)
+        self._checks = checks
         self._planners = [] if planners is None else planners  # of the snapshots inside data
+        self._class_names: dict[tuple[type, type], str] = {}
 
-    def snapshot(self, value: Value, prefix: str = "") -> Document:
+    def snapshot(self, value: Value, prefix: str = "", objects: Objects = NO_OBJECTS) -> Document:
+        """Under `keep`, the data of `value` may be the live object."""
         configuration, data, memory = value
         program = configuration.planner.program
         saved_data = self.data(program, data, prefix)
@@ -46,18 +64,49 @@ class Saving:
             memory,
             lambda trigger, payload: self.payload(program, trigger, payload, prefix, next(numbers)),
         )
+        if program.keep:
+            document |= self.subclass(program, data.owner if type(data) is Kept else data, prefix)
         document["data"] = saved_data
-        if (configuration.settles or memory.held) and not configuration.is_restless:
-            document["rules"] = rules_digest(program)
+        if not configuration.is_restless and (passing := passing_rows(value, objects)):
+            document["passing"] = passing
         return document
 
+    def subclass(self, program: Program, owner: Any, prefix: str) -> Document:
+        assert program.members is not None
+        kind, base = key = type(owner), program.members.owner
+        if kind is base:
+            return {}
+        if key not in self._class_names:
+            is_kin = base in kind.__mro__
+            name = findable_name(kind, [base], f"{prefix}data") if is_kin else class_name(kind)
+            self._class_names[key] = name
+        return {"subclass": self._class_names[key]}
+
     def data(self, program: Program, data: Any, prefix: str = "") -> Any:
-        forms, path = forms_of(program), f"{prefix}data"
-        with _on(self.writer, program, path) as writer:
-            if type(data) is not Kept:
-                return writer.write(data, forms.data, path)
-            values = zip(data.names, data.values, strict=True)
-            return {n: writer.write(each, forms.kept[n], f"{path}.{n}") for n, each in values}
+        if program.keep:
+            return self.kept(program, program.keep, data, prefix)
+        return self.value(program, data, forms_of(program).data, f"{prefix}data")
+
+    def kept(self, program: Program, names: Names, data: Any, prefix: str) -> Document:
+        values = data.values if type(data) is Kept else reader_of(names)(data)
+        saved = {}
+        for (name, form), each in zip(forms_of(program).kept(names).items(), values, strict=True):
+            is_its_own_json = type(each) in JSON_ATOMS and form is KEPT_PLAIN
+            saved[name] = (
+                each if is_its_own_json else self.value(program, each, form, f"{prefix}data.{name}")
+            )
+        return saved
+
+    def value(
+        self, program: Program, value: Any, form: Form, path: str, is_a_root: bool = False
+    ) -> Any:
+        self.writer.codecs = program.codecs
+        try:
+            if self._checks:
+                return self.writer.write_checked(value, form, path, is_a_root)
+            return self.writer.write(value, form, path)
+        except RecursionError:
+            raise Mismatch(f"{path}: it nests too deep") from None
 
     def payload(
         self, program: Program, trigger: str, payload: Any, prefix: str = "", number: int = 0
@@ -66,21 +115,14 @@ class Saving:
 
         def write(value: Any, which: int | str, below: str = "") -> Any:
             form = forms.payload(trigger, which)[1]
-            return None if value is None else self.writer.write(value, form, path + below)
+            return None if value is None else self.value(program, value, form, path + below)
 
-        with _on(self.writer, program, path):
-            if type(payload) is not Args:
-                return write(payload, 0)
-            return {
-                "$args": [write(each, n, f".{n}") for n, each in enumerate(payload.args)],
-                "$keywords": {
-                    key: write(each, key, f".{key}") for key, each in payload.kwargs.items()
-                },
-            }
-
-    def loading(self) -> Loading:
-        """What reads this save back, to see that nothing was lost."""
-        return Loading(planners=self._planners, referents=self.writer.referents())
+        if type(payload) is not Args:
+            return write(payload, 0)
+        return {
+            "$args": [write(each, n, f".{n}") for n, each in enumerate(payload.args)],
+            "$keywords": {key: write(each, key, f".{key}") for key, each in payload.kwargs.items()},
+        }
 
     def _nested(self, snapshot: Snapshot[Any]) -> Document:
         if not isinstance(snapshot, Snapshot):
@@ -89,42 +131,31 @@ class Saving:
         program = value[0].planner.program
         if value[0].planner not in self._planners:
             self._planners.append(value[0].planner)
-        document = Saving(references_of(value), self._planners).snapshot(value)
+        document = Saving(refer_within(value), planners=self._planners).snapshot(value)
         return document | {"data_type": _type_name(program), "fingerprint": fingerprint(program)}
 
     def _read_nested(self, saved: Any) -> Snapshot[Any]:
-        return self.loading().nested(saved)
+        return Loading(planners=self._planners).nested(saved)
 
 
-def references_of(value: Value) -> References:
+def refer_within(value: Value) -> Refer:
     """For a snapshot that is saved alone: its own object, and the others that it cannot hold."""
-    data = value[1]
-    if type(data) is not Kept:
-        return {}
-    return unmarked(data.references) | {id(data.owner): ({"$data": None}, data.owner)}
+    kept = value[1]
+    if type(kept) is not Kept:
+        return refer_to_nothing
+    others = kept.references
 
+    def refer(each: Any) -> Mark | None:
+        if each is not kept.owner and id(each) in others:
+            cause = "it refers to an actor, or its data, that is not saved with it"
+            raise Mismatch(f"{cause}; use dump_world")
+        return ITS_OWN if each is kept.owner else None
 
-def unmarked(objects: Mapping[int, Any]) -> dict[int, tuple[Any, Any]]:
-    """As references that a save cannot hold. One that has left its world may go at any moment."""
-    return {key: (None, each) for key in objects if (each := objects.get(key)) is not None}
+    return refer
 
 
 def checked_save(value: Value) -> Document:
-    saving = Saving(references_of(value))
-    saved = saving.snapshot(value)
-    owner = value[1].owner if type(value[1]) is Kept else None
-    require_same(value, saving.loading().snapshot(value[0].planner, saved, owner))
-    return saved
-
-
-def require_same(value: Value, loaded: Value, prefix: str = "") -> None:
-    codecs = value[0].planner.program.codecs
-    pairs = [(value[1], loaded[1], f"{prefix}data")]
-    for number, (was, now) in enumerate(zip(value[2].held, loaded[2].held, strict=True)):
-        pairs.append((was[1], now[1], _payload_path(was[0], prefix, number)))
-    for pair in pairs:
-        if found := difference(*pair, codecs):
-            raise Mismatch(found)
+    return Saving(refer_within(value), checks=True).snapshot(value)
 
 
 class Loading:
@@ -132,15 +163,15 @@ class Loading:
 
     def __init__(
         self,
-        version: int = 2,
+        version: int = VERSIONS[SAVE],
         renamed: Mapping[str, str] | None = None,
         planners: Sequence[Planning] = (),
-        referents: dict[tuple[str, Any], Any] | None = None,
+        referents: dict[Mark, Any] | None = None,
     ) -> None:
         self._version = version
         self._renamed = renamed or {}
         self._planners = planners  # they win over the search for a nested snapshot's machine
-        self.reader = Reader({}, self.nested, referents)
+        self.reader = Reader(self.nested, {} if referents is None else referents, self._renamed)
 
     def snapshot(
         self,
@@ -148,39 +179,82 @@ class Loading:
         saved: Document,
         owner: Any = None,
         migrate: Migrate | None = None,
-        prefix: str = "",
     ) -> Value:
         """Raises `Mismatch` with all that does not fit. `owner` is the object for kept values."""
         program = planner.program
         saved_data = saved["data"] if migrate is None else migrate(saved["data"])
         numbers = iter(range(len(saved.get("held", ()))))
-        # Frozen data cannot change between steps, so to try its always() rows again is harmless.
-        is_frozen = program.members is not None and program.members.is_frozen
-        is_edited = migrate is not None or saved.get("rules") != rules_digest(program)
-        return Fitter(planner, self._renamed).value(
+
+        def data() -> Any:
+            make = None if owner is None else lambda _: owner
+            return self.data(program, saved_data, self.owner(program, saved, make, ""))
+
+        value = Fitter(planner, self._renamed).value(
             saved,
-            lambda: self.data(program, saved_data, owner, prefix),
-            lambda trigger, payload: self.payload(program, trigger, payload, prefix, next(numbers)),
-            is_restless=is_edited or is_frozen,
+            data,
+            lambda trigger, payload: self.payload(program, trigger, payload, "", next(numbers)),
         )
+        return woken_if_needed(value, saved, NO_OBJECTS, migrate is not None)
+
+    def owner(
+        self, program: Program, saved: Document, make: Callable[[type], Any] | None, prefix: str
+    ) -> Any:
+        """The object for kept values, of the class that was saved. `make` is given that class."""
+        if not program.keep or program.members is None:
+            return None
+        base, name, path = program.members.owner, saved.get("subclass"), f"{prefix}data"
+        try:
+            kind = base if name is None else find_class(name, [base], self._renamed, path)
+        except Mismatch:  # it may be no subclass, but only have the names that the table uses
+            if make is None or type(made := make(base)).__name__ != bare_name(name or ""):
+                raise
+            return made
+        made = new_object(kind) if make is None else make(kind)
+        if self._version > 2 and class_name(type(made)) != class_name(kind):
+            cause = f"a {kind.__name__} was saved, and is loaded into a {type(made).__name__}"
+            advice = "in a world, make=lambda machine, kind: kind(...) gets the class"
+            warnings.warn(f"{path}: {cause}; {advice}", UserWarning, stacklevel=2)
+        return made
 
     def data(self, program: Program, saved: Any, owner: Any = None, prefix: str = "") -> Any:
         forms, path = forms_of(program), f"{prefix}data"
-        with _on(self.reader, program, path) as reader:
-            if program.keep:
-                owner = new_owner(program) if owner is None else owner
-                reader.referents["$data", None] = owner
-                values = read_fields(saved, forms.kept, (), path, reader)
-                lacking = [name for name in program.keep if name not in values]
-                if missing := [name for name in lacking if not hasattr(owner, name)]:
-                    raise Mismatch(f"{path}.{missing[0]}: neither the save nor the object has it")
-                kept = tuple(
-                    [values[n] if n in values else getattr(owner, n) for n in program.keep]
-                )
-                return Kept(owner, program.keep, kept, {id(owner): owner})
-            if program.chart.data is not None and type(saved) is dict:
-                saved = Saving().data(program, program.first_data(None)) | saved
-            return self._read(saved, program.data_type or Any, forms.data, path)
+        if program.keep:
+            self.reader.referents[ITS_OWN] = owner
+            values: dict[str, Any] = {}
+            self.reader.in_two_rounds(
+                self.kept(program, program.keep, saved, owner, prefix, values.__setitem__)
+            )
+            return Kept.of_values(
+                owner, {n: values[n] if n in values else getattr(owner, n) for n in program.keep}
+            )
+        if program.chart.data is not None and type(saved) is dict:
+            saved = Saving().data(program, program.first_data(None)) | saved
+        return self._read(program, saved, program.data_type or Any, forms.data, path)
+
+    def kept(
+        self,
+        program: Program,
+        names: Names,
+        saved: Any,
+        owner: Any,
+        prefix: str,
+        store: Callable[[str, Any], object],
+    ) -> Iterator[Callable[[], None]]:
+        """A job that checks the names, and then one to read and store each kept value."""
+        forms, path = forms_of(program).kept(names), f"{prefix}data"
+
+        def check() -> None:
+            if type(saved) is not dict:
+                read_fields(saved, forms, (), path, self.reader)
+            check_names(saved, forms, (), path)
+            if missing := [n for n in names if n not in saved and not hasattr(owner, n)]:
+                raise Mismatch(f"{path}.{missing[0]}: neither the save nor the object has it")
+
+        def read(name: str) -> None:
+            store(name, self._read(program, saved[name], None, forms[name], f"{path}.{name}"))
+
+        yield check
+        yield from (partial(read, n) for n in (saved if type(saved) is dict else ()) if n in forms)
 
     def payload(
         self, program: Program, trigger: str, saved: Any, prefix: str = "", number: int = 0
@@ -191,25 +265,29 @@ class Loading:
             return (
                 None
                 if each is None
-                else self._read(each, *forms.payload(trigger, which), path + below)
+                else self._read(program, each, *forms.payload(trigger, which), path + below)
             )
 
-        with _on(self.reader, program, path):
-            if self._version == 1 or type(saved) is not dict or "$args" not in saved:
-                return read(saved, 0)
-            args, keywords = saved["$args"], saved.get("$keywords")
-            if type(args) is not list or type(keywords) is not dict:
-                raise unexpected(saved, "arguments", path)
-            return Args(
-                *[read(each, n, f".{n}") for n, each in enumerate(args)],
-                **{key: read(each, key, f".{key}") for key, each in keywords.items()},
-            )
+        if self._version == 1 or type(saved) is not dict or "$args" not in saved:
+            return read(saved, 0)
+        args, keywords = saved["$args"], saved.get("$keywords")
+        if type(args) is not list or type(keywords) is not dict:
+            raise unexpected(saved, "arguments", path)
+        return Args(
+            *[read(each, n, f".{n}") for n, each in enumerate(args)],
+            **{key: read(each, key, f".{key}") for key, each in keywords.items()},
+        )
 
-    def _read(self, saved: Any, annotation: Any, form: Any, path: str) -> Any:
-        if self._version == 1:  # pydantic wrote it; but the class may have gained what it refuses
-            with suppress(Mismatch):
-                return decode(saved, annotation, path, self.nested)
-        return self.reader.read(saved, form, path)
+    def _read(self, program: Program, saved: Any, annotation: Any, form: Form, path: str) -> Any:
+        self.reader.codecs = program.codecs
+        try:
+            # Pydantic wrote version 1; but the class may have gained what it refuses.
+            if self._version == 1 and annotation is not None:
+                with suppress(Mismatch):
+                    return decode(saved, annotation, path, self.nested)
+            return self.reader.read(saved, form, path)
+        except RecursionError:
+            raise Mismatch(f"{path}: it nests too deep") from None
 
     def nested(self, document: Any) -> Snapshot[Any]:
         try:
@@ -250,22 +328,12 @@ class Loading:
         return alike[0]
 
 
-def new_owner(program: Program) -> Any:
+def new_object(kind: type) -> Any:
     try:
-        return program.data_type()
+        return kind()
     except TypeError as error:
         advice = "pass the object as into=, or make= for a world"
-        raise Mismatch(f"{_type_name(program)}() cannot be made ({error}); {advice}") from None
-
-
-@contextmanager
-def _on(codec_user: Any, program: Program, path: str) -> Iterator[Any]:
-    """Point a writer or a reader at one program's values."""
-    codec_user.codecs = program.codecs
-    try:
-        yield codec_user
-    except RecursionError:
-        raise Mismatch(f"{path}: it nests too deep") from None
+        raise Mismatch(f"{kind.__name__}() cannot be made ({error}); {advice}") from None
 
 
 def _payload_path(trigger: str, prefix: str, number: int) -> str:

@@ -28,7 +28,16 @@ class TableWarning(UserWarning):
 class Remark(str):
     """The text of a warning, with its kind, for `fsm-games check --ignore KIND`."""
 
-    KINDS = ("unreachable", "dead-end", "never-fires", "defer", "loop", "expression", "column")
+    KINDS = (
+        "unreachable",
+        "dead-end",
+        "never-fires",
+        "defer",
+        "loop",
+        "expression",
+        "column",
+        "copy",
+    )
 
     kind: str
 

@@ -1,10 +1,25 @@
 import copy
 import enum
 import pickle
+from decimal import Decimal
 
 import pytest
+import sqlalchemy
+from sqlalchemy import orm
 
-from fsm_games import Machine, Row, State, Table, World, timeout
+from fsm_games import (
+    InvalidTrigger,
+    Machine,
+    Row,
+    State,
+    Table,
+    World,
+    always,
+    dump_snapshot,
+    dump_world,
+    load_snapshot,
+    timeout,
+)
 from helpers import boom, errors_of, regions
 
 
@@ -71,11 +86,99 @@ def test_regions_show_as_a_list_and_members_as_members():
     assert thing.state == [Light.green, "b"] and machine.attach(thing).states == (Light.green, "b")
 
 
-def test_setting_the_attribute_by_hand_is_noticed():
-    attached(order := Order())
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda actor: actor.data.is_paid(),
+        lambda actor: actor.state == "paid" == actor.snapshot().state,
+        lambda actor: actor.next_timeout is None,
+        lambda actor: not actor.can("pay") and len(actor.options()) == 1,
+        lambda actor: actor.world.next_timeout is None,
+        lambda actor: actor.world.tick(10) or actor.data.status == "paid",
+        lambda actor: actor.world.broadcast("pay") or actor.data.status == "paid",
+        lambda actor: "paid" in dump_world(actor.world),
+        lambda actor: pytest.raises(InvalidTrigger, actor.send, "pay"),
+    ],
+)
+def test_the_actor_goes_where_the_attribute_was_set_with_no_callbacks(ask):
+    machine = Machine(ORDERS.table, Order, keep="log")
+    actor = machine.attach(order := Order("new"), attribute="status", world=World())
     order.status = "paid"
-    with pytest.raises(ValueError, match="by hand"):
-        order.is_paid()
+    assert ask(actor) and order.log == []
+
+
+def test_a_timer_starts_for_a_state_that_was_set_from_outside():
+    attached(order := Order("paid"), world=(world := World()))
+    order.status = "new"
+    world.tick(8)
+    assert order.status == "new"
+    world.tick(1)
+    assert order.status == "lost"
+
+
+@pytest.mark.parametrize("value", ["payd", None, 7, []])
+def test_a_value_that_names_no_state_is_an_error_and_harms_no_other_actor(value):
+    world, bad, good = World(), Order("new"), Order("new")
+    actor, _ = attached(bad, world=world), attached(good, world=world)
+    bad.status = value
+    for act in (bad.pay, lambda: actor.state, lambda: world.tick(10)):
+        with pytest.raises(ValueError, match="Order.status was set to"):
+            act()
+    assert (bad.status, good.status) == (value, "lost")
+
+
+def test_what_an_effect_sets_the_attribute_to_stands():
+    rows = [Row("go", "a", "b", after="status = 'c'")]
+    actor = Machine(Table(["a", "b", "c"], rows), Order).attach(Order(), attribute="status")
+    actor.send("go")
+    assert actor.state == "c"
+
+
+@pytest.mark.parametrize("keep", [(), "log"])
+def test_a_pure_step_sees_the_attribute_and_the_helpers_and_writes_neither(keep):
+    rows = [
+        ["go", "a", "b"],
+        Row(always(), "b", "c", conditions=["status == 'b'", lambda o: o.is_b()]),
+    ]
+    machine = Machine(Table(["a", "b", "c"], rows), Order, keep=keep)
+    actor = machine.attach(order := Order(), attribute="status")
+    after = machine.step(actor.snapshot(), "go")
+    assert (after.state, order.status) == ("c", "a")
+    assert not keep or (after.data.status == "c" and after.data.is_c())
+
+
+def test_a_swap_renews_the_helpers_and_a_rewind_brings_the_old_ones_back():
+    attached(order := Order(), world=(world := World()))
+    then = world.snapshot()
+    world.swap(ORDERS, Machine(Table(["new", "sent"], [["post", "new", "sent"]]), Order))
+    assert order.post() and order.is_sent() and not hasattr(order, "pay")
+    world.restore(then)
+    assert order.pay() and not hasattr(order, "post")
+
+
+def test_an_orm_row_follows_a_rollback_and_is_not_dirtied_by_reading():
+    class Base(orm.DeclarativeBase): ...
+
+    class Parcel(Base):
+        __tablename__ = "parcels"
+        id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+        state: orm.Mapped[str | None]
+        fee: orm.Mapped[Decimal] = orm.mapped_column(sqlalchemy.PickleType, default=Decimal(1))
+
+    rows = [Row("post", "new", "sent", update="fee += 1")]
+    machine = Machine(Table(["new", "sent"], rows), Parcel, keep="fee")
+    Base.metadata.create_all(engine := sqlalchemy.create_engine("sqlite://"))
+    with orm.Session(engine) as session:
+        session.add(parcel := Parcel())
+        actor = machine.attach(parcel)
+        session.commit()
+        after = machine.step(actor.snapshot(), "post")
+        loaded = load_snapshot(machine, dump_snapshot(machine, after))
+        assert (loaded.data.fee, type(loaded.data.fee), list(session.dirty)) == (2, Decimal, [])
+        assert parcel.post() and parcel.fee == 2
+        session.rollback()
+        assert parcel.is_new() and parcel.post() and parcel.fee == 2
+    engine.dispose()
 
 
 def test_what_would_go_wrong_silently_is_refused_by_name_and_nothing_is_added():

@@ -190,7 +190,7 @@ def test_states_that_can_no_longer_be_active_together_are_a_mismatch():
         (lambda text: "", "truncated"),
         (lambda text: "PK\x03\x04", "not from fsm_games"),
         (lambda text: '{"level": 3}', "not an fsm_games save"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "newer"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "newer"),
         (lambda text: text.replace('"one"', '"other"'), "another table"),
         (lambda text: '{"a":' * 100_000, "too deep"),
     ],
@@ -304,12 +304,12 @@ def test_migrate_turns_old_data_into_new_and_a_save_may_be_bytes():
     assert load_snapshot(new, text, migrate=lambda old: {"total": old["value"]}).data.total == 3
 
 
-@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("version", ["1", "2", "3"])
 @pytest.mark.parametrize("wrong", ['"5"', "5.0", "null", "[5]"])
 def test_types_are_strict(version, wrong):
     text = saved(idle(Counter), Counter(3)).replace('"value": 3', f'"value": {wrong}')
     with pytest.raises(SaveError, match="data.value: expected int"):
-        load_snapshot(idle(Counter), text.replace('"version": 2', f'"version": {version}'))
+        load_snapshot(idle(Counter), text.replace('"version": 3', f'"version": {version}'))
 
 
 def test_the_machine_of_a_nested_snapshot_is_the_given_one_or_the_newest_that_is_alike():

@@ -7,7 +7,7 @@ import random
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import InitVar, dataclass, field, make_dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, Union
 from uuid import UUID
 
+import attrs
 import pydantic
 import pytest
 from hypothesis import given, settings
@@ -146,7 +147,8 @@ SAVED = [
     (defaultdict[str, Cat], defaultdict(Cat)),
     (OrderedDict[str, int], OrderedDict(b=1, a=2)), (Point, Point(1, 2)), (Stats, {"at": (1, 2)}),
     (Box[Point], Box(Point(1))), (Tree, Tree([Tree([])])), (Cat | Dog, Dog(1)),
-    (Dog | Puppy, Puppy(1)),
+    (Dog | Puppy, Puppy(1)), (list[Dog], [Puppy(1)]), (Cat | Dog | None, Puppy(1)),
+    (datetime, datetime(2020, 10, 25, 1, 30, fold=1)), (time, time(1, 30, fold=1)),
     (str | Word, Word.yes), (str | Word, "yes"), (Flags, Flags.A | Flags.B),
     (Sequence[int], (1, 2)),
     (Orc, Orc(3)), (Doubling, changed(Doubling(2, [], 7), turns=4)), (Ghost, Ghost(3)),
@@ -167,7 +169,7 @@ def test_ordinary_game_data_comes_back_the_same(annotation, value):
     ("annotation", "value", "cause"),
     [
         (tuple[int, int], Point(1, 2), "data.it: Point.* annotation that says Point"),
-        (list[Dog], [Puppy(1)], "data.it.0: Puppy"),
+        (list[Dog], [Cat(1)], "data.it.0: Cat"),
         (dict[str, int], Counter(), "says Counter"),
         (defaultdict[str, int], defaultdict(lambda: 5), "factory"),
         (Orc, changed(Orc(10), hp=3), r"data.it.max_hp: .* field\(init=False\)"),
@@ -182,6 +184,46 @@ def test_what_would_come_back_different_is_refused_with_its_path_and_advice(
 ):
     with pytest.raises(SaveError, match=cause):
         through_a_save(annotation, value)
+
+
+@attrs.define
+class Sword:
+    edge: Fraction = attrs.field(validator=attrs.validators.ge(0))
+    _runes: list[Point] = attrs.Factory(list)
+
+
+def test_an_attrs_class_saves_as_a_dataclass_does():
+    sword = Sword(Fraction(1, 3), [Point(1)])
+    assert through_a_save(Sword, sword) == sword
+    machine = Machine(Table(["a"], []), Sword)
+    text = dump_snapshot(machine, machine.initial(sword))
+    assert load_snapshot(machine, text, migrate=lambda _: {"edge": 2}).data == Sword(2)
+    with pytest.raises(SaveError, match="'edge' must be >= 0"):
+        load_snapshot(machine, text, migrate=lambda _: {"edge": -1})
+
+
+@dataclass
+class Say:
+    next: "Say | Give | None"
+    what: str
+    built = 0
+
+    def __post_init__(self):
+        Say.built += 1
+
+
+@dataclass
+class Give:
+    next: "Say | Give | None"
+    what: int
+
+
+def test_a_chain_of_unions_builds_each_link_once_to_check_and_once_to_load():
+    chain = None
+    for number in range(30):
+        chain = Give(Say(chain, "hi"), number)
+    Say.built = 0
+    assert through_a_save(Say | Give, chain) == chain and Say.built == 60
 
 
 def test_a_cached_property_is_no_difference():

@@ -1,0 +1,57 @@
+"""Which `always()` rows pass. A save notes them, so that loading can tell if others now do.
+
+Rows can pass and not have fired, when mutable data was changed between two steps.
+"""
+
+from collections import Counter
+from typing import Any
+
+from .._core.candidates import first_refusal
+from .._core.graph import Objects
+from .._core.kept import Kept, as_data
+from .._core.portable import Document
+from .._core.run import Run, Value
+from .._runtime.loop import Loop
+from .._table.forms import ALWAYS
+from .digests import signature
+
+_UNKNOWN = "a guard raised"
+
+
+def passing_rows(value: Value, objects: Objects) -> list[str]:
+    configuration, data, memory = value
+    planner: Any = configuration.planner.pure
+    program = planner.program
+    if not configuration.settles or (program.members and program.members.is_frozen):
+        return []
+    try:
+        if program.keep and type(data) is not Kept:  # a guard may draw from a kept Random
+            kept = Kept(data, program.keep, objects)
+            data = kept if kept.has_mutable_values else data
+        run = Run(configuration.under(planner), as_data(data), memory, Loop())
+        by_region = planner.by_region(configuration.leaves, ALWAYS)
+        return [
+            " ".join([signature(each.transition.row), *(guard.name for guard in each.guards)])
+            for candidates in by_region
+            for each in candidates
+            if first_refusal(each.guards, run, None) is None
+        ]
+    except Exception:  # the next step that asks will raise it where it belongs
+        return [_UNKNOWN]
+
+
+def woken_if_needed(value: Value, saved: Document, objects: Objects, is_migrated: bool) -> Value:
+    """Give `always()` rows and held events a turn, if the table now has something for them."""
+    configuration, data, memory = value
+    program = configuration.planner.program
+    # Frozen data cannot change between steps, so to try its always() rows again is harmless.
+    is_frozen = program.members is not None and program.members.is_frozen
+    deferred = memory.held and program.deferred_triggers(configuration.leaves, memory.stacks)
+    noted = Counter(each for each in saved.get("passing", ()) if each != _UNKNOWN)
+    if (
+        (configuration.settles and (is_frozen or is_migrated))
+        or any(trigger not in deferred for trigger, _ in memory.held)
+        or Counter(passing_rows(value, objects)) - noted
+    ):
+        return configuration.restless(), data, memory
+    return value
