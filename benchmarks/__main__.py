@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fsm_games import TableWarning
 
-from . import events, expressions, footprint, frames, pig, search, sprites
+from . import events, expressions, footprint, frames, pig, saves, search, sprites
 from .chart import draw_chart
 from .timing import Figure, race, ratio
 
@@ -88,6 +88,7 @@ def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> It
 
     yield from expressions.figures(rounds)
     yield from sprites.rewinding(rounds)
+    yield from saves.figures(rounds)
     yield sprites.watching(rounds)
     for data, on_tuples in (("frozen dataclasses", False), ("bare tuples", True)):
         times = race(search.contenders(on_tuples), rounds, check=1)
