@@ -29,7 +29,7 @@ class Subject(Protocol):
 Call = Callable[[Any, Any], Any]  # takes a subject and the payload
 
 
-class Cue(NamedTuple):
+class CallContext(NamedTuple):
     """The occasion of a call, as far as it is known before the event comes."""
 
     place: str
@@ -112,9 +112,9 @@ class Callback:
             self.changed_name = target_of(tree) if is_kept else None
             self.copies_data = not is_kept
 
-    def bind(self, cue: Cue, table_name: str) -> Call:
+    def bind(self, context: CallContext, table_name: str) -> Call:
         """Return the function that calls this callback. An update's also stores the new data."""
-        site = _Site(self, cue, table_name)
+        site = CallSite(self, context, table_name)
         with_nothing, on_data = site.with_nothing, site.on_data
         is_update = self.role is Role.UPDATE and not self.changed_name
 
@@ -178,12 +178,12 @@ class Callback:
         return member
 
 
-class _Site:
+class CallSite:
     """A callback at one place in a table: the ways to call it, and what to say if it fails."""
 
-    def __init__(self, callback: Callback, cue: Cue, table_name: str) -> None:
+    def __init__(self, callback: Callback, context: CallContext, table_name: str) -> None:
         self._callback = callback
-        self._cue = cue
+        self._context = context
         self._table_name = table_name
         # The commonest callbacks get a short way. For a name, it holds for data of one class.
         # A function that goes by another name may be a patch, whose signature will not last.
@@ -199,7 +199,7 @@ class _Site:
 
     @property
     def _what(self) -> str:
-        return f"{self._cue.place}: {self._callback.role.value} {quoted(self._callback.name)}"
+        return f"{self._context.place}: {self._callback.role.value} {quoted(self._callback.name)}"
 
     @property
     def note(self) -> str:
@@ -208,11 +208,11 @@ class _Site:
     def arrange(
         self, subject: Subject, payload: Any
     ) -> tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]:
-        cue = self._cue
+        context = self._context
         function, signature = self._callback.fetch(subject.data)
-        args, kwargs = signature.arguments(payload, cue.is_tick)
+        args, kwargs = signature.arguments(payload, context.is_tick)
         if signature.keyword("event"):
-            kwargs["event"] = Event(cue.trigger, payload, cue.row, cue.source)
+            kwargs["event"] = Event(context.trigger, payload, context.row, context.source)
         if signature.keyword("actor") and self._callback.role in (Role.EFFECT, Role.TASK):
             kwargs["actor"] = subject.actor
         return function, (subject.data, *args) if signature.takes_data else args, kwargs

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .._table import forms
 from .._table.chart import Chart, Kind, Node, Transition
 from .._table.expressions import Role
-from .callbacks import Call, Callback, Cue, warning_where_stock_differs
+from .callbacks import Call, Callback, CallContext, warning_where_stock_differs
 from .memory import Timer, shifted, with_lapse, with_timers
 from .microsteps import Microstep
 from .program import Program
@@ -21,7 +21,7 @@ class Guard(NamedTuple):
     callback: Callback | None = None  # None for a test of the active states
 
 
-class Passage(NamedTuple):
+class StateChange(NamedTuple):
     """A microstep, with the callbacks of the states that it leaves and enters."""
 
     microstep: Microstep
@@ -47,19 +47,21 @@ class Candidate:
         self._effects = effects
         trigger = program.chart.triggers.get(transition.trigger, transition.trigger)
         is_tick = transition.trigger == forms.TICK
-        self._cue = cue = Cue(transition.place, trigger, row, leaf.state.name, is_tick)
+        self._context = context = CallContext(
+            transition.place, trigger, row, leaf.state.name, is_tick
+        )
         self.prepare, self.before, self.after = (
-            program.bind(column, Role.EFFECT, cue) if effects else ()
+            program.bind(column, Role.EFFECT, context) if effects else ()
             for column in (row.prepare, row.before, row.after)
         )
         self.updates = tuple(map(self._update, row.update))
         self.guards = [self._guard(declared, wanted) for declared, wanted in guards_of(transition)]
         self.test = _test(self.prepare, self.guards)
-        self.fixed: Passage | None = None
+        self.fixed: StateChange | None = None
 
     def _update(self, declared: Any) -> Call:
         callback = self._program.callback(declared, Role.UPDATE)
-        call, name = callback.bind(self._cue, self._program.chart.name), callback.changed_name
+        call, name = callback.bind(self._context, self._program.chart.name), callback.changed_name
         if name is None:
             return call
         if not self._effects:  # it is a stand-in, which a failed step throws away
@@ -83,27 +85,27 @@ class Candidate:
                 declared, _state_test(Chart.is_active, chart, chart.nodes[watched]), wanted
             )
         callback = self._program.callback(declared, Role.GUARD)
-        call = callback.bind(self._cue, chart.name)
+        call = callback.bind(self._context, chart.name)
         if getattr(declared, "from_stock", False):
             call = warning_where_stock_differs(
-                call, wanted, f"{self._cue.place}: {callback.name!r}"
+                call, wanted, f"{self._context.place}: {callback.name!r}"
             )
         return Guard(callback.name, call, wanted, callback)
 
-    def passage(self, run: Run) -> Passage:
+    def change(self, run: Run) -> StateChange:
         """Where the row takes this run. Most rows always go the same way, and remember it."""
         if self.fixed is not None:
             return self.fixed
         program, transition = self._program, self.transition
         leaves = run.configuration.leaves
         microstep = program.microsteps.of(transition, leaves, run.memory, run.loop.now)
-        passage = passage_of(program, microstep, self._cue, self._effects)
+        change = state_change_of(program, microstep, self._context, self._effects)
         sees_regions = transition.kind is not Kind.STAY and any(
             node.parallel for node in self.leaf.path[len(transition.scope.node.path) - 1 :]
         )
         if microstep.is_fixed and not sees_regions:
-            self.fixed = passage
-        return passage
+            self.fixed = change
+        return change
 
 
 def guards_of(transition: Transition) -> list[tuple[Any, bool]]:
@@ -114,12 +116,14 @@ def guards_of(transition: Transition) -> list[tuple[Any, bool]]:
     return [*finishing, *conditions, *((guard, False) for guard in row.unless)]
 
 
-def passage_of(program: Program, microstep: Microstep, cue: Cue, effects: bool) -> Passage:
+def state_change_of(
+    program: Program, microstep: Microstep, context: CallContext, effects: bool
+) -> StateChange:
     def calls(declared: Sequence[object], node: Node) -> tuple[Call, ...]:
         if not effects or not declared:
             return ()
-        place = f"{cue.place}, {node.place}" if cue.place else node.place
-        return program.bind(declared, Role.EFFECT, cue._replace(place=place))
+        place = f"{context.place}, {node.place}" if context.place else node.place
+        return program.bind(declared, Role.EFFECT, context._replace(place=place))
 
     exits = [call for node in microstep.left for call in calls(node.state.on_exit, node)]
     entries: list[Call] = []
@@ -127,8 +131,8 @@ def passage_of(program: Program, microstep: Microstep, cue: Cue, effects: bool) 
         entries += calls(node.state.on_enter, node)
         for timer in program.microsteps.timers.get(node, ()):
             if timer.length < 0:
-                entries.append(_starting(timer, program.timer_starter(timer, cue)))
-    return Passage(microstep, tuple(exits), tuple(entries))
+                entries.append(_starting(timer, program.timer_starter(timer, context)))
+    return StateChange(microstep, tuple(exits), tuple(entries))
 
 
 def in_turn(calls: Sequence[Call]) -> Call | None:

@@ -12,8 +12,8 @@ from weakref import WeakValueDictionary
 from .._table.chart import Leaves, Node, Transition, states_around
 from .._table.expressions import Role
 from .._table.forms import ALWAYS, TICK
-from .callbacks import Call, Cue
-from .candidates import Candidate, in_turn, passage_of
+from .callbacks import Call, CallContext
+from .candidates import Candidate, in_turn, state_change_of
 from .memory import Timer, without_first_timer
 from .microsteps import Microstep
 from .program import Program
@@ -39,7 +39,7 @@ class Runner(Protocol):
     def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
         """Judge the rows in order, and fire the first that passes.
 
-        `base` is the one configuration that they fire from. Without it, a `Draft` may be left.
+        `base` is the one configuration that they fire from. Without it, a `ChangingConfiguration` may be left.
         """
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
@@ -219,16 +219,16 @@ class Planner:
         plan = Plan(TICK, self._to_completion(fire), offered)
         if len(candidates) == 1 and not candidates[0].prepare and self.runner.lets_the_core_judge:
             fire = self.runner.judged(candidates[0], configuration)
-            plan.past_gate = Plan(TICK, self._to_completion(fire), offered)
-            configuration.gate = candidates[0].test
+            plan.after_tick_guard = Plan(TICK, self._to_completion(fire), offered)
+            configuration.tick_guard = candidates[0].test
         return plan
 
     def _tick_effects(self, state: Node, leaves: Leaves) -> Call | None:
         if self._pure is None or not state.state.on_tick:
             return None
         source = self.program.chart.nodes[leaves[state.region]].state.name
-        cue = Cue(state.place, TICK, None, source, is_tick=True)
-        return in_turn(self.program.bind(state.state.on_tick, Role.EFFECT, cue))
+        context = CallContext(state.place, TICK, None, source, is_tick=True)
+        return in_turn(self.program.bind(state.state.on_tick, Role.EFFECT, context))
 
     def _tick_pass(self, states: Iterable[tuple[Node, Call | None]]) -> Fire:
         """Each state has its turn, outermost first, unless an earlier turn has displaced it."""
@@ -260,10 +260,12 @@ class Planner:
     def start_plan(self) -> Plan:
         """For a run in the initial configuration, which it has yet to enter."""
         start = self.program.microsteps.start()
-        passage = passage_of(self.program, start, Cue(""), effects=self._pure is not None)
+        change = state_change_of(
+            self.program, start, CallContext(""), effects=self._pure is not None
+        )
 
         def fire(run: Run, _payload: Any) -> Fired:
-            for call in (passage.remember, *passage.entries):
+            for call in (change.remember, *change.entries):
                 call(run, None)
             return (start,)
 
@@ -274,8 +276,8 @@ class Planner:
         return self.configuration(self.program.microsteps.start().leaves)
 
     @cached_property
-    def waking_plan(self) -> Plan:
-        """For a restless run: what the step that brought it here would have ended with."""
+    def settling_plan(self) -> Plan:
+        """For an unsettled run: what the step that brought it here would have ended with."""
 
         def fire(run: Run, _payload: Any) -> Fired:
             run.configuration = run.configuration.interned()

@@ -13,7 +13,7 @@ from .._table.chart import Leaves, Node, Scope, entry_set, leaves_among, states_
 from .._table.frozen import Declared
 from .._table.names import key_of, listed
 from .._table.problems import Problems
-from .callbacks import Cue
+from .callbacks import CallContext
 from .errors import Mismatch
 from .kept import Kept, as_data
 from .memory import Lapse, Lapses, Memory, Stacks, Suspension, Timer, to_picoseconds
@@ -99,7 +99,7 @@ def adopted(planner: Planning, value: Value, renamed: Mapping[str, str]) -> Valu
     document = describe(old, configuration.leaves, memory, as_it_is)
     configuration, data, memory = fitter.value(document, lambda: data, as_it_is)
     return (
-        configuration.restless() if configuration.settles or memory.held else configuration,
+        configuration.unsettled() if configuration.settles or memory.held else configuration,
         data,
         memory,
     )
@@ -239,7 +239,7 @@ class Fitter:
 
     def _read_length(self, timer: Timer) -> Timer | None:
         try:
-            read = self._program.timer_starter(timer, Cue(""))
+            read = self._program.timer_starter(timer, CallContext(""))
             return read(SimpleNamespace(data=as_data(self._data)), None)
         except Exception as error:  # the data's own code may raise anything
             self._mismatches.append(f"{timer.trigger} in {timer.state!r} cannot start: {error}")

@@ -22,7 +22,7 @@ from .._table.names import Name, callback_name, hint, key_of, quoted
 from .._table.parts import Row
 from .._table.problems import Problems, Remark, remark
 from .._table.table import Table
-from .callbacks import Call, Callback, Cue, UnusableCallback
+from .callbacks import Call, Callback, CallContext, UnusableCallback
 from .members import Members, Use
 from .memory import Stacks, Timer, to_picoseconds
 from .microsteps import Microsteps
@@ -120,8 +120,12 @@ class Program:
         updates = ((each, Role.UPDATE) for row in rows for each in row.update)
         return [found for each in (*guards, *updates) if (found := self.find_callback(*each))]
 
-    def bind(self, callbacks: Iterable[object], role: Role, cue: Cue) -> tuple[Call, ...]:
-        return tuple([self.callback(each, role).bind(cue, self.chart.name) for each in callbacks])
+    def bind(
+        self, callbacks: Iterable[object], role: Role, context: CallContext
+    ) -> tuple[Call, ...]:
+        return tuple(
+            [self.callback(each, role).bind(context, self.chart.name) for each in callbacks]
+        )
 
     def first_data(self, data: Any) -> Any:
         """The data that a start is given, or else what the table declares."""
@@ -145,11 +149,13 @@ class Program:
                     f"{self.members.owner.__name__}: it has no {callback.role.value} {name!r}"
                 )
 
-    def timer_starter(self, timer: Timer, cue: Cue) -> Callable[[Any, Any], Timer | None]:
+    def timer_starter(
+        self, timer: Timer, context: CallContext
+    ) -> Callable[[Any, Any], Timer | None]:
         """For a timer whose length is in the data: read it, and give it that much time left."""
         _, row, place = self.chart.rows[timer.first_row - 1]
         length = forms.length_from_data(row.trigger)
-        [read] = self.bind([length], Role.LENGTH, cue._replace(place=place))
+        [read] = self.bind([length], Role.LENGTH, context._replace(place=place))
 
         def start(subject: Any, payload: Any) -> Timer | None:
             seconds = read(subject, payload)

@@ -62,7 +62,7 @@ class Plan:
     __slots__ = (
         "deferrable",
         "fire",
-        "past_gate",
+        "after_tick_guard",
         "task_state",
         "transitions",
         "trigger",
@@ -78,7 +78,9 @@ class Plan:
         self.deferrable = deferrable
         self.use_up: Callable[[Memory], Memory] | None = None
         self.task_state: str | None = None  # if it is for the end of that state's task
-        self.past_gate: Plan | None = None  # what is left once the configuration's gate has passed
+        self.after_tick_guard: Plan | None = (
+            None  # what is left once the configuration's tick guard has passed
+        )
 
     def using_up(self, use_up: Callable[[Memory], Memory]) -> Plan:
         """The same plan for an event that waits in the memory, which `use_up` takes it out of."""
@@ -103,7 +105,7 @@ class Planning(Protocol):
     @property
     def start_plan(self) -> Plan: ...
     @property
-    def waking_plan(self) -> Plan: ...
+    def settling_plan(self) -> Plan: ...
     def configuration(self, leaves: Leaves) -> Configuration: ...
     def plan(self, configuration: Configuration, trigger: str) -> Plan: ...
     def timeout_plan(self, configuration: Configuration, timer: Timer) -> Plan: ...
@@ -114,7 +116,7 @@ class Configuration:
     """The active states. A planner keeps one object for each set of them, with its plans."""
 
     __slots__ = (
-        "__weakref__", "automatic", "done", "gate", "is_restless", "leaves", "planner", "plans",
+        "__weakref__", "automatic", "done", "tick_guard", "is_unsettled", "leaves", "planner", "plans",
         "settles", "ticks", "twin",
     )  # fmt: skip
 
@@ -125,7 +127,7 @@ class Configuration:
         self.done = leaves[0] in program.endings
         self.ticks = not program.ticking_leaves.isdisjoint(leaves)
         self.settles = not program.settling_leaves.isdisjoint(leaves)
-        self.is_restless = False
+        self.is_unsettled = False
         self.twin: Configuration | None = None  # the last that `under` gave
         self.forget_plans()
 
@@ -133,23 +135,23 @@ class Configuration:
         self.plans: dict[object, Plan] = {}  # by what `send` was given
         self.automatic: dict[str, Plan] = {}
         # If a tick does nothing here unless one test passes, that test. A crowd asks it first.
-        self.gate: Call | None = None
+        self.tick_guard: Call | None = None
 
     def plan(self, trigger: str) -> Plan:
         plan = self.automatic.get(trigger) or self.plans.get(trigger)
         return plan or self.planner.plan(self.interned(), trigger)
 
     def interned(self) -> Configuration:
-        return self.planner.configuration(self.leaves) if self.is_restless else self
+        return self.planner.configuration(self.leaves) if self.is_unsettled else self
 
-    def restless(self) -> Configuration:
+    def unsettled(self) -> Configuration:
         """The same states, for a run that did not come to them by a step.
 
         Its `always()` rows and held events get their turn before its next event. It has no plans,
         so that no other event pays for a check.
         """
         twin = Configuration(self.planner, tuple(self.leaves))
-        twin.is_restless = True
+        twin.is_unsettled = True
         return twin
 
     def under(self, planner: Planning) -> Configuration:
@@ -157,28 +159,28 @@ class Configuration:
         twin = self.twin
         if twin is None or twin.planner is not planner:
             twin = self.twin = planner.configuration(self.leaves)
-        return twin.restless() if self.is_restless else twin
+        return twin.unsettled() if self.is_unsettled else twin
 
     def after(self, microstep: Microstep) -> Configuration:
         if len(microstep.leaves) == len(self.leaves):
             return self.planner.configuration(microstep.leaves)
-        return Draft(self.planner, list(self.leaves)).after(microstep)
+        return ChangingConfiguration(self.planner, list(self.leaves)).after(microstep)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (self.planner, tuple(self.leaves), self.is_restless)
+        return _rebuilt, (self.planner, tuple(self.leaves), self.is_unsettled)
 
     def __deepcopy__(self, memo: object) -> Configuration:
         return self.under(self.planner)
 
 
-class Draft(Configuration):
+class ChangingConfiguration(Configuration):
     """Changes in place while the rows of one step fire, so that n regions cost n, not n squared."""
 
     __slots__ = ()
 
     def __init__(self, planner: Planning, leaves: list[str]) -> None:
         self.planner, self.leaves = planner, leaves
-        self.done = self.is_restless = False  # to end the machine, a row replaces every leaf
+        self.done = self.is_unsettled = False  # to end the machine, a row replaces every leaf
         self.forget_plans()
 
     def interned(self) -> Configuration:
@@ -194,9 +196,9 @@ class Draft(Configuration):
         return self
 
 
-def _rebuilt(planner: Planning, leaves: Leaves, is_restless: bool) -> Configuration:
+def _rebuilt(planner: Planning, leaves: Leaves, is_unsettled: bool) -> Configuration:
     configuration = planner.configuration(leaves)
-    return configuration.restless() if is_restless else configuration
+    return configuration.unsettled() if is_unsettled else configuration
 
 
 # All that tells one moment of a run from another. Its timers count from 0.

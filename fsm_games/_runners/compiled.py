@@ -36,20 +36,20 @@ def _firing(candidate: Candidate, test: Call | None, base: Configuration | None)
 
     def write_script(run: Run) -> _Script:
         nonlocal known
-        passage = candidate.passage(run)
-        microstep, target = passage.microstep, None
-        moving: list[Call] = [passage.move] if microstep.leaves else []
+        change = candidate.change(run)
+        microstep, target = change.microstep, None
+        moving: list[Call] = [change.move] if microstep.leaves else []
         if moving and base is not None:
             target = base.after(microstep).interned()
-            moving = [passage.remember] if microstep.remember else []
-        leaving = in_turn([*candidate.before, *passage.exits, *candidate.updates])
+            moving = [change.remember] if microstep.remember else []
+        leaving = in_turn([*candidate.before, *change.exits, *candidate.updates])
         script = (
             leaving,
             target,
-            in_turn([*moving, *passage.entries, *candidate.after]),
+            in_turn([*moving, *change.entries, *candidate.after]),
             (microstep,),
         )
-        if microstep.is_fixed and (base is not None or candidate.fixed is passage):
+        if microstep.is_fixed and (base is not None or candidate.fixed is change):
             known = script
         return script
 

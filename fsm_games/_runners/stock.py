@@ -13,7 +13,7 @@ from typing import Any
 
 import transitions
 
-from .._core.candidates import Candidate, Passage, guards_of
+from .._core.candidates import Candidate, StateChange, guards_of
 from .._core.errors import EngineError
 from .._core.payloads import unpacked
 from .._core.program import Program
@@ -38,7 +38,7 @@ _UNFIT_CLASSES = {
 class _Visit:
     """One call of `Event.trigger`."""
 
-    __slots__ = ("candidates", "chosen", "is_judged", "leaf", "passage", "payload", "run")
+    __slots__ = ("candidates", "chosen", "is_judged", "leaf", "change", "payload", "run")
 
     chosen: Candidate
     leaf: str
@@ -50,7 +50,7 @@ class _Visit:
         self.payload = payload
         self.candidates = candidates
         self.is_judged = is_judged
-        self.passage: Any = None
+        self.change: Any = None
 
 
 _VISIT: ContextVar[_Visit | None] = ContextVar("fsm_games visit", default=None)
@@ -78,7 +78,7 @@ class _Model:
     def state(self, leaf: str) -> None:
         visit = self._visit
         visit.leaf = leaf
-        visit.passage.move(visit.run)
+        visit.change.move(visit.run)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._visit.run.data, name)
@@ -121,7 +121,7 @@ class StockRunner:
                 _VISIT.set(outer)
             if base is not None:
                 run.configuration = run.configuration.interned()
-            return (visit.passage.microstep,) if has_fired else ()
+            return (visit.change.microstep,) if has_fired else ()
 
         return fire
 
@@ -221,13 +221,13 @@ class StockRunner:
 
 def exits_and_updates(*_: Any, **__: Any) -> None:
     visit = _visit()
-    for call in visit.passage.exits + visit.chosen.updates:
+    for call in visit.change.exits + visit.chosen.updates:
         call(visit.run, visit.payload)
 
 
 def entries(*_: Any, **__: Any) -> None:
     visit = _visit()
-    for call in visit.passage.entries:
+    for call in visit.change.entries:
         call(visit.run, visit.payload)
 
 
@@ -260,7 +260,7 @@ def _choosing(transition: Transition) -> Callable[..., bool]:
     def choose(*_: Any, **__: Any) -> bool:
         visit = _visit()
         visit.chosen = visit.candidates[transition]
-        visit.passage = visit.chosen.passage(visit.run)
+        visit.change = visit.chosen.change(visit.run)
         return False
 
     return choose
@@ -291,7 +291,7 @@ def _with_changing_dest(base: type) -> type:
 
     def dest(self: Any) -> str:
         visit = _VISIT.get()
-        passage: Passage | None = visit.passage if visit else None
-        return str(passage.microstep.leaves[0] if passage else vars(self)["dest"])
+        change: StateChange | None = visit.change if visit else None
+        return str(change.microstep.leaves[0] if change else vars(self)["dest"])
 
     return type(base.__name__, (base,), {"dest": property(dest)})

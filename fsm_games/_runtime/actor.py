@@ -68,7 +68,7 @@ class Actor(Located[Data]):
                 except (KeyError, TypeError):
                     plan = None
                 if plan is None:
-                    plan, payload = _wake_and_find_plan(run, trigger, payload)
+                    plan, payload = _settle_and_find_plan(run, trigger, payload)
                 outcome = transact(run, plan, payload)
                 if outcome is REFUSED:
                     raise_if_invalid(run.configuration, plan, trigger)
@@ -261,15 +261,15 @@ def enter_initial_states(actor: Actor[Any]) -> None:
 def judge_of(run: Run) -> Judge:
     planner: Planner = run.configuration.planner.pure  # type: ignore[assignment]
     configuration, data, memory = present_value(run, run.data)
-    if configuration.is_restless:  # an event would find it awake
-        configuration, data, memory = stepper_for(planner).awake(value_of(snapshot_of(run)))
+    if configuration.is_unsettled:  # an event would find it settled
+        configuration, data, memory = stepper_for(planner).settled(value_of(snapshot_of(run)))
     return Judge(planner, Run(configuration, as_data(data), memory, Loop()))
 
 
-def _wake_and_find_plan(run: Any, trigger: object, payload: Any) -> tuple[Plan, Any]:
-    if run.configuration.is_restless:
+def _settle_and_find_plan(run: Any, trigger: object, payload: Any) -> tuple[Plan, Any]:
+    if run.configuration.is_unsettled:
         find_event(run.configuration, trigger, payload)  # a misspelt trigger changes nothing
-        run.loop.wake(run)
+        run.loop.settle(run)
         run.loop.drain()
     return find_plan(run.configuration, trigger, payload)
 

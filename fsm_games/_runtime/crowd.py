@@ -127,7 +127,7 @@ class Crowd(Loop):
         self._first_due: dict[int, int] = {}
         self._tickers: dict[int, Member] = {}
         self._ticking_order: list[Member] | None = None
-        self._restless: dict[int, Member] = {}
+        self._unsettled: dict[int, Member] = {}
         self._with_tasks: dict[int, Member] = {}
 
     def distrust_index(self) -> None:
@@ -157,8 +157,8 @@ class Crowd(Loop):
             self._ticking_order = None
             if self._tickers.pop(number, None) is None:
                 self._tickers[number] = run
-        if configuration.is_restless:
-            self._restless[number] = run
+        if configuration.is_unsettled:
+            self._unsettled[number] = run
         if configuration.planner.program.has_tasks:
             self._with_tasks[number] = run
         timers = run.memory.timers
@@ -172,7 +172,7 @@ class Crowd(Loop):
                 heapify(self._alarms)
 
     def _unindex(self, number: int) -> None:
-        for index in (self._first_due, self._restless, self._with_tasks):
+        for index in (self._first_due, self._unsettled, self._with_tasks):
             index.pop(number, None)
         if self._tickers.pop(number, None):
             self._ticking_order = None
@@ -188,13 +188,13 @@ class Crowd(Loop):
     @property
     def needs_frames(self) -> bool:
         self.trust_index()
-        return bool(self._tickers or self._restless)
+        return bool(self._tickers or self._unsettled)
 
     # The clock
 
     def sleep_through(self, dt: float) -> bool:
         """Pass a frame in which nobody has anything to do, and tell whether it is one."""
-        is_busy = self._tickers or self._restless or self._with_tasks or not self._is_indexed
+        is_busy = self._tickers or self._unsettled or self._with_tasks or not self._is_indexed
         if (
             is_busy
             or self._attached
@@ -219,8 +219,8 @@ class Crowd(Loop):
     def pass_time(self, end: int, dt: float | None) -> None:
         """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
         self.trust_index()
-        if self._restless:
-            self._wake_all()
+        if self._unsettled:
+            self._settle_all()
         while self._with_tasks:
             warn_of_idle_tasks(self._with_tasks.popitem()[1])
         if self._has_an_alarm_by(end):
@@ -229,11 +229,11 @@ class Crowd(Loop):
         if dt is not None and self._tickers:
             self._fire_tick_rows(dt)
 
-    def _wake_all(self) -> None:
-        for number in sorted(self._restless):
-            run = self._restless.pop(number, None)
-            if run is not None and run.configuration.is_restless:
-                self.wake(run)
+    def _settle_all(self) -> None:
+        for number in sorted(self._unsettled):
+            run = self._unsettled.pop(number, None)
+            if run is not None and run.configuration.is_unsettled:
+                self.settle(run)
                 self.drain()
 
     def _fire_timers(self, end: int) -> None:
@@ -256,22 +256,22 @@ class Crowd(Loop):
     def _fire_tick_rows(self, dt: float) -> None:
         if self._ticking_order is None:
             self._ticking_order = [self._tickers[number] for number in sorted(self._tickers)]
-        # A closed gate changes nothing, so if nobody would hear of that step, it is not taken.
+        # A guard that fails changes nothing, so if nobody would hear of that step, it is not taken.
         unheard = object() if self.listeners else NOBODY
         waiting, has_attached = self.open_backlog().waiting, self.has_attached
         for run in self._ticking_order:
             if has_attached and type(run) is Attached and not self.try_to_follow(run):
                 continue
-            gate = run.configuration.gate
-            if gate is not None and run.listeners is unheard:
+            tick_guard = run.configuration.tick_guard
+            if tick_guard is not None and run.listeners is unheard:
                 try:
-                    if not gate(run, dt):
+                    if not tick_guard(run, dt):
                         continue
                 except Exception as error:
                     self.fail(run, error)
                 else:
                     plan = run.configuration.plan(TICK)
-                    self.attempt(run, plan.past_gate or plan, dt)
+                    self.attempt(run, plan.after_tick_guard or plan, dt)
             elif self.members.get(run.id) is run:  # or it has left earlier in this frame
                 self.attempt(run, run.configuration.plan(TICK), dt)
             if waiting or self._leaving:

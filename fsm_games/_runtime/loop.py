@@ -233,9 +233,9 @@ class Loop:
                 self.attempt(run, plan, payload)
         elif type(run) is Attached and not self.try_to_follow(run):
             pass
-        elif run.configuration.is_restless:
+        elif run.configuration.is_unsettled:
             self.open_backlog().waiting.appendleft((run, trigger, payload))
-            self.wake(run)
+            self.settle(run)
         else:
             self.attempt(run, run.configuration.plan(trigger), payload)
 
@@ -247,12 +247,12 @@ class Loop:
         for run, _, _ in jobs:
             if (memory := run.memory).released:
                 run.memory = memory._replace(held=memory.released + memory.held, released=())
-                run.configuration = run.configuration.restless()
+                run.configuration = run.configuration.unsettled()
                 self.replaced(run)
 
-    def wake(self, run: Run) -> None:
-        """Give a restless run's `always()` rows and held events their turn, once."""
-        if not self.attempt(run, run.configuration.planner.waking_plan, None):
+    def settle(self, run: Run) -> None:
+        """Give an unsettled run's `always()` rows and held events their turn, once."""
+        if not self.attempt(run, run.configuration.planner.settling_plan, None):
             run.configuration = run.configuration.interned()
             self.changed(run, ())
 
@@ -304,8 +304,8 @@ class Loop:
 
     def pass_time_alone(self, run: Run, end: int, dt: float | None) -> None:
         """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
-        if run.configuration.is_restless:
-            self.wake(run)
+        if run.configuration.is_unsettled:
+            self.settle(run)
             self.drain()
         count = 0
         latest: list[Transition] = []
@@ -357,7 +357,7 @@ class Loop:
             self.schedule(run)
         if self.driver is not None:
             self.driver.notice(run, fired, payload)
-        # The start is no step, and nor is a waking in which nothing happened.
+        # The start is no step, and nor is a settling in which nothing happened.
         if trigger and (trigger is not ALWAYS or fired or error or run.memory.released):
             if listeners:
                 step = step_of(run, trigger, payload, outcome, fired, error, plan.task_state)

@@ -159,7 +159,7 @@ class Machine(Generic[Data]):
         """
         stepper, payload = stepper_for(self._planners.pure), packed(payload, args, kwargs)
         given = value_for(stepper.planner, snapshot)
-        before = stepper.awake(given)
+        before = stepper.settled(given)
         after = stepper.step(before, trigger, payload)
         if after is not None:
             return Snapshot(after)

@@ -2,7 +2,7 @@
 
 from typing import Any, Generic
 
-from .._core.callbacks import Cue
+from .._core.callbacks import CallContext
 from .._core.kept import Kept, as_data
 from .._core.layouts import Reference
 from .._core.memory import BLANK, Memory, rebased, seconds_until
@@ -159,12 +159,12 @@ def value_at(planner: Planning, states: object, data: Any) -> Value:
     configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
     reader = Run(configuration, as_data(data), BLANK, None)
     timers = (
-        timer if timer.length >= 0 else program.timer_starter(timer, Cue(""))(reader, None)
+        timer if timer.length >= 0 else program.timer_starter(timer, CallContext(""))(reader, None)
         for node in active
         for timer in program.microsteps.timers.get(node, ())
     )
     memory = Memory(tuple(sorted(filter(None, timers))))
-    return configuration.restless() if configuration.settles else configuration, data, memory
+    return configuration.unsettled() if configuration.settles else configuration, data, memory
 
 
 def present_value(run: Run, data: Any) -> Value:

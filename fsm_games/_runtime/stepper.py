@@ -44,7 +44,7 @@ class Stepper:
         self._run = Run(planner.initial_configuration, None, BLANK, self._loop)
 
     def step(self, value: Value, trigger: Any, payload: Any) -> Value | None:
-        """Return the value after an event, or None if no row took it. `value` must be awake."""
+        """Return the value after an event, or None if no row took it. `value` must be settled."""
         run = self._run
         run.configuration, run.data, run.memory = value
         try:
@@ -65,8 +65,8 @@ class Stepper:
             (self.planner.initial_configuration, data, BLANK), self.planner.start_plan
         )
 
-    def awake(self, value: Value) -> Value:
-        return self._take(value, self.planner.waking_plan) if value[0].is_restless else value
+    def settled(self, value: Value) -> Value:
+        return self._take(value, self.planner.settling_plan) if value[0].is_unsettled else value
 
     def raise_if_invalid(self, value: Value, trigger: Any, payload: Any) -> None:
         """After a step that no row took, raise if `send` would have."""

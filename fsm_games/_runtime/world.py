@@ -312,7 +312,7 @@ def _warn_if_misspelt(trigger: object, programs: Iterable[Program]) -> None:
 
 def _can_hear(run: Member, trigger: str) -> bool:
     configuration = run.configuration
-    if configuration.is_restless or configuration.plan(trigger).transitions:
+    if configuration.is_unsettled or configuration.plan(trigger).transitions:
         return True
     program = configuration.planner.program
     return trigger in program.deferred_triggers(configuration.leaves, run.memory.stacks)

@@ -40,7 +40,9 @@ def passing_rows(value: Value, objects: Objects) -> list[str]:
         return [_UNKNOWN]
 
 
-def woken_if_needed(value: Value, saved: Document, objects: Objects, is_migrated: bool) -> Value:
+def unsettled_if_needed(
+    value: Value, saved: Document, objects: Objects, is_migrated: bool
+) -> Value:
     """Give `always()` rows and held events a turn, if the table now has something for them."""
     configuration, data, memory = value
     program = configuration.planner.program
@@ -53,5 +55,5 @@ def woken_if_needed(value: Value, saved: Document, objects: Objects, is_migrated
         or any(trigger not in deferred for trigger, _ in memory.held)
         or Counter(passing_rows(value, objects)) - noted
     ):
-        return configuration.restless(), data, memory
+        return configuration.unsettled(), data, memory
     return value

@@ -147,7 +147,7 @@ class _Player:
             self._program.chart,
         )
         if trigger == forms.ALWAYS:
-            return self._planner.waking_plan
+            return self._planner.settling_plan
         if self._timer_is_due(trigger):
             return self._planner.timeout_plan(configuration, self._run.memory.timers[0])
         if state := chart.find(entry.get("task")):

@@ -21,7 +21,7 @@ from .by_pydantic import decode
 from .container_forms import KEPT_PLAIN
 from .digests import fingerprint
 from .forms import forms_of
-from .passing import passing_rows, woken_if_needed
+from .passing import passing_rows, unsettled_if_needed
 from .records import check_names, read_fields
 from .schema import SAVE, VERSIONS, NestedSnapshot, checked
 from .subclasses import bare_name, class_name, find_class, findable_name
@@ -67,7 +67,7 @@ class Saving:
         if program.keep:
             document |= self.subclass(program, data.owner if type(data) is Kept else data, prefix)
         document["data"] = saved_data
-        if not configuration.is_restless and (passing := passing_rows(value, objects)):
+        if not configuration.is_unsettled and (passing := passing_rows(value, objects)):
             document["passing"] = passing
         return document
 
@@ -194,7 +194,7 @@ class Loading:
             data,
             lambda trigger, payload: self.payload(program, trigger, payload, "", next(numbers)),
         )
-        return woken_if_needed(value, saved, NO_OBJECTS, migrate is not None)
+        return unsettled_if_needed(value, saved, NO_OBJECTS, migrate is not None)
 
     def owner(
         self, program: Program, saved: Document, make: Callable[[type], Any] | None, prefix: str

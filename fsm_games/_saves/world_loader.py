@@ -24,7 +24,7 @@ from .._runtime.world import World
 from .._table.names import Name, hint, renaming
 from .._table.parts import as_tuple
 from .._table.problems import TableError
-from .passing import woken_if_needed
+from .passing import unsettled_if_needed
 from .schema import WORLD, SavedWorld, checked, parse_json, without_envelope
 from .snapshots import Loading, Migrate
 from .values import Mark, built
@@ -120,7 +120,7 @@ class _WorldLoader:
         for entry, run in zip(actors, runs, strict=True):
             value = run.configuration, run.data, rebased(run.memory, -crowd.now)
             is_migrated = self._migration(program_of(run)) is not None
-            run.configuration = woken_if_needed(value, entry, crowd.cast, is_migrated)[0]
+            run.configuration = unsettled_if_needed(value, entry, crowd.cast, is_migrated)[0]
         crowd.trust_index()
 
     def _fill(self, jobs: list[_Job], actors: list[Document], runs: list[Any]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import transitions
 
-from .._core.callbacks import Cue
+from .._core.callbacks import CallContext
 from .._core.members import Members
 from .._core.payloads import NOTHING, packed
 from .._core.program import callback_key, checked_callbacks
@@ -144,11 +144,11 @@ class _StockWriter:
         return leaf is not None and node.holds(leaf)
 
     def _state(self, leaf: Node, with_callbacks: bool) -> transitions.State:
-        state, cue = leaf.state, Cue(leaf.place)
+        state, context = leaf.state, CallContext(leaf.place)
         return transitions.State(
             state.name,
-            on_enter=self._adapt(state.on_enter if with_callbacks else (), Role.EFFECT, cue),
-            on_exit=self._adapt(state.on_exit if with_callbacks else (), Role.EFFECT, cue),
+            on_enter=self._adapt(state.on_enter if with_callbacks else (), Role.EFFECT, context),
+            on_exit=self._adapt(state.on_exit if with_callbacks else (), Role.EFFECT, context),
             final=state.final,
         )
 
@@ -162,25 +162,28 @@ class _StockWriter:
                 left = [node for node in reversed(leaf.path) if transition.scope.covers(node)]
                 before += [effect for node in left for effect in node.state.on_exit]
                 after[:0] = [effect for node in entered for effect in node.state.on_enter]
-        cue = Cue(transition.place, self._chart.triggers[transition.trigger], row, leaf.state.name)
+        context = CallContext(
+            transition.place, self._chart.triggers[transition.trigger], row, leaf.state.name
+        )
         return {
             "trigger": transition.trigger,
             "source": leaf.state.name,
             "dest": dest,
-            "conditions": self._adapt(row.conditions, Role.GUARD, cue),
-            "unless": self._adapt(row.unless, Role.GUARD, cue),
-            "prepare": self._adapt(row.prepare, Role.EFFECT, cue),
-            "before": self._adapt(before, Role.EFFECT, cue),
-            "after": self._adapt(after, Role.EFFECT, cue),
+            "conditions": self._adapt(row.conditions, Role.GUARD, context),
+            "unless": self._adapt(row.unless, Role.GUARD, context),
+            "prepare": self._adapt(row.prepare, Role.EFFECT, context),
+            "before": self._adapt(before, Role.EFFECT, context),
+            "after": self._adapt(after, Role.EFFECT, context),
         }
 
-    def _adapt(self, callbacks: Iterable[Any], role: Role, cue: Cue) -> list[Any]:
+    def _adapt(self, callbacks: Iterable[Any], role: Role, context: CallContext) -> list[Any]:
         return [
-            _ModelCallback(self._call(each, role, cue), callback_name(each)) for each in callbacks
+            _ModelCallback(self._call(each, role, context), callback_name(each))
+            for each in callbacks
         ]
 
-    def _call(self, declared: Any, role: Role, cue: Cue) -> Callable[[object], Any]:
+    def _call(self, declared: Any, role: Role, context: CallContext) -> Callable[[object], Any]:
         if watched := forms.watched_state(declared):
             return partial(self._is_in, self._chart.nodes[watched])
-        call = self._callbacks[callback_key(declared, role)].bind(cue, self._chart.name)
+        call = self._callbacks[callback_key(declared, role)].bind(context, self._chart.name)
         return partial(call, SimpleNamespace(data=self._model, actor=None))

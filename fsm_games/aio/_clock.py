@@ -181,7 +181,7 @@ class _Driver:
             return self._loop.first_due, self._loop.needs_frames
         run: Any = self._alone
         timers, configuration = run.memory.timers, run.configuration
-        return timers[0].due if timers else None, configuration.ticks or configuration.is_restless
+        return timers[0].due if timers else None, configuration.ticks or configuration.is_unsettled
 
     def _wake(self) -> None:
         now, last = self._events.time(), self._last_frame

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from .._core.callbacks import Cue
+from .._core.callbacks import CallContext
 from .._core.errors import add_note
 from .._core.run import Fired, Run
 from .._table.chart import Node
@@ -27,7 +27,7 @@ class Visit:
 
     async def work(self) -> None:
         program = self.run.configuration.planner.program
-        [call] = program.bind([self.state.state.task], Role.TASK, Cue(self.state.place))
+        [call] = program.bind([self.state.state.task], Role.TASK, CallContext(self.state.place))
         try:
             answer = call(SimpleNamespace(data=self.run.data, actor=self.actor), self._payload)
             if not inspect.isawaitable(answer):

@@ -51,7 +51,7 @@ class Game:
 
     def __init__(self, stepper: Stepper, start: Snapshot[Any], moves: Moves | None) -> None:
         self.stepper = stepper
-        self.start = stepper.awake(value_for(stepper.planner, start))
+        self.start = stepper.settled(value_for(stepper.planner, start))
         self._moves = moves or plain_moves
         # A deck or a die is often a constant, which need not be checked again.
         self._choice: Sequence[Move] = ()

@@ -123,8 +123,8 @@ class Solution(Generic[Data]):
 
     def _number(self, snapshot: Snapshot[Any]) -> int:
         value = value_for(self._planner, snapshot)
-        if value[0].is_restless:
-            value = stepper_for(self._planner).awake(value)
+        if value[0].is_unsettled:
+            value = stepper_for(self._planner).settled(value)
         number = self._numbers.get(value)
         if number is None:
             raise ValueError(f"{snapshot!r} cannot be reached from where the solving started")
