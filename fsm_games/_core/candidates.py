@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 from .._table import forms
 from .._table.chart import Chart, Kind, Node, Transition
 from .._table.expressions import Role
-from .callbacks import Call, Callback, CallContext, warning_where_stock_differs
+from .call_sites import CallContext, bind, warning_where_stock_differs
+from .callbacks import Callback
 from .memory import Timer, shifted, with_lapse, with_timers
 from .microsteps import Microstep
 from .program import Program
 from .run import Run
+from .source import Call
 from .stand_ins import assign_anew
 
 
@@ -61,7 +63,7 @@ class Candidate:
 
     def _update(self, declared: Any) -> Call:
         callback = self._program.callback(declared, Role.UPDATE)
-        call, name = callback.bind(self._context, self._program.chart.name), callback.changed_name
+        call, name = bind(callback, self._context, self._program.chart.name), callback.changed_name
         if name is None:
             return call
         if not self._effects:  # it is a stand-in, which a failed step throws away
@@ -85,7 +87,7 @@ class Candidate:
                 declared, _state_test(Chart.is_active, chart, chart.nodes[watched]), wanted
             )
         callback = self._program.callback(declared, Role.GUARD)
-        call = callback.bind(self._context, chart.name)
+        call = bind(callback, self._context, chart.name)
         if getattr(declared, "from_stock", False):
             call = warning_where_stock_differs(
                 call, wanted, f"{self._context.place}: {callback.name!r}"

@@ -4,7 +4,7 @@ import dis
 import inspect
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partialmethod
 from itertools import pairwise
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -25,6 +25,12 @@ class Member(NamedTuple):
     use: Use
     value: Any = MISSING  # as the class has it
     signature: Signature = Signature()
+    is_fixed: bool = True  # False for a field's default, which an instance may have replaced
+
+    @property
+    def as_called(self) -> Signature:
+        """The signature of what the data gives for the name."""
+        return self.signature.without_data if self.use is Use.METHOD else self.signature
 
     @property
     def is_mock(self) -> bool:
@@ -70,7 +76,7 @@ class Members:
             stored, staticmethod | classmethod
         )
         use = Use.METHOD if binds and name not in self.annotated else Use.FUNCTION
-        return Member(use, value, signature_of(value, data_first=True))
+        return Member(use, value, signature_of(value, data_first=True), name not in self.annotated)
 
 
 def hashes_by_value(kind: type) -> bool:
@@ -94,6 +100,8 @@ def is_frozen(kind: type) -> bool:
 def functions_in(value: object) -> Iterator[FunctionType]:
     if isinstance(value, property):
         candidates = [value.fget, value.fset]
+    elif isinstance(value, cached_property | partialmethod):
+        candidates = [value.func]
     else:
         candidates = [inspect.unwrap(value)] if isinstance(value, FunctionType) else []
     return (each for each in candidates if isinstance(each, FunctionType))

@@ -19,7 +19,7 @@ class Args:
 
     def __init__(self, /, *args: Any, **kwargs: Any) -> None:
         self._args = args
-        self._kwargs = FrozenMap(kwargs)
+        self._kwargs = kwargs
 
     @property
     def args(self) -> tuple[Any, ...]:
@@ -29,17 +29,21 @@ class Args:
     @property
     def kwargs(self) -> dict[str, Any]:
         """The values by keyword, read-only."""
-        return self._kwargs
+        return FrozenMap(self._kwargs)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Args) and (self.args, self.kwargs) == (other.args, other.kwargs)
+        return isinstance(other, Args) and values_of(self) == values_of(other)
 
     def __hash__(self) -> int:
-        return hash((self._args, self._kwargs))
+        return hash((self._args, self.kwargs))
 
     def __repr__(self) -> str:
         keywords = (f"{name}={value!r}" for name, value in self._kwargs.items())
         return f"Args({', '.join([*map(repr, self._args), *keywords])})"
+
+
+def values_of(payload: Args) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    return payload._args, payload._kwargs  # noqa: SLF001
 
 
 def packed(first: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -51,7 +55,7 @@ def packed(first: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 
 def unpacked(payload: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
     if isinstance(payload, Args):
-        return payload.args, payload.kwargs
+        return values_of(payload)
     return (() if payload is None else (payload,)), {}
 
 

@@ -12,13 +12,14 @@ from weakref import WeakValueDictionary
 from .._table.chart import Leaves, Node, Transition, states_around
 from .._table.expressions import Role
 from .._table.forms import ALWAYS, TICK
-from .callbacks import Call, CallContext
+from .call_sites import CallContext
 from .candidates import Candidate, in_turn, state_change_of
 from .memory import Timer, without_first_timer
 from .microsteps import Microstep
 from .program import Program
 from .run import Configuration, Fire, Fired, Plan, Run
 from .selection import select
+from .source import Call
 from .step import release, settle
 
 # Combinations of regions explode, so plans are dropped when they outweigh the table by this much.
@@ -39,7 +40,8 @@ class Runner(Protocol):
     def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
         """Judge the rows in order, and fire the first that passes.
 
-        `base` is the one configuration that they fire from. Without it, a `ChangingConfiguration` may be left.
+        `base` is the one configuration that they fire from. Without it, they may leave one that is
+        not interned.
         """
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:

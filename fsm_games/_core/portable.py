@@ -13,7 +13,7 @@ from .._table.chart import Leaves, Node, Scope, entry_set, leaves_among, states_
 from .._table.frozen import Declared
 from .._table.names import key_of, listed
 from .._table.problems import Problems
-from .callbacks import CallContext
+from .call_sites import CallContext
 from .errors import Mismatch
 from .kept import Kept, as_data
 from .memory import Lapse, Lapses, Memory, Stacks, Suspension, Timer, to_picoseconds

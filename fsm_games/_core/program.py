@@ -22,10 +22,12 @@ from .._table.names import Name, callback_name, hint, key_of, quoted
 from .._table.parts import Row
 from .._table.problems import Problems, Remark, remark
 from .._table.table import Table
-from .callbacks import Call, Callback, CallContext, UnusableCallback
+from .call_sites import CallContext, bind
+from .callbacks import Callback, UnusableCallback
 from .members import Members, Use
 from .memory import Stacks, Timer, to_picoseconds
 from .microsteps import Microsteps
+from .source import Call
 
 Codecs = Mapping[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]]
 
@@ -124,7 +126,7 @@ class Program:
         self, callbacks: Iterable[object], role: Role, context: CallContext
     ) -> tuple[Call, ...]:
         return tuple(
-            [self.callback(each, role).bind(context, self.chart.name) for each in callbacks]
+            [bind(self.callback(each, role), context, self.chart.name) for each in callbacks]
         )
 
     def first_data(self, data: Any) -> Any:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from .._table.chart import Leaves, Node, Transition
-from .callbacks import Call
 from .memory import Memory, Timer
 from .microsteps import Microstep
 from .outcome import Outcome
 from .program import Program
+from .source import Call
 
 Fired = Sequence[Microstep]
 Fire = Callable[["Run", Any], Fired]  # takes the payload too; no microsteps means that none fired
@@ -116,8 +116,8 @@ class Configuration:
     """The active states. A planner keeps one object for each set of them, with its plans."""
 
     __slots__ = (
-        "__weakref__", "automatic", "done", "tick_guard", "is_unsettled", "leaves", "planner", "plans",
-        "settles", "ticks", "twin",
+        "__weakref__", "automatic", "done", "is_unsettled", "leaves", "planner", "plans", "settles",
+        "tick_guard", "ticks", "twin",
     )  # fmt: skip
 
     def __init__(self, planner: Planning, leaves: Leaves) -> None:

@@ -3,10 +3,11 @@
 import inspect
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from inspect import Parameter
-from typing import Any, NamedTuple
+from typing import Any
 
-from .payloads import Args
+from .payloads import Args, values_of
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _NAMEABLE = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
@@ -29,22 +30,33 @@ else:
         return inspect.get_annotations(owner)
 
 
-class Signature(NamedTuple):
+class Signature:
     """The parameters of a callable. All but `takes_data` describe those after the data."""
 
-    takes_data: bool = False
-    positional: tuple[Parameter, ...] = ()
-    keyword_only: tuple[Parameter, ...] = ()
-    any_positional: bool = False
-    any_keyword: bool = False
+    def __init__(
+        self,
+        takes_data: bool = False,
+        positional: tuple[Parameter, ...] = (),
+        keyword_only: tuple[Parameter, ...] = (),
+        any_positional: bool = False,
+        any_keyword: bool = False,
+    ) -> None:
+        self.takes_data = takes_data
+        self.positional = positional
+        self.keyword_only = keyword_only
+        self.any_positional = any_positional
+        self.any_keyword = any_keyword
+        self.names = {each.name for each in positional + keyword_only if each.kind in _NAMEABLE}
+        self.takes_event = self.keyword("event") is not None
+        self.takes_actor = self.keyword("actor") is not None
+        self._first = positional[0].name if positional else None
+        self._needs_first = bool(positional) and positional[0].default is Parameter.empty
 
-    @property
-    def is_bare(self) -> bool:
-        return not any(self[1:])
-
-    @property
-    def takes_just_a_payload(self) -> bool:
-        return len(self.positional) == 1 and self.needs_payload and not self.keyword_only
+    @cached_property
+    def without_data(self) -> "Signature":
+        """For a method, which has its data already."""
+        rest = self.positional, self.keyword_only, self.any_positional, self.any_keyword
+        return Signature(False, *rest)
 
     @property
     def needs_payload(self) -> bool:
@@ -58,27 +70,23 @@ class Signature(NamedTuple):
         return None
 
     def arguments(self, payload: Any, is_dt: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        first = self.positional[0] if self.positional else None
-        needs_first = first is not None and first.default is first.empty
         args: tuple[Any, ...] = ()
         kwargs: dict[str, Any] = {}
         if type(payload) is Args:
-            args = payload.args if self.any_positional else payload.args[: len(self.positional)]
-            kwargs = {k: v for k, v in payload.kwargs.items() if self.any_keyword or self.names(k)}
+            args, sent = values_of(payload)
+            args = args if self.any_positional else args[: len(self.positional)]
+            takes_all = self.any_keyword or self.names.issuperset(sent)
+            kwargs = {**sent} if takes_all else {k: v for k, v in sent.items() if k in self.names}
         elif is_dt:
-            if first and first.name == "dt":
+            if self._first == "dt":
                 return (payload,), kwargs
-            args = (payload,) if needs_first else ()
-            kwargs = {"dt": payload} if self.names("dt") else {}
-        elif payload is not None and (first or self.any_positional):
+            args = (payload,) if self._needs_first else ()
+            kwargs = {"dt": payload} if "dt" in self.names else {}
+        elif payload is not None and (self.positional or self.any_positional):
             args = (payload,)
-        if first and needs_first and not args and first.name not in kwargs:
+        if self._needs_first and not args and self._first not in kwargs:
             args = (None,)
         return args, kwargs
-
-    def names(self, keyword: str) -> bool:
-        parameters = self.positional + self.keyword_only
-        return any(each.name == keyword and each.kind in _NAMEABLE for each in parameters)
 
 
 TAKES_ANYTHING = Signature(any_positional=True, any_keyword=True)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._core.callbacks import Call
 from .._core.candidates import Candidate, in_turn
 from .._core.run import Configuration, Fire, Fired, Run
+from .._core.source import Call
 
 # What runs before the states change, what they become, what runs after, and the result.
 _Script = tuple[Call | None, Configuration | None, Call | None, Fired]

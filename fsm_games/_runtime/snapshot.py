@@ -2,7 +2,7 @@
 
 from typing import Any, Generic
 
-from .._core.callbacks import CallContext
+from .._core.call_sites import CallContext
 from .._core.kept import Kept, as_data
 from .._core.layouts import Reference
 from .._core.memory import BLANK, Memory, rebased, seconds_until

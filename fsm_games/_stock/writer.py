@@ -8,7 +8,7 @@ from typing import Any
 
 import transitions
 
-from .._core.callbacks import CallContext
+from .._core.call_sites import CallContext, bind
 from .._core.members import Members
 from .._core.payloads import NOTHING, packed
 from .._core.program import callback_key, checked_callbacks
@@ -185,5 +185,5 @@ class _StockWriter:
     def _call(self, declared: Any, role: Role, context: CallContext) -> Callable[[object], Any]:
         if watched := forms.watched_state(declared):
             return partial(self._is_in, self._chart.nodes[watched])
-        call = self._callbacks[callback_key(declared, role)].bind(context, self._chart.name)
+        call = bind(self._callbacks[callback_key(declared, role)], context, self._chart.name)
         return partial(call, SimpleNamespace(data=self._model, actor=None))

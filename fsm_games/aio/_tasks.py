@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from .._core.callbacks import CallContext
+from .._core.call_sites import CallContext
 from .._core.errors import add_note
 from .._core.run import Fired, Run
 from .._table.chart import Node

@@ -64,7 +64,7 @@ def searched(game: Game, limit: int, progress: Progress, grain: Grain | None) ->
 def reads_dt(program: Program) -> bool:
     rows = [each.row for each in program.chart.transitions if each.trigger == TICK]
     return any(
-        each.needs_payload or each.signature.names("dt") for each in program.pure_callbacks(rows)
+        each.needs_payload or "dt" in each.signature.names for each in program.pure_callbacks(rows)
     )
 
 

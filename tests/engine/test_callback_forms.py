@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import traceback
 from dataclasses import dataclass
 from unittest import mock
 
@@ -90,6 +91,60 @@ def test_a_machine_built_under_a_patch_does_not_keep_its_signature(fake, kind):
         actor.send("go", 5)
     actor.send("go", 6)
     assert actor.data.log == [6, "ring"]
+
+
+@pytest.mark.parametrize("kind", [Door, type("Gate", (Door,), {})])
+def test_a_patch_with_another_signature_gets_what_it_asks_for(kind):
+    actor = door(after="ring").start(kind())
+    actor.send("go", 1), actor.send("go", 2)
+    with mock.patch.object(Door, "ring", lambda self, n=0, *, actor: self.log.append((n, actor))):
+        actor.send("go", 3), actor.send("go", 4)
+    actor.send("go", 5)
+    assert actor.data.log == ["ring", "ring", (3, actor), (4, actor), "ring"]
+
+
+def test_subclasses_with_their_own_shapes_share_a_machine():
+    class Bell(Door):
+        def is_free(self, key):
+            return key
+
+    class Arch(Door):
+        is_free = False
+
+    machine = door(conditions="is_free")
+    answers = [
+        bool(machine.start(kind()).send("go", key))
+        for key in (0, 1, 0)
+        for kind in (Door, Bell, Arch)
+    ]
+    assert answers == [True, False, False, True, True, False, True, False, False]
+
+
+@pytest.mark.parametrize("name", ["class", "\ufb01re", "a b", "x) or (1"])
+def test_a_name_that_python_would_read_otherwise_stays_out_of_the_source(name):
+    kind = type("Odd", (list,), {name: lambda self: self.append(1), "fire": boom})
+    actor = Machine(Table(["a"], [Row("go", "a", None, after=name)]), kind).start(kind())
+    actor.send("go"), actor.send("go")
+    assert actor.data == [1, 1]
+
+
+def test_a_traceback_shows_the_call_as_it_is_made():
+    actor = door(after="hurt").start(Door())
+    actor.send("go")
+    actor.data.log = None
+    with pytest.raises(AttributeError) as caught:
+        actor.send("go", 1)
+    assert "data.hurt(payload)" in "".join(traceback.format_exception(caught.value))
+
+
+def test_what_a_cached_property_assigns_is_an_attribute():
+    class Lazy:
+        @functools.cached_property
+        def image(self):
+            self.ready = True
+
+    actor = Machine(Table(["a"], [Row("go", "a", None, conditions="ready")]), Lazy).start(Lazy())
+    assert actor.data.image is None and actor.send("go")
 
 
 def test_a_mock_is_called_as_what_it_stands_for_would_be():
