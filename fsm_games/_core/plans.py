@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 from weakref import WeakValueDictionary
 
 from .._table.chart import Leaves, Node, Transition, states_around
@@ -17,7 +18,7 @@ from .candidates import Candidate, in_turn, state_change_of
 from .memory import Timer, without_first_timer
 from .microsteps import Microstep
 from .program import Program
-from .run import Configuration, Fire, Fired, Plan, Run
+from .run import Configuration, Fire, Fired, Plan, Run, after_using_up
 from .selection import select
 from .source import Call
 from .step import release, settle
@@ -30,20 +31,25 @@ PURE_PLANNERS: WeakValueDictionary[int, Planner] = WeakValueDictionary()
 _serial_numbers = itertools.count()
 
 
-class Runner(Protocol):
+class Runner(ABC):
     """Who fires the rows of a plan."""
 
-    @property
-    def lets_the_core_judge(self) -> bool:
-        """Whether a row may be judged outside the runner just to save time."""
+    lets_the_core_judge: bool  # whether a row may be judged outside the runner just to save time
 
-    def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
-        """Judge the rows in order, and fire the first that passes.
+    @abstractmethod
+    def first_to_pass(
+        self,
+        candidates: Sequence[Candidate],
+        base: Configuration | None,
+        use: Callable[[Fire], object],
+    ) -> None:
+        """Give `use` a function that judges the rows in order, and fires the first that passes.
 
-        `base` is the one configuration that they fire from. Without it, they may leave one that is
-        not interned.
+        It may give a faster one later. `base` is the one configuration that they fire from.
+        Without it, they may leave one that is not interned.
         """
 
+    @abstractmethod
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
         """Fire a row whose guards have passed."""
 
@@ -128,16 +134,23 @@ class Planner:
 
     def _plan_of(self, trigger: str, by_region: list[list[Candidate]], base: Configuration) -> Plan:
         rows = [[candidate.transition for candidate in each] for each in by_region]
-        if not rows:
-            fire: Fire = _fire_nothing
-        elif all(each == rows[0] for each in rows):
-            fire = self.runner.first_to_pass(by_region[0], base)
-        else:
-            fire = self._together(by_region)
         offered = list(dict.fromkeys(itertools.chain(*rows)))
-        if trigger == ALWAYS:
-            return Plan(trigger, fire, offered)
-        return Plan(trigger, self._to_completion(fire), offered, trigger in self.program.deferrable)
+        plan = Plan(trigger, _fire_nothing, offered, trigger in self.program.deferrable)
+        around = _as_it_is if trigger == ALWAYS else self._to_completion
+        if rows and all(each == rows[0] for each in rows):
+            self._hand_to_runner(plan, by_region[0], base, around)
+        elif rows:
+            plan.fire = around(self._together(by_region))
+        return plan
+
+    def _hand_to_runner(
+        self,
+        plan: Plan,
+        rows: list[Candidate],
+        base: Configuration | None,
+        around: Callable[[Fire], Fire],
+    ) -> None:
+        self.runner.first_to_pass(rows, base, lambda fire: setattr(plan, "fire", around(fire)))
 
     def _together(self, by_region: list[list[Candidate]]) -> Fire:
         """Rows in several regions are all judged first, and then fire one after another."""
@@ -178,13 +191,18 @@ class Planner:
         key = state.key, trigger, leaves[state.region]
         if key not in self._own_plans:
             candidates = self._own_candidates(state, trigger, leaves)
-            fire = self.runner.first_to_pass(candidates, None) if candidates else _fire_nothing
-            plan = Plan(trigger, fire, [candidate.transition for candidate in candidates])
+            plan = Plan(trigger, _fire_nothing, [candidate.transition for candidate in candidates])
             if trigger != TICK:
-                plan.fire = self._to_completion(_then_intern(fire))
                 plan = plan.using_up(without_first_timer)
+            if candidates:
+                self._hand_to_runner(
+                    plan, candidates, None, _as_it_is if trigger == TICK else self._on_time
+                )
             self._own_plans[key] = plan
         return self._own_plans[key]
+
+    def _on_time(self, fire: Fire) -> Fire:
+        return after_using_up(without_first_timer, self._to_completion(_then_intern(fire)))
 
     def timeout_plan(self, configuration: Configuration, timer: Timer) -> Plan:
         """For a run's first timer, which the step uses up."""
@@ -217,8 +235,8 @@ class Planner:
         if len(ticking) != 1 or effects[ticking[0]]:
             return Plan(TICK, self._tick_pass([(each, effects[each]) for each in ticking]), offered)
         candidates = self._own_candidates(ticking[0], TICK, leaves)
-        fire = self.runner.first_to_pass(candidates, configuration)
-        plan = Plan(TICK, self._to_completion(fire), offered)
+        plan = Plan(TICK, _fire_nothing, offered)
+        self._hand_to_runner(plan, candidates, configuration, self._to_completion)
         if len(candidates) == 1 and not candidates[0].prepare and self.runner.lets_the_core_judge:
             fire = self.runner.judged(candidates[0], configuration)
             plan.after_tick_guard = Plan(TICK, self._to_completion(fire), offered)
@@ -292,6 +310,10 @@ class Planner:
 
 def _fire_nothing(_run: Run, _payload: Any) -> Fired:
     return ()
+
+
+def _as_it_is(fire: Fire) -> Fire:
+    return fire
 
 
 def _then_intern(fire: Fire) -> Fire:

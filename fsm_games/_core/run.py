@@ -84,15 +84,19 @@ class Plan:
 
     def using_up(self, use_up: Callable[[Memory], Memory]) -> Plan:
         """The same plan for an event that waits in the memory, which `use_up` takes it out of."""
-        fire = self.fire
-
-        def use_up_and_fire(run: Run, payload: Any) -> Fired:
-            run.memory = use_up(run.memory)
-            return fire(run, payload)
-
-        plan = Plan(self.trigger, use_up_and_fire, self.transitions, self.deferrable)
+        plan = Plan(
+            self.trigger, after_using_up(use_up, self.fire), self.transitions, self.deferrable
+        )
         plan.use_up = use_up
         return plan
+
+
+def after_using_up(use_up: Callable[[Memory], Memory], fire: Fire) -> Fire:
+    def use_up_and_fire(run: Run, payload: Any) -> Fired:
+        run.memory = use_up(run.memory)
+        return fire(run, payload)
+
+    return use_up_and_fire
 
 
 class Planning(Protocol):

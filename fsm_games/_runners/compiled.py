@@ -1,68 +1,104 @@
-"""Fire the rows of a plan directly."""
+"""Fire the rows of a plan directly: from a script at first, and as source once it has run often."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._core.candidates import Candidate, in_turn
+from .._core.plans import Runner
 from .._core.run import Configuration, Fire, Fired, Run
-from .._core.source import Call
+from .._core.source import Call, RowScript, plan_function
+from .._table.chart import Kind
 
-# What runs before the states change, what they become, what runs after, and the result.
-_Script = tuple[Call | None, Configuration | None, Call | None, Fired]
+# Writing source costs as much as about a hundred events, so a plan earns it first.
+USES_BEFORE_SOURCE = 100
+_MOST_CALLS_IN_SOURCE = 40
 
 
-class CompiledRunner:
+class CompiledRunner(Runner):
     lets_the_core_judge = True
 
-    def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
-        rows = [_firing(candidate, candidate.test, base) for candidate in candidates]
-        if len(rows) == 1:
-            return rows[0]
+    def first_to_pass(
+        self,
+        candidates: Sequence[Candidate],
+        base: Configuration | None,
+        use: Callable[[Fire], object],
+    ) -> None:
+        rows = [(each.test, self.judged(each, base)) for each in candidates]
+        uses = 0
 
         def fire_first(run: Run, payload: Any) -> Fired:
-            for fire in rows:
-                if fired := fire(run, payload):
-                    break
-            return fired
+            nonlocal uses
+            if uses == USES_BEFORE_SOURCE and (faster := _as_source(candidates, base, run, rows)):
+                use(faster)
+                uses += 1
+                return faster(run, payload)
+            uses += 1
+            for test, fire in rows:
+                if test is None or test(run, payload):
+                    return fire(run, payload)
+            return ()
 
-        return fire_first
+        use(fire_first)
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
-        return _firing(candidate, None, base)
+        known: tuple[Call | None, Configuration | None, Call | None, Fired] | None = None
+
+        def fire(run: Run, payload: Any) -> Fired:
+            nonlocal known
+            steps = known
+            if steps is None:
+                script, is_fixed = _script(candidate, base, run)
+                steps = (
+                    in_turn(script.leaving),
+                    script.target,
+                    in_turn(script.arriving),
+                    script.result,
+                )
+                known = steps if is_fixed else None
+            leaving, target, arriving, fired = steps
+            if leaving is not None:
+                leaving(run, payload)
+            if target is not None:
+                run.configuration = target
+            if arriving is not None:
+                arriving(run, payload)
+            return fired
+
+        return fire
 
 
-def _firing(candidate: Candidate, test: Call | None, base: Configuration | None) -> Fire:
-    known: _Script | None = None
+def _script(candidate: Candidate, base: Configuration | None, run: Run) -> tuple[RowScript, bool]:
+    """What the row does for this run, and whether it does the same for any."""
+    change = candidate.change(run)
+    microstep, target = change.microstep, None
+    moving: list[Call] = [change.move] if microstep.leaves else []
+    if moving and base is not None:
+        target = base.after(microstep).interned()
+        moving = [change.remember] if microstep.remember else []
+    leaving = [*candidate.before, *change.exits, *candidate.updates]
+    arriving = [*moving, *change.entries, *candidate.after]
+    script = RowScript(
+        candidate.prepare, _guards(candidate), leaving, target, arriving, (microstep,)
+    )
+    return script, microstep.is_fixed and (base is not None or candidate.fixed is change)
 
-    def write_script(run: Run) -> _Script:
-        nonlocal known
-        change = candidate.change(run)
-        microstep, target = change.microstep, None
-        moving: list[Call] = [change.move] if microstep.leaves else []
-        if moving and base is not None:
-            target = base.after(microstep).interned()
-            moving = [change.remember] if microstep.remember else []
-        leaving = in_turn([*candidate.before, *change.exits, *candidate.updates])
-        script = (
-            leaving,
-            target,
-            in_turn([*moving, *change.entries, *candidate.after]),
-            (microstep,),
-        )
-        if microstep.is_fixed and (base is not None or candidate.fixed is change):
-            known = script
-        return script
 
-    def fire(run: Run, payload: Any) -> Fired:
-        if test is not None and not test(run, payload):
-            return ()
-        leaving, target, arriving, fired = known or write_script(run)
-        if leaving is not None:
-            leaving(run, payload)
-        if target is not None:
-            run.configuration = target
-        if arriving is not None:
-            arriving(run, payload)
-        return fired
+def _guards(candidate: Candidate) -> list[tuple[Call, bool]]:
+    return [(guard.call, guard.wanted) for guard in candidate.guards]
 
-    return fire
+
+def _as_source(
+    candidates: Sequence[Candidate],
+    base: Configuration | None,
+    run: Run,
+    rows: list[tuple[Any, Fire]],
+) -> Fire | None:
+    scripts = []
+    for candidate, (_, fire) in zip(candidates, rows, strict=True):
+        goes_straight = candidate.transition.kind in (Kind.GO, Kind.STAY)
+        script, is_fixed = _script(candidate, base, run) if goes_straight else (None, False)
+        if script is None or not is_fixed:  # the stack or history decides, each time
+            script = RowScript(candidate.prepare, _guards(candidate), (), None, [fire], None)
+        scripts.append(script)
+    calls = sum(1 + len([*s.prepare, *s.guards, *s.leaving, *s.arriving]) for s in scripts)
+    return plan_function(scripts) if calls <= _MOST_CALLS_IN_SOURCE else None

@@ -16,6 +16,7 @@ import transitions
 from .._core.candidates import Candidate, StateChange, guards_of
 from .._core.errors import EngineError
 from .._core.payloads import unpacked
+from .._core.plans import Runner
 from .._core.program import Program
 from .._core.run import Configuration, Fire, Fired, Run
 from .._table import forms
@@ -84,7 +85,7 @@ class _Model:
         return getattr(self._visit.run.data, name)
 
 
-class StockRunner:
+class StockRunner(Runner):
     lets_the_core_judge = False
 
     def __init__(self, program: Program, stock_class: StockClass = transitions.Machine) -> None:
@@ -94,8 +95,13 @@ class StockRunner:
     def __reduce__(self) -> tuple[Any, ...]:
         return StockRunner, (self._program, self._stock_class)
 
-    def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
-        return self._triggering(candidates, False, base)
+    def first_to_pass(
+        self,
+        candidates: Sequence[Candidate],
+        base: Configuration | None,
+        use: Callable[[Fire], object],
+    ) -> None:
+        use(self._triggering(candidates, False, base))
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
         return self._triggering([candidate], True, base)

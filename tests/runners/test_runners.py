@@ -2,9 +2,11 @@ import gc
 import logging
 import pickle
 import sys
+import traceback
 from functools import partial
 from itertools import product
 from random import Random
+from unittest import mock
 
 import pytest
 import transitions
@@ -174,7 +176,24 @@ def test_the_two_runners_agree_step_by_step_on_random_tables(data, script, seed)
         return list(log)
 
     table = data.draw(machines(effect)).table
-    assert play(None) == play("compiled")
+    assert (on_stock := play(None)) == play("compiled")
+    with mock.patch("fsm_games._runners.compiled.USES_BEFORE_SOURCE", 0):
+        assert play("compiled") == on_stock
+
+
+def test_only_a_plan_that_runs_often_becomes_source_and_a_traceback_shows_it():
+    row = Row("go", "a", None, conditions=lambda _, number: 1 / number)
+    actor = Machine(Table(["a"], [row]), runner="compiled").start()
+
+    def innermost_of_ours():
+        with pytest.raises(ZeroDivisionError) as caught:
+            actor.send("go", 0)
+        return traceback.extract_tb(caught.value.__traceback__)[-2]
+
+    assert innermost_of_ours().name == "call"
+    for _ in range(100):
+        actor.send("go", 1)
+    assert innermost_of_ours().name == "fire" and "(data, payload)" in innermost_of_ours().line
 
 
 def test_plans_are_kept_within_a_bound_however_regions_combine(monkeypatch):
