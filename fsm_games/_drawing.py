@@ -55,7 +55,7 @@ def save_diagram(
 
 def _chart(subject: Drawable) -> Chart:
     if isinstance(subject, Actor):
-        return run_of(subject).configuration.planner.program.chart  # type: ignore[no-any-return]
+        return run_of(subject).configuration.planner.program.chart
     if isinstance(subject, Snapshot):
         return value_of(subject)[0].planner.program.chart
     if isinstance(subject, Machine | Table):

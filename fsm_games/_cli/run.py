@@ -10,9 +10,8 @@ from transitions import MachineError
 from .._core.errors import Mismatch
 from .._core.kept import as_data
 from .._core.options import Judge
-from .._core.run import Run, Value
+from .._core.run import Host, Run, Value
 from .._core.triggers import find_event
-from .._runtime.loop import Loop
 from .._runtime.snapshot import value_of
 from .._runtime.stepper import stepper_for
 from .._table import forms
@@ -85,7 +84,7 @@ class _Walk:
         if not self._knows_the_data:
             return
         configuration, data, memory = self.value
-        judge = Judge(self._planner, Run(configuration, as_data(data), memory, Loop()))
+        judge = Judge(self._planner, Run(configuration, as_data(data), memory, Host()))
         options = [option for _, option in judge.options()]
         for option in sorted(options, key=lambda option: option.open is False):
             text = _meta_of(option.row) if option.open is not False else ""

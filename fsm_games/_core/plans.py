@@ -111,8 +111,7 @@ class Planner:
         ]
 
     def plan(self, configuration: Configuration, trigger: str) -> Plan:
-        is_automatic = trigger in (ALWAYS, TICK)
-        plan = (configuration.automatic if is_automatic else configuration.plans).get(trigger)
+        plan = configuration.by_key.get(trigger)
         if plan is not None:
             return plan
         self._make_room(configuration)
@@ -121,7 +120,7 @@ class Planner:
         else:
             by_region = self.by_region(configuration.leaves, trigger)
             plan = self._plan_of(trigger, by_region, configuration)
-        (configuration.automatic if is_automatic else configuration.plans)[trigger] = plan
+        configuration.by_key[trigger] = plan
         return plan
 
     def _make_room(self, configuration: Configuration) -> None:

@@ -18,8 +18,9 @@ from .errors import Mismatch
 from .kept import Kept, as_data
 from .memory import Lapse, Lapses, Memory, Stacks, Suspension, Timer, to_picoseconds
 from .microsteps import by_region
+from .plans import Planner
 from .program import Program
-from .run import Planning, Value
+from .run import Value
 
 Document = dict[str, Any]
 Convert = Callable[[str, Any], Any]  # takes a trigger and its payload
@@ -84,7 +85,7 @@ def _length_of(timer: Document) -> int | None:
     return timer.get("length_ps") if seconds is None else to_picoseconds(seconds)
 
 
-def adopted(planner: Planning, value: Value, renamed: Mapping[str, str]) -> Value:
+def adopted(planner: Planner, value: Value, renamed: Mapping[str, str]) -> Value:
     """Move a value onto the table of `planner`, as saving it and loading it there would."""
     configuration, data, memory = value
     old, new = configuration.planner.program, planner.program
@@ -108,7 +109,7 @@ def adopted(planner: Planning, value: Value, renamed: Mapping[str, str]) -> Valu
 class Fitter:
     """Fits one document to a table that may have been edited since."""
 
-    def __init__(self, planner: Planning, renamed: Mapping[str, str]) -> None:
+    def __init__(self, planner: Planner, renamed: Mapping[str, str]) -> None:
         self._planner = planner
         self._program = planner.program
         self._chart = planner.program.chart

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
-from .._table.chart import Leaves, Node, Transition
-from .memory import Memory, Timer
+from .._table.chart import Leaves, Transition
+from .graph import NO_OBJECTS
+from .memory import Memory
 from .microsteps import Microstep
 from .outcome import Outcome
-from .program import Program
 from .source import Call
+
+if TYPE_CHECKING:
+    from .plans import Planner
 
 Fired = Sequence[Microstep]
 Fire = Callable[["Run", Any], Fired]  # takes the payload too; no microsteps means that none fired
@@ -21,11 +24,11 @@ class Run:
 
     __slots__ = ("configuration", "data", "listeners", "loop", "memory")
 
-    def __init__(self, configuration: Configuration, data: Any, memory: Memory, loop: Any) -> None:
+    def __init__(self, configuration: Configuration, data: Any, memory: Memory, loop: Host) -> None:
         self.configuration = configuration
         self.data = data
         self.memory = memory
-        self.loop: Host = loop
+        self.loop = loop
         # None if steps need not be reported; empty if only the loop wants to hear of them.
         self.listeners: tuple[Callable[[Any], object], ...] | None = None
 
@@ -34,16 +37,21 @@ class Run:
         return self.loop.serving
 
 
-class Host(Protocol):
-    """What a step needs of the loop that it runs in."""
+class Host:
+    """Where a step takes place. This plain one serves for questions; the runtime's has a queue."""
 
-    now: int
-    objects: Any
-    serving: Any
+    __slots__ = ("now", "objects", "serving")
 
-    def expect_released(self, run: Run) -> None: ...
+    def __init__(self, now: int = 0) -> None:
+        self.now = now
+        self.objects = NO_OBJECTS
+        self.serving: Any = None  # the actor or the world whose call is under way
 
-    def expect_undo(self, run: Run, name: str) -> None: ...
+    def expect_released(self, run: Run) -> None:
+        """A held event of this run is to be the next step."""
+
+    def expect_undo(self, run: Run, name: str) -> None:
+        """An update is about to set this attribute of the run's data in place."""
 
     def report(
         self,
@@ -53,7 +61,8 @@ class Host(Protocol):
         outcome: Outcome,
         fired: Fired,
         error: BaseException | None = None,
-    ) -> None: ...
+    ) -> None:
+        """A step is over. It is told only for a run whose `listeners` are not None."""
 
 
 class Plan:
@@ -99,32 +108,15 @@ def after_using_up(use_up: Callable[[Memory], Memory], fire: Fire) -> Fire:
     return use_up_and_fire
 
 
-class Planning(Protocol):
-    """What makes configurations and their plans."""
-
-    @property
-    def program(self) -> Program: ...
-    @property
-    def pure(self) -> Planning: ...
-    @property
-    def start_plan(self) -> Plan: ...
-    @property
-    def settling_plan(self) -> Plan: ...
-    def configuration(self, leaves: Leaves) -> Configuration: ...
-    def plan(self, configuration: Configuration, trigger: str) -> Plan: ...
-    def timeout_plan(self, configuration: Configuration, timer: Timer) -> Plan: ...
-    def task_plan(self, configuration: Configuration, trigger: str, state: Node) -> Plan: ...
-
-
 class Configuration:
     """The active states. A planner keeps one object for each set of them, with its plans."""
 
     __slots__ = (
-        "__weakref__", "automatic", "done", "is_unsettled", "leaves", "planner", "plans", "settles",
+        "__weakref__", "by_key", "done", "is_unsettled", "leaves", "planner", "plans", "settles",
         "tick_guard", "ticks", "twin",
     )  # fmt: skip
 
-    def __init__(self, planner: Planning, leaves: Leaves) -> None:
+    def __init__(self, planner: Planner, leaves: Leaves) -> None:
         program = planner.program
         self.planner = planner
         self.leaves = leaves
@@ -137,13 +129,12 @@ class Configuration:
 
     def forget_plans(self) -> None:
         self.plans: dict[object, Plan] = {}  # by what `send` was given
-        self.automatic: dict[str, Plan] = {}
+        self.by_key: dict[str, Plan] = {}
         # If a tick does nothing here unless one test passes, that test. A crowd asks it first.
         self.tick_guard: Call | None = None
 
     def plan(self, trigger: str) -> Plan:
-        plan = self.automatic.get(trigger) or self.plans.get(trigger)
-        return plan or self.planner.plan(self.interned(), trigger)
+        return self.by_key.get(trigger) or self.planner.plan(self.interned(), trigger)
 
     def interned(self) -> Configuration:
         return self.planner.configuration(self.leaves) if self.is_unsettled else self
@@ -158,7 +149,7 @@ class Configuration:
         twin.is_unsettled = True
         return twin
 
-    def under(self, planner: Planning) -> Configuration:
+    def under(self, planner: Planner) -> Configuration:
         """The same states, with the plans of another planner."""
         twin = self.twin
         if twin is None or twin.planner is not planner:
@@ -182,7 +173,7 @@ class ChangingConfiguration(Configuration):
 
     __slots__ = ()
 
-    def __init__(self, planner: Planning, leaves: list[str]) -> None:
+    def __init__(self, planner: Planner, leaves: list[str]) -> None:
         self.planner, self.leaves = planner, leaves
         self.done = self.is_unsettled = False  # to end the machine, a row replaces every leaf
         self.forget_plans()
@@ -190,7 +181,7 @@ class ChangingConfiguration(Configuration):
     def interned(self) -> Configuration:
         return self.planner.configuration(self.leaves)
 
-    def under(self, planner: Planning) -> Configuration:
+    def under(self, planner: Planner) -> Configuration:
         return planner.configuration(self.leaves)
 
     def after(self, microstep: Microstep) -> Configuration:
@@ -200,7 +191,7 @@ class ChangingConfiguration(Configuration):
         return self
 
 
-def _rebuilt(planner: Planning, leaves: Leaves, is_unsettled: bool) -> Configuration:
+def _rebuilt(planner: Planner, leaves: Leaves, is_unsettled: bool) -> Configuration:
     configuration = planner.configuration(leaves)
     return configuration.unsettled() if is_unsettled else configuration
 

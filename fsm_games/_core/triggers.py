@@ -45,10 +45,13 @@ def find_event(configuration: Configuration, trigger: object, payload: Any) -> t
 
 
 def find_plan(configuration: Configuration, trigger: object, payload: Any) -> tuple[Plan, Any]:
-    """The long way to a plan, for a trigger that `configuration.plans` does not have."""
+    """The long way to a plan. One that can never be invalid is left in `configuration.plans`."""
+    if type(trigger) is str and (plan := configuration.plans.get(trigger)):
+        return plan, payload
     key, payload = find_event(configuration, trigger, payload)
     plan = configuration.plan(key)
-    if isinstance(trigger, Name) and not isinstance(trigger, int | float):  # or 1 would pass for it
+    is_a_word = isinstance(trigger, Name) and not isinstance(trigger, int | float)  # or 1 passes
+    if is_a_word and (plan.transitions or configuration.planner.program.chart.ignores_invalid):
         configuration.plans[trigger] = plan
     return plan, payload
 

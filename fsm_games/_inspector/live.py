@@ -13,6 +13,7 @@ from .._core.program import Program
 from .._core.run import Configuration, Fired, Run
 from .._runtime.actor import Actor, judge_of, run_of
 from .._runtime.crowd import crowd_of
+from .._runtime.listeners import Watcher
 from .._runtime.steps import RESTORE, Step, details_of
 from .._runtime.world import World
 from .._table.forms import TICK
@@ -68,8 +69,9 @@ class Live:
             self.stop = subject.listen(self._hear)
         else:
             self._crowd = crowd = crowd_of(subject)
-            crowd.watchers += (self,)
-            self.stop = lambda: setattr(crowd, "watchers", tuple(set(crowd.watchers) - {self}))
+            watcher = Watcher(self.note, self.after_a_call)
+            crowd.watchers += (watcher,)
+            self.stop = lambda: setattr(crowd, "watchers", tuple(set(crowd.watchers) - {watcher}))
 
     # On the game's thread
 

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from .._core.errors import EngineError
@@ -12,21 +12,27 @@ from .._core.memory import BLANK, Memory, rebased
 from .._core.options import Judge, Option
 from .._core.outcome import QUEUED, REFUSED, Outcome
 from .._core.payloads import NOTHING, packed
-from .._core.plans import Planner
-from .._core.run import Configuration, Fired, Plan, Run, Value
+from .._core.run import Configuration, Fired, Host, Plan, Run, Value
 from .._core.step import transact
 from .._core.triggers import find_event, find_plan, raise_if_invalid
 from .._table.names import Name
 from .._table.parts import Data
-from .loop import NOBODY, Loop, with_listener
-from .runs import Attached, Member
+from .clock import pass_time_alone, tick
+from .listeners import NOBODY, set_listeners, with_listener
+from .loop import Loop
+from .moves import refresh, restore
+from .runs import Attached, LiveRun, Member
 from .snapshot import Located, Snapshot, present_value, snapshot_of, value_for, value_of
 from .stepper import stepper_for
 from .steps import RESTORE, Step
 
+if TYPE_CHECKING:
+    from .world import World
+
 # The `always()` rows that fired as an actor started, if any did. A recording counts them as used.
 START_ROWS: WeakKeyDictionary[Actor[Any], tuple[int, ...]] = WeakKeyDictionary()
 _COPIES_TO_FILL = object()
+_Kind = TypeVar("_Kind", bound=LiveRun)
 
 
 class Actor(Located[Data]):
@@ -37,8 +43,8 @@ class Actor(Located[Data]):
 
     __slots__ = ("__weakref__", "_run")
 
-    def __init__(self, run: Run, /) -> None:
-        self._run: Any = run
+    def __init__(self, run: LiveRun, /) -> None:
+        self._run = run
 
     def send(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> Outcome:
         """Run an event to completion. From inside a callback, queue it instead.
@@ -52,38 +58,18 @@ class Actor(Located[Data]):
             payload = None
         run = self._run
         loop = run.loop
-        if loop.driver is not None:
-            loop.driver.catch_up()
-            loop = run.loop
-        if loop.serving is not None and loop.is_inside_a_step():
-            loop.enqueue(run, *find_event(run.configuration, trigger, payload))
-            return QUEUED
-        if loop.has_attached:
-            loop = self._present().loop
-        try:
-            loop.serving = self
+        if loop.serving is None and loop.driver is None and not loop.has_attached:
             try:
-                try:
-                    plan = run.configuration.plans[trigger]
-                except (KeyError, TypeError):
-                    plan = None
-                if plan is None:
-                    plan, payload = _settle_and_find_plan(run, trigger, payload)
-                outcome = transact(run, plan, payload)
-                if outcome is REFUSED:
-                    raise_if_invalid(run.configuration, plan, trigger)
-            except Exception as raised:
-                loop.fail(run, raised)
-            if loop.backlog is None:
-                loop.serving = None
-                return outcome
-            error = loop.finish()
-        except BaseException:
-            loop.recover()
-            raise
-        if error is not None:
-            raise error
-        return outcome
+                plan = run.configuration.plans[trigger]
+            except (KeyError, TypeError):
+                pass
+            else:
+                return loop.serve(self, transact, run, plan, payload)
+        loop.get_ready()
+        if run.loop.is_inside_a_step():
+            run.loop.open_backlog().add(run, *find_event(run.configuration, trigger, payload))
+            return QUEUED
+        return self._present().loop.serve(self, _find_plan_and_transact, run, trigger, payload)
 
     def tick(self, dt: float) -> None:
         """Pass `dt` seconds of game time: fire the timers that fall due, then the `tick()` rows."""
@@ -91,7 +77,7 @@ class Actor(Located[Data]):
         loop = run.loop
         if loop.holds(run):
             raise EngineError("this actor is in a World and shares its clock; call world.tick(dt)")
-        loop.tick(self, dt, lambda end: loop.pass_time_alone(run, end, dt))
+        tick(loop, self, dt, lambda end: pass_time_alone(run, end, dt))
 
     @property
     def data(self) -> Data:
@@ -104,10 +90,10 @@ class Actor(Located[Data]):
         return getattr(self._run, "id", None)
 
     @property
-    def world(self) -> Any:
+    def world(self) -> World | None:
         """The world that it is in, or None."""
         run = self._run
-        return run.loop.world if run.loop.holds(run) else None
+        return getattr(run.loop, "world", None) if run.loop.holds(run) else None
 
     @property
     def triggers(self) -> tuple[Name, ...]:
@@ -144,27 +130,27 @@ class Actor(Located[Data]):
         if not planner.program.keep:
             planner.program.check_data(data)
         if loop.is_inside_a_step():
-            loop.enqueue(run, RESTORE, snapshot)
+            loop.open_backlog().add(run, RESTORE, snapshot)
         else:
-            loop.serve(self, lambda: loop.restore(run, snapshot))
+            loop.do(self, lambda: restore(run, snapshot))
 
     def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
         """Call `listener` with a `Step` after each step. Returns a function that stops it."""
         run = self._run
         return with_listener(
-            listener, lambda: run.listeners or NOBODY, lambda new: run.loop.set_listeners(run, new)
+            listener, lambda: run.listeners or NOBODY, lambda new: set_listeners(run, new)
         )
 
-    def _present(self) -> Any:
+    def _present(self) -> LiveRun:
         """Its run, brought up to date."""
         run = self._run
         if run.loop.has_attached:
-            run.loop.refresh(run, self)
+            refresh(run, self)
         return run
 
     @property
     def _configuration(self) -> Configuration:  # type: ignore[override]
-        return self._present().configuration  # type: ignore[no-any-return]
+        return self._present().configuration
 
     @property
     def _data(self) -> Any:
@@ -213,20 +199,20 @@ class Actor(Located[Data]):
         return twin
 
 
-def run_of(actor: Actor[Any]) -> Any:
+def run_of(actor: Actor[Any]) -> LiveRun:
     return actor._run  # noqa: SLF001
 
 
-def new_run(kind: type[Run], value: Value, loop: Loop) -> Any:
+def new_run(kind: type[_Kind], value: Value, loop: Loop) -> _Kind:
     """A run that carries on from `value`. Kept values are written back onto their object."""
     configuration, data, memory = value
     if type(data) is Kept:
         data = data.write_onto(data.owner)
     configuration.planner.program.check_data(data)
-    run: Any = kind(configuration, data, rebased(memory, loop.now), loop)
-    if kind is not Run:
+    run = kind(configuration, data, rebased(memory, loop.now), loop)
+    if isinstance(run, Member):
         run.id = run.resident = None
-    loop.set_listeners(run, NOBODY)
+    set_listeners(run, NOBODY)
     return run
 
 
@@ -242,12 +228,12 @@ def enter_initial_states(actor: Actor[Any]) -> None:
         return fired  # type: ignore[no-any-return]
 
     def enter() -> None:
-        mark = loop.queue_length()
+        mark = len(loop.open_backlog().waiting)
         try:
             transact(run, Plan(plan.trigger, fire_and_note, ()), None)
         except BaseException as error:
             loop.dismiss(run)
-            loop.forget(run, mark)
+            loop.open_backlog().forget(run, mark)
             if is_nested or not isinstance(error, Exception):
                 raise
             loop.open_backlog().errors.append(error)
@@ -255,23 +241,28 @@ def enter_initial_states(actor: Actor[Any]) -> None:
     if is_nested := loop.is_inside_a_step():
         enter()
     else:
-        loop.serve(actor, enter)
+        loop.do(actor, enter)
 
 
 def judge_of(run: Run) -> Judge:
-    planner: Planner = run.configuration.planner.pure  # type: ignore[assignment]
+    planner = run.configuration.planner.pure
     configuration, data, memory = present_value(run, run.data)
     if configuration.is_unsettled:  # an event would find it settled
         configuration, data, memory = stepper_for(planner).settled(value_of(snapshot_of(run)))
-    return Judge(planner, Run(configuration, as_data(data), memory, Loop()))
+    return Judge(planner, Run(configuration, as_data(data), memory, Host()))
 
 
-def _settle_and_find_plan(run: Any, trigger: object, payload: Any) -> tuple[Plan, Any]:
+def _find_plan_and_transact(run: LiveRun, trigger: object, payload: Any) -> Outcome:
+    """The long way, for an event that has no plan at hand."""
     if run.configuration.is_unsettled:
         find_event(run.configuration, trigger, payload)  # a misspelt trigger changes nothing
-        run.loop.settle(run)
+        run.loop.open_backlog().settle(run)
         run.loop.drain()
-    return find_plan(run.configuration, trigger, payload)
+    plan, payload = find_plan(run.configuration, trigger, payload)
+    outcome = transact(run, plan, payload)
+    if outcome is REFUSED:
+        raise_if_invalid(run.configuration, plan, trigger)
+    return outcome
 
 
 def _empty_actor(
@@ -283,5 +274,5 @@ def _empty_actor(
     if attribute is not None:
         run.bind(attribute)
         loop.has_attached = True
-    loop.set_listeners(run, NOBODY)
+    set_listeners(run, NOBODY)
     return Actor(run)

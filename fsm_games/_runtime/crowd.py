@@ -13,8 +13,11 @@ from .._core.run import Run
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .cast import Cast
+from .clock import fire_timer
 from .idle_tasks import warn_of_idle_tasks
-from .loop import NOBODY, Loop
+from .listeners import NOBODY, set_listeners
+from .loop import Loop
+from .moves import try_to_follow
 from .runs import Attached, Member
 
 
@@ -34,7 +37,7 @@ class Crowd(Loop):
 
     # Who is in it
 
-    def join(self, run: Member, actor: Any) -> None:
+    def join(self, run: Any, actor: Any) -> None:
         """A run with no id gets the next one."""
         if run.id is None:
             run.id, self.next_id = self.next_id, self.next_id + 1
@@ -68,12 +71,12 @@ class Crowd(Loop):
         # It shares the queue until that is empty, or a send to it could cut into its own step.
         self._leaving.append((run, self.now))
         del self.members[run.id]
-        run.listeners = run.listeners or None
+        set_listeners(run, run.listeners)
         self._unindex(run.id)
         self._attached.pop(run.id, None)
         self.cast.leave(run)
         if self.driver is not None:
-            self.driver.notice(run, None)
+            self.driver.notice(run, None, None)
         if self.serving is None:
             self._release_leavers()
         else:
@@ -87,18 +90,18 @@ class Crowd(Loop):
                 run.resident, alone.has_attached = None, type(run) is Attached
                 if run.configuration.planner.program.keep:
                     alone.objects = self.cast
-                alone.set_listeners(run, run.listeners or NOBODY)
+                set_listeners(run, run.listeners)
             self._leaving.pop()
 
     def follow_attributes(self) -> None:
         """Nothing tells us when an attribute is set, so each attached object is asked."""
         for run in [run for run in self._attached.values() if run.is_behind]:
-            self.try_to_follow(run)
+            try_to_follow(run)
 
     def refresh_all(self) -> None:
         """Before a question about the whole world."""
         if self._attached and not self.is_inside_a_step():
-            self.serve(self.world, self.follow_attributes)
+            self.do(self.world, self.follow_attributes)
 
     def drain(self) -> None:
         super().drain()
@@ -141,9 +144,10 @@ class Crowd(Loop):
             self._is_indexed = True
 
     def schedule(self, run: Any) -> None:
-        if self.holds(run):
-            self.cast.note(run)
-        if self._is_indexed and self.holds(run):
+        if run.id not in self.members or self.members[run.id] is not run:
+            return
+        self.cast.note(run)
+        if self._is_indexed:
             self._index(run)
         elif run.configuration.done:
             self.dismiss(run)
@@ -194,14 +198,8 @@ class Crowd(Loop):
 
     def sleep_through(self, dt: float) -> bool:
         """Pass a frame in which nobody has anything to do, and tell whether it is one."""
-        is_busy = self._tickers or self._unsettled or self._with_tasks or not self._is_indexed
-        if (
-            is_busy
-            or self._attached
-            or self.serving is not None
-            or self.driver is not None
-            or self.watchers
-        ):
+        is_followed = self.serving is not None or self.driver is not None or self.watchers
+        if is_followed or self._attached or self.needs_frames or self._with_tasks:
             return False
         end = self.now + to_picoseconds(dt)
         if self._has_an_alarm_by(end):
@@ -233,7 +231,7 @@ class Crowd(Loop):
         for number in sorted(self._unsettled):
             run = self._unsettled.pop(number, None)
             if run is not None and run.configuration.is_unsettled:
-                self.settle(run)
+                self.open_backlog().settle(run)
                 self.drain()
 
     def _fire_timers(self, end: int) -> None:
@@ -248,7 +246,7 @@ class Crowd(Loop):
             del self._first_due[number]
             run = self.members[number]
             counts[number] += 1
-            if number in runaways or not self.fire_timer(run, end, counts[number], latest):
+            if number in runaways or not fire_timer(run, end, counts[number], latest):
                 runaways[number] = run
         for run in runaways.values():
             self.schedule(run)
@@ -258,9 +256,10 @@ class Crowd(Loop):
             self._ticking_order = [self._tickers[number] for number in sorted(self._tickers)]
         # A guard that fails changes nothing, so if nobody would hear of that step, it is not taken.
         unheard = object() if self.listeners else NOBODY
-        waiting, has_attached = self.open_backlog().waiting, self.has_attached
+        backlog = self.open_backlog()
+        waiting, has_attached = backlog.waiting, self.has_attached
         for run in self._ticking_order:
-            if has_attached and type(run) is Attached and not self.try_to_follow(run):
+            if has_attached and type(run) is Attached and not try_to_follow(run):
                 continue
             tick_guard = run.configuration.tick_guard
             if tick_guard is not None and run.listeners is unheard:
@@ -268,12 +267,12 @@ class Crowd(Loop):
                     if not tick_guard(run, dt):
                         continue
                 except Exception as error:
-                    self.fail(run, error)
+                    backlog.fail(run, error)
                 else:
                     plan = run.configuration.plan(TICK)
-                    self.attempt(run, plan.after_tick_guard or plan, dt)
+                    backlog.attempt(run, plan.after_tick_guard or plan, dt)
             elif self.members.get(run.id) is run:  # or it has left earlier in this frame
-                self.attempt(run, run.configuration.plan(TICK), dt)
+                backlog.attempt(run, run.configuration.plan(TICK), dt)
             if waiting or self._leaving:
                 self.drain()
 

@@ -12,7 +12,6 @@ from .._core.memory import BLANK
 from .._core.payloads import NOTHING, packed
 from .._core.plans import Planner
 from .._core.program import Codecs, Program
-from .._core.run import Run
 from .._runners.compiled import CompiledRunner
 from .._runners.stock import StockClass, StockRunner
 from .._table.names import Name, renaming
@@ -23,8 +22,9 @@ from .actor import Actor, enter_initial_states, new_run
 from .attach import check_attachable
 from .crowd import Crowd, Crowded, crowd_of
 from .helpers import add_helpers
+from .listeners import changed
 from .loop import Loop
-from .runs import Attached
+from .runs import Attached, LiveRun
 from .snapshot import Snapshot, value_at, value_for, value_of
 from .stepper import stepper_for
 
@@ -96,13 +96,13 @@ class Machine(Generic[Data]):
         """Make an actor and enter the initial states, with their callbacks."""
         planner = self._planners.alone
         value = planner.initial_configuration, planner.program.first_data(data), BLANK
-        actor: Actor[Data] = Actor(new_run(Run, value, Loop()))
+        actor: Actor[Data] = Actor(new_run(LiveRun, value, Loop()))
         enter_initial_states(actor)
         return actor
 
     def resume(self, snapshot: Snapshot[Data]) -> Actor[Data]:
         """Make an actor that carries on from `snapshot`. No callbacks run."""
-        return Actor(new_run(Run, value_for(self._planners.alone, snapshot), Loop()))
+        return Actor(new_run(LiveRun, value_for(self._planners.alone, snapshot), Loop()))
 
     def attach(
         self, obj: Data, *, attribute: str = "state", world: Crowded | None = None
@@ -134,7 +134,7 @@ class Machine(Generic[Data]):
         if is_new:
             enter_initial_states(actor)
         else:
-            loop.changed(run, None)
+            changed(run, None)
         return actor
 
     def initial(self, data: Data | None = None) -> Snapshot[Data]:

@@ -1,6 +1,8 @@
-"""Runs that have more to them than a lone actor's: in a world, or attached to an object."""
+"""The kinds of run that actors have: alone, in a world, or attached to an object."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from .._core.kept import Kept
 from .._core.memory import Memory
@@ -10,8 +12,19 @@ from .._table.chart import Chart, Leaves
 from .._table.names import Name, key_of
 from .._table.parts import as_tuple
 
+if TYPE_CHECKING:
+    from .loop import Loop
 
-class Member(Run):
+
+class LiveRun(Run):
+    """The run of an actor, or of a pure step."""
+
+    __slots__ = ()
+
+    loop: Loop
+
+
+class Member(LiveRun):
     """It is, or was, in a world."""
 
     __slots__ = ("id", "resident")

@@ -7,7 +7,8 @@ from .._core.kept import Kept, as_data
 from .._core.layouts import Reference
 from .._core.memory import BLANK, Memory, rebased, seconds_until
 from .._core.microsteps import by_region
-from .._core.run import Configuration, Planning, Run, Value
+from .._core.plans import Planner
+from .._core.run import Configuration, Host, Run, Value
 from .._core.stand_ins import assign_anew
 from .._core.triggers import state_of
 from .._table.chart import Chart, Scope, entry_set, leaves_among
@@ -129,7 +130,7 @@ def value_of(snapshot: Snapshot[Any]) -> Value:
     return snapshot._configuration, snapshot._data, snapshot._memory  # noqa: SLF001
 
 
-def value_for(planner: Planning, snapshot: Snapshot[Any]) -> Value:
+def value_for(planner: Planner, snapshot: Snapshot[Any]) -> Value:
     """A snapshot's value as `planner` would hold it, if it is of the same table or one as good."""
     if not isinstance(snapshot, Snapshot):
         raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")
@@ -145,7 +146,7 @@ def value_for(planner: Planning, snapshot: Snapshot[Any]) -> Value:
     return configuration.under(planner), data, memory
 
 
-def value_at(planner: Planning, states: object, data: Any) -> Value:
+def value_at(planner: Planner, states: object, data: Any) -> Value:
     """In these states, with the rest initial, and fresh timers."""
     program, chart = planner.program, planner.program.chart
     nodes = []
@@ -157,7 +158,7 @@ def value_at(planner: Planning, states: object, data: Any) -> Value:
     if not set(nodes) <= set(active):
         raise ValueError(f"{listed(node.key for node in nodes)} cannot be active together")
     configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
-    reader = Run(configuration, as_data(data), BLANK, None)
+    reader = Run(configuration, as_data(data), BLANK, Host())
     timers = (
         timer if timer.length >= 0 else program.timer_starter(timer, CallContext(""))(reader, None)
         for node in active

@@ -13,9 +13,11 @@ from .._core.stand_ins import leaving_alone, stand_in_for
 from .._core.step import transact
 from .._core.triggers import find_plan, raise_if_invalid
 from .._table.forms import TICK
+from .clock import pass_time_alone, tick
 from .helpers import Helper, add_helpers, helper_of
-from .loop import NOBODY, Loop
-from .runs import Attached
+from .listeners import NOBODY
+from .loop import Loop
+from .runs import Attached, LiveRun
 
 
 class _NotingLoop(Loop):
@@ -41,7 +43,7 @@ class Stepper:
     def __init__(self, planner: Planner) -> None:
         self.planner = planner
         self._loop = _NotingLoop()
-        self._run = Run(planner.initial_configuration, None, BLANK, self._loop)
+        self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
 
     def step(self, value: Value, trigger: Any, payload: Any) -> Value | None:
         """Return the value after an event, or None if no row took it. `value` must be settled."""
@@ -57,7 +59,7 @@ class Stepper:
             return None
         # With no effects nothing can send, so only released events ever wait in the queue.
         if run.memory.released:
-            self._loop.serve(self, tuple)
+            self._loop.do(self, tuple)
         return run.configuration, run.data, run.memory
 
     def start(self, data: Any) -> Value:
@@ -84,13 +86,13 @@ class Stepper:
     def _take(self, value: Value, plan: Plan) -> Value:
         run = self._run
         run.configuration, run.data, run.memory = value
-        self._loop.serve(self, lambda: transact(run, plan, None))
+        self._loop.do(self, lambda: transact(run, plan, None))
         return run.configuration, run.data, run.memory
 
     def _pass_time(self, dt: float) -> Value:
         run, loop = self._run, self._loop
         try:
-            loop.tick(self, dt, lambda end: loop.pass_time_alone(run, end, dt))
+            tick(loop, self, dt, lambda end: pass_time_alone(run, end, dt))
             return run.configuration, run.data, rebased(run.memory, -loop.now)
         finally:
             loop.now = 0
@@ -127,7 +129,7 @@ class _StandInStepper(Stepper):
             self._run = usual
         return after and (after[0], held.after_step(twins, after[1]) if is_kept else held, after[2])
 
-    def _attached(self, helper: Helper, configuration: Configuration, stand_in: Any) -> Run:
+    def _attached(self, helper: Helper, configuration: Configuration, stand_in: Any) -> LiveRun:
         run = Attached(configuration, stand_in, BLANK, self._loop)
         run.listeners, run.resident = self._run.listeners, None
         run.bind(helper.attribute)

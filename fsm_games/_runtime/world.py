@@ -20,9 +20,10 @@ from .._table.parts import Data, as_tuple
 from .._table.problems import TableError, TableWarning
 from .actor import Actor, enter_initial_states, new_run, run_of
 from .attach import check_attachable
+from .clock import tick
 from .crowd import Crowd, Crowded
 from .helpers import add_helpers
-from .loop import with_listener
+from .listeners import changed, replaced, with_listener
 from .machine import Machine, planners_of
 from .runs import Attached, Member, become
 from .snapshot import Snapshot, present_value, value_for
@@ -75,7 +76,7 @@ class World(Crowded):
     def resume(self, machine: Machine[Data], snapshot: Snapshot[Data]) -> Actor[Data]:
         """Add an actor that carries on from `snapshot`. No callbacks run."""
         actor = self._admit(value_for(planners_of(machine).in_a_world, snapshot))
-        self._crowd.changed(run_of(actor), None)
+        changed(run_of(actor), None)
         return actor
 
     def _admit(self, value: Value) -> Actor[Any]:
@@ -97,7 +98,7 @@ class World(Crowded):
         """Pass `dt` seconds: fire all timers in time order, then each actor's `tick()` rows."""
         crowd = self._crowd
         if not crowd.sleep_through(dt):
-            crowd.tick(self, dt, lambda end: crowd.pass_frame(end, dt))
+            tick(crowd, self, dt, lambda end: crowd.pass_frame(end, dt))
 
     def broadcast(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> None:
         """Send, in spawn order, to each actor that has a row for `trigger` now, or defers it."""
@@ -112,12 +113,12 @@ class World(Crowded):
             for run in list(crowd.members.values()):
                 event = known_event(run.configuration.planner.program.chart, trigger, payload)
                 if event and _can_hear(run, event[0]):
-                    crowd.enqueue(run, *event)
+                    crowd.open_backlog().add(run, *event)
 
         if crowd.is_inside_a_step():
             enqueue()
         else:
-            crowd.serve(self, enqueue)
+            crowd.do(self, enqueue)
 
     def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
         """Call `listener` with each step of every actor. Returns a function that stops it."""
@@ -183,9 +184,9 @@ class World(Crowded):
             is_heard = crowd.listeners or crowd.driver or crowd.watchers
             for run in list(crowd.members.values()):
                 if is_heard or run.listeners:
-                    crowd.replaced(run)
+                    replaced(run)
 
-        crowd.serve(self, rewind)
+        crowd.do(self, rewind)
 
     def swap(
         self, old: Machine[Any], new: Machine[Any], renamed: Mapping[Any, Name] | None = None
@@ -213,9 +214,9 @@ class World(Crowded):
             crowd.cast.swap(program, planner.program)
             crowd.programs.add(planner.program)
             for run, *_ in moves:
-                crowd.replaced(run)
+                replaced(run)
 
-        crowd.serve(self, move_all)
+        crowd.do(self, move_all)
 
     def __len__(self) -> int:
         return len(self._crowd.members)

@@ -4,14 +4,12 @@ Rows can pass and not have fired, when mutable data was changed between two step
 """
 
 from collections import Counter
-from typing import Any
 
 from .._core.candidates import first_refusal
 from .._core.graph import Objects
 from .._core.kept import Kept, as_data
 from .._core.portable import Document
-from .._core.run import Run, Value
-from .._runtime.loop import Loop
+from .._core.run import Host, Run, Value
 from .._table.forms import ALWAYS
 from .digests import signature
 
@@ -20,7 +18,7 @@ _UNKNOWN = "a guard raised"
 
 def passing_rows(value: Value, objects: Objects) -> list[str]:
     configuration, data, memory = value
-    planner: Any = configuration.planner.pure
+    planner = configuration.planner.pure
     program = planner.program
     if not configuration.settles or (program.members and program.members.is_frozen):
         return []
@@ -28,7 +26,7 @@ def passing_rows(value: Value, objects: Objects) -> list[str]:
         if program.keep and type(data) is not Kept:  # a guard may draw from a kept Random
             kept = Kept(data, program.keep, objects)
             data = kept if kept.has_mutable_values else data
-        run = Run(configuration.under(planner), as_data(data), memory, Loop())
+        run = Run(configuration.under(planner), as_data(data), memory, Host())
         by_region = planner.by_region(configuration.leaves, ALWAYS)
         return [
             " ".join([signature(each.transition.row), *(guard.name for guard in each.guards)])

@@ -14,9 +14,10 @@ from .._core.kept import as_data
 from .._core.memory import BLANK, PICOSECONDS, SLACK, rebased, to_picoseconds, without_first_timer
 from .._core.plans import Planner
 from .._core.portable import Document
-from .._core.run import Plan, Run
+from .._core.run import Plan
 from .._runtime.loop import Loop
 from .._runtime.machine import Machine, planners_of
+from .._runtime.runs import LiveRun
 from .._runtime.snapshot import Snapshot, snapshot_of, value_of
 from .._runtime.steps import RESTORE, Step
 from .._table import forms
@@ -77,7 +78,7 @@ class _Player:
         )
         self._loop = Loop(header["time_ps"])
         self._heard: list[Step] = []
-        self._run = Run(planner.initial_configuration, None, BLANK, self._loop)
+        self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
         self._run.listeners = (self._heard.append,)
         self._load(header["start"])
 
@@ -122,7 +123,9 @@ class _Player:
                 "no such timer runs out here" if forms.parse(trigger) else "it is not in the table"
             )
         self._heard.clear()
-        self._loop.attempt(self._run, plan, self._payload(trigger, entry.get("payload")))
+        self._loop.open_backlog().attempt(
+            self._run, plan, self._payload(trigger, entry.get("payload"))
+        )
         self._loop.rest()
         self._run.memory = self._run.memory._replace(released=())
         return self._compare(entry, self._heard[0]) if self._heard else "it now does nothing"

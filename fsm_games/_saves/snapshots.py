@@ -12,10 +12,10 @@ from .._core.errors import Mismatch, SaveError
 from .._core.graph import NO_OBJECTS, Names, Objects, reader_of
 from .._core.kept import Kept
 from .._core.payloads import Args
-from .._core.plans import PURE_PLANNERS
+from .._core.plans import PURE_PLANNERS, Planner
 from .._core.portable import Document, Fitter, describe
 from .._core.program import Program
-from .._core.run import Planning, Value
+from .._core.run import Value
 from .._runtime.snapshot import Snapshot, value_of
 from .by_pydantic import decode
 from .container_forms import KEPT_PLAIN
@@ -45,7 +45,7 @@ class Saving:
         self,
         refer: Refer = refer_to_nothing,
         checks: bool = False,
-        planners: list[Planning] | None = None,
+        planners: list[Planner] | None = None,
     ) -> None:
         self.writer = Writer(self._nested, self._read_nested, refer)
         self._checks = checks
@@ -165,7 +165,7 @@ class Loading:
         self,
         version: int = VERSIONS[SAVE],
         renamed: Mapping[str, str] | None = None,
-        planners: Sequence[Planning] = (),
+        planners: Sequence[Planner] = (),
         referents: dict[Mark, Any] | None = None,
     ) -> None:
         self._version = version
@@ -175,7 +175,7 @@ class Loading:
 
     def snapshot(
         self,
-        planner: Planning,
+        planner: Planner,
         saved: Document,
         owner: Any = None,
         migrate: Migrate | None = None,
@@ -304,11 +304,11 @@ class Loading:
         }
         return Snapshot(Loading(self._version, renamed, self._planners).snapshot(planner, saved))
 
-    def _find_planner(self, saved: Document) -> Planning:
+    def _find_planner(self, saved: Document) -> Planner:
         def is_named(name: str, key: str) -> bool:
             return name in (saved[key], self._renamed.get(saved[key]))
 
-        def is_of_its_type(planner: Planning) -> bool:
+        def is_of_its_type(planner: Planner) -> bool:
             return is_named(_type_name(planner.program), "data_type")
 
         named = [each for each in self._planners if is_named(each.program.chart.name, "table")]

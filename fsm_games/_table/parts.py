@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, TypeAlias
 
 from .forms import seconds_of, timeout
 from .frozen import FrozenMap
@@ -13,6 +13,8 @@ from .names import Name, Trigger
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
+
+    from .table import Table
 
     # With the default, a table whose callbacks are all names needs no annotation.
     Data = TypeVar("Data", default=Any)
@@ -33,13 +35,6 @@ CALLBACK_COLUMNS = (*GUARD_COLUMNS, "update", *EFFECT_COLUMNS)
 ROW_COLUMNS = ("trigger", "source", "dest", *CALLBACK_COLUMNS)
 STATE_EFFECTS = ("on_enter", "on_exit", "on_tick")
 _NO_META = FrozenMap()
-
-
-class TableLike(Protocol):
-    """A `Table`, which is made of states and so cannot be imported here."""
-
-    @property
-    def transitions(self) -> tuple[Row[Any], ...]: ...
 
 
 def as_tuple(value: object) -> tuple[Any, ...]:
@@ -142,7 +137,7 @@ class State(Generic[Data]):
     defer: tuple[Trigger, ...]
     on_tick: tuple[Callback[Data], ...]
     task: Callback[Data] | None
-    table: TableLike | None
+    table: Table[Any] | None
 
     def __init__(
         self,
@@ -157,7 +152,7 @@ class State(Generic[Data]):
         defer: Trigger | Iterable[Trigger] = (),
         on_tick: Callbacks[Data] = (),
         task: Callback[Data] | None = None,
-        table: TableLike | None = None,
+        table: Table[Any] | None = None,
     ) -> None:
         set_fields(
             self,

@@ -12,8 +12,11 @@ from .._core.outcome import REFUSED
 from .._core.run import Fired, Run
 from .._core.step import transact
 from .._runtime.actor import Actor, run_of
+from .._runtime.clock import pass_time_alone
 from .._runtime.crowd import Crowd, crowd_of
-from .._runtime.loop import NOBODY
+from .._runtime.listeners import set_listeners
+from .._runtime.loop import Driver
+from .._runtime.runs import LiveRun
 from .._runtime.world import World
 from .._table.forms import FAILED
 from ._tasks import Tasks, Visit
@@ -75,13 +78,13 @@ class _Driver:
         self._errors: list[BaseException] = []
         self.has_cancelled = False
 
-    def _runs(self) -> list[Run]:
+    def _runs(self) -> list[LiveRun]:
         return [self._alone] if self._alone else list(self._loop.members.values())
 
     def begin(self) -> None:
-        self._loop.driver = self
+        self._loop.driver = Driver(self.catch_up, self.notice)
         for run in self._runs():
-            self._loop.set_listeners(run, run.listeners or NOBODY)
+            set_listeners(run, run.listeners)
             self.notice(run, None)
 
     async def end(self) -> None:
@@ -92,7 +95,7 @@ class _Driver:
             self._alarm.cancel()
         self._loop.driver = None
         for run in self._runs():
-            self._loop.set_listeners(run, run.listeners or NOBODY)
+            set_listeners(run, run.listeners)
         for waiter in self._waiters:
             if not waiter.done():
                 waiter.set_exception(_ended())
@@ -128,7 +131,7 @@ class _Driver:
     def _serve(self, work: Callable[[], None]) -> None:
         self._is_serving = True
         try:
-            self._loop.serve(self._subject, work)
+            self._loop.do(self._subject, work)
         except Exception as error:
             self._fail(error)
         finally:
@@ -136,7 +139,7 @@ class _Driver:
 
     def _pass_time(self, end: int, dt: float | None) -> None:
         if self._alone:
-            self._loop.pass_time_alone(self._alone, end, dt)
+            pass_time_alone(self._alone, end, dt)
         else:
             self._loop.pass_time(end, dt)
 
@@ -208,7 +211,7 @@ class _Driver:
                 if transact(run, plan, payload) is REFUSED and trigger == FAILED:
                     raise payload
             except Exception as error:
-                self._loop.fail(run, error)
+                self._loop.open_backlog().fail(run, error)
 
         self._serve(take)
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic
 
-from .._core.run import Planning, Value
+from .._core.plans import Planner
+from .._core.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.snapshot import Snapshot, value_for
 from .._runtime.stepper import stepper_for
@@ -81,7 +82,7 @@ def _solve_loop(solved: Solved, component: list[int]) -> None:
 class Solution(Generic[Data]):
     """The value and the best move of every reachable snapshot. `solve` makes it."""
 
-    def __init__(self, planner: Planning, numbers: dict[Value, int], solved: Solved, /) -> None:
+    def __init__(self, planner: Planner, numbers: dict[Value, int], solved: Solved, /) -> None:
         self._planner: Any = planner
         self._numbers = numbers
         self._solved = solved

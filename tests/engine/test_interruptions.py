@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 
 import pytest
+from greenlet import greenlet
 
 from fsm_games import (
     Machine,
@@ -63,6 +64,15 @@ def test_a_second_thread_cannot_spawn_into_a_busy_world():
     actor = world.spawn(machine, [])
     actor.send("go")
     assert isinstance(actor.data[0], RuntimeError) and len(world) == 1
+
+
+def test_a_send_from_a_greenlet_inside_an_effect_is_queued():
+    def switch(log, *, actor):
+        log.append(greenlet(actor.send).switch("on"))
+
+    actor = start(["a", "b"], [Row("go", "a", None, after=switch), ["on", "a", "b"]], [])
+    actor.send("go")
+    assert (actor.data, actor.state) == ([Outcome.QUEUED], "b")
 
 
 def interrupted_at(moment, work):

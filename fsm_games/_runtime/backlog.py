@@ -1,0 +1,134 @@
+"""Run to completion: what is left to do while a loop is busy."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from .._core.limits import WATCHED_ROUNDS, runaway
+from .._core.members import MISSING
+from .._core.memory import Memory
+from .._core.run import Plan, Run
+from .._core.step import transact
+from .._table.chart import Transition
+from .listeners import changed, replaced
+from .moves import restore, try_to_follow
+from .runs import Attached, LiveRun
+from .steps import RESTORE
+
+if TYPE_CHECKING:
+    from .loop import Loop
+
+_RELEASED = "released()"
+
+Job = tuple[LiveRun, str, Any]  # the trigger, and its payload
+
+
+class Backlog:
+    __slots__ = ("_current", "_loop", "errors", "stepping", "undo", "waiting", "when_idle")
+
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop
+        self.waiting: deque[Job] = deque()
+        self._current: Job | None = None
+        self.stepping: Run | None = None
+        self.errors: list[Exception] = []
+        self.undo: dict[Run, list[tuple[Any, str, Any]]] = {}  # what its updates have overwritten
+        self.when_idle: list[Callable[[], object]] = []
+
+    def add(self, run: LiveRun, trigger: str, payload: Any) -> None:
+        self.waiting.append((run, trigger, payload))
+
+    def add_released(self, run: LiveRun) -> None:
+        """A held event came before anything that is waiting now."""
+        self.waiting.appendleft((run, _RELEASED, None))
+
+    # One step
+
+    def attempt(self, run: Run, plan: Plan, payload: Any) -> bool:
+        """Take one step. Its error waits for the end, so that it costs no other step its turn."""
+        mark, self.stepping = len(self.waiting), run
+        try:
+            transact(run, plan, payload)
+        except Exception as error:
+            self.fail(run, error, mark)
+            return False
+        finally:
+            self.stepping = None
+        return True
+
+    def settle(self, run: LiveRun) -> None:
+        """Give an unsettled run's `always()` rows and held events their turn, once."""
+        if not self.attempt(run, run.configuration.planner.settling_plan, None):
+            run.configuration = run.configuration.interned()
+            changed(run, ())
+
+    def fail(self, run: Run | None, error: Exception, mark: int = 0) -> None:
+        self.forget(run, mark)
+        self.errors.append(error)
+
+    def forget(self, run: Run | None, mark: int) -> None:
+        """Drop what a failed step queued for its own run, since the queue was `mark` long."""
+        added = [self.waiting.pop() for _ in range(len(self.waiting) - mark)]
+        self.waiting.extend(job for job in reversed(added) if job[0] is not run)
+
+    def note_for_undo(self, run: Run, name: str) -> None:
+        self.undo.setdefault(run, []).append((run.data, name, getattr(run.data, name, MISSING)))
+
+    def close_undo(self, run: Run, has_failed: bool) -> None:
+        for data, name, old in reversed(self.undo.pop(run, ())):
+            if has_failed and old is not MISSING:
+                setattr(data, name, old)
+            elif has_failed:
+                with suppress(AttributeError):
+                    delattr(data, name)
+
+    # The queue
+
+    def drain(self) -> None:
+        waiting, allowed = self.waiting, self._loop.queue_limit()
+        latest: list[Transition] = []
+        count = 0
+        while waiting:
+            run, trigger, payload = self._current = waiting[0]
+            count += 1
+            if count > allowed - WATCHED_ROUNDS and trigger not in (RESTORE, _RELEASED):
+                latest += run.configuration.plan(trigger).transitions
+            if count > allowed:
+                self.drop()
+                what = f"more than {allowed:,} events were queued from one step"
+                self.errors.append(runaway(what, latest))
+            else:
+                waiting.popleft()
+                self._do(run, trigger, payload)
+
+    def _do(self, run: LiveRun, trigger: str, payload: Any) -> None:
+        if trigger is RESTORE:
+            restore(run, payload)
+        elif trigger is _RELEASED:
+            for trigger, payload in run.memory.released[:1]:  # noqa: B020
+                plan = run.configuration.plan(trigger).using_up(_without_first_released)
+                self.attempt(run, plan, payload)
+        elif type(run) is Attached and not try_to_follow(run):
+            pass
+        elif run.configuration.is_unsettled:
+            self.waiting.appendleft((run, trigger, payload))
+            self.settle(run)
+        else:
+            self.attempt(run, run.configuration.plan(trigger), payload)
+
+    def drop(self) -> None:
+        """Held events that were released but have not run are held again, for the next call."""
+        jobs = [*self.waiting, *filter(None, [self._current])]
+        self.waiting.clear()
+        for run, _, _ in jobs:
+            if (memory := run.memory).released:
+                run.memory = memory._replace(held=memory.released + memory.held, released=())
+                run.configuration = run.configuration.unsettled()
+                replaced(run)
+
+
+def _without_first_released(memory: Memory) -> Memory:
+    return memory._replace(released=memory.released[1:])

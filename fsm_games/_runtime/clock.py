@@ -1,0 +1,59 @@
+"""Pass game time for one run. A world's index of who is due is in `crowd.py`."""
+
+from collections.abc import Callable
+
+from .._core.errors import EngineError
+from .._core.limits import MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
+from .._core.memory import PICOSECONDS, SLACK, rebased, to_picoseconds
+from .._table.chart import Transition
+from .._table.forms import TICK
+from .loop import Loop
+from .moves import try_to_follow
+from .runs import Attached, LiveRun
+
+
+def tick(loop: Loop, caller: object, dt: float, run_frame: Callable[[int], object]) -> None:
+    """`run_frame` gets the time at which the tick ends."""
+    length = to_picoseconds(dt)
+    if loop.is_inside_a_step():
+        raise EngineError("time cannot pass inside a callback; tick from the game loop")
+    loop.do(caller, lambda: run_frame(loop.now + length))
+
+
+def pass_time_alone(run: LiveRun, end: int, dt: float | None) -> None:
+    """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
+    loop = run.loop
+    if run.configuration.is_unsettled:
+        loop.open_backlog().settle(run)
+        loop.drain()
+    count = 0
+    latest: list[Transition] = []
+    while run.memory.timers and run.memory.timers[0].due <= end + SLACK:
+        count += 1
+        if not fire_timer(run, end, count, latest):
+            break
+    loop.now = end
+    if dt is not None:
+        loop.open_backlog().attempt(run, run.configuration.plan(TICK), dt)
+
+
+def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> bool:
+    """Fire the run's first timer at its own instant. Return False if it sits out the tick."""
+    loop, backlog = run.loop, run.loop.open_backlog()
+    if type(run) is Attached and run.is_behind:
+        if not (has_moved := try_to_follow(run)):
+            run.memory = rebased(run.memory, max(end - loop.now, PICOSECONDS))
+        return has_moved
+    timer = run.memory.timers[0]
+    plan = run.configuration.planner.timeout_plan(run.configuration, timer)
+    if count > MAX_TIMEOUTS_IN_A_TICK - WATCHED_ROUNDS:
+        latest += plan.transitions
+    if count > MAX_TIMEOUTS_IN_A_TICK:
+        run.memory = rebased(run.memory, end - loop.now)
+        what = f"more than {MAX_TIMEOUTS_IN_A_TICK:,} timeouts fell due in one tick"
+        backlog.errors.append(runaway(what, latest))
+        return False
+    loop.now = max(loop.now, min(timer.due, end))
+    backlog.attempt(run, plan, None)
+    loop.drain()
+    return True

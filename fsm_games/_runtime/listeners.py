@@ -1,0 +1,102 @@
+"""Tell all who follow a run of its steps: its world, its driver, its listeners and the page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._core.outcome import FIRED, Outcome
+from .._core.run import Fired, Plan
+from .._table.forms import ALWAYS
+from .idle_tasks import warn_of_idle_tasks
+from .runs import LiveRun
+from .snapshot import Snapshot, snapshot_of
+from .steps import RESTORE, Step, step_of
+
+if TYPE_CHECKING:
+    from .loop import Loop
+
+Listeners = tuple[Callable[[Step], object], ...]
+NOBODY: Listeners = ()
+
+
+class Watcher(NamedTuple):
+    """What `watch` adds to a world. It hears of steps more cheaply than a listener does."""
+
+    note: Callable[[Any, str, Any, Outcome | BaseException, Fired], None]
+    after_a_call: Callable[[], None]
+
+
+def report(
+    loop: Loop,
+    run: Any,
+    plan: Plan,
+    payload: Any,
+    outcome: Outcome,
+    fired: Fired,
+    error: BaseException | None = None,
+) -> None:
+    trigger = plan.trigger
+    if loop.backlog is not None and loop.backlog.undo:
+        loop.backlog.close_undo(run, has_failed=error is not None)
+    listeners = (run.listeners or NOBODY) + loop.listeners
+    if fired or plan.use_up or trigger is ALWAYS:
+        loop.schedule(run)
+    if loop.driver is not None:
+        loop.driver.notice(run, fired, payload)
+    # The start is no step, and nor is a settling in which nothing happened.
+    if trigger and (trigger is not ALWAYS or fired or error or run.memory.released):
+        if listeners:
+            step = step_of(run, trigger, payload, outcome, fired, error, plan.task_state)
+            _publish(loop, listeners, step)
+        for watcher in loop.watchers:
+            watcher.note(run, trigger, payload, outcome if error is None else error, fired)
+    if loop.driver is None and run.configuration.planner.program.has_tasks:
+        warn_of_idle_tasks(run, is_starting=not trigger)
+
+
+def replaced(run: LiveRun, by: Snapshot[Any] | None = None) -> None:
+    """A run has become something else, with no step."""
+    loop = run.loop
+    listeners = (run.listeners or NOBODY) + loop.listeners
+    changed(run, None)
+    if listeners:
+        _publish(loop, listeners, step_of(run, RESTORE, by or snapshot_of(run), FIRED))
+    for watcher in loop.watchers:
+        watcher.note(run, RESTORE, None, FIRED, ())
+
+
+def changed(run: LiveRun, fired: Fired | None) -> None:
+    loop = run.loop
+    loop.schedule(run)
+    if loop.driver is not None:
+        loop.driver.notice(run, fired, None)
+
+
+def _publish(loop: Loop, listeners: Listeners, step: Step) -> None:
+    for listener in listeners:
+        try:
+            listener(step)
+        except Exception as raised:  # the step stands, and the caller hears of this after it
+            loop.open_backlog().errors.append(raised)
+
+
+def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
+    """With none, it also decides whether the run's steps need reporting at all."""
+    loop, program = run.loop, run.configuration.planner.program
+    is_of_interest = loop.driver is not None or program.has_tasks or program.changed_names
+    run.listeners = listeners or (NOBODY if is_of_interest or loop.holds(run) else None)
+
+
+def with_listener(
+    listener: Callable[[Step], object],
+    get: Callable[[], Listeners],
+    put: Callable[[Listeners], None],
+) -> Callable[[], None]:
+    """Add a listener to a tuple that is kept elsewhere, and return the function that removes it."""
+
+    def hear(step: Step) -> None:  # its own object, since one function may listen twice
+        listener(step)
+
+    put((*get(), hear))
+    return lambda: put(tuple([each for each in get() if each is not hear]))
