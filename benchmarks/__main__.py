@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fsm_games import TableWarning
 
-from . import events, expressions, footprint, frames, pig, saves, search, sprites
+from . import events, expressions, footprint, frames, pig, saves, search, shapes, sprites
 from .chart import draw_chart
 from .timing import Figure, race, ratio
 
@@ -69,6 +69,8 @@ def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> It
             f"{runner}: speed, against `HierarchicalMachine`",
             nested[events.HIERARCHICAL] / nested[name],
         )
+
+    yield from shapes.figures(rounds)
 
     frame = race(frames.contenders(), rounds, check=3)
     loop = frame[frames.PLAIN_LOOP]
