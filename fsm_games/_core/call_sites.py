@@ -11,7 +11,7 @@ from .._table.parts import Row
 from .._table.problems import TableWarning
 from .callbacks import Callback
 from .members import Member, Use
-from .payloads import Event
+from .payloads import Args, Event
 from .signatures import Signature
 from .source import Call, Lines, Spelling, call_lines, function_of
 
@@ -42,6 +42,8 @@ def bind(callback: Callback, context: CallContext, table_name: str) -> Call:
         values["function"] = callback.evaluate or callback.declared
     else:
         values["usual"] = usual
+        if spelling is not None and spelling.method:
+            values["own"] = callback.member.value
     return function_of(Lines(text, values))
 
 
@@ -71,7 +73,7 @@ class CallSite:
     def call(self, run: Any, payload: Any) -> Any:
         callback, data = self._callback, run.data
         function, signature, member = callback.fetch(data)
-        if member is not None and self._spelling is not None:
+        if type(payload) is not Args and member is not None and self._spelling is not None:
             self._learn(type(data), member)
         args, kwargs = signature.arguments(payload, self.context.is_tick)
         if signature.takes_event:
@@ -126,20 +128,17 @@ def _spelling(callback: Callback, member: Member | None, is_tick: bool) -> Spell
     if callback.evaluate is not None:
         return Spelling("function_#(data, payload)")
     if member is None:
-        return _spelt_call("function_#", callback.signature, role, is_tick, ())
+        return _spelt_call("function_#", callback.signature, role, is_tick)
     if not _can_be_source(name) or member.is_mock:
         return None
     if member.use is Use.READ or (member.use is Use.ASSIGNED and role in (Role.GUARD, Role.LENGTH)):
-        return Spelling(f"data.{name}", ("type(data) in usual_#",), member.use is Use.ASSIGNED)
+        return Spelling(f"data.{name}", ("kind in usual_#",), None, member.use is Use.ASSIGNED)
     if member.use is Use.ASSIGNED or not member.is_fixed:
         return None
-    is_usual = (f'getattr(type(data), "{name}", None) in usual_#',)
-    return _spelt_call(f"data.{name}", member.as_called, role, is_tick, is_usual)
+    return _spelt_call(f"data.{name}", member.as_called, role, is_tick)._replace(method=name)
 
 
-def _spelt_call(
-    function: str, signature: Signature, role: Role, is_tick: bool, provided: tuple[str, ...]
-) -> Spelling:
+def _spelt_call(function: str, signature: Signature, role: Role, is_tick: bool) -> Spelling:
     def spelt(payload: str | None) -> str:
         args, kwargs = signature.arguments(payload, is_tick)
         if signature.takes_event:
@@ -154,9 +153,8 @@ def _spelt_call(
         call = f"{spelt(None)} if payload is None else {call}"
     ours = {"event", "actor"} if role in _WITH_ACTOR else {"event"}
     takes_values = signature.positional or signature.any_positional or signature.any_keyword
-    if not is_tick and (takes_values or signature.names - ours):
-        provided = ("type(payload) is not Args", *provided)
-    return Spelling(call, provided)
+    may_get_args = not is_tick and (takes_values or signature.names - ours)
+    return Spelling(call, ("type(payload) is not Args",) if may_get_args else ())
 
 
 def _can_be_source(name: str) -> bool:

@@ -92,9 +92,11 @@ class Callback:
         """What to call for this data, and how. An expression is never called this way."""
         if self.member is None:
             return self.declared, self.signature, None
-        found, member = getattr(data, self.name), self.member_in(data.__class__)
-        if member.use is Use.METHOD:
-            return found, member.as_called, member
+        found, member = getattr(data, self.name), self._by_class.get(data.__class__)
+        if member is None or member.value is not getattr(data.__class__, self.name, MISSING):
+            member = self.member_in(data.__class__)
+        if member.use is _METHOD:
+            return found, member.signature.without_data, member
         if member.use is Use.FUNCTION:
             is_bound = getattr(found, "__self__", MISSING) is data
             return found, member.signature.without_data if is_bound else member.signature, member
@@ -119,6 +121,7 @@ class Callback:
 
 _KEYWORDS = ("payload", "True", "False", "None")
 _READING_ROLES = (Role.GUARD, Role.LENGTH)
+_METHOD = Use.METHOD  # reading a member off an Enum class is slow in Python 3.11
 _TAKES_NOTHING = Signature()
 
 

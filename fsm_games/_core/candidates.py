@@ -32,8 +32,10 @@ class StateChange(NamedTuple):
 
     def move(self, run: Run, _payload: Any = None) -> None:
         """Change the active states. This comes after the updates, and before the entries."""
-        run.configuration = run.configuration.after(self.microstep)
-        self.remember(run)
+        microstep = self.microstep
+        run.configuration = microstep.target or run.configuration.after(microstep)
+        if microstep.remember is not None:
+            self.remember(run)
 
     def remember(self, run: Run, _payload: Any = None) -> None:
         if self.microstep.remember is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from .._table import forms
 from .._table.chart import (
@@ -28,7 +29,8 @@ _NOWHERE = slice(0, 0)
 
 class Microstep:
     __slots__ = (
-        "entered", "is_fixed", "leaves", "left", "remember", "span", "suspended", "transition",
+        "entered", "is_fixed", "leaves", "left", "remember", "span", "suspended", "target",
+        "transition",
     )  # fmt: skip
 
     def __init__(self, transition: Transition | None) -> None:
@@ -39,6 +41,7 @@ class Microstep:
         self.span = _NOWHERE
         self.leaves: tuple[str, ...] = ()  # what the leaves in `span` become
         self.remember: Callable[[Memory, int], Memory] | None = None  # it also takes the time
+        self.target: Any = None  # the configuration, if it replaces every leaf and has been taken
         self.is_fixed = True  # the configuration decides it, whatever the stack and history hold
 
     def arrive(self, top: Node, leaves: Iterable[Node]) -> None:

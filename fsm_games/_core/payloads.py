@@ -48,9 +48,11 @@ def values_of(payload: Args) -> tuple[tuple[Any, ...], dict[str, Any]]:
 
 def packed(first: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """The one payload that the arguments of a `send` stand for."""
-    if first is NOTHING:
-        return Args(**kwargs) if kwargs else None
-    return Args(first, *args, **kwargs) if args or kwargs else first
+    if not args and not kwargs:
+        return None if first is NOTHING else first
+    payload = object.__new__(Args)  # these are the caller's to give away, so nothing is copied
+    payload._args, payload._kwargs = args if first is NOTHING else (first, *args), kwargs  # noqa: SLF001
+    return payload
 
 
 def unpacked(payload: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:

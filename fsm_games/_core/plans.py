@@ -42,11 +42,13 @@ class Runner(ABC):
         candidates: Sequence[Candidate],
         base: Configuration | None,
         use: Callable[[Fire], object],
+        whole: Plan | None,
     ) -> None:
         """Give `use` a function that judges the rows in order, and fires the first that passes.
 
         It may give a faster one later. `base` is the one configuration that they fire from.
-        Without it, they may leave one that is not interned.
+        Without it, they may leave one that is not interned. `whole` is their plan, if it has
+        nothing else to do but for `always()` rows; the runner may set its `take`.
         """
 
     @abstractmethod
@@ -72,6 +74,7 @@ class Planner:
         self._candidates: dict[tuple[Transition, Node], Candidate] = {}
         self._judged: dict[Candidate, Fire] = {}
         self._own_plans: dict[tuple[str, str, str], Plan] = {}
+        self.idle_steppers: list[Any] = []  # for `Machine.step`; each thread takes one out
         if pure is None:
             PURE_PLANNERS[next(_serial_numbers)] = self
 
@@ -149,7 +152,10 @@ class Planner:
         base: Configuration | None,
         around: Callable[[Fire], Fire],
     ) -> None:
-        self.runner.first_to_pass(rows, base, lambda fire: setattr(plan, "fire", around(fire)))
+        is_whole = base is not None and plan.trigger != ALWAYS and not self.program.deferrable
+        self.runner.first_to_pass(
+            rows, base, lambda fire: setattr(plan, "fire", around(fire)), plan if is_whole else None
+        )
 
     def _together(self, by_region: list[list[Candidate]]) -> Fire:
         """Rows in several regions are all judged first, and then fire one after another."""

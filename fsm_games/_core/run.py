@@ -72,6 +72,7 @@ class Plan:
         "deferrable",
         "fire",
         "after_tick_guard",
+        "take",
         "task_state",
         "transitions",
         "trigger",
@@ -83,6 +84,7 @@ class Plan:
     ) -> None:
         self.trigger = trigger
         self.fire = fire
+        self.take: Callable[[Run, Plan, Any], Outcome] | None = None  # in place of `transact`
         self.transitions = transitions  # those that may fire
         self.deferrable = deferrable
         self.use_up: Callable[[Memory], Memory] | None = None
@@ -157,8 +159,10 @@ class Configuration:
         return twin.unsettled() if self.is_unsettled else twin
 
     def after(self, microstep: Microstep) -> Configuration:
-        if len(microstep.leaves) == len(self.leaves):
-            return self.planner.configuration(microstep.leaves)
+        if microstep.target is None and len(microstep.leaves) == len(self.leaves):
+            microstep.target = self.planner.configuration(microstep.leaves)
+        if microstep.target is not None:
+            return microstep.target  # type: ignore[no-any-return]
         return ChangingConfiguration(self.planner, list(self.leaves)).after(microstep)
 
     def __reduce__(self) -> tuple[Any, ...]:

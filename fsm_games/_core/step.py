@@ -7,26 +7,31 @@ from .._table.forms import ALWAYS
 from .limits import MAX_ALWAYS_ROUNDS, MAX_HELD_EVENTS, WATCHED_ROUNDS, runaway
 from .microsteps import Microstep
 from .outcome import DEFERRED, FIRED, REFUSED, Outcome
-from .run import Plan, Run
+from .run import Plan, Run, Value
 
 
 def transact(run: Run, plan: Plan, payload: Any) -> Outcome:
+    """A plan that runs often has this written around its rows, as `plan.take`."""
     configuration, data, memory = run.configuration, run.data, run.memory
     try:
         fire = plan.fire
         fired = fire(run, payload)
         outcome = FIRED if fired else _hold(run, plan, payload) if plan.deferrable else REFUSED
     except BaseException as error:
-        run.configuration, run.data, run.memory = configuration, data, memory
-        # An event that failed is used up. One that Ctrl-C cut short gets another turn.
-        if plan.use_up is not None and isinstance(error, Exception):
-            run.memory = plan.use_up(memory)
-        if run.listeners is not None:
-            run.loop.report(run, plan, payload, REFUSED, (), error)
+        roll_back(run, plan, payload, (configuration, data, memory), error)
         raise
     if run.listeners is not None:
         run.loop.report(run, plan, payload, outcome, fired)
     return outcome
+
+
+def roll_back(run: Run, plan: Plan, payload: Any, before: Value, error: BaseException) -> None:
+    run.configuration, run.data, run.memory = before
+    # An event that failed is used up. One that Ctrl-C cut short gets another turn.
+    if plan.use_up is not None and isinstance(error, Exception):
+        run.memory = plan.use_up(run.memory)
+    if run.listeners is not None:
+        run.loop.report(run, plan, payload, REFUSED, (), error)
 
 
 def settle(run: Run) -> list[Microstep]:

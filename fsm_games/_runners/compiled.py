@@ -5,8 +5,9 @@ from typing import Any
 
 from .._core.candidates import Candidate, in_turn
 from .._core.plans import Runner
-from .._core.run import Configuration, Fire, Fired, Run
+from .._core.run import Configuration, Fire, Fired, Plan, Run
 from .._core.source import Call, RowScript, plan_function
+from .._core.step import roll_back
 from .._table.chart import Kind
 
 # Writing source costs as much as about a hundred events, so a plan earns it first.
@@ -22,17 +23,19 @@ class CompiledRunner(Runner):
         candidates: Sequence[Candidate],
         base: Configuration | None,
         use: Callable[[Fire], object],
+        whole: Plan | None,
     ) -> None:
         rows = [(each.test, self.judged(each, base)) for each in candidates]
         uses = 0
 
         def fire_first(run: Run, payload: Any) -> Fired:
             nonlocal uses
-            if uses == USES_BEFORE_SOURCE and (faster := _as_source(candidates, base, run, rows)):
-                use(faster)
-                uses += 1
-                return faster(run, payload)
             uses += 1
+            if uses == USES_BEFORE_SOURCE and (scripts := _scripts(candidates, base, run, rows)):
+                if whole is not None and base is not None and _leave_nothing_to_do(scripts, base):
+                    whole.take = plan_function(scripts, roll_back)
+                else:
+                    use(plan_function(scripts, None))
             for test, fire in rows:
                 if test is None or test(run, payload):
                     return fire(run, payload)
@@ -87,12 +90,19 @@ def _guards(candidate: Candidate) -> list[tuple[Call, bool]]:
     return [(guard.call, guard.wanted) for guard in candidate.guards]
 
 
-def _as_source(
+def _leave_nothing_to_do(scripts: list[RowScript], base: Configuration) -> bool:
+    """Tell whether each row is known to end where there are no `always()` rows."""
+    if not base.planner.program.settling_leaves:
+        return True
+    return all(each.result is not None and not (each.target or base).settles for each in scripts)
+
+
+def _scripts(
     candidates: Sequence[Candidate],
     base: Configuration | None,
     run: Run,
     rows: list[tuple[Any, Fire]],
-) -> Fire | None:
+) -> list[RowScript] | None:
     scripts = []
     for candidate, (_, fire) in zip(candidates, rows, strict=True):
         goes_straight = candidate.transition.kind in (Kind.GO, Kind.STAY)
@@ -101,4 +111,4 @@ def _as_source(
             script = RowScript(candidate.prepare, _guards(candidate), (), None, [fire], None)
         scripts.append(script)
     calls = sum(1 + len([*s.prepare, *s.guards, *s.leaving, *s.arriving]) for s in scripts)
-    return plan_function(scripts) if calls <= _MOST_CALLS_IN_SOURCE else None
+    return scripts if calls <= _MOST_CALLS_IN_SOURCE else None

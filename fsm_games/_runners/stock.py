@@ -18,7 +18,7 @@ from .._core.errors import EngineError
 from .._core.payloads import unpacked
 from .._core.plans import Runner
 from .._core.program import Program
-from .._core.run import Configuration, Fire, Fired, Run
+from .._core.run import Configuration, Fire, Fired, Plan, Run
 from .._table import forms
 from .._table.chart import Kind, Node, Transition
 from .._table.names import callback_name, key_of
@@ -39,34 +39,30 @@ _UNFIT_CLASSES = {
 class _Visit:
     """One call of `Event.trigger`."""
 
-    __slots__ = ("candidates", "chosen", "is_judged", "leaf", "change", "payload", "run")
+    __slots__ = ("candidates", "change", "chosen", "is_judged", "leaf", "payload", "run")
 
     chosen: Candidate
-    leaf: str
 
     def __init__(
-        self, run: Run, payload: Any, candidates: dict[Transition, Candidate], is_judged: bool
+        self,
+        run: Run,
+        payload: Any,
+        candidates: dict[Transition, Candidate],
+        leaf: str,
+        is_judged: bool,
     ) -> None:
         self.run = run
         self.payload = payload
         self.candidates = candidates
+        self.leaf = leaf
         self.is_judged = is_judged
         self.change: Any = None
 
 
-_VISIT: ContextVar[_Visit | None] = ContextVar("fsm_games visit", default=None)
-
-
-def _visit() -> _Visit:
-    visit = _VISIT.get()
-    if visit is None:
-        advice = "for a model of your own, use machine.attach(model) or to_transitions"
-        raise EngineError(f"this engine runs the events of actors; {advice}")
-    return visit
-
-
 class _Model:
-    """Stands for a run. Hooks that are given by name are found on its data."""
+    """Stands for a run."""
+
+    __slots__ = ("_visit",)
 
     def __init__(self, visit: _Visit) -> None:
         self._visit = visit
@@ -81,8 +77,23 @@ class _Model:
         visit.leaf = leaf
         visit.change.move(visit.run)
 
+
+class _HookedModel(_Model):
+    """For a class of the user's, whose hooks may be names on the data."""
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._visit.run.data, name)
+
+
+_VISIT: ContextVar[_Visit | None] = ContextVar("fsm_games visit", default=None)
+
+
+def _visit() -> _Visit:
+    visit = _VISIT.get()
+    if visit is None:
+        advice = "for a model of your own, use machine.attach(model) or to_transitions"
+        raise EngineError(f"this engine runs the events of actors; {advice}")
+    return visit
 
 
 class StockRunner(Runner):
@@ -100,6 +111,7 @@ class StockRunner(Runner):
         candidates: Sequence[Candidate],
         base: Configuration | None,
         use: Callable[[Fire], object],
+        whole: Plan | None,
     ) -> None:
         use(self._triggering(candidates, False, base))
 
@@ -113,19 +125,24 @@ class StockRunner(Runner):
         by_transition = {candidate.transition: candidate for candidate in candidates}
         leaf = candidates[0].leaf.key
 
+        model = _Model if self._stock_class is transitions.Machine else _HookedModel
+        has_regions = base is not None and len(base.leaves) > 1
+
         def fire(run: Run, payload: Any) -> Fired:
-            visit = _Visit(run, payload, by_transition, is_judged)
-            visit.leaf = leaf
-            args, kwargs = unpacked(payload)
-            if kwargs:  # `Event.trigger` has parameters of these names itself
-                kwargs = {k: v for k, v in kwargs.items() if k not in ("self", "model")}
+            visit = _Visit(run, payload, by_transition, leaf, is_judged)
             outer = _VISIT.get()  # a callback may send to another actor
             try:
                 _VISIT.set(visit)
-                has_fired = event.trigger(_Model(visit), *args, **kwargs)
+                if payload is None:
+                    has_fired = event.trigger(model(visit))
+                else:
+                    args, kwargs = unpacked(payload)
+                    # `Event.trigger` has parameters of these names itself.
+                    kwargs = {k: v for k, v in kwargs.items() if k not in ("self", "model")}
+                    has_fired = event.trigger(model(visit), *args, **kwargs)
             finally:
                 _VISIT.set(outer)
-            if base is not None:
+            if has_regions:
                 run.configuration = run.configuration.interned()
             return (visit.change.microstep,) if has_fired else ()
 
@@ -198,18 +215,18 @@ class StockRunner(Runner):
 
     def _columns(self, transition: Transition) -> dict[str, list[Callable[..., Any]]]:
         row = transition.row
+        # Nothing tells a callback which row stock chose, so each row's last guard takes a note.
+        declared = guards_of(transition)
         guards = [
-            (wanted, _named(guard, _judging(transition, index, wanted)))
-            for index, (guard, wanted) in enumerate(guards_of(transition))
-        ]
+            (wanted, _named(guard, _judging(transition, index, wanted, index == len(declared) - 1)))
+            for index, (guard, wanted) in enumerate(declared)
+        ] or [(True, _named("note_the_row", _judging(transition, None, True, True)))]
         conditions = [guard for wanted, guard in guards if wanted]
         # Stock tries every row that the leaf has, but the plan may be for only some of them.
         is_shared = transition.event in (forms.SUCCEEDED, forms.FAILED, forms.TICK)
         if is_shared or forms.is_timeout(transition.event) or self._program.chart.root.width > 1:
             conditions.insert(0, _named("is_its_turn", partial(_is_its_turn, transition)))
         unless = [guard for wanted, guard in guards if not wanted]
-        # Nothing tells a callback which row stock chose, so each row's last guard takes a note.
-        unless.append(_named("note_the_row", _choosing(transition)))
         effects = {
             column: [
                 _named(declared, _running(transition, column, index))
@@ -251,30 +268,26 @@ def _is_its_turn(transition: Transition, /, *_: Any, **__: Any) -> bool:
     return transition in _visit().candidates
 
 
-def _judging(transition: Transition, index: int, wanted: bool) -> Callable[..., bool]:
+def _judging(
+    transition: Transition, index: int | None, wanted: bool, is_last: bool
+) -> Callable[..., bool]:
     def judge(*_: Any, **__: Any) -> bool:
-        visit = _visit()
-        if visit.is_judged:
-            return wanted
+        visit = _VISIT.get() or _visit()
+        candidate = visit.candidates[transition]
         # Stock compares the answer with True or False, where we go by truthiness.
-        return bool(visit.candidates[transition].guards[index].call(visit.run, visit.payload))
+        is_asked = index is not None and not visit.is_judged
+        if is_asked and bool(candidate.guards[index].call(visit.run, visit.payload)) is not wanted:  # type: ignore[index]
+            return not wanted
+        if is_last:
+            visit.chosen, visit.change = candidate, candidate.fixed or candidate.change(visit.run)
+        return wanted
 
     return judge
 
 
-def _choosing(transition: Transition) -> Callable[..., bool]:
-    def choose(*_: Any, **__: Any) -> bool:
-        visit = _visit()
-        visit.chosen = visit.candidates[transition]
-        visit.change = visit.chosen.change(visit.run)
-        return False
-
-    return choose
-
-
 def _running(transition: Transition, column: str, index: int) -> Callable[..., None]:
     def run(*_: Any, **__: Any) -> None:
-        visit = _visit()
+        visit = _VISIT.get() or _visit()
         candidate = visit.candidates.get(transition)
         if candidate is not None and not (column == "prepare" and visit.is_judged):
             getattr(candidate, column)[index](visit.run, visit.payload)

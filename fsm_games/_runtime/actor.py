@@ -64,7 +64,7 @@ class Actor(Located[Data]):
             except (KeyError, TypeError):
                 pass
             else:
-                return loop.serve(self, transact, run, plan, payload)
+                return loop.serve(self, plan.take or transact, run, plan, payload)
         loop.get_ready()
         if run.loop.is_inside_a_step():
             run.loop.open_backlog().add(run, *find_event(run.configuration, trigger, payload))
@@ -259,7 +259,7 @@ def _find_plan_and_transact(run: LiveRun, trigger: object, payload: Any) -> Outc
         run.loop.open_backlog().settle(run)
         run.loop.drain()
     plan, payload = find_plan(run.configuration, trigger, payload)
-    outcome = transact(run, plan, payload)
+    outcome = (plan.take or transact)(run, plan, payload)
     if outcome is REFUSED:
         raise_if_invalid(run.configuration, plan, trigger)
     return outcome

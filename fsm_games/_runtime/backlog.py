@@ -51,7 +51,7 @@ class Backlog:
         """Take one step. Its error waits for the end, so that it costs no other step its turn."""
         mark, self.stepping = len(self.waiting), run
         try:
-            transact(run, plan, payload)
+            (plan.take or transact)(run, plan, payload)
         except Exception as error:
             self.fail(run, error, mark)
             return False

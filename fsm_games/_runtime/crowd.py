@@ -257,24 +257,31 @@ class Crowd(Loop):
         # A guard that fails changes nothing, so if nobody would hear of that step, it is not taken.
         unheard = object() if self.listeners else NOBODY
         backlog = self.open_backlog()
-        waiting, has_attached = backlog.waiting, self.has_attached
+        waiting = backlog.waiting
         for run in self._ticking_order:
-            if has_attached and type(run) is Attached and not try_to_follow(run):
-                continue
-            tick_guard = run.configuration.tick_guard
-            if tick_guard is not None and run.listeners is unheard:
+            guard = run.configuration.tick_guard
+            if guard is not None and run.listeners is unheard:
                 try:
-                    if not tick_guard(run, dt):
+                    if not guard(run, dt):
                         continue
                 except Exception as error:
                     backlog.fail(run, error)
                 else:
-                    plan = run.configuration.plan(TICK)
-                    backlog.attempt(run, plan.after_tick_guard or plan, dt)
-            elif self.members.get(run.id) is run:  # or it has left earlier in this frame
-                backlog.attempt(run, run.configuration.plan(TICK), dt)
+                    self._tick(run, dt, is_judged=True)
+            else:
+                self._tick(run, dt, is_judged=False)
             if waiting or self._leaving:
                 self.drain()
+
+    def _tick(self, run: Member, dt: float, is_judged: bool) -> None:
+        if self.members.get(run.id) is not run:  # it has left earlier in this frame
+            return
+        if type(run) is Attached and run.is_behind:
+            is_judged = False
+            if not try_to_follow(run):
+                return
+        plan = run.configuration.plan(TICK)
+        self.open_backlog().attempt(run, (is_judged and plan.after_tick_guard) or plan, dt)
 
 
 class Crowded(Reference):

@@ -52,7 +52,8 @@ class Loop(Host):
         The loop must be free.
         """
         try:
-            self.thread, self.serving = get_ident(), caller
+            self.thread = get_ident()
+            self.serving = caller
             try:
                 result = work(run, plan, payload)
             except Exception as raised:

@@ -25,7 +25,7 @@ from .helpers import add_helpers
 from .listeners import changed
 from .loop import Loop
 from .runs import Attached, LiveRun
-from .snapshot import Snapshot, value_at, value_for, value_of
+from .snapshot import Snapshot, stepped, value_at, value_for, value_of
 from .stepper import stepper_for
 
 if TYPE_CHECKING:
@@ -157,14 +157,18 @@ class Machine(Generic[Data]):
 
         `step(snapshot, tick(), dt)` passes time.
         """
-        stepper, payload = stepper_for(self._planners.pure), packed(payload, args, kwargs)
-        given = value_for(stepper.planner, snapshot)
-        before = stepper.settled(given)
-        after = stepper.step(before, trigger, payload)
-        if after is not None:
-            return Snapshot(after)
-        stepper.raise_if_invalid(before, trigger, payload)
-        return snapshot if before is given else Snapshot(before)
+        if args or kwargs:
+            payload = packed(payload, args, kwargs)
+        elif payload is NOTHING:
+            payload = None
+        idle = self._planners.pure.idle_steppers
+        try:
+            stepper = idle.pop()
+        except IndexError:
+            stepper = stepper_for(self._planners.pure)
+        after = stepped(stepper, snapshot, trigger, payload)
+        idle.append(stepper)
+        return after
 
     def adopt(
         self, snapshot: Snapshot[Any], renamed: Mapping[Any, Name] | None = None

@@ -58,7 +58,10 @@ class Attached(Member):
     def bind(self, attribute: str) -> None:
         """Begin to mirror an attribute, which names the state already or is about to."""
         self.attribute, self._shown = attribute, _keys(self._configuration.leaves)
-        self._configuration.planner.program.is_attached = True
+        planner = self._configuration.planner
+        if not planner.program.is_attached:
+            planner.program.is_attached = True
+            planner.pure.idle_steppers.clear()  # they do not look for an attribute
 
     def show(self) -> None:
         planner, leaves = self._configuration.planner, self._configuration.leaves

@@ -1,6 +1,8 @@
 """`Snapshot`, and what it has in common with an actor: it can tell where it is."""
 
-from typing import Any, Generic
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Generic
 
 from .._core.call_sites import CallContext
 from .._core.kept import Kept, as_data
@@ -16,6 +18,11 @@ from .._table.names import Name, hint, key_of, listed, quoted
 from .._table.parts import Data, as_tuple
 from .helpers import add_helpers, helper_of
 from .runs import attribute_value
+
+if TYPE_CHECKING:
+    from .stepper import Stepper
+
+_blank = object.__new__
 
 
 class Located(Reference, Generic[Data]):
@@ -128,6 +135,24 @@ def unknown_state(chart: Chart, name: object) -> ValueError:
 
 def value_of(snapshot: Snapshot[Any]) -> Value:
     return snapshot._configuration, snapshot._data, snapshot._memory  # noqa: SLF001
+
+
+def stepped(
+    stepper: Stepper, snapshot: Snapshot[Any], trigger: object, payload: Any
+) -> Snapshot[Any]:
+    """`Machine.step`, for a stepper that nobody else is using."""
+    if type(snapshot) is Snapshot and snapshot._configuration.planner is stepper.planner:  # noqa: SLF001
+        given = snapshot._configuration, snapshot._data, snapshot._memory  # noqa: SLF001
+    else:
+        given = value_for(stepper.planner, snapshot)
+    before = stepper.settled(given) if given[0].is_unsettled else given
+    after = stepper.step(before, trigger, payload)
+    if after is None:
+        stepper.raise_if_invalid(before, trigger, payload)
+        return snapshot if before is given else Snapshot(before)
+    new = _blank(Snapshot)  # to call the class would add a tenth to the step
+    new._configuration, new._data, new._memory = after  # noqa: SLF001
+    return new
 
 
 def value_for(planner: Planner, snapshot: Snapshot[Any]) -> Value:

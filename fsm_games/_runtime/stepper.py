@@ -55,12 +55,13 @@ class Stepper:
             if isinstance(trigger, str) and trigger == TICK:
                 return self._pass_time(payload)
             plan, payload = find_plan(run.configuration, trigger, payload)
-        if transact(run, plan, payload) is REFUSED:
+        if (plan.take or transact)(run, plan, payload) is REFUSED:
             return None
         # With no effects nothing can send, so only released events ever wait in the queue.
         if run.memory.released:
             self._loop.do(self, tuple)
-        return run.configuration, run.data, run.memory
+        after, run.data = (run.configuration, run.data, run.memory), None  # it may sit idle
+        return after
 
     def start(self, data: Any) -> Value:
         return self._take(

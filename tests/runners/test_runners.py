@@ -177,7 +177,7 @@ def test_the_two_runners_agree_step_by_step_on_random_tables(data, script, seed)
 
     table = data.draw(machines(effect)).table
     assert (on_stock := play(None)) == play("compiled")
-    with mock.patch("fsm_games._runners.compiled.USES_BEFORE_SOURCE", 0):
+    with mock.patch("fsm_games._runners.compiled.USES_BEFORE_SOURCE", 1):
         assert play("compiled") == on_stock
 
 
@@ -193,7 +193,7 @@ def test_only_a_plan_that_runs_often_becomes_source_and_a_traceback_shows_it():
     assert innermost_of_ours().name == "call"
     for _ in range(100):
         actor.send("go", 1)
-    assert innermost_of_ours().name == "fire" and "(data, payload)" in innermost_of_ours().line
+    assert innermost_of_ours().name == "take" and "(data, payload)" in innermost_of_ours().line
 
 
 def test_plans_are_kept_within_a_bound_however_regions_combine(monkeypatch):
