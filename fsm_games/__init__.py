@@ -14,6 +14,7 @@ from ._runtime.steps import Step
 from ._runtime.world import World, WorldSnapshot
 from ._table.forms import (
     always,
+    cooldown,
     deep_history,
     failed,
     finished,
@@ -24,6 +25,7 @@ from ._table.forms import (
     succeeded,
     tick,
     timeout,
+    weight,
 )
 from ._table.parts import Row, State
 from ._table.problems import TableError, TableWarning
@@ -94,6 +96,7 @@ __all__ = [
     "World",
     "WorldSnapshot",
     "always",
+    "cooldown",
     "deep_history",
     "diagram",
     "dump_snapshot",
@@ -117,4 +120,5 @@ __all__ = [
     "timeout",
     "to_transitions",
     "watch",
+    "weight",
 ]

@@ -1,7 +1,10 @@
 """The special triggers, guards and destinations. Each one is nothing but its spelling as text."""
 
 import math
+import re
 from datetime import timedelta
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple, SupportsFloat
 
 from .names import FileText, Name, key_of
@@ -17,6 +20,7 @@ FAILED = "failed()"
 TRIGGER_FORMS = ("always", "finished", "tick", "timeout")
 DEST_FORMS = ("history", "deep_history", "push", "pop")
 _BARE = (ALWAYS, FINISHED, TICK, POP)
+_GUARD_FORM = re.compile(r"(cooldown|weight)\((.*)\)", re.DOTALL)
 _WITH_ARGUMENT = ("timeout", "in_state", "history", "deep_history", "push")
 
 
@@ -40,11 +44,31 @@ def timeout(seconds: SupportsFloat | timedelta | str) -> str:
 
     Text is a name or an expression, which is read from the data when the source is entered.
     """
-    if isinstance(seconds, str) and _number(seconds) is None:
-        return f"timeout({seconds})"
-    if isinstance(seconds, timedelta):
-        seconds = seconds.total_seconds()
-    return f"timeout({repr(float(seconds) + 0.0).removesuffix('.0')})"
+    return f"timeout({_spelt(seconds)})"
+
+
+def cooldown(seconds: SupportsFloat | timedelta | str, name: str | None = None) -> str:
+    """Guard: true unless the row has fired within this much of the actor's time.
+
+    Rows that give one `name` share it. Text is read from the data when the row fires.
+    """
+    return f"cooldown({_spelt(seconds)}{'' if name is None else f', {name}'})"
+
+
+def weight(n: SupportsFloat | str) -> str:
+    """Guard: luck picks among the passing rows with weights, each as often as its weight says.
+
+    Text is a name or an expression. A weight of 0 does not pass.
+    """
+    return f"weight({_spelt(n)})"
+
+
+def _spelt(amount: SupportsFloat | timedelta | str) -> str:
+    if isinstance(amount, str) and _number(amount) is None:
+        return amount
+    if isinstance(amount, timedelta):
+        amount = amount.total_seconds()
+    return repr(float(amount) + 0.0).removesuffix(".0")
 
 
 def succeeded() -> str:
@@ -97,6 +121,34 @@ def parse(text: object) -> Form | None:
     return None
 
 
+class GuardForm(NamedTuple):
+    word: str
+    amount: float | str  # a number, or a name or an expression
+    name: str  # of a cooldown, if it has one
+
+
+def guard_form(text: object) -> GuardForm | None:
+    """Return the `cooldown(...)` or `weight(...)` that `text` spells, or None for anything else.
+
+    To `parse` these are no forms, since a method of the data with the same name wins over them.
+    """
+    found = _GUARD_FORM.fullmatch(text) if isinstance(text, str) else None
+    if found is None or not _is_balanced(found[2]):
+        return None
+    word, amount, name = found[1], found[2], ""
+    before, comma, after = amount.rpartition(",")
+    if word == "cooldown" and comma and _is_balanced(before):
+        amount, name = before, after.strip().removeprefix("name=").strip("\"'")
+    number, amount = _number(amount), amount.strip()
+    as_written = FileText(amount) if type(text) is FileText else amount
+    return GuardForm(word, as_written if number is None else number, name)
+
+
+def _is_balanced(text: str) -> bool:
+    depths = list(accumulate((each in "([") - (each in ")]") for each in text))
+    return not depths or (min(depths) >= 0 and not depths[-1])
+
+
 def seconds_of(trigger: object) -> float | None:
     """Return the length of a well-formed `timeout(...)`, or None for anything else."""
     form = parse(trigger)
@@ -111,12 +163,17 @@ def is_timeout(trigger: object) -> bool:
     return form is not None and form.word == "timeout"
 
 
-def length_from_data(trigger: object) -> str | None:
-    """Return the name or the expression in a `timeout(...)` that holds no number, or else None."""
+@lru_cache(maxsize=1024, typed=True)
+def _length_in(trigger: str) -> str | None:
     form = parse(trigger)
     if form is None or form.word != "timeout" or _number(form.argument) is not None:
         return None
     return FileText(form.argument.strip()) if type(trigger) is FileText else form.argument.strip()
+
+
+def length_from_data(trigger: object) -> str | None:
+    """Return the name or the expression in a `timeout(...)` that holds no number, or else None."""
+    return _length_in(trigger) if isinstance(trigger, str) else None
 
 
 def _number(text: str) -> float | None:

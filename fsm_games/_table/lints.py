@@ -6,9 +6,10 @@ from itertools import accumulate
 
 from . import forms
 from .chart import Chart, Kind, Node, Transition, declared_callbacks
-from .expressions import BadExpression, parse
+from .expressions import BadExpression, Role, parse
 from .loops import advice_on_reentry, certain_reentries
 from .names import key_of, quoted
+from .parts import CALLBACK_COLUMNS, STATE_EFFECTS, as_tuple
 from .problems import Problems, Remark, remark
 
 _NO_TARGET = (Kind.STAY, Kind.POP)
@@ -24,6 +25,8 @@ def find_warnings(chart: Chart) -> tuple[Remark, ...]:
         *_waits_in_vain(chart, hints),
         *_endless_reentries(chart),
         *_bad_expressions(chart),
+        *_misplaced_forms(chart),
+        *_lone_weights(chart),
     ]
     return tuple(dict.fromkeys(found))
 
@@ -42,11 +45,43 @@ def _endless_reentries(chart: Chart) -> Iterator[Remark]:
 
 def _bad_expressions(chart: Chart) -> Iterator[Remark]:
     for callback, role, place in declared_callbacks(chart):
-        if isinstance(callback, str) and not callback.isidentifier():
+        form = forms.guard_form(callback)
+        text = callback if form is None else form.amount
+        if isinstance(text, str) and not text.isidentifier():
             try:
-                parse(callback, role)
+                parse(text, role if form is None else Role.GUARD)
             except BadExpression as fault:
                 yield remark("expression", place, f"{role.value} {quoted(callback)} {fault}")
+
+
+def _misplaced_forms(chart: Chart) -> Iterator[Remark]:
+    """These are only warnings, since the data may have methods of the same names."""
+    columns = ("trigger", "dest", *(each for each in CALLBACK_COLUMNS if each != "conditions"))
+    cells = [(place, each, getattr(row, each)) for _, row, place in chart.rows for each in columns]
+    cells += [
+        (n.place, each, getattr(n.state, each)) for n in chart.states for each in STATE_EFFECTS
+    ]
+    for place, column, cell in cells:
+        for text in as_tuple(cell) if cell else ():
+            if form := forms.guard_form(text):
+                cause = f"{quoted(text)} cannot stand in {column}; it goes under conditions"
+                yield remark(form.word, place, cause)
+
+
+def _has_weight(transition: Transition) -> bool:
+    found = map(forms.guard_form, transition.row.conditions)
+    return any(form and form.word == "weight" for form in found)
+
+
+def _lone_weights(chart: Chart) -> Iterator[Remark]:
+    weighted = list(filter(_has_weight, chart.transitions))
+    rivals = Counter((each.source, each.event) for each in weighted)
+    contested = {each.number for each in weighted if rivals[each.source, each.event] > 1}
+    for transition in weighted:
+        if transition.number not in contested:
+            cause = "its weight has no other to be weighed against, so luck always picks it"
+            advice = f"give another row for {transition.trigger!r} in {transition.source.key!r} one"
+            yield remark("weight", transition.place, f"{cause}; {advice}")
 
 
 def _reachable(chart: Chart) -> set[Node]:
@@ -119,10 +154,17 @@ def _hidden_rows(chart: Chart) -> Iterator[Remark]:
                 break
         return found
 
+    first_weights: dict[tuple[Node, str], int] = {}
+    for each in filter(_has_weight, chart.transitions):
+        first_weights.setdefault((each.source, each.event), each.number)
+
     def hider(transition: Transition) -> Transition | None:
+        number = transition.number
+        if _has_weight(transition):  # it has its chance whenever the first of its rivals does
+            number = first_weights[transition.source, transition.event]
         for trigger in (transition.trigger, transition.event):
             first = unguarded.get((transition.source, trigger))
-            if first and first.number < transition.number:
+            if first and first.number < number:
                 return first
         # Ticks and timeouts belong to each state alone, so children never hide them.
         inherited = transition.event == forms.ALWAYS or transition.event in chart.triggers

@@ -48,7 +48,10 @@ def certain_reentries(chart: Chart) -> Iterator[Transition]:
         row, dest = transition.row, transition.target
         acts = row.update or row.prepare or row.before or row.after
         is_plain = not (dest.children or dest.state.on_enter or dest.state.on_exit)
-        sees_states = any(map(forms.watched_state, row.conditions + row.unless))
+        sees_states = any(
+            forms.watched_state(each) or forms.guard_form(each)
+            for each in row.conditions + row.unless
+        )
         first = next(each for each in dest.transitions if each.event == forms.ALWAYS)
         in_regions = any(node.parallel for node in dest.path)
         if is_plain and first is transition and not (acts or sees_states or in_regions):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import timedelta
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, TypeAlias
 
@@ -125,6 +126,8 @@ class State(Generic[Data]):
     or a whole `table`, whose states are then named `name.state`. `on_tick` effects run on every
     tick while it is active. `defer` lists triggers that are held for later if no row takes them
     here. `task` is an async callback that `fsm_games.aio.running` runs during each visit.
+    `buffer` gives, by trigger, the seconds for which such an event waits for a row to take it.
+    A `timed` state keeps a stopwatch for `actor.elapsed`.
     """
 
     name: Name
@@ -138,6 +141,8 @@ class State(Generic[Data]):
     on_tick: tuple[Callback[Data], ...]
     task: Callback[Data] | None
     table: Table[Any] | None
+    buffer: Mapping[Trigger, float]
+    timed: bool
 
     def __init__(
         self,
@@ -153,6 +158,8 @@ class State(Generic[Data]):
         on_tick: Callbacks[Data] = (),
         task: Callback[Data] | None = None,
         table: Table[Any] | None = None,
+        buffer: Mapping[Any, float | timedelta] | None = None,
+        timed: bool = False,
     ) -> None:
         set_fields(
             self,
@@ -167,10 +174,20 @@ class State(Generic[Data]):
             on_tick=as_tuple(on_tick),
             task=task,
             table=table,
+            buffer=_in_seconds(buffer),
+            timed=timed,
         )
 
     def __repr__(self) -> str:
         return _rebuilding_repr(self, 1)
+
+
+def _in_seconds(buffer: object) -> object:
+    if not buffer or not isinstance(buffer, Mapping):
+        return buffer or _NO_META
+    return FrozenMap(
+        {on: s.total_seconds() if isinstance(s, timedelta) else s for on, s in buffer.items()}
+    )
 
 
 def _promote_names(states: object) -> tuple[Any, ...]:

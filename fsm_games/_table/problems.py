@@ -37,6 +37,8 @@ class Remark(str):
         "expression",
         "column",
         "copy",
+        "cooldown",
+        "weight",
     )
 
     kind: str

@@ -1,8 +1,10 @@
 """Resolve every name in a table, and report each one that does not fit."""
 
+import math
 from collections.abc import Iterable, Mapping
 from enum import EnumType
 from itertools import accumulate
+from numbers import Real
 
 from . import forms
 from .chart import Chart, Kind, Node, PlacedRow, Transition
@@ -28,6 +30,8 @@ class Resolver:
                 self._problems.add(node.place, f"final is true or false, not {quoted(state.final)}")
             elif state.final and node.children:
                 self._problems.add(node.place, "a final state cannot hold other states")
+            if state.timed not in (True, False):
+                self._problems.add(node.place, f"timed is true or false, not {quoted(state.timed)}")
             self.resolve_initial(node, state.initial, node.place)
             self._check_callbacks(state, (*STATE_EFFECTS, "task"), node.place)
             if isinstance(state.task, list | tuple):
@@ -48,7 +52,24 @@ class Resolver:
         for node in self._chart.states:
             for trigger in node.state.defer:
                 self._declare_trigger(trigger, node.place)
+            self._resolve_buffer(node)
         self._check_pops()
+
+    def _resolve_buffer(self, node: Node) -> None:
+        buffer, known = node.state.buffer, self._chart.triggers
+        if not isinstance(buffer, Mapping):
+            cause = (
+                f"buffer maps triggers to seconds, as in {{'attack': 0.15}}, not {quoted(buffer)}"
+            )
+            self._problems.add(node.place, cause)
+            return
+        for trigger, seconds in buffer.items():
+            if not isinstance(trigger, Trigger) or key_of(trigger) not in known:
+                cause = f"buffers {quoted(trigger)}, which no row takes"
+                self._problems.add(node.place, cause + self._problems.hint(trigger, known))
+            elif not isinstance(seconds, Real) or not 0 < float(seconds) < math.inf:
+                cause = f"the buffer of {quoted(trigger)} is seconds above 0, not {quoted(seconds)}"
+                self._problems.add(node.place, cause)
 
     def _resolve_row(self, placed: PlacedRow) -> None:
         _, row, place = placed
