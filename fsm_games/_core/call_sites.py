@@ -11,6 +11,7 @@ from .._table.parts import Row
 from .._table.problems import TableWarning
 from .callbacks import Callback
 from .members import Member, Use
+from .memory import stopwatch, suspended_timers
 from .payloads import Args, Event
 from .signatures import Signature
 from .source import Call, Lines, Spelling, call_lines, function_of
@@ -27,6 +28,25 @@ class CallContext(NamedTuple):
     row: Row[Any] | None = None
     source: Name | None = None
     is_tick: bool = False
+    timed: str | None = None  # the state that `elapsed` is about
+    has_left_it: bool = False
+
+
+def elapsed_in(run: Any, state: str) -> float:
+    """A suspended state counts too, since it can be exited."""
+    seconds = stopwatch(run.memory.timers, state, run.now)
+    seconds = (
+        stopwatch(suspended_timers(run.memory.stacks), state, 0) if seconds is None else seconds
+    )
+    if seconds is None:
+        raise no_stopwatch(state)
+    return seconds
+
+
+def no_stopwatch(state: str) -> ValueError:
+    return ValueError(
+        f"{state!r} keeps no stopwatch; give it one with State({state!r}, timed=True)"
+    )
 
 
 def bind(callback: Callback, context: CallContext, table_name: str) -> Call:
@@ -80,13 +100,24 @@ class CallSite:
             kwargs["event"] = self.event(payload)
         if signature.takes_actor and callback.role in _WITH_ACTOR:
             kwargs["actor"] = run.actor
+        if (
+            signature.takes_elapsed
+            and "elapsed" not in kwargs
+            and callback.wants_elapsed(signature)
+        ):
+            kwargs["elapsed"] = self.elapsed(run)
         return (
             function(data, *args, **kwargs) if signature.takes_data else function(*args, **kwargs)
         )
 
     def event(self, payload: Any) -> Event:
-        _, trigger, row, source, _ = self.context
-        return Event(trigger, payload, row, source)
+        context = self.context
+        return Event(context.trigger, payload, context.row, context.source)
+
+    def elapsed(self, run: Any) -> float:
+        if self.context.has_left_it:
+            return run.source_time  # type: ignore[no-any-return]
+        return elapsed_in(run, self.context.timed or "")
 
     def _learn(self, kind: type, member: Member) -> None:
         key = member.value if member.use in (Use.METHOD, Use.FUNCTION) else kind
@@ -126,25 +157,30 @@ def _spelling(callback: Callback, member: Member | None, is_tick: bool) -> Spell
     """None is for a call that can be worked out only when it is made."""
     name, role = callback.name, callback.role
     if callback.evaluate is not None:
-        return Spelling("function_#(data, payload)")
+        given = "(payload, site_#.elapsed(run))" if callback.reads_elapsed else "payload"
+        return Spelling(f"function_#(data, {given})")
     if member is None:
-        return _spelt_call("function_#", callback.signature, role, is_tick)
+        return _spelt_call("function_#", callback.signature, callback, is_tick)
     if not _can_be_source(name) or member.is_mock:
         return None
     if member.use is Use.READ or (member.use is Use.ASSIGNED and role in (Role.GUARD, Role.LENGTH)):
         return Spelling(f"data.{name}", ("kind in usual_#",), None, member.use is Use.ASSIGNED)
     if member.use is Use.ASSIGNED or not member.is_fixed:
         return None
-    return _spelt_call(f"data.{name}", member.as_called, role, is_tick)._replace(method=name)
+    return _spelt_call(f"data.{name}", member.as_called, callback, is_tick)._replace(method=name)
 
 
-def _spelt_call(function: str, signature: Signature, role: Role, is_tick: bool) -> Spelling:
+def _spelt_call(function: str, signature: Signature, callback: Callback, is_tick: bool) -> Spelling:
+    role = callback.role
+
     def spelt(payload: str | None) -> str:
         args, kwargs = signature.arguments(payload, is_tick)
         if signature.takes_event:
             kwargs["event"] = "site_#.event(payload)"
         if signature.takes_actor and role in _WITH_ACTOR:
             kwargs["actor"] = "run.actor"
+        if callback.wants_elapsed(signature):
+            kwargs["elapsed"] = "site_#.elapsed(run)"
         values = [*["data"] * signature.takes_data, *(each or "payload" for each in args)]
         return f"{function}({', '.join([*values, *map('='.join, kwargs.items())])})"
 

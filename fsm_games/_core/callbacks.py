@@ -1,16 +1,18 @@
 """A table's callbacks, each checked once."""
 
 import ast
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from types import FunctionType
 from typing import Any
 
 from .._table.expressions import CONSTANTS, BadExpression, Role, names_in, parse, target_of
+from .._table.forms import GuardForm, guard_form
 from .._table.names import FileText, callback_name
 from .._table.problems import Problems
 from .evaluation import Evaluate, evaluator
-from .members import MISSING, Member, Members, Use
+from .members import MISSING, Member, Members, Use, has_method
 from .signatures import TAKES_ANYTHING, Signature, is_async, signature_of, suspension_fault
 
 
@@ -36,14 +38,45 @@ class Callback:
         self.changed_name: str | None = None  # for an update that sets it in place
         self.copies_data = False
         self.texts: dict[bool, Any] = {}  # its source in a tick and outside one, once it is written
-        if not isinstance(declared, str):
+        self.reads_elapsed = False
+        self.form = form = guard_form(declared)  # unless the data has a method of that name
+        self.amount: Callback | None = None  # what the form reads from the data
+        if form is not None and has_method(members, form.word):
+            self.form = form = None
+        if form is not None:
+            self._take_form(form, hints)
+        elif not isinstance(declared, str):
             self._take(declared, signature_of(declared, data_first=True))
         elif self._is_a_name():
             self._take_name(hints)
         else:
             self._take_expression(is_kept)
 
+    def _take_form(self, form: GuardForm, hints: Problems) -> None:
+        if self.role is not Role.GUARD:
+            raise UnusableCallback("is a guard form, so it goes under conditions")
+        if isinstance(form.amount, str):
+            self.amount = amount = Callback(form.amount, Role.GUARD, self.members, hints, False)
+            self.reads_elapsed = amount.reads_elapsed
+            if form.word == "weight":
+                self.signature, self.needs_payload = amount.signature, amount.needs_payload
+        elif not 0 <= form.amount < math.inf:
+            raise UnusableCallback("takes a number, 0 or more, or a name in the data")
+
+    @property
+    def _has_own_elapsed(self) -> bool:
+        return self.members is not None and self.members.find("elapsed") is not None
+
+    def wants_elapsed(self, signature: Signature) -> bool:
+        """On data with an `elapsed` of its own, a parameter with a default is the data's affair."""
+        parameter = signature.keyword("elapsed")
+        return bool(
+            parameter and (parameter.default is parameter.empty or not self._has_own_elapsed)
+        )
+
     def _is_a_name(self) -> bool:
+        if self.name == "elapsed" and not self._has_own_elapsed:
+            return False
         is_word = self.name.isidentifier() and self.name not in (*CONSTANTS, *_KEYWORDS)
         return is_word or (self.members is not None and hasattr(self.members.owner, self.name))
 
@@ -57,6 +90,7 @@ class Callback:
         if actor and actor.default is actor.empty and self.role not in (Role.EFFECT, Role.TASK):
             raise UnusableCallback("needs the keyword 'actor'; only an effect gets 'actor'")
         self.signature, self.needs_payload = signature, signature.needs_payload
+        self.reads_elapsed = self.wants_elapsed(signature)
 
     def _take_name(self, hints: Problems) -> None:
         name, members = self.name, self.members
@@ -80,10 +114,13 @@ class Callback:
     def _take_expression(self, is_kept: bool) -> None:
         try:
             tree = parse(self.name, self.role)
-            self.evaluate = evaluator(tree, self.role, self.members, is_kept)
+            self.reads_elapsed = "elapsed" in names_in(tree) and not self._has_own_elapsed
+            self.evaluate = evaluator(tree, self.role, self.members, is_kept, self.reads_elapsed)
         except BadExpression as fault:
             raise UnusableCallback(str(fault)) from None
         self.needs_payload = "payload" in names_in(tree)
+        if self.role is Role.LENGTH and self.reads_elapsed:
+            raise UnusableCallback("reads elapsed, which is always 0 when a timeout starts")
         if self.role is Role.UPDATE and not isinstance(tree, ast.expr):
             self.changed_name = target_of(tree) if is_kept else None
             self.copies_data = not is_kept

@@ -1,16 +1,18 @@
 """A row as it applies in one leaf, with its callbacks ready to call."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from .._table import forms
 from .._table.chart import Chart, Kind, Node, Transition
 from .._table.expressions import Role
-from .call_sites import CallContext, bind, warning_where_stock_differs
+from .call_sites import CallContext, bind, elapsed_in, warning_where_stock_differs
 from .callbacks import Callback
+from .cooldowns import Cooldown, running, started
 from .memory import Timer, shifted, with_lapse, with_timers
 from .microsteps import Microstep
-from .program import Program
+from .program import Program, length_of
 from .run import Run
 from .source import Call
 from .stand_ins import assign_anew
@@ -21,6 +23,11 @@ class Guard(NamedTuple):
     call: Call
     wanted: bool  # the answer that lets the row fire
     callback: Callback | None = None  # None for a test of the active states
+    cooldown: str | None = None  # the trigger of its timer
+
+    @property
+    def is_weight(self) -> bool:
+        return bool(self.callback and self.callback.form and not self.cooldown)
 
 
 class StateChange(NamedTuple):
@@ -39,7 +46,7 @@ class StateChange(NamedTuple):
 
     def remember(self, run: Run, _payload: Any = None) -> None:
         if self.microstep.remember is not None:
-            run.memory = self.microstep.remember(run.memory, run.loop.now)
+            run.memory = self.microstep.remember(run.memory, run.now)
 
 
 class Candidate:
@@ -51,15 +58,30 @@ class Candidate:
         self._effects = effects
         trigger = program.chart.triggers.get(transition.trigger, transition.trigger)
         is_tick = transition.trigger == forms.TICK
+        source = transition.source.key
         self._context = context = CallContext(
-            transition.place, trigger, row, leaf.state.name, is_tick
-        )
-        self.prepare, self.before, self.after = (
-            program.bind(column, Role.EFFECT, context) if effects else ()
-            for column in (row.prepare, row.before, row.after)
+            transition.place, trigger, row, leaf.state.name, is_tick, source
         )
         self.updates = tuple(map(self._update, row.update))
-        self.guards = [self._guard(declared, wanted) for declared, wanted in guards_of(transition)]
+        found = (program.find_callback(each, Role.GUARD) for each in row.conditions)
+        cools_by_it = any(each and each.form and each.reads_elapsed for each in found)
+        self._later = context
+        if transition.kind is not Kind.STAY and (
+            cools_by_it or program.reads_elapsed(row.after, Role.EFFECT)
+        ):
+            self.updates += (lambda run, _: setattr(run, "source_time", elapsed_in(run, source)),)
+            self._later = context._replace(has_left_it=True)
+        self.prepare, self.before, self.after = (
+            program.bind(column, Role.EFFECT, its_context) if effects else ()
+            for column, its_context in (
+                (row.prepare, context),
+                (row.before, context),
+                (row.after, self._later),
+            )
+        )
+        self.cooling: tuple[Call, ...] = ()  # they start its cooldowns, just before `after`
+        self.guards = [self._guard(*each) for each in enumerate(guards_of(transition))]
+        self.weight = next((guard for guard in self.guards if guard.is_weight), None)
         self.test = _test(self.prepare, self.guards)
         self.fixed: StateChange | None = None
 
@@ -78,8 +100,68 @@ class Candidate:
 
         return update_in_place
 
-    def _guard(self, declared: Any, wanted: bool) -> Guard:
-        chart = self._program.chart
+    def _cooldown(self, cooldown: Cooldown) -> Guard:
+        callback, trigger = cooldown.callback, cooldown.trigger
+        read, what = (
+            self._amount(callback, self._later),
+            f"{self._context.place}: {callback.name!r}",
+        )
+
+        def start(run: Run, payload: Any) -> None:
+            seconds = read(run, payload)
+            if (length := length_of(seconds, what, "cooldown")) is None:
+                raise ValueError(f"{what} is {seconds!r}; a cooldown takes seconds, 0 or more")
+            if not run.configuration.done:
+                run.memory = started(run.memory, trigger, length, run.now)
+
+        self.cooling += (start,)
+        return Guard(
+            callback.name,
+            lambda run, _: not running(run.memory, trigger, run.now),
+            True,
+            callback,
+            trigger,
+        )
+
+    def _weight(self, callback: Callback) -> Guard:
+        read, what = (
+            self._amount(callback, self._context),
+            f"{self._context.place}: {callback.name!r}",
+        )
+
+        def weigh(run: Run, payload: Any) -> Any:
+            weight = read(run, payload)
+            if not hasattr(weight, "__float__"):
+                raise TypeError(f"{what} is {weight!r:.60}; a weight is a number")
+            if not 0 <= weight < math.inf:
+                raise ValueError(f"{what} is {weight!r}; a weight is finite, and 0 or more")
+            return weight
+
+        return Guard(callback.name, weigh if callback.amount else read, True, callback)
+
+    def _amount(self, callback: Callback, context: CallContext) -> Call:
+        if callback.amount is not None:
+            return bind(callback.amount, context, self._program.chart.name)
+        number = callback.form and callback.form.amount
+        return lambda _run, _payload: number
+
+    def weigh(self, run: Run, payload: Any) -> Any:
+        """As `test`, for a row with a weight. It answers with the weight, or 0."""
+        for call in self.prepare:
+            call(run, payload)
+        for guard in self.guards:
+            answer = guard.call(run, payload)
+            if bool(answer) is not guard.wanted:
+                return 0
+            if guard is self.weight:
+                weight = answer
+        return weight
+
+    def _guard(self, index: int, guard: tuple[Any, bool]) -> Guard:
+        chart, (declared, wanted) = self._program.chart, guard
+        index -= self.transition.trigger == forms.FINISHED  # that test comes before the conditions
+        if cooldown := self._program.cooldowns.get((self.transition.number, index)):
+            return self._cooldown(cooldown)
         if declared is forms.FINISHED:
             return Guard(
                 declared, _state_test(Chart.is_finished, chart, self.transition.source), True
@@ -89,6 +171,8 @@ class Candidate:
                 declared, _state_test(Chart.is_active, chart, chart.nodes[watched]), wanted
             )
         callback = self._program.callback(declared, Role.GUARD)
+        if callback.form is not None:
+            return self._weight(callback)
         call = bind(callback, self._context, chart.name)
         if getattr(declared, "from_stock", False):
             call = warning_where_stock_differs(
@@ -102,7 +186,7 @@ class Candidate:
             return self.fixed
         program, transition = self._program, self.transition
         leaves = run.configuration.leaves
-        microstep = program.microsteps.of(transition, leaves, run.memory, run.loop.now)
+        microstep = program.microsteps.of(transition, leaves, run.memory, run.now)
         change = state_change_of(program, microstep, self._context, self._effects)
         sees_regions = transition.kind is not Kind.STAY and any(
             node.parallel for node in self.leaf.path[len(transition.scope.node.path) - 1 :]
@@ -127,7 +211,7 @@ def state_change_of(
         if not effects or not declared:
             return ()
         place = f"{context.place}, {node.place}" if context.place else node.place
-        return program.bind(declared, Role.EFFECT, context._replace(place=place))
+        return program.bind(declared, Role.EFFECT, context._replace(place=place, timed=node.key))
 
     exits = [call for node in microstep.left for call in calls(node.state.on_exit, node)]
     entries: list[Call] = []
@@ -181,7 +265,7 @@ def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: No
 def _starting(fresh: Timer, read_timer: Callable[[Any, Any], Timer | None]) -> Call:
     def start(run: Run, payload: Any) -> None:
         if timer := read_timer(run, payload):
-            timers = run.memory.timers + shifted([timer], run.loop.now)
+            timers = run.memory.timers + shifted([timer], run.now)
             run.memory = with_timers(run.memory, tuple(sorted(timers)))
         elif run.memory.lapses:
             run.memory = with_lapse(run.memory, fresh.state, fresh.trigger, None)

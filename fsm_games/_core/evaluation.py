@@ -12,7 +12,7 @@ from typing import Any
 from .._table.expressions import CONSTANTS, BadExpression, Role, Tree, target_of
 from .._table.names import hint
 from .limits import MAX_PRODUCT_DIGITS
-from .members import Member, Members, Use
+from .members import Member, Members, Use, has_method
 from .signatures import suspension_fault
 
 Evaluate = Callable[[Any, Any], Any]  # takes the data and the payload
@@ -67,12 +67,15 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 
 
-def evaluator(tree: Tree, role: Role, members: Members | None, is_kept: bool) -> Evaluate:
+def evaluator(
+    tree: Tree, role: Role, members: Members | None, is_kept: bool, is_timed: bool
+) -> Evaluate:
     """Raises `BadExpression` for a name that the data does not have.
 
-    An update of kept data gives only the new value, which its caller sets and can undo.
+    An update of kept data gives only the new value, which its caller sets and can undo. If it
+    `is_timed`, it is given a pair in place of the payload: the payload, and `elapsed`.
     """
-    builder = _Builder(members)
+    builder = _Builder(members, is_timed)
     if isinstance(tree, ast.expr):
         if role in (Role.UPDATE, Role.EFFECT) and not builder.calls_a_method(tree):
             builder.value(tree)
@@ -87,8 +90,9 @@ def evaluator(tree: Tree, role: Role, members: Members | None, is_kept: bool) ->
 
 
 class _Builder:
-    def __init__(self, members: Members | None) -> None:
+    def __init__(self, members: Members | None, is_timed: bool) -> None:
         self._members = members
+        self._in_the_pair = ("payload", "elapsed") if is_timed else ()
 
     def new_value(self, tree: ast.Assign | ast.AugAssign) -> Evaluate:
         name = target_of(tree)
@@ -103,6 +107,9 @@ class _Builder:
         match node:
             case ast.Constant(constant):
                 return lambda _data, _payload: constant
+            case ast.Name(name) if name in self._in_the_pair:
+                index = self._in_the_pair.index(name)
+                return lambda _data, pair: pair[index]
             case ast.Name("payload"):
                 return lambda _data, payload: payload
             case ast.Name(name) if name in CONSTANTS:
@@ -139,7 +146,11 @@ class _Builder:
     def _pair(self, apply: Evaluate, left: ast.expr, right: ast.expr) -> Evaluate:
         get_left, get_right = self.value(left), self.value(right)
         match left, right:
-            case ast.Name(name), ast.Constant(constant) if name not in (*CONSTANTS, "payload"):
+            case ast.Name(name), ast.Constant(constant) if name not in (
+                *CONSTANTS,
+                "payload",
+                *self._in_the_pair,
+            ):
                 return lambda data, _: apply(getattr(data, name), constant)  # most guards are this
         return lambda data, payload: apply(get_left(data, payload), get_right(data, payload))
 
@@ -168,8 +179,9 @@ class _Builder:
 
     def _call(self, node: ast.Call) -> Evaluate:
         name: str = node.func.id  # type: ignore[attr-defined]
-        if name == "in_state":
-            raise BadExpression("has in_state() inside it; make that a guard of its own")
+        is_a_form = name in ("cooldown", "weight") and not has_method(self._members, name)
+        if name == "in_state" or is_a_form:
+            raise BadExpression(f"has {name}() inside it; make that a guard of its own")
         args = list(map(self.value, node.args))
         kwargs = {str(each.arg): self.value(each.value) for each in node.keywords}
         builtin = _FUNCTIONS.get(name)

@@ -79,6 +79,11 @@ class Members:
         return Member(use, value, signature_of(value, data_first=True), name not in self.annotated)
 
 
+def has_method(members: Members | None, name: str) -> bool:
+    member = members and members.find(name)
+    return bool(member and callable(member.value))
+
+
 def hashes_by_value(kind: type) -> bool:
     """In Python that is the mark of a class whose instances do not change."""
     method: Any = kind.__hash__

@@ -24,6 +24,13 @@ class Timer(NamedTuple):
     state: str
     trigger: str
     length: int
+    payload: Any = None  # of a buffered event
+
+
+# In place of a row's number. Of timers that are due together, a cooldown ends first, and a buffer
+# last. A stopwatch is a timer that is never due.
+COOLDOWN, BUFFER, STOPWATCH = 0, 10**9, 10**9 + 1
+FOREVER = 10**60
 
 
 class Suspension(NamedTuple):
@@ -68,26 +75,29 @@ class Memory(NamedTuple):
     held: Events = ()
     released: Events = ()  # no longer held, and about to run
     lapses: tuple[Lapse, ...] = ()
+    luck: int | None = None  # if the table has weights
 
 
 BLANK = Memory()
+_new = tuple.__new__  # a named tuple's own constructor costs twice as much
 
 
 def shifted(timers: Iterable[Timer], by: int) -> tuple[Timer, ...]:
     return tuple(
-        [Timer(due + by, row, state, on, length) for due, row, state, on, length in timers]
+        [
+            _new(Timer, (due + by, row, state, on, length, held))
+            for due, row, state, on, length, held in timers
+        ]
     )
 
 
 def with_timers(memory: Memory, timers: tuple[Timer, ...]) -> Memory:
-    return Memory(
-        timers, memory.stacks, memory.history, memory.held, memory.released, memory.lapses
-    )
+    return _new(Memory, (timers, *memory[1:]))
 
 
 def without_first_timer(memory: Memory) -> Memory:
-    _, _, state, trigger, length = memory.timers[0]
-    if length_from_data(trigger):
+    _, row, state, trigger, length, _ = memory.timers[0]
+    if row != COOLDOWN and length_from_data(trigger):
         memory = with_lapse(memory, state, trigger, Lapse(state, trigger, length))
     return with_timers(memory, memory.timers[1:])
 
@@ -97,6 +107,37 @@ def with_lapse(memory: Memory, state: str, trigger: str, lapse: Lapse | None) ->
     others = [each for each in memory.lapses if each[:2] != (state, trigger)]
     lapses = [*others, lapse] if lapse else others
     return memory._replace(lapses=Lapses(lapses) if lapses else ())
+
+
+def with_luck(memory: Memory, luck: int | None) -> Memory:
+    return _new(Memory, (*memory[:-1], luck))
+
+
+def is_timeout(timer: Timer) -> bool:
+    return COOLDOWN < timer.first_row < BUFFER
+
+
+def first_due(memory: Memory) -> int | None:
+    timers = memory.timers
+    return timers[0].due if timers and timers[0].first_row != STOPWATCH else None
+
+
+def stopwatch(timers: Iterable[Timer], state: str, now: int) -> float | None:
+    """The seconds on a state's stopwatch. Frames that add up to a round number give it exactly."""
+    for timer in timers:
+        if timer.first_row == STOPWATCH and timer.state == state:
+            spent = timer.length - timer.due + now
+            rounded = round(spent, -9)
+            return (rounded if abs(rounded - spent) <= SLACK else spent) / PICOSECONDS
+    return None
+
+
+def suspended_timers(stacks: Stacks) -> list[Timer]:
+    """Newest first. Their clock reads 0."""
+    suspensions = (each for _, stack in stacks for each in reversed(stack))
+    return [
+        timer for each in suspensions for timer in (*each.timers, *suspended_timers(each.stacks))
+    ]
 
 
 def seconds_until(due: int, now: int) -> float:

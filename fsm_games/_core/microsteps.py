@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -20,7 +20,16 @@ from .._table.chart import (
 )
 from .errors import EngineError
 from .limits import MAX_STACK_DEPTH, runaway
-from .memory import Memory, Suspension, Timer, shifted, to_picoseconds, with_timers
+from .memory import (
+    FOREVER,
+    STOPWATCH,
+    Memory,
+    Suspension,
+    Timer,
+    shifted,
+    to_picoseconds,
+    with_timers,
+)
 
 _Stacks = dict[str, tuple[Suspension, ...]]
 _History = dict[str, tuple[str, ...]]
@@ -62,10 +71,13 @@ def by_region(top: Node, leaves: Iterable[Node]) -> tuple[str, ...]:
 class Microsteps:
     """Works out the microsteps of one chart."""
 
-    def __init__(self, chart: Chart) -> None:
+    def __init__(self, chart: Chart, timed: Collection[Node], has_cooldowns: bool) -> None:
+        self._has_cooldowns = has_cooldowns
         self._chart = chart
         # As they stand when they start. One whose length is in the data has a length of -1.
-        self.timers = {node: timers for node in chart.states if (timers := _timers_of(node))}
+        self.timers = {
+            node: timers for node in chart.states if (timers := _timers_of(node, node in timed))
+        }
         self.stack_owners = {each.target.parent for each in self._of_kind(Kind.PUSH)}
         self._deep = {each.target for each in self._of_kind(Kind.DEEP_HISTORY)}
         self.remembered = self._deep | {each.target for each in self._of_kind(Kind.HISTORY)}
@@ -128,6 +140,8 @@ class Microsteps:
         if microstep.is_fixed:
             microstep.remember = self._retiming(microstep)
             return microstep
+        if any(node.ends_machine for node in microstep.entered):
+            timers = []
         timers += shifted(self._started(microstep.entered), now)
         for node in microstep.entered:  # what an active state remembers can never be read
             history.pop(node.key, None)
@@ -146,6 +160,8 @@ class Microsteps:
 
     def _retiming(self, microstep: Microstep) -> Callable[[Memory, int], Memory] | None:
         stopped = {node.key for node in microstep.left if node in self.timers}
+        if self._has_cooldowns and any(node.ends_machine for node in microstep.entered):
+            stopped.add(self._chart.root.key)  # they outlive every state, but not the machine
         started = self._started(microstep.entered)
 
         def retime(memory: Memory, now: int) -> Memory:
@@ -224,8 +240,8 @@ def _children_toward(node: Node, descendants: list[Node]) -> list[Node]:
     return list(dict.fromkeys(map(node.child_toward, descendants)))
 
 
-def _timers_of(node: Node) -> tuple[Timer, ...]:
-    """One timer for each different timeout on this state."""
+def _timers_of(node: Node, is_timed: bool) -> tuple[Timer, ...]:
+    """One timer for each different timeout on this state, and its stopwatch."""
     timers: dict[str, Timer] = {}
     for transition in node.transitions:
         trigger = transition.trigger
@@ -233,4 +249,5 @@ def _timers_of(node: Node) -> tuple[Timer, ...]:
             seconds = forms.seconds_of(trigger)
             length = -1 if seconds is None else to_picoseconds(seconds)
             timers[trigger] = Timer(length, transition.number, node.key, trigger, length)
-    return tuple(timers.values())
+    stopwatch = [Timer(FOREVER, STOPWATCH, node.key, "elapsed", FOREVER)] * is_timed
+    return (*timers.values(), *stopwatch)

@@ -1,35 +1,47 @@
 """Which rows are open now, and why the others are not. Only guards run."""
 
+from collections import defaultdict
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from .._table import forms
 from .._table.chart import Node, Transition, states_around
 from .._table.names import Name, key_of, printable
 from .._table.parts import Row
+from .buffers import holder_of
+from .call_sites import elapsed_in
 from .candidates import Candidate, Guard, first_refusal
-from .memory import seconds_until
+from .cooldowns import running
+from .memory import Timer, seconds_until
 from .plans import Planner
 from .run import Run
 from .selection import select
 from .triggers import find_event, invalid_trigger
 
 
-class Option(NamedTuple):
-    """A row that applies now. `open` is None if it takes a payload to tell.
-
-    `reason` says why it is not open, and `time_left` is the seconds left on a timeout's timer.
-    """
-
+class _OptionFields(NamedTuple):
     row: Row[Any]
     trigger: Name
     open: bool | None
     reason: str | None
     time_left: float | None
 
+
+class Option(_OptionFields):
+    """A row that applies now: a named tuple of `row`, `trigger`, `open`, `reason` and `time_left`.
+
+    `open` is None if it takes a payload to tell. `reason` says why it is not open, and `time_left`
+    is the seconds left on a timeout's timer, or on a cooldown. Beside those, `chance` is how likely
+    luck is to pick an open row that has a weight.
+    """
+
+    chance: float | None = None
+
     def __str__(self) -> str:
         dest = "(stay)" if self.row.dest is None else key_of(self.row.dest)
         verdict = "open" if self.open else f"closed: {self.reason}"
         verdict = str(self.reason) if self.open is None else verdict
+        verdict += "" if self.chance is None else f", with a chance of {100 * self.chance:.3g}%"
         wait = "" if self.time_left is None else f" ({self.time_left:g} s left)"
         return printable(f"{key_of(self.trigger)} -> {dest}{wait}: {verdict}")
 
@@ -62,20 +74,56 @@ class Judge:
         rows = dict.fromkeys(each for offered in offers for each in offered if each.trigger == key)
         if not rows:
             name = trigger if isinstance(trigger, Name) else key
-            return str(invalid_trigger(self._run.configuration, name))
+            return str(invalid_trigger(self._run.configuration, name)) + self._buffering(key)
         reasons = []
         for transition in rows:
             left = self._time_left(transition)
             refusal = first_refusal(self._candidate(transition).guards, self._run, payload)
             if refusal and _is_text(*refusal):
                 reasons.append(refusal[1])
-            elif reason := self._timer_fault(transition) or (refusal and _verdict(*refusal)):
+            elif reason := self._timer_fault(transition) or (
+                refusal and self._verdict(transition, refusal[0])
+            ):
                 reasons.append(f"{transition.place}: {reason}")
             elif left:
                 reasons.append(f"{transition.place}: its timer has {left:g} s left")
             else:
                 return None
-        return "; ".join(reasons)
+        return "; ".join(reasons) + self._buffering(key)
+
+    def _buffering(self, trigger: str) -> str:
+        program = self._planner.program
+        holder = holder_of(program, self._run.configuration.leaves, trigger)
+        if holder is None:
+            return ""
+        seconds = seconds_until(program.buffers[holder][trigger], 0)
+        return f"; {holder.key!r} buffers it for {seconds:g} s"
+
+    def _verdict(self, transition: Transition, guard: Guard) -> str:
+        if guard.cooldown:
+            return f"{guard.name} has {self._cooling(transition):g} s left"
+        if guard.is_weight:
+            return f"{guard.name} is 0"
+        said = (
+            f"the condition {guard.name!r} is false"
+            if guard.wanted
+            else f"unless {guard.name!r} is true"
+        )
+        if guard.callback and guard.callback.reads_elapsed:
+            return f"{said} (elapsed is {elapsed_in(self._run, transition.source.key):g} s)"
+        return said
+
+    def cooldown_of(self, transition: Transition) -> Timer | None:
+        """The timer of the row's cooldown that has longest to run."""
+        triggers = (guard.cooldown for guard in self._candidate(transition).guards)
+        return max(
+            filter(None, (running(self._run.memory, each, 0) for each in triggers if each)),
+            default=None,
+        )
+
+    def _cooling(self, transition: Transition) -> float | None:
+        timer = self.cooldown_of(transition)
+        return timer and seconds_until(timer.due, 0)
 
     def options(self) -> list[tuple[Transition, Option]]:
         options: dict[Transition, Option] = {}
@@ -85,8 +133,21 @@ class Judge:
                 is_open, reason = self._behind(transition, options) or (is_open, reason)
             trigger = self._chart.triggers.get(transition.trigger, transition.trigger)
             left = self._time_left(transition)
+            left = self._cooling(transition) if left is None else left
             options[transition] = Option(transition.row, trigger, is_open, reason, left)
+        self._add_chances(options)
         return list(options.items())
+
+    def _add_chances(self, options: dict[Transition, Option]) -> None:
+        contests = defaultdict(list)
+        for transition, option in options.items():
+            if option.open is not False and (guard := self._candidate(transition).weight):
+                contests[transition.source, transition.event].append((option, guard))
+        for rivals in contests.values():
+            if all(option.open for option, _ in rivals):
+                weights = [float(guard.call(self._run, None)) for _, guard in rivals]
+                for (option, _), weight in zip(rivals, weights, strict=True):
+                    option.chance = weight / sum(weights)
 
     def verdicts(self, transition: Transition) -> list[tuple[Guard, bool | None]]:
         """Whether each guard lets the row fire. None is for one that is not asked."""
@@ -120,7 +181,7 @@ class Judge:
             if has_payload and _needs_payload(guard):
                 return None, f"{guard.name!r} needs a payload to tell"
             if refusal := first_refusal([guard], self._run, None):
-                return False, refusal[1] if _is_text(*refusal) else _verdict(*refusal)
+                return False, refusal[1] if _is_text(*refusal) else self._verdict(transition, guard)
         return True, None
 
     def _behind(
@@ -137,12 +198,17 @@ class Judge:
                 and earlier[each].open is not False
                 and (is_inherited or each.source is transition.source)
             ]
+            if self._candidate(transition).weight:  # once a rival is open, the rest cannot hide it
+                ahead = list(takewhile(lambda each: not self._are_rivals(each, transition), ahead))
             if not ahead:
                 return None
             rivals.append(next((each for each in ahead if earlier[each].open), ahead[0]))
         if all(earlier[each].open for each in rivals):
             return False, f"{rivals[0].place} is open, and goes first"
         return None, f"{rivals[0].place} goes first, and needs a payload to tell"
+
+    def _are_rivals(self, one: Transition, other: Transition) -> bool:
+        return one.source is other.source and one.number in self._planner.program.weighted_rows
 
     def _time_left(self, transition: Transition) -> float | None:
         for timer in self._run.memory.timers:
@@ -164,9 +230,3 @@ def _needs_payload(guard: Guard) -> bool:
 
 def _is_text(guard: Guard, answer: object) -> bool:
     return not guard.wanted and isinstance(answer, str)
-
-
-def _verdict(guard: Guard, _answer: object) -> str:
-    if guard.wanted:
-        return f"the condition {guard.name!r} is false"
-    return f"unless {guard.name!r} is true"

@@ -6,22 +6,23 @@ import itertools
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakValueDictionary
 
 from .._table.chart import Leaves, Node, Transition, states_around
 from .._table.expressions import Role
 from .._table.forms import ALWAYS, TICK
+from .buffers import without_buffered
 from .call_sites import CallContext
 from .candidates import Candidate, in_turn, state_change_of
-from .memory import Timer, without_first_timer
+from .memory import BUFFER, COOLDOWN, Timer, without_first_timer
 from .microsteps import Microstep
 from .program import Program
 from .run import Configuration, Fire, Fired, Plan, Run, after_using_up
 from .selection import select
 from .source import Call
-from .step import release, settle
+from .step import offer_held_events, settle
 
 # Combinations of regions explode, so plans are dropped when they outweigh the table by this much.
 SPARE_PLANS = 20_000
@@ -138,7 +139,7 @@ class Planner:
         rows = [[candidate.transition for candidate in each] for each in by_region]
         offered = list(dict.fromkeys(itertools.chain(*rows)))
         plan = Plan(trigger, _fire_nothing, offered, trigger in self.program.deferrable)
-        around = _as_it_is if trigger == ALWAYS else self._to_completion
+        around = _as_it_is if trigger == ALWAYS else partial(self._to_completion, trigger=trigger)
         if rows and all(each == rows[0] for each in rows):
             self._hand_to_runner(plan, by_region[0], base, around)
         elif rows:
@@ -152,28 +153,36 @@ class Planner:
         base: Configuration | None,
         around: Callable[[Fire], Fire],
     ) -> None:
+        if any(each.weight for each in rows):
+            plan.fire = around(self._together([rows], base))
+            return
         is_whole = base is not None and plan.trigger != ALWAYS and not self.program.deferrable
         self.runner.first_to_pass(
             rows, base, lambda fire: setattr(plan, "fire", around(fire)), plan if is_whole else None
         )
 
-    def _together(self, by_region: list[list[Candidate]]) -> Fire:
-        """Rows in several regions are all judged first, and then fire one after another."""
+    def _together(
+        self, by_region: list[list[Candidate]], base: Configuration | None = None
+    ) -> Fire:
+        """Rows in several regions, or with weights, are all judged first, and only then fire."""
+        # A lone row fires from `base`, which saves finding where it leads.
+        judged = self._judged if base is None else {}
 
         def fire(run: Run, payload: Any) -> Fired:
             fired: list[Microstep] = []
             for candidate in select(by_region, run, payload):
-                if candidate not in self._judged:
-                    self._judged[candidate] = self.runner.judged(candidate, None)
-                fired += self._judged[candidate](run, payload)
+                if candidate not in judged:
+                    judged[candidate] = self.runner.judged(candidate, base)
+                fired += judged[candidate](run, payload)
             run.configuration = run.configuration.interned()
             return fired
 
         return fire
 
-    def _to_completion(self, fire: Fire) -> Fire:
+    def _to_completion(self, fire: Fire, trigger: str = "") -> Fire:
         """Follow a row with the `always()` rows, and release held events, if the table has any."""
-        if not self.program.settling_leaves and not self.program.deferrable:
+        program = self.program
+        if not program.settling_leaves and not program.deferrable:
             return fire
 
         def fire_and_complete(run: Run, payload: Any) -> Fired:
@@ -181,8 +190,9 @@ class Planner:
             if fired:
                 if run.configuration.settles:
                     fired = [*fired, *settle(run)]
-                if run.memory.held:
-                    release(run)
+                if program.buffers:
+                    run.memory = without_buffered(run.memory, trigger)
+                offer_held_events(run)
             return fired
 
         return fire_and_complete
@@ -211,6 +221,11 @@ class Planner:
 
     def timeout_plan(self, configuration: Configuration, timer: Timer) -> Plan:
         """For a run's first timer, which the step uses up."""
+        if timer.first_row in (COOLDOWN, BUFFER):
+            if (key := ("", timer.trigger, "")) not in self._own_plans:
+                fire = self.settling_plan.fire if timer.first_row == COOLDOWN else _fire_nothing
+                self._own_plans[key] = Plan(timer.trigger, fire, ()).using_up(without_first_timer)
+            return self._own_plans[key]
         state = self.program.chart.nodes[timer.state]
         return self._own_plan(state, timer.trigger, configuration.leaves)
 
@@ -242,7 +257,8 @@ class Planner:
         candidates = self._own_candidates(ticking[0], TICK, leaves)
         plan = Plan(TICK, _fire_nothing, offered)
         self._hand_to_runner(plan, candidates, configuration, self._to_completion)
-        if len(candidates) == 1 and not candidates[0].prepare and self.runner.lets_the_core_judge:
+        is_plain = len(candidates) == 1 and not candidates[0].prepare and not candidates[0].weight
+        if is_plain and self.runner.lets_the_core_judge:
             fire = self.runner.judged(candidates[0], configuration)
             plan.after_tick_guard = Plan(TICK, self._to_completion(fire), offered)
             configuration.tick_guard = candidates[0].test
@@ -252,7 +268,7 @@ class Planner:
         if self._pure is None or not state.state.on_tick:
             return None
         source = self.program.chart.nodes[leaves[state.region]].state.name
-        context = CallContext(state.place, TICK, None, source, is_tick=True)
+        context = CallContext(state.place, TICK, None, source, True, state.key)
         return in_turn(self.program.bind(state.state.on_tick, Role.EFFECT, context))
 
     def _tick_pass(self, states: Iterable[tuple[Node, Call | None]]) -> Fire:
@@ -275,8 +291,7 @@ class Planner:
                 fired += more
             if fired:
                 run.configuration = run.configuration.interned()
-                if run.memory.held:
-                    release(run)
+                offer_held_events(run)
             return fired
 
         return fire
@@ -307,7 +322,7 @@ class Planner:
         def fire(run: Run, _payload: Any) -> Fired:
             run.configuration = run.configuration.interned()
             fired = settle(run)
-            release(run)
+            offer_held_events(run)
             return fired
 
         return Plan(ALWAYS, fire, ())

@@ -13,16 +13,30 @@ from .._table.chart import Leaves, Node, Scope, entry_set, leaves_among, states_
 from .._table.frozen import Declared
 from .._table.names import key_of, listed
 from .._table.problems import Problems
+from .buffers import buffer_timer, trigger_of
 from .call_sites import CallContext
 from .errors import Mismatch
 from .kept import Kept, as_data
-from .memory import Lapse, Lapses, Memory, Stacks, Suspension, Timer, to_picoseconds
+from .luck import seeded
+from .memory import (
+    BUFFER,
+    COOLDOWN,
+    Lapse,
+    Lapses,
+    Memory,
+    Stacks,
+    Suspension,
+    Timer,
+    is_timeout,
+    to_picoseconds,
+)
 from .microsteps import by_region
 from .plans import Planner
 from .program import Program
 from .run import Value
 
 Document = dict[str, Any]
+NewLuck = Callable[[], int]  # for a save from before its table had weights
 Convert = Callable[[str, Any], Any]  # takes a trigger and its payload
 
 
@@ -31,11 +45,31 @@ def as_it_is(_trigger: str, payload: Any) -> Any:
 
 
 def describe(program: Program, leaves: Leaves, memory: Memory, payload: Convert) -> Document:
+    held = [{"trigger": on, "payload": payload(on, each)} for on, each in memory.held]
     lapses = {(each.state, each.trigger): each for each in memory.lapses}
-    document = _describe(program, lapses, program.chart.root, leaves, memory.timers, memory.stacks)
+    document = _describe(
+        payload, program, lapses, program.chart.root, leaves, memory.timers, memory.stacks
+    )
     document["history"] = {state: list(record) for state, record in memory.history}
-    document["held"] = [{"trigger": on, "payload": payload(on, held)} for on, held in memory.held]
-    return {"table": program.chart.name} | _without_empties(document)
+    identities = {each.trigger: each.identity for each in program.cooldowns.values()}
+    document["cooldowns"] = [
+        {"of": list(identities[each.trigger]), **_times(each)}
+        for each in memory.timers
+        if each.first_row == COOLDOWN
+    ]
+    luck = {} if memory.luck is None else {"luck": f"{memory.luck:016x}"}
+    return {"table": program.chart.name} | _without_empties(document | {"held": held}) | luck
+
+
+def _times(timer: Timer) -> Document:
+    return {"spent_ps": timer.length - timer.due, "length_ps": timer.length}
+
+
+def events_in(saved: Document) -> list[Document]:
+    """The held and buffered events of a document, in the order in which their payloads come."""
+    inside = (each for stack in saved.get("stacks", ()) for each in stack["suspended"])
+    events = [*saved.get("held", ()), *saved.get("buffered", ())]
+    return events + [event for each in inside for event in events_in(each)]
 
 
 def _without_empties(document: Document) -> Document:
@@ -43,6 +77,7 @@ def _without_empties(document: Document) -> Document:
 
 
 def _describe(
+    payload: Convert,
     program: Program,
     lapses: Mapping[tuple[str, str], Lapse],
     top: Node,
@@ -66,16 +101,28 @@ def _describe(
             if last and fresh.length < 0:
                 described["length_ps"] = last.length
             document["timers"].append(described)
+    document["buffered"] = [
+        {
+            "state": each.state,
+            "trigger": (on := trigger_of(each)),
+            "payload": payload(on, each.payload),
+            **_times(each),
+        }
+        for each in timers
+        if each.first_row == BUFFER
+    ]
     for key, suspensions in stacks:
         parent = program.chart.nodes[key]
         pushed = parent.child_toward(next(leaf for leaf in leaves if parent.holds(leaf)))
-        suspended = [_describe(program, lapses, parent, *suspension) for suspension in suspensions]
+        suspended = [
+            _describe(payload, program, lapses, parent, *suspension) for suspension in suspensions
+        ]
         document["stacks"].append({"pushed": pushed.key, "suspended": suspended})
     return _without_empties(document)
 
 
 def _dest_of(program: Program, timer: Timer) -> str | None:
-    dest = program.chart.rows[timer.first_row - 1].row.dest
+    dest = program.chart.rows[timer.first_row - 1].row.dest if is_timeout(timer) else None
     return None if dest is None else key_of(dest)
 
 
@@ -85,11 +132,13 @@ def _length_of(timer: Document) -> int | None:
     return timer.get("length_ps") if seconds is None else to_picoseconds(seconds)
 
 
-def adopted(planner: Planner, value: Value, renamed: Mapping[str, str]) -> Value:
+def adopted(
+    planner: Planner, value: Value, renamed: Mapping[str, str], luck: NewLuck | None = None
+) -> Value:
     """Move a value onto the table of `planner`, as saving it and loading it there would."""
     configuration, data, memory = value
     old, new = configuration.planner.program, planner.program
-    fitter = Fitter(planner, renamed)
+    fitter = Fitter(planner, renamed, luck)
     if type(data) is Kept and data.names != new.keep:
         fitter.problems.add("keep", f"it kept {listed(data.names)}, and now {listed(new.keep)}")
     try:
@@ -109,7 +158,10 @@ def adopted(planner: Planner, value: Value, renamed: Mapping[str, str]) -> Value
 class Fitter:
     """Fits one document to a table that may have been edited since."""
 
-    def __init__(self, planner: Planner, renamed: Mapping[str, str]) -> None:
+    def __init__(
+        self, planner: Planner, renamed: Mapping[str, str], luck: NewLuck | None = None
+    ) -> None:
+        self._new_luck = luck or (lambda: seeded(None))
         self._planner = planner
         self._program = planner.program
         self._chart = planner.program.chart
@@ -128,20 +180,68 @@ class Fitter:
             raise Mismatch(f"it is a save of another table, {saved_name!r}, not of {name!r}")
         self._data = self._or_note(data)
         root = self._chart.root
-        keys, timers, stacks = self._suspension(saved, root, "active state")
-        history = self._history(saved.get("history", {}))
-        held = []
-        for event in saved.get("held", ()):
+        self._payloads: dict[int, Any] = {}
+        for event in events_in(saved):
             trigger = self._new_name(event["trigger"])
             if trigger in self._chart.triggers:
-                held.append((trigger, self._or_note(payload, trigger, event.get("payload"))))
+                self._payloads[id(event)] = self._or_note(payload, trigger, event.get("payload"))
             else:
                 self.problems.unknown("held event", "trigger", trigger, self._chart.triggers)
+        keys, timers, stacks = self._suspension(saved, root, "active state")
+        history = self._history(saved.get("history", {}))
+        held = [
+            (self._new_name(each["trigger"]), self._payloads.get(id(each)))
+            for each in saved.get("held", ())
+        ]
+        timers = tuple(sorted([*timers, *self._cooldowns(saved.get("cooldowns", ()))]))
+        luck = None
+        if self._program.weighted_rows:
+            luck = int(saved["luck"], 16) if saved.get("luck") else self._new_luck()
         if self.problems.messages or self._mismatches:
             raise Mismatch(*self.problems.messages, *self._mismatches)
         configuration = self._planner.configuration(by_region(root, self._chart.leaves_in(keys)))
         lapses = Lapses(self._lapses) if self._lapses else ()
-        return configuration, self._data, Memory(timers, stacks, history, tuple(held), (), lapses)
+        return (
+            configuration,
+            self._data,
+            Memory(timers, stacks, history, tuple(held), (), lapses, luck),
+        )
+
+    def _cooldowns(self, saved: Iterable[Document]) -> Iterable[Timer]:
+        """Each keeps the time that it has spent. One whose row is gone has nothing to hold back."""
+        timers = {}
+        for old in saved:
+            name, *rest = identity = (*map(self._new_name, old["of"]),)
+            known = self._program.cooldowns.values()
+            found = [each for each in known if each.identity == identity]
+            # Its row may have got another source or dest.
+            alike = [
+                each for each in known if rest and each.identity[0] == name and each.identity[1:]
+            ]
+            if found := found or alike * (len(alike) == 1):
+                amounts = [each.callback.form.amount for each in found if each.callback.form]
+                lengths = {
+                    old["length_ps"] if isinstance(each, str) else to_picoseconds(each)
+                    for each in amounts
+                }
+                length = old["length_ps"] if old["length_ps"] in lengths else max(lengths)
+                due, trigger = max(0, length - old["spent_ps"]), found[0].trigger
+                timers[trigger] = Timer(due, COOLDOWN, "", trigger, length)
+        return timers.values()
+
+    def _buffered(self, saved: Document, active: list[Node]) -> Iterable[Timer]:
+        """One that its state no longer buffers is due to be tried once more, and dropped."""
+        timers = {}
+        for old in saved.get("buffered", ()):
+            trigger, state = (
+                self._new_name(old["trigger"]),
+                self._chart.find(self._new_name(old["state"])),
+            )
+            if state in active:
+                length = self._program.buffers.get(state, {}).get(trigger, 0)
+                due, payload = max(0, length - old["spent_ps"]), self._payloads.get(id(old))
+                timers[state, trigger] = buffer_timer(due, state.key, trigger, length, payload)
+        return timers.values()
 
     def _or_note(self, read: Callable[..., Any], *arguments: object) -> Any:
         try:
@@ -180,6 +280,7 @@ class Fitter:
         for timer in saved.get("timers", ()):
             timers_by_state[self._new_name(timer["state"])].append(timer)
         timers = [t for node in active for t in self._timers(node, timers_by_state[node.key])]
+        timers += self._buffered(saved, active)
         stacks: dict[str, tuple[Suspension, ...]] = {}
         for stack in saved.get("stacks", ()):
             stacks |= self._stack(stack, set(active))
@@ -211,7 +312,10 @@ class Fitter:
 
         for tests in ([same_dest, same_length], [same_dest], [same_length], []):
             for new in fresh:
-                alike = (old for old in unmatched if all(test(new, old) for test in tests))
+                kin = (
+                    old for old in unmatched if forms.is_timeout(old["trigger"]) == is_timeout(new)
+                )
+                alike = (old for old in kin if all(test(new, old) for test in tests))
                 if new not in matches and (old := next(alike, None)):
                     unmatched.remove(old)
                     matches[new] = old

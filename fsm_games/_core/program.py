@@ -4,7 +4,7 @@ import math
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from .._table import forms
@@ -19,13 +19,15 @@ from .._table.chart import (
 from .._table.expressions import Role
 from .._table.frozen import declared_data, frozen
 from .._table.names import Name, callback_name, hint, key_of, quoted
-from .._table.parts import Row
+from .._table.parts import STATE_EFFECTS, Row, as_tuple
 from .._table.problems import Problems, Remark, remark
 from .._table.table import Table
 from .call_sites import CallContext, bind
 from .callbacks import Callback, UnusableCallback
-from .members import Members, Use
-from .memory import Stacks, Timer, to_picoseconds
+from .cooldowns import cooldowns_of
+from .luck import Seed, seeded
+from .members import Members, Use, has_method
+from .memory import BLANK, Memory, Stacks, Timer, to_picoseconds, with_luck
 from .microsteps import Microsteps
 from .source import Call
 
@@ -58,14 +60,25 @@ class Program:
             declared_callbacks(chart), self.members, problems, bool(keep)
         )
         self._check_fields(problems)
+        has_forms = any(each.form for each in self.callbacks.values())
+        self.weighted_rows = self._weighted_rows(problems) if has_forms else set()
         problems.raise_any()
 
-        self.microsteps = Microsteps(chart)
+        self.timed_states = self._timed_states()
+        guards = partial(self.find_callback, role=Role.GUARD)
+        self.cooldowns = dict(cooldowns_of(chart, guards)) if has_forms else {}
+        self.microsteps = Microsteps(chart, self.timed_states, bool(self.cooldowns))
+        self.buffers = {
+            node: {key_of(on): to_picoseconds(seconds) for on, seconds in node.state.buffer.items()}
+            for node in chart.states
+            if node.state.buffer
+        }
         self.changed_names = tuple(
             {c.changed_name for c in self.callbacks.values() if c.changed_name}
         )
         self.is_attached = False  # to any object, ever; until then a pure step need not look
         self.deferrable = {key_of(name) for node in chart.states for name in node.state.defer}
+        self.deferrable.update(*self.buffers.values())
         self.has_tasks = any(node.state.task for node in chart.states)
         self.endings = frozenset(leaf.key for leaf in chart.leaves if leaf.ends_machine)
         self.ticking_leaves = self._leaves_under(_ticks)
@@ -78,6 +91,50 @@ class Program:
     def _leaves_under(self, test: Callable[[Node], bool]) -> frozenset[str]:
         chosen = set(filter(test, self.chart.states))
         return frozenset(leaf.key for leaf in self.chart.leaves if not chosen.isdisjoint(leaf.path))
+
+    def _weighted_rows(self, problems: Problems) -> set[int]:
+        def forms_among(guards: Iterable[object]) -> list[str]:
+            found = (self.find_callback(guard, Role.GUARD) for guard in guards)
+            return [each.form.word for each in found if each and each.form]
+
+        weighted = set()
+        for number, row, place in self.chart.rows:
+            for word in forms_among(row.unless):
+                problems.add(place, f"{word}() cannot stand in unless; it goes under conditions")
+            if (count := forms_among(row.conditions).count("weight")) > 1:
+                problems.add(place, "it has two weights; to multiply them, write weight(a * b)")
+            if count:
+                weighted.add(number)
+        return weighted
+
+    def _timed_states(self) -> set[Node]:
+        chart = self.chart
+        timed = {node for node in chart.states if node.state.timed}
+        if not any(each.reads_elapsed for each in self.callbacks.values()):
+            return timed
+        for node in chart.states:
+            effects = [each for column in STATE_EFFECTS for each in getattr(node.state, column)]
+            if self.reads_elapsed(effects, Role.EFFECT) or self.reads_elapsed(
+                as_tuple(node.state.task), Role.TASK
+            ):
+                timed.add(node)
+        for each in chart.transitions:
+            if self.decides_by_elapsed(each.row) or self.reads_elapsed(
+                each.row.prepare + each.row.before + each.row.after, Role.EFFECT
+            ):
+                timed.add(each.source)
+        return timed
+
+    def reads_elapsed(self, declared: Iterable[object], role: Role) -> bool:
+        found = (self.find_callback(each, role) for each in declared)
+        return any(each and each.reads_elapsed for each in found)
+
+    def decides_by_elapsed(self, row: Row[Any]) -> bool:
+        """Tell whether a guard or an update of this row reads `elapsed`."""
+        return any(each.reads_elapsed for each in self.pure_callbacks([row]))
+
+    def first_memory(self, seed: Seed) -> Memory:
+        return with_luck(BLANK, seeded(seed)) if self.weighted_rows else BLANK
 
     def _check_fields(self, problems: Problems) -> None:
         members = self.members
@@ -96,7 +153,8 @@ class Program:
     @cached_property
     def warnings(self) -> list[Remark]:
         """Those of the table, and those that take the class of the data to see."""
-        found = list(self.table.warnings)
+        overruled = [word for word in ("cooldown", "weight") if has_method(self.members, word)]
+        found = [each for each in self.table.warnings if getattr(each, "kind", "") not in overruled]
         if self.members is not None and not self.members.is_frozen:
             kind = self.members.owner.__name__
             advice = f"to change the {kind} itself, put it under `after`, or give the machine keep="
@@ -157,21 +215,13 @@ class Program:
         """For a timer whose length is in the data: read it, and give it that much time left."""
         _, row, place = self.chart.rows[timer.first_row - 1]
         length = forms.length_from_data(row.trigger)
-        [read] = self.bind([length], Role.LENGTH, context._replace(place=place))
+        [read] = self.bind([length], Role.LENGTH, context._replace(place=place, timed=timer.state))
 
         def start(subject: Any, payload: Any) -> Timer | None:
-            seconds = read(subject, payload)
-            if isinstance(seconds, timedelta):
-                seconds = seconds.total_seconds()
-            if seconds is None or seconds == math.inf:
-                return None
-            try:
-                picoseconds = to_picoseconds(seconds)
-            except (TypeError, ValueError, ArithmeticError) as error:
-                kind = TypeError if isinstance(error, TypeError) else ValueError
-                cause = "a timeout takes seconds, 0 or more, or None for never"
-                raise kind(f"{place}: {length!r} is {seconds!r:.60}; {cause}") from None
-            return timer._replace(due=picoseconds, length=picoseconds)
+            picoseconds = length_of(read(subject, payload), f"{place}: {length!r}", "timeout")
+            return (
+                None if picoseconds is None else timer._replace(due=picoseconds, length=picoseconds)
+            )
 
         return start
 
@@ -218,6 +268,9 @@ class Program:
             [{node.key for node in nodes} for nodes in (steps.stack_owners, steps.remembered)],
             self.deferrable,
             self.keep,
+            [each.identity for each in self.cooldowns.values()],
+            [(node.key, lengths) for node, lengths in self.buffers.items()],
+            bool(self.weighted_rows),
         )
 
 
@@ -239,6 +292,20 @@ def checked_callbacks(
         if identity in faults:
             problems.add(place, faults[identity])
     return callbacks
+
+
+def length_of(seconds: Any, what: str, word: str) -> int | None:
+    """The length of a timeout or a cooldown that was read from the data. None is for ever."""
+    if isinstance(seconds, timedelta):
+        seconds = seconds.total_seconds()
+    if seconds is None or seconds == math.inf:
+        return None
+    try:
+        return to_picoseconds(seconds)
+    except (TypeError, ValueError, ArithmeticError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        cause = f"a {word} takes seconds, 0 or more" + ", or None for never" * (word == "timeout")
+        raise kind(f"{what} is {seconds!r:.60}; {cause}") from None
 
 
 def callback_key(callback: object, role: Role) -> object:

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from .._table.chart import Leaves, Transition
 from .graph import NO_OBJECTS
-from .memory import Memory
+from .luck import draw
+from .memory import Memory, first_due, with_luck
 from .microsteps import Microstep
 from .outcome import Outcome
+from .pace import Pace
 from .source import Call
 
 if TYPE_CHECKING:
@@ -22,15 +24,29 @@ Fire = Callable[["Run", Any], Fired]  # takes the payload too; no microsteps mea
 class Run:
     """The three values that a step changes, and where it takes place."""
 
-    __slots__ = ("configuration", "data", "listeners", "loop", "memory")
+    __slots__ = ("configuration", "data", "listeners", "loop", "memory", "pace", "source_time")
+
+    source_time: float  # `elapsed` for the effects after a row, whose source has been left by then
 
     def __init__(self, configuration: Configuration, data: Any, memory: Memory, loop: Host) -> None:
         self.configuration = configuration
         self.data = data
         self.memory = memory
         self.loop = loop
+        self.pace: Pace | None = None
         # None if steps need not be reported; empty if only the loop wants to hear of them.
         self.listeners: tuple[Callable[[Any], object], ...] | None = None
+
+    @property
+    def now(self) -> int:
+        """The time on its own clock, which its timers go by."""
+        return self.loop.now if self.pace is None else self.pace.own_time(self.loop.now)
+
+    @property
+    def due(self) -> int | None:
+        """When its first timer is due, on its loop's clock."""
+        due = first_due(self.memory)
+        return due if due is None or self.pace is None else self.pace.loop_time(due)
 
     @property
     def actor(self) -> Any:
@@ -49,6 +65,15 @@ class Host:
 
     def expect_released(self, run: Run) -> None:
         """A held event of this run is to be the next step."""
+
+    def expect_retry(self, run: Run) -> None:
+        """This run's buffered events are to be tried after the step."""
+
+    def pick(self, run: Run, weights: Sequence[Any]) -> int:
+        """Let luck choose among some rows."""
+        luck, index = draw(run.memory.luck or 0, weights)
+        run.memory = with_luck(run.memory, luck)
+        return index
 
     def expect_undo(self, run: Run, name: str) -> None:
         """An update is about to set this attribute of the run's data in place."""

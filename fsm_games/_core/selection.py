@@ -1,4 +1,4 @@
-"""Choose the rows that fire together in several regions, as SCXML's selectTransitions does."""
+"""Choose the rows that fire: in several regions as SCXML does, and among weights by luck."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,15 +12,34 @@ def select(by_region: Sequence[Sequence[Candidate]], run: Run, payload: Any) -> 
     chosen = []
     passed: dict[Transition, bool] = {}  # a row that several regions offer is judged once
     for candidates in by_region:
-        for candidate in candidates:
+        for index, candidate in enumerate(candidates):
             transition = candidate.transition
             if transition not in passed:
-                passed[transition] = candidate.test is None or bool(candidate.test(run, payload))
-                if passed[transition]:
+                if candidate.weight is not None:
+                    weight = candidate.weigh(run, payload)
+                    is_passing = bool(weight)
+                    if is_passing:
+                        candidate = _drawn(candidates[index:], weight, run, payload)
+                else:
+                    is_passing = candidate.test is None or bool(candidate.test(run, payload))
+                passed[transition] = is_passing
+                if is_passing:
                     chosen.append(candidate)
             if passed[transition]:
                 break
     return _without_conflicts(chosen, run) if len(chosen) > 1 else chosen
+
+
+def _drawn(candidates: Sequence[Candidate], weight: Any, run: Run, payload: Any) -> Candidate:
+    """The first has passed with `weight`. Its rivals are the later weighted rows of its source."""
+    source = candidates[0].transition.source
+    rivals, weights = [candidates[0]], [weight]
+    for each in candidates[1:]:
+        is_a_rival = each.weight is not None and each.transition.source is source
+        if is_a_rival and (weight := each.weigh(run, payload)):
+            rivals.append(each)
+            weights.append(weight)
+    return rivals[run.loop.pick(run, weights)] if len(rivals) > 1 else rivals[0]
 
 
 def _without_conflicts(chosen: list[Candidate], run: Run) -> list[Candidate]:

@@ -11,7 +11,7 @@ from .payloads import Args, values_of
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _NAMEABLE = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
-_OURS = ("actor", "event")
+_OURS = ("actor", "elapsed", "event")
 
 # From Python 3.14 annotations are worked out when they are asked for, and one may name what is
 # imported for type checkers alone.
@@ -49,6 +49,7 @@ class Signature:
         self.names = {each.name for each in positional + keyword_only if each.kind in _NAMEABLE}
         self.takes_event = self.keyword("event") is not None
         self.takes_actor = self.keyword("actor") is not None
+        self.takes_elapsed = self.keyword("elapsed") is not None
         self._first = positional[0].name if positional else None
         self._needs_first = bool(positional) and positional[0].default is Parameter.empty
 

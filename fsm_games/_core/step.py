@@ -4,6 +4,7 @@ from typing import Any
 
 from .._table.chart import Transition
 from .._table.forms import ALWAYS
+from .buffers import buffer_timer, buffered, holder_of, with_buffered
 from .limits import MAX_ALWAYS_ROUNDS, MAX_HELD_EVENTS, WATCHED_ROUNDS, runaway
 from .microsteps import Microstep
 from .outcome import DEFERRED, FIRED, REFUSED, Outcome
@@ -50,7 +51,15 @@ def settle(run: Run) -> list[Microstep]:
     return fired
 
 
-def release(run: Run) -> None:
+def offer_held_events(run: Run) -> None:
+    """Something has changed, so deferred and buffered events may now be wanted."""
+    if run.configuration.planner.program.buffers and buffered(run.memory):
+        run.loop.expect_retry(run)
+    if run.memory.held:
+        _release(run)
+
+
+def _release(run: Run) -> None:
     """Let go of the held events that no state defers any more. Each will be a step of its own."""
     memory, configuration = run.memory, run.configuration
     deferred = configuration.planner.program.deferred_triggers(configuration.leaves, memory.stacks)
@@ -64,7 +73,13 @@ def release(run: Run) -> None:
 def _hold(run: Run, plan: Plan, payload: Any) -> Outcome:
     memory, program, trigger = run.memory, run.configuration.planner.program, plan.trigger
     if trigger not in program.deferred_triggers(run.configuration.leaves, memory.stacks):
-        return REFUSED
+        holder = holder_of(program, run.configuration.leaves, trigger)
+        if holder is None:
+            return REFUSED
+        length = program.buffers[holder][trigger]
+        timer = buffer_timer(run.now + length, holder.key, trigger, length, payload)
+        run.memory = with_buffered(memory, timer)
+        return DEFERRED
     if len(memory.held) >= MAX_HELD_EVENTS:
         rows = (each for each in program.chart.transitions if each.trigger == trigger)
         raise runaway(f"{MAX_HELD_EVENTS:,} events are held, and {trigger!r} is next", rows)

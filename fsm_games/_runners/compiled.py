@@ -79,7 +79,7 @@ def _script(candidate: Candidate, base: Configuration | None, run: Run) -> tuple
         target = base.after(microstep).interned()
         moving = [change.remember] if microstep.remember else []
     leaving = [*candidate.before, *change.exits, *candidate.updates]
-    arriving = [*moving, *change.entries, *candidate.after]
+    arriving = [*moving, *change.entries, *candidate.cooling, *candidate.after]
     script = RowScript(
         candidate.prepare, _guards(candidate), leaving, target, arriving, (microstep,)
     )

@@ -154,6 +154,7 @@ class StockRunner(Runner):
         engine: Any = self._new_engine()
         rows = [placed.row for placed in chart.rows]
         has_exits = any(row.update for row in rows) or any(n.state.on_exit for n in chart.states)
+        has_exits = has_exits or any(each.reads_elapsed for each in program.callbacks.values())
         has_entries = any(node.state.on_enter for node in chart.states) or any(
             forms.length_from_data(row.trigger) for row in rows
         )
@@ -224,7 +225,10 @@ class StockRunner(Runner):
         conditions = [guard for wanted, guard in guards if wanted]
         # Stock tries every row that the leaf has, but the plan may be for only some of them.
         is_shared = transition.event in (forms.SUCCEEDED, forms.FAILED, forms.TICK)
-        if is_shared or forms.is_timeout(transition.event) or self._program.chart.root.width > 1:
+        is_shared = (
+            is_shared or forms.is_timeout(transition.event) or bool(self._program.weighted_rows)
+        )
+        if is_shared or self._program.chart.root.width > 1:
             conditions.insert(0, _named("is_its_turn", partial(_is_its_turn, transition)))
         unless = [guard for wanted, guard in guards if not wanted]
         effects = {
@@ -236,6 +240,10 @@ class StockRunner(Runner):
         }
         if transition.kind is Kind.STAY and row.update:
             effects["before"].append(exits_and_updates)
+        if any(
+            (transition.number, n) in self._program.cooldowns for n in range(len(row.conditions))
+        ):
+            effects["after"].insert(0, start_cooldowns)
         return {"conditions": conditions, "unless": unless, **effects}
 
 
@@ -251,6 +259,12 @@ def exits_and_updates(*_: Any, **__: Any) -> None:
 def entries(*_: Any, **__: Any) -> None:
     visit = _visit()
     for call in visit.change.entries:
+        call(visit.run, visit.payload)
+
+
+def start_cooldowns(*_: Any, **__: Any) -> None:
+    visit = _visit()
+    for call in visit.chosen.cooling:
         call(visit.run, visit.payload)
 
 

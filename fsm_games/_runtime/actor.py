@@ -11,6 +11,7 @@ from .._core.kept import Kept, as_data
 from .._core.memory import BLANK, Memory, rebased
 from .._core.options import Judge, Option
 from .._core.outcome import QUEUED, REFUSED, Outcome
+from .._core.pace import Pace, checked_speed
 from .._core.payloads import NOTHING, packed
 from .._core.run import Configuration, Fired, Host, Plan, Run, Value
 from .._core.step import transact
@@ -96,6 +97,20 @@ class Actor(Located[Data]):
         return getattr(run.loop, "world", None) if run.loop.holds(run) else None
 
     @property
+    def speed(self) -> float:
+        """How fast its timers and its `dt` run. At 0 it is frozen, but still takes events."""
+        pace = self._run.pace
+        return 1 if pace is None else pace.speed
+
+    @speed.setter
+    def speed(self, speed: float) -> None:
+        run = self._run
+        run.loop.get_ready()
+        if checked_speed(speed) != self.speed:
+            run.pace = Pace(speed, run.loop.now, run.now)
+            run.loop.retime(run)
+
+    @property
     def triggers(self) -> tuple[Name, ...]:
         """The triggers that have a row here, whatever their guards would say."""
         configuration = self._configuration
@@ -158,7 +173,7 @@ class Actor(Located[Data]):
 
     @property
     def _memory(self) -> Memory:  # type: ignore[override]
-        return rebased(self._present().memory, -self._run.loop.now)
+        return rebased(self._present().memory, -self._run.now)
 
     # A copy stands alone and has no listeners, unless its whole world is copied. It is made empty
     # and then filled, since its data may lead back to it.
@@ -172,10 +187,10 @@ class Actor(Located[Data]):
             self.id,
             attribute,
         )
-        return _empty_actor, outline, (run.data, run.memory._replace(released=()))
+        return _empty_actor, outline, (run.data, run.memory._replace(released=()), run.pace)
 
-    def __setstate__(self, state: tuple[Any, Memory]) -> None:
-        self._run.data, self._run.memory = state
+    def __setstate__(self, state: tuple[Any, Memory, Pace | None]) -> None:
+        self._run.data, self._run.memory, self._run.pace = state
 
     def __copy__(self) -> Actor[Data]:
         make, outline, state = self.__reduce__()

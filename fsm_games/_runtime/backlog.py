@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from .._core.buffers import buffered, trigger_of, without_buffered
 from .._core.limits import WATCHED_ROUNDS, runaway
 from .._core.members import MISSING
 from .._core.memory import Memory
-from .._core.run import Plan, Run
+from .._core.run import Host, Plan, Run
+from .._core.selection import select
 from .._core.step import transact
 from .._table.chart import Transition
 from .listeners import changed, replaced
@@ -21,7 +24,7 @@ from .steps import RESTORE
 if TYPE_CHECKING:
     from .loop import Loop
 
-_RELEASED = "released()"
+_RELEASED, _RETRY = "released()", "retry()"
 
 Job = tuple[LiveRun, str, Any]  # the trigger, and its payload
 
@@ -45,6 +48,9 @@ class Backlog:
         """A held event came before anything that is waiting now."""
         self.waiting.appendleft((run, _RELEASED, None))
 
+    def add_retry(self, run: LiveRun) -> None:
+        self.waiting.appendleft((run, _RETRY, None))
+
     # One step
 
     def attempt(self, run: Run, plan: Plan, payload: Any) -> bool:
@@ -64,6 +70,23 @@ class Backlog:
         if not self.attempt(run, run.configuration.planner.settling_plan, None):
             run.configuration = run.configuration.interned()
             changed(run, ())
+
+    def retry(self, run: LiveRun) -> None:
+        """Fire the oldest buffered event that a row will take. To find none is no step."""
+        for timer in buffered(run.memory):
+            trigger, planner = trigger_of(timer), run.configuration.planner.pure
+            asked = Run(run.configuration.under(planner), run.data, run.memory, Host(run.now))
+            with suppress(Exception):  # the step will raise it, where it is reported
+                if not select(
+                    planner.by_region(asked.configuration.leaves, trigger), asked, timer.payload
+                ):
+                    continue
+            plan = run.configuration.plan(trigger).using_up(
+                partial(without_buffered, trigger=trigger)
+            )
+            plan.deferrable = False
+            self.attempt(run, plan, timer.payload)
+            return
 
     def fail(self, run: Run | None, error: Exception, mark: int = 0) -> None:
         self.forget(run, mark)
@@ -94,7 +117,7 @@ class Backlog:
         while waiting:
             run, trigger, payload = self._current = waiting[0]
             count += 1
-            if count > allowed - WATCHED_ROUNDS and trigger not in (RESTORE, _RELEASED):
+            if count > allowed - WATCHED_ROUNDS and trigger not in (RESTORE, _RELEASED, _RETRY):
                 latest += run.configuration.plan(trigger).transitions
             if count > allowed:
                 self.drop()
@@ -111,6 +134,8 @@ class Backlog:
             for trigger, payload in run.memory.released[:1]:  # noqa: B020
                 plan = run.configuration.plan(trigger).using_up(_without_first_released)
                 self.attempt(run, plan, payload)
+        elif trigger is _RETRY:
+            self.retry(run)
         elif type(run) is Attached and not try_to_follow(run):
             pass
         elif run.configuration.is_unsettled:

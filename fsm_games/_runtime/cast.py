@@ -146,6 +146,7 @@ class Cast(Objects):
         # Beside what a snapshot copies, a save holds the other actors' data and held payloads.
         runs = self._members.values()
         more = [payload for run in runs for _, payload in run.memory.held]
+        more += [timer.payload for run in runs for timer in run.memory.timers]
         for run in runs:
             layout = layout_of(type(run.data))  # type: ignore[arg-type]
             if layout is not None and not run.configuration.planner.program.keep:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+from .._core.buffers import buffered
 from .._core.errors import EngineError
 from .._core.limits import MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
-from .._core.memory import PICOSECONDS, SLACK, rebased, to_picoseconds
+from .._core.memory import BUFFER, PICOSECONDS, SLACK, rebased, to_picoseconds
+from .._core.run import Plan
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .loop import Loop
@@ -28,13 +30,31 @@ def pass_time_alone(run: LiveRun, end: int, dt: float | None) -> None:
         loop.drain()
     count = 0
     latest: list[Transition] = []
-    while run.memory.timers and run.memory.timers[0].due <= end + SLACK:
+    while (due := run.due) is not None and due <= end + SLACK:
         count += 1
         if not fire_timer(run, end, count, latest):
             break
     loop.now = end
     if dt is not None:
-        loop.open_backlog().attempt(run, run.configuration.plan(TICK), dt)
+        take_frame(run, run.configuration.plan(TICK), dt)
+
+
+def take_frame(run: LiveRun, plan: Plan | None, dt: float) -> None:
+    """The `tick()` rows; and then the buffered events, since a guard may go by time or the data."""
+    backlog, pace = run.loop.open_backlog(), run.pace
+    if pace is not None and not pace.speed:
+        return
+    if plan is not None:
+        backlog.attempt(run, plan, dt if pace is None else pace.scaled(dt))
+    if run.configuration.planner.program.buffers:
+        backlog.add_retry(run)
+
+
+def needs_frames(run: LiveRun) -> bool:
+    configuration = run.configuration
+    return configuration.ticks or bool(
+        configuration.planner.program.buffers and buffered(run.memory)
+    )
 
 
 def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> bool:
@@ -53,7 +73,13 @@ def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> 
         what = f"more than {MAX_TIMEOUTS_IN_A_TICK:,} timeouts fell due in one tick"
         backlog.errors.append(runaway(what, latest))
         return False
-    loop.now = max(loop.now, min(timer.due, end))
-    backlog.attempt(run, plan, None)
+    loop.now = max(loop.now, min(run.due or 0, end))
+    if timer.first_row == BUFFER:  # its last chance
+        backlog.retry(run)
+        loop.drain()
+    if run.memory.timers and run.memory.timers[0] is timer:
+        backlog.attempt(run, plan, None)
+    else:
+        loop.schedule(run)
     loop.drain()
     return True

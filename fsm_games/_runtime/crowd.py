@@ -7,13 +7,14 @@ from weakref import WeakSet
 
 from .._core.layouts import Reference
 from .._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
-from .._core.memory import SLACK, to_picoseconds
+from .._core.luck import seeded, share_of
+from .._core.memory import BLANK, SLACK, Memory, to_picoseconds, with_luck
 from .._core.program import Program
 from .._core.run import Run
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .cast import Cast
-from .clock import fire_timer
+from .clock import fire_timer, needs_frames, take_frame
 from .idle_tasks import warn_of_idle_tasks
 from .listeners import NOBODY, set_listeners
 from .loop import Loop
@@ -27,6 +28,7 @@ class Crowd(Loop):
         self.world = world
         self.members: dict[int, Member] = {}  # in the order of their ids
         self.next_id = next_id
+        self.luck: int | None = None  # it is drawn when an actor first needs some
         self.listeners = NOBODY
         self._leaving: list[tuple[Member, int]] = []
         self.objects = self.cast = Cast(self.members)
@@ -42,11 +44,19 @@ class Crowd(Loop):
         if run.id is None:
             run.id, self.next_id = self.next_id, self.next_id + 1
         run.loop, run.resident, run.listeners = self, actor, run.listeners or NOBODY
-        self.members[run.id] = run
+        self.members[run.id], run.tick_guard = run, None
         self.programs.add(run.configuration.planner.program)
         self.cast.note(run)
         if type(run) is Attached:
             self._attached[run.id], self.has_attached = run, True
+
+    def luck_of(self, number: int) -> int:
+        self.luck = seeded(None) if self.luck is None else self.luck
+        return share_of(self.luck, number)
+
+    def next_memory(self, program: Program) -> Memory:
+        """For the next actor to join."""
+        return with_luck(BLANK, self.luck_of(self.next_id)) if program.weighted_rows else BLANK
 
     def keep_only(self, runs: list[Member], actors: list[Any]) -> None:
         """Make these runs, with their actors, the members. The index must be distrusted."""
@@ -157,7 +167,7 @@ class Crowd(Loop):
         if configuration.done:
             self.dismiss(run)
             return
-        if configuration.ticks != (number in self._tickers):
+        if needs_frames(run) != (number in self._tickers):
             self._ticking_order = None
             if self._tickers.pop(number, None) is None:
                 self._tickers[number] = run
@@ -165,12 +175,20 @@ class Crowd(Loop):
             self._unsettled[number] = run
         if configuration.planner.program.has_tasks:
             self._with_tasks[number] = run
-        timers = run.memory.timers
-        if not timers:
+        self._set_alarm(run)
+
+    def retime(self, run: Any) -> None:
+        if self.holds(run):
+            self._set_alarm(run)
+        super().retime(run)
+
+    def _set_alarm(self, run: Member) -> None:
+        number, due, run.tick_guard = run.id, run.due if run.memory.timers else None, None
+        if due is None:
             self._first_due.pop(number, None)
-        elif self._first_due.get(number) != timers[0].due:
-            self._first_due[number] = timers[0].due
-            heappush(self._alarms, (timers[0].due, number))
+        elif self._first_due.get(number) != due:
+            self._first_due[number] = due
+            heappush(self._alarms, (due, number))
             if len(self._alarms) > 2 * len(self._first_due) + 64:
                 self._alarms[:] = [(due, each) for each, due in self._first_due.items()]
                 heapify(self._alarms)
@@ -254,13 +272,14 @@ class Crowd(Loop):
     def _fire_tick_rows(self, dt: float) -> None:
         if self._ticking_order is None:
             self._ticking_order = [self._tickers[number] for number in sorted(self._tickers)]
-        # A guard that fails changes nothing, so if nobody would hear of that step, it is not taken.
-        unheard = object() if self.listeners else NOBODY
         backlog = self.open_backlog()
-        waiting = backlog.waiting
+        waiting, is_heard = backlog.waiting, bool(self.listeners)
         for run in self._ticking_order:
-            guard = run.configuration.tick_guard
-            if guard is not None and run.listeners is unheard:
+            guard = run.tick_guard
+            # A guard that fails changes nothing, so if nobody would hear of it, no step is taken.
+            if guard is None or is_heard:
+                self._tick(run, dt, is_judged=False)
+            else:
                 try:
                     if not guard(run, dt):
                         continue
@@ -268,8 +287,6 @@ class Crowd(Loop):
                     backlog.fail(run, error)
                 else:
                     self._tick(run, dt, is_judged=True)
-            else:
-                self._tick(run, dt, is_judged=False)
             if waiting or self._leaving:
                 self.drain()
 
@@ -280,8 +297,12 @@ class Crowd(Loop):
             is_judged = False
             if not try_to_follow(run):
                 return
-        plan = run.configuration.plan(TICK)
-        self.open_backlog().attempt(run, (is_judged and plan.after_tick_guard) or plan, dt)
+        configuration = run.configuration
+        plan = configuration.plan(TICK)
+        if not (run.listeners or run.pace or configuration.planner.program.buffers):
+            run.tick_guard = configuration.tick_guard  # until a step or a listener clears it
+        plan = (is_judged and plan.after_tick_guard) or plan
+        take_frame(run, plan if configuration.ticks else None, dt)
 
 
 class Crowded(Reference):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._core.outcome import FIRED, Outcome
+from .._core.outcome import DEFERRED, FIRED, Outcome
 from .._core.run import Fired, Plan
 from .._table.forms import ALWAYS
 from .idle_tasks import warn_of_idle_tasks
-from .runs import LiveRun
+from .runs import LiveRun, Member
 from .snapshot import Snapshot, snapshot_of
 from .steps import RESTORE, Step, step_of
 
@@ -40,7 +40,7 @@ def report(
     if loop.backlog is not None and loop.backlog.undo:
         loop.backlog.close_undo(run, has_failed=error is not None)
     listeners = (run.listeners or NOBODY) + loop.listeners
-    if fired or plan.use_up or trigger is ALWAYS:
+    if fired or plan.use_up or trigger is ALWAYS or outcome is DEFERRED or error is not None:
         loop.schedule(run)
     if loop.driver is not None:
         loop.driver.notice(run, fired, payload)
@@ -86,6 +86,8 @@ def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
     loop, program = run.loop, run.configuration.planner.program
     is_of_interest = loop.driver is not None or program.has_tasks or program.changed_names
     run.listeners = listeners or (NOBODY if is_of_interest or loop.holds(run) else None)
+    if isinstance(run, Member):
+        run.tick_guard = None
 
 
 def with_listener(

@@ -124,6 +124,9 @@ class Loop(Host):
     def expect_released(self, run: Any) -> None:
         self.open_backlog().add_released(run)
 
+    def expect_retry(self, run: Any) -> None:
+        self.open_backlog().add_retry(run)
+
     def expect_undo(self, run: Run, name: str) -> None:
         self.open_backlog().note_for_undo(run, name)
 
@@ -141,6 +144,11 @@ class Loop(Host):
 
     def schedule(self, run: Run) -> None:
         pass
+
+    def retime(self, run: Run) -> None:
+        """Its clock has changed, perhaps in the middle of its step."""
+        if self.driver is not None:
+            self.driver.notice(run, (), None)
 
     def dismiss(self, run: Run) -> None:
         pass

@@ -8,7 +8,7 @@ import transitions
 
 from .._core.errors import as_save_error
 from .._core.kept import Kept
-from .._core.memory import BLANK
+from .._core.luck import Seed
 from .._core.payloads import NOTHING, packed
 from .._core.plans import Planner
 from .._core.program import Codecs, Program
@@ -92,10 +92,17 @@ class Machine(Generic[Data]):
         """The flat stock machine whose states are the leaves. It is built on first use."""
         return self._planners.stock.engine
 
-    def start(self, data: Data | None = None) -> Actor[Data]:
-        """Make an actor and enter the initial states, with their callbacks."""
+    def start(self, data: Data | None = None, *, seed: Seed = None) -> Actor[Data]:
+        """Make an actor and enter the initial states, with their callbacks.
+
+        The same `seed` gives the same luck among weights. Without one, each run differs.
+        """
         planner = self._planners.alone
-        value = planner.initial_configuration, planner.program.first_data(data), BLANK
+        value = (
+            planner.initial_configuration,
+            planner.program.first_data(data),
+            planner.program.first_memory(seed),
+        )
         actor: Actor[Data] = Actor(new_run(LiveRun, value, Loop()))
         enter_initial_states(actor)
         return actor
@@ -105,7 +112,12 @@ class Machine(Generic[Data]):
         return Actor(new_run(LiveRun, value_for(self._planners.alone, snapshot), Loop()))
 
     def attach(
-        self, obj: Data, *, attribute: str = "state", world: Crowded | None = None
+        self,
+        obj: Data,
+        *,
+        attribute: str = "state",
+        world: Crowded | None = None,
+        seed: Seed = None,
     ) -> Actor[Data]:
         """Make `obj` the data of a new actor, and treat it as `transitions` treats a model.
 
@@ -118,11 +130,16 @@ class Machine(Generic[Data]):
         loop = Loop() if world is None else crowd_of(world)
         planner = self._planners.alone if world is None else self._planners.in_a_world
         loop.get_ready()
+        memory = (
+            loop.next_memory(program)
+            if isinstance(loop, Crowd) and seed is None
+            else program.first_memory(seed)
+        )
         named = getattr(obj, attribute, None)
         if is_new := named is None or named == "":
-            value = planner.initial_configuration, obj, BLANK
+            value = planner.initial_configuration, obj, memory
         else:
-            value = value_at(planner, named, obj)
+            value = value_at(planner, named, obj, memory)
         run = new_run(Attached, value, loop)
         actor: Actor[Data] = Actor(run)
         run.bind(attribute)
@@ -137,13 +154,15 @@ class Machine(Generic[Data]):
             changed(run, None)
         return actor
 
-    def initial(self, data: Data | None = None) -> Snapshot[Data]:
+    def initial(self, data: Data | None = None, *, seed: Seed = None) -> Snapshot[Data]:
         """Return where `start` would leave an actor. Guards and updates run; effects do not."""
-        return Snapshot(stepper_for(self._planners.pure).start(self._as_held(data)))
+        memory = self._planners.program.first_memory(seed)
+        return Snapshot(stepper_for(self._planners.pure).start(self._as_held(data), memory))
 
     def at(self, states: Name | Iterable[Name], data: Data | None = None) -> Snapshot[Data]:
         """A snapshot in these states, with the rest initial, fresh timers and no callbacks."""
-        return Snapshot(value_at(self._planners.pure, states, self._as_held(data)))
+        memory = self._planners.program.first_memory(None)
+        return Snapshot(value_at(self._planners.pure, states, self._as_held(data), memory))
 
     def step(
         self,

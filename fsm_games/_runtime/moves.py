@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._core.memory import rebased
+from .._core.memory import BLANK, rebased, with_luck
 from .listeners import replaced
 from .runs import Attached, LiveRun, become
 from .snapshot import Snapshot, value_at, value_for
@@ -10,7 +10,7 @@ from .snapshot import Snapshot, value_at, value_for
 
 def restore(run: LiveRun, snapshot: Snapshot[Any]) -> None:
     configuration, data, memory = value_for(run.configuration.planner, snapshot)
-    become(run, configuration, data, rebased(memory, run.loop.now))
+    become(run, configuration, data, rebased(memory, run.now))
     replaced(run, snapshot)
 
 
@@ -40,9 +40,11 @@ def _follow(run: Attached) -> None:
     named = getattr(run.data, run.attribute, None)
     try:
         states = [named] if named is None or named == [] else named
-        configuration, data, memory = value_at(run.configuration.planner, states, run.data)
+        configuration, data, memory = value_at(
+            run.configuration.planner, states, run.data, with_luck(BLANK, run.memory.luck)
+        )
     except ValueError as error:
         kind = type(run.data).__name__
         raise ValueError(f"{kind}.{run.attribute} was set to {named!r:.80}: {error}") from None
-    become(run, configuration, data, rebased(memory, run.loop.now))
+    become(run, configuration, data, rebased(memory, run.now))
     replaced(run)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .._core.kept import Kept
 from .._core.memory import Memory
 from .._core.run import Configuration, Run
+from .._core.source import Call
 from .._core.stand_ins import assign_anew
 from .._table.chart import Chart, Leaves
 from .._table.names import Name, key_of
@@ -27,10 +28,11 @@ class LiveRun(Run):
 class Member(LiveRun):
     """It is, or was, in a world."""
 
-    __slots__ = ("id", "resident")
+    __slots__ = ("id", "resident", "tick_guard")
 
     id: Any
     resident: Any  # its actor, while the world holds it
+    tick_guard: Call | None  # its configuration's, while that is all that a frame need ask of it
 
     @property
     def actor(self) -> Any:

@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Generic
 
-from .._core.call_sites import CallContext
+from .._core.buffers import held_triggers
+from .._core.call_sites import CallContext, no_stopwatch
+from .._core.cooldowns import running
 from .._core.kept import Kept, as_data
 from .._core.layouts import Reference
-from .._core.memory import BLANK, Memory, rebased, seconds_until
+from .._core.memory import (
+    BLANK,
+    Memory,
+    first_due,
+    is_timeout,
+    rebased,
+    seconds_until,
+    stopwatch,
+    with_timers,
+)
 from .._core.microsteps import by_region
 from .._core.plans import Planner
 from .._core.run import Configuration, Host, Run, Value
@@ -51,15 +62,44 @@ class Located(Reference, Generic[Data]):
 
     @property
     def held(self) -> tuple[Name, ...]:
-        """The triggers of the deferred events that are waiting, oldest first."""
+        """The triggers of the events that are waiting: deferred, then buffered, oldest first."""
         declared = self._configuration.planner.program.chart.triggers
-        return tuple([declared[trigger] for trigger, _ in self._memory.held])
+        return tuple([declared[trigger] for trigger in held_triggers(self._memory)])
 
     @property
     def next_timeout(self) -> float | None:
-        """The seconds until a timer is due, or None if none is running."""
-        timers = self._memory.timers
-        return seconds_until(timers[0].due, 0) if timers else None
+        """The seconds until a timeout, a cooldown or a buffer runs out, or None if none will."""
+        due = first_due(self._memory)
+        return None if due is None else seconds_until(due, 0)
+
+    def time_left(self, name: Name) -> float | None:
+        """The seconds until that state's first timeout, or until that cooldown ends; else None."""
+        program, memory = self._configuration.planner.program, self._memory
+        node = program.chart.find(name)
+        cooldowns = {
+            each.identity[0]: each for each in program.cooldowns.values() if not each.identity[1:]
+        }
+        cooldown = cooldowns.get(key_of(name))
+        if node is None and cooldown is None:
+            nearest = hint(name, [*program.chart.nodes, *cooldowns])
+            raise ValueError(f"no state or cooldown is named {quoted(name)}{nearest}")
+        timeouts = (
+            each for each in memory.timers if node and each.state == node.key and is_timeout(each)
+        )
+        timer = next(timeouts, None) or (cooldown and running(memory, cooldown.trigger, 0))
+        return seconds_until(timer.due, 0) if timer else None
+
+    def elapsed(self, state: Name) -> float | None:
+        """The seconds for which a state has been active, or None if it is not active.
+
+        The state must be `timed`, or have a callback that reads `elapsed`.
+        """
+        program = self._configuration.planner.program
+        if (node := program.chart.find(state)) is None:
+            raise unknown_state(program.chart, state)
+        if stopwatch(program.microsteps.timers.get(node, ()), node.key, 0) is None:
+            raise no_stopwatch(node.key)
+        return stopwatch(self._memory.timers, node.key, 0)
 
     def is_in(self, name: Name) -> bool:
         """Tell whether a state is active, at any depth. A suspended state is not."""
@@ -75,8 +115,8 @@ class Located(Reference, Generic[Data]):
         parts = [f"in {', '.join(repr(key_of(state)) for state in self.states)}"]
         if self._data is not None:
             parts.append(f"data={self._data!r}")
-        if self._memory.held:
-            parts.append(f"held={[trigger for trigger, _ in self._memory.held]}")
+        if held := held_triggers(self._memory):
+            parts.append(f"held={held}")
         return f"<{type(self).__name__} {f'of {table!r} ' if table else ''}{', '.join(parts)}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
@@ -171,7 +211,7 @@ def value_for(planner: Planner, snapshot: Snapshot[Any]) -> Value:
     return configuration.under(planner), data, memory
 
 
-def value_at(planner: Planner, states: object, data: Any) -> Value:
+def value_at(planner: Planner, states: object, data: Any, memory: Memory) -> Value:
     """In these states, with the rest initial, and fresh timers."""
     program, chart = planner.program, planner.program.chart
     nodes = []
@@ -189,7 +229,7 @@ def value_at(planner: Planner, states: object, data: Any) -> Value:
         for node in active
         for timer in program.microsteps.timers.get(node, ())
     )
-    memory = Memory(tuple(sorted(filter(None, timers))))
+    memory = with_timers(memory, tuple(sorted(filter(None, timers))))
     return configuration.unsettled() if configuration.settles else configuration, data, memory
 
 
@@ -198,7 +238,7 @@ def present_value(run: Run, data: Any) -> Value:
     configuration, memory = run.configuration, run.memory
     if memory.released:
         memory = memory._replace(released=())
-    return configuration.under(configuration.planner.pure), data, rebased(memory, -run.loop.now)
+    return configuration.under(configuration.planner.pure), data, rebased(memory, -run.now)
 
 
 def snapshot_of(run: Run) -> Snapshot[Any]:

@@ -1,11 +1,11 @@
 """The pure step: one run that skips effects, loaded with one value after another."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from .._core.kept import Kept
-from .._core.memory import BLANK, rebased
+from .._core.memory import BLANK, Memory, rebased
 from .._core.outcome import REFUSED, Outcome
 from .._core.plans import Planner
 from .._core.run import Configuration, Fired, Plan, Run, Value
@@ -19,11 +19,17 @@ from .listeners import NOBODY
 from .loop import Loop
 from .runs import Attached, LiveRun
 
+Picker = Callable[[Sequence[Any]], int]
+
 
 class _NotingLoop(Loop):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[int] = []
+        self.picker: Picker | None = None
+
+    def pick(self, run: Run, weights: Sequence[Any]) -> int:
+        return super().pick(run, weights) if self.picker is None else self.picker(weights)
 
     def report(
         self,
@@ -57,15 +63,15 @@ class Stepper:
             plan, payload = find_plan(run.configuration, trigger, payload)
         if (plan.take or transact)(run, plan, payload) is REFUSED:
             return None
-        # With no effects nothing can send, so only released events ever wait in the queue.
-        if run.memory.released:
+        # With no effects nothing can send, so only held events ever wait in the queue.
+        if self._loop.backlog is not None:
             self._loop.do(self, tuple)
         after, run.data = (run.configuration, run.data, run.memory), None  # it may sit idle
         return after
 
-    def start(self, data: Any) -> Value:
+    def start(self, data: Any, memory: Memory = BLANK) -> Value:
         return self._take(
-            (self.planner.initial_configuration, data, BLANK), self.planner.start_plan
+            (self.planner.initial_configuration, data, memory), self.planner.start_plan
         )
 
     def settled(self, value: Value) -> Value:
@@ -74,6 +80,10 @@ class Stepper:
     def raise_if_invalid(self, value: Value, trigger: Any, payload: Any) -> None:
         """After a step that no row took, raise if `send` would have."""
         raise_if_invalid(value[0], find_plan(value[0], trigger, payload)[0], trigger)
+
+    def take_over_luck(self, picker: Picker) -> None:
+        """From now on, `picker` is given the weights of each draw, and answers with an index."""
+        self._loop.picker = picker
 
     @contextmanager
     def noting_rows(self) -> Iterator[list[int]]:

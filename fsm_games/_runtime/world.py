@@ -5,11 +5,15 @@ from __future__ import annotations
 import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
+from .._core.buffers import holder_of
 from .._core.errors import Mismatch, UnknownTrigger, as_save_error
 from .._core.graph import Copier, Image
-from .._core.memory import BLANK, PICOSECONDS, Memory, rebased, seconds_until
+from .._core.luck import Seed, seeded
+from .._core.memory import PICOSECONDS, Memory, rebased, seconds_until
+from .._core.pace import Pace
 from .._core.payloads import NOTHING, packed
 from .._core.program import Codecs, Program, checked_codecs
 from .._core.run import Configuration, Value
@@ -37,13 +41,20 @@ class World(Crowded):
     the actors from inside callbacks share one queue. Done actors leave.
 
     `data` is the world's own, such as a score or a `Random`, and is rewound and saved with the
-    rest: all of it, or with `keep` only those attributes. `codecs` are as for a `Machine`.
+    rest: all of it, or with `keep` only those attributes. `codecs` are as for a `Machine`. Each
+    actor has luck of its own, which follows from `seed` and its id.
     """
 
     def __init__(
-        self, data: Any = None, *, keep: str | Iterable[str] = (), codecs: Codecs | None = None
+        self,
+        data: Any = None,
+        *,
+        keep: str | Iterable[str] = (),
+        codecs: Codecs | None = None,
+        seed: Seed = None,
     ) -> None:
         self._crowd = Crowd(self)
+        self._crowd.luck = None if seed is None else seeded(seed)
         self._crowd.cast.set_data(data, as_tuple(keep))
         self._crowd.cast.codecs = checked_codecs(codecs or {})
 
@@ -67,20 +78,20 @@ class World(Crowded):
     def spawn(self, machine: Machine[Data], data: Data | None = None) -> Actor[Data]:
         """Start an actor in this world."""
         planner = planners_of(machine).in_a_world
-        actor = self._admit(
-            (planner.initial_configuration, planner.program.first_data(data), BLANK)
-        )
+        self._crowd.get_ready()
+        data, memory = planner.program.first_data(data), self._crowd.next_memory(planner.program)
+        actor = self._admit((planner.initial_configuration, data, memory))
         enter_initial_states(actor)
         return actor
 
     def resume(self, machine: Machine[Data], snapshot: Snapshot[Data]) -> Actor[Data]:
         """Add an actor that carries on from `snapshot`. No callbacks run."""
+        self._crowd.get_ready()
         actor = self._admit(value_for(planners_of(machine).in_a_world, snapshot))
         changed(run_of(actor), None)
         return actor
 
     def _admit(self, value: Value) -> Actor[Any]:
-        self._crowd.get_ready()
         run = new_run(Member, value, self._crowd)
         actor: Actor[Any] = Actor(run)
         self._crowd.join(run, actor)
@@ -145,7 +156,7 @@ class World(Crowded):
         crowd.require_outside_a_step("a world's snapshot cannot be taken")
         crowd.refresh_all()
         entries = [
-            (run, run.resident, run.configuration, run.data, run.memory)
+            (run, run.resident, run.configuration, run.data, run.memory, run.pace)
             for run in crowd.members.values()
         ]
         cast = crowd.cast
@@ -176,7 +187,8 @@ class World(Crowded):
             crowd.now, crowd.next_id = now, next_id
             self.data = image.put_back()(own_data)
             crowd.cast.rewound(half_gone)
-            for run, _, configuration, data, memory in entries:
+            for run, _, configuration, data, memory, pace in entries:
+                run.pace = pace
                 if type(run) is Attached:
                     _move(run, configuration, data, memory)
                 else:
@@ -207,10 +219,15 @@ class World(Crowded):
                 if run.configuration.planner.program is program:
                     with as_save_error(f"actor {run.id} does not fit the new machine"):
                         _check_still_attachable(run, planner.program)
-                        value = adopted(planner, present_value(run, run.data), renaming(renamed))
+                        value = adopted(
+                            planner,
+                            present_value(run, run.data),
+                            renaming(renamed),
+                            partial(crowd.luck_of, run.id),
+                        )
                     moves.append((run, *value))
             for run, configuration, data, memory in moves:
-                _move(run, configuration, data, rebased(memory, crowd.now))
+                _move(run, configuration, data, rebased(memory, run.now))
             crowd.cast.swap(program, planner.program)
             crowd.programs.add(planner.program)
             for run, *_ in moves:
@@ -238,11 +255,12 @@ class World(Crowded):
 
     def __getstate__(self) -> _State:
         crowd = self._crowd
-        return crowd.now, crowd.next_id, list(self), crowd.cast.__getstate__()
+        return crowd.now, crowd.next_id, crowd.luck, list(self), crowd.cast.__getstate__()
 
     def __setstate__(self, state: _State) -> None:
-        now, next_id, actors, cast = state
+        now, next_id, luck, actors, cast = state
         self._crowd = Crowd(self, now, next_id)
+        self._crowd.luck = luck
         self._crowd.cast.carry_on(cast)
         # An actor whose data leads back here is not filled in yet, so the next tick indexes them.
         self._crowd.distrust_index()
@@ -250,9 +268,9 @@ class World(Crowded):
             self._crowd.join(run_of(actor), actor)
 
     def __copy__(self) -> World:
-        now, next_id, actors, cast = self.__getstate__()
+        now, next_id, luck, actors, cast = self.__getstate__()
         twin = object.__new__(type(self))
-        twin.__setstate__((now, next_id, list(map(copy.copy, actors)), cast))
+        twin.__setstate__((now, next_id, luck, list(map(copy.copy, actors)), cast))
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> World:
@@ -263,9 +281,9 @@ class World(Crowded):
         return twin
 
 
-_Entry = tuple[Member, Actor[Any], Configuration, Any, Memory]
+_Entry = tuple[Member, Actor[Any], Configuration, Any, Memory, Pace | None]
 _Contents = tuple[Crowd, int, int, list[_Entry], Any, Image, dict[int, Any]]
-_State = tuple[int, int, list[Actor[Any]], tuple[Any, ...]]
+_State = tuple[int, int, int | None, list[Actor[Any]], tuple[Any, ...]]
 
 
 class WorldSnapshot:
@@ -316,4 +334,7 @@ def _can_hear(run: Member, trigger: str) -> bool:
     if configuration.is_unsettled or configuration.plan(trigger).transitions:
         return True
     program = configuration.planner.program
-    return trigger in program.deferred_triggers(configuration.leaves, run.memory.stacks)
+    is_buffered = holder_of(program, configuration.leaves, trigger) is not None
+    return is_buffered or trigger in program.deferred_triggers(
+        configuration.leaves, run.memory.stacks
+    )

@@ -1,6 +1,6 @@
 """Which `always()` rows pass. A save notes them, so that loading can tell if others now do.
 
-Rows can pass and not have fired, when mutable data was changed between two steps.
+Rows can pass and not have fired, when mutable data or `elapsed` changed between two steps.
 """
 
 from collections import Counter
@@ -9,6 +9,7 @@ from .._core.candidates import first_refusal
 from .._core.graph import Objects
 from .._core.kept import Kept, as_data
 from .._core.portable import Document
+from .._core.program import Program
 from .._core.run import Host, Run, Value
 from .._table.forms import ALWAYS
 from .digests import signature
@@ -20,7 +21,7 @@ def passing_rows(value: Value, objects: Objects) -> list[str]:
     configuration, data, memory = value
     planner = configuration.planner.pure
     program = planner.program
-    if not configuration.settles or (program.members and program.members.is_frozen):
+    if not configuration.settles or _cannot_change_between_steps(program):
         return []
     try:
         if program.keep and type(data) is not Kept:  # a guard may draw from a kept Random
@@ -44,14 +45,17 @@ def unsettled_if_needed(
     """Give `always()` rows and held events a turn, if the table now has something for them."""
     configuration, data, memory = value
     program = configuration.planner.program
-    # Frozen data cannot change between steps, so to try its always() rows again is harmless.
-    is_frozen = program.members is not None and program.members.is_frozen
     deferred = memory.held and program.deferred_triggers(configuration.leaves, memory.stacks)
     noted = Counter(each for each in saved.get("passing", ()) if each != _UNKNOWN)
     if (
-        (configuration.settles and (is_frozen or is_migrated))
+        (configuration.settles and (is_migrated or _cannot_change_between_steps(program)))
         or any(trigger not in deferred for trigger, _ in memory.held)
         or Counter(passing_rows(value, objects)) - noted
     ):
         return configuration.unsettled(), data, memory
     return value
+
+
+def _cannot_change_between_steps(program: Program) -> bool:
+    """Then no `always()` row passes in a save, and to try them again is harmless."""
+    return bool(program.members and program.members.is_frozen and not program.timed_states)

@@ -62,7 +62,7 @@ class Recorder:
             "rows": [signature(placed.row) for placed in program.chart.rows],
             "callbacks": [callbacks_text(placed.row) for placed in program.chart.rows],
             "start_rows": list(START_ROWS.get(actor, ())),
-            "time_ps": run.loop.now,
+            "time_ps": run.now,
             "start": start,
         }
         first_line = to_json(with_envelope(RECORDING, header), "the start of the recording")
@@ -73,7 +73,7 @@ class Recorder:
 
     def close(self) -> None:
         if not self._file.closed:
-            now, timers = self._run.loop.now, self._run.memory.timers
+            now, timers = self._run.now, self._run.memory.timers
             is_due = {"timer_is_due": True} if timers and timers[0].due <= now + SLACK else {}
             self._stop_listening()
             with self._file:
@@ -99,7 +99,7 @@ class Recorder:
         configuration, data, _ = value = value_of(step.snapshot)
         if configuration.planner is not self._planner:
             raise Mismatch("the actor was swapped onto another machine; begin a new recording")
-        line = {"time_ps": self._run.loop.now, **as_recorded(step)}
+        line = {"time_ps": self._run.now, **as_recorded(step)}
         if (payload := self._payload(line["trigger"], step.payload)) is not None:
             line["payload"] = payload
         saved = self._saving(value).data(self._program, data)

@@ -9,6 +9,7 @@ from fractions import Fraction
 from os import PathLike
 from typing import Any
 
+from .._core.buffers import without_buffered
 from .._core.errors import Mismatch, as_save_error
 from .._core.kept import as_data
 from .._core.memory import BLANK, PICOSECONDS, SLACK, rebased, to_picoseconds, without_first_timer
@@ -116,6 +117,8 @@ class _Player:
         if entry.get("error") is not None:  # it changed nothing, except that it used up its timer
             if self._timer_is_due(trigger) and not entry.get("interrupted"):
                 self._run.memory = without_first_timer(self._run.memory)
+            elif trigger not in entry.get("held", ()):  # or that it was a buffered event's turn
+                self._run.memory = without_buffered(self._run.memory, trigger)
             return self._take_data(entry, self._run.data) if self._program.keep else None
         plan = self._plan(entry)
         if plan is None:
@@ -134,8 +137,9 @@ class _Player:
         timers = self._run.memory.timers
         latest = time + SLACK if ends_a_frame and time > self._loop.now else time - 1
         if timers and timers[0].due <= latest:
-            due, _, state, trigger, _ = timers[0]
-            return f"before it, {trigger} now runs out in {state!r}, at {due / PICOSECONDS:g} s"
+            due, _, state, trigger, *_ = timers[0]
+            where = f" in {state!r}" if state else ""
+            return f"before it, {trigger} now runs out{where}, at {due / PICOSECONDS:g} s"
         self._loop.now = time
         return None
 

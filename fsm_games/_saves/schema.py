@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 from pydantic import NegativeInt, NonNegativeInt, PositiveInt
@@ -18,6 +18,9 @@ VERSIONS = {SAVE: 3, WORLD: 2, RECORDING: 3}
 _OPENED_BY = {SAVE: "load_snapshot", WORLD: "load_world", RECORDING: "replay"}
 
 
+_Luck = Annotated[str, pydantic.Field(pattern="^[0-9a-f]{16}$")]  # JavaScript would round a number
+
+
 class _Strict(pydantic.BaseModel, strict=True, extra="forbid", protected_namespaces=()):
     pass
 
@@ -30,11 +33,26 @@ class SavedTimer(_Strict):
     length_ps: NonNegativeInt | None = None  # if it was read from the data
 
 
+class SavedCooldown(_Strict):
+    of: Annotated[list[str], pydantic.Field(min_length=1)]  # its name, or what tells its row
+    spent_ps: int
+    length_ps: NonNegativeInt
+
+
+class SavedBuffered(_Strict):
+    state: str
+    trigger: str
+    payload: Any = None
+    spent_ps: int
+    length_ps: NonNegativeInt
+
+
 class SavedStates(_Strict):
     """Active or suspended leaves, with their timers and what they suspended in turn."""
 
     states: list[str]
     timers: list[SavedTimer] = []
+    buffered: list[SavedBuffered] = []
     stacks: list[SavedStack] = []
 
 
@@ -53,6 +71,8 @@ class SavedSnapshot(SavedStates):
     data: Any
     history: dict[str, list[str]] = {}
     held: list[SavedEvent] = []
+    cooldowns: list[SavedCooldown] = []
+    luck: _Luck | None = None
     passing: list[str] = []  # the always() rows whose guards passed
     subclass: str | None = None  # of a kept object that is not of the data type itself
     rules: str = ""  # up to version 2; it is not read
@@ -68,6 +88,7 @@ class NestedSnapshot(SavedSnapshot):
 class SavedActor(SavedSnapshot):
     id: NonNegativeInt
     attribute: str | None = None  # if it is attached
+    speed: Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)] = 1
     object_of: int | Literal["world"] | None = None  # the earlier entry whose object it shares
 
 
@@ -89,6 +110,7 @@ class SavedWorldData(_Strict):
 
 class SavedWorld(_Strict):
     own: SavedWorldData | None = None
+    luck: _Luck | None = None
     time_ps: NonNegativeInt
     next_id: NonNegativeInt
     actors: list[SavedActor]

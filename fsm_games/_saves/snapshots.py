@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from typing import Any
 
 from .._core.errors import Mismatch, SaveError
@@ -57,7 +58,7 @@ class Saving:
         configuration, data, memory = value
         program = configuration.planner.program
         saved_data = self.data(program, data, prefix)
-        numbers = iter(range(len(memory.held)))
+        numbers = count()
         document = describe(
             program,
             configuration.leaves,
@@ -183,7 +184,7 @@ class Loading:
         """Raises `Mismatch` with all that does not fit. `owner` is the object for kept values."""
         program = planner.program
         saved_data = saved["data"] if migrate is None else migrate(saved["data"])
-        numbers = iter(range(len(saved.get("held", ()))))
+        numbers = count()
 
         def data() -> Any:
             make = None if owner is None else lambda _: owner

@@ -11,7 +11,8 @@ from .._core.errors import Mismatch, SaveError, as_save_error
 from .._core.graph import NO_OBJECTS, Image, Names
 from .._core.layouts import layout_of
 from .._core.memory import BLANK, rebased
-from .._core.portable import Document, Fitter
+from .._core.pace import Pace
+from .._core.portable import Document, Fitter, events_in
 from .._core.program import Codecs, Program
 from .._core.signatures import signature_of
 from .._runtime.actor import Actor
@@ -99,6 +100,7 @@ class _WorldLoader:
     def load(self, saved: Document) -> None:
         crowd, actors = self._crowd, saved["actors"]
         crowd.now, crowd.next_id = saved["time_ps"], saved["next_id"]
+        crowd.luck = int(saved["luck"], 16) if saved.get("luck") else None
         own_data = crowd.cast.data
         before = Image([(own_data, crowd.cast.keep)] if crowd.cast.keep else (), NO_OBJECTS)
         jobs = list(self._own_jobs(saved["own"])) if saved.get("own") else []
@@ -238,7 +240,7 @@ class _WorldLoader:
             yield from self._kept_jobs(program, program.keep, saved, run.data, prefix)
         else:
             yield partial(read_data, self._migrated(program, saved))
-        yield from (partial(read_payload, *each) for each in enumerate(saved.get("held", ())))
+        yield from (partial(read_payload, *each) for each in enumerate(events_in(saved)))
 
     def _departed_jobs(self, saved: Document) -> Iterator[_Job]:
         if "object_of" in saved and self._machine_of(saved["table"]) is None:
@@ -261,9 +263,13 @@ class _WorldLoader:
 
         payloads = self._payloads[run.id]
         in_order = iter([payloads[number] for number in sorted(payloads)])
-        fitter = Fitter(run.configuration.planner, self._renamed)
+        fitter = Fitter(
+            run.configuration.planner, self._renamed, partial(self._crowd.luck_of, run.id)
+        )
         run.configuration, _, memory = fitter.value(saved, data, lambda *_: next(in_order, None))
         run.memory = rebased(memory, self._crowd.now)
+        if saved.get("speed", 1) != 1:
+            run.pace = Pace(saved["speed"], self._crowd.now, self._crowd.now)
         if has_data and (attribute := saved.get("attribute")) is not None:
             if not attribute.isidentifier() or attribute.startswith("__"):
                 raise Mismatch(f"{attribute!r} cannot be an attribute")

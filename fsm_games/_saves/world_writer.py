@@ -58,6 +58,8 @@ class _WorldWriter:
         for number, (data, _) in self._departed:
             self._entries.setdefault(id(data), number)
         body: Document = {"time_ps": crowd.now, "next_id": crowd.next_id}
+        if crowd.luck is not None:
+            body["luck"] = f"{crowd.luck:016x}"
         if self._cast.data is not None:
             body["own"] = self._own_data()
         body["actors"] = list(map(self._actor, runs))
@@ -91,6 +93,8 @@ class _WorldWriter:
         saved = self._heading(run.id, run.data, program_of(run))
         if type(run) is Attached:
             saved["attribute"] = run.attribute
+        if run.pace is not None and run.pace.speed != 1:
+            saved["speed"] = float(run.pace.speed)
         value = present_value(run, run.data)
         return saved | self._saving.snapshot(value, prefix_of(run.id), self._cast)
 

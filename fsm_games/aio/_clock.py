@@ -12,7 +12,7 @@ from .._core.outcome import REFUSED
 from .._core.run import Fired, Run
 from .._core.step import transact
 from .._runtime.actor import Actor, run_of
-from .._runtime.clock import pass_time_alone
+from .._runtime.clock import needs_frames, pass_time_alone
 from .._runtime.crowd import Crowd, crowd_of
 from .._runtime.listeners import set_listeners
 from .._runtime.loop import Driver
@@ -170,9 +170,9 @@ class _Driver:
             self._alarm.cancel()
         if self._is_over:
             return
-        due, needs_frames = self._needs()
+        due, wants_frames = self._needs()
         times = [] if due is None else [self._caught_up + seconds_until(due, self._loop.now)]
-        if needs_frames:
+        if wants_frames:
             self._last_frame = self._caught_up if self._last_frame is None else self._last_frame
             times.append(self._last_frame + self._frame)
         else:
@@ -183,8 +183,7 @@ class _Driver:
         if isinstance(self._loop, Crowd):
             return self._loop.first_due, self._loop.needs_frames
         run: Any = self._alone
-        timers, configuration = run.memory.timers, run.configuration
-        return timers[0].due if timers else None, configuration.ticks or configuration.is_unsettled
+        return run.due, needs_frames(run) or run.configuration.is_unsettled
 
     def _wake(self) -> None:
         now, last = self._events.time(), self._last_frame

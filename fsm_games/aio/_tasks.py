@@ -26,10 +26,16 @@ class Visit:
         self.task: asyncio.Task[None] | None = None
 
     async def work(self) -> None:
-        program = self.run.configuration.planner.program
-        [call] = program.bind([self.state.state.task], Role.TASK, CallContext(self.state.place))
+        run = self.run
+        program = run.configuration.planner.program
+        [call] = program.bind(
+            [self.state.state.task], Role.TASK, CallContext(self.state.place, timed=self.state.key)
+        )
         try:
-            answer = call(SimpleNamespace(data=self.run.data, actor=self.actor), self._payload)
+            answer = call(
+                SimpleNamespace(data=run.data, actor=self.actor, memory=run.memory, now=run.now),
+                self._payload,
+            )
             if not inspect.isawaitable(answer):
                 raise TypeError(
                     f"{self.state.place}: its task gave {answer!r:.60}, not a coroutine"
