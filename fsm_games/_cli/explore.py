@@ -2,14 +2,13 @@
 
 from collections.abc import Hashable
 
-from .._core.errors import LimitError
 from .._runtime.snapshot import value_of
 from .._table import forms
 from .._table.chart import Chart, chart_of
 from .._table.names import key_of, listed
-from ..analysis._assumed import first_snapshot, needs_payload
+from ..analysis._assumed import first_snapshot, is_constant_form, needs_payload
 from ..analysis._explore import reads_dt
-from ..analysis._moves import Move
+from ..analysis._moves import Move, TooLarge
 from ..analysis._survey import Branch, Findings, Settings, explore_as_it_runs, explore_either_way
 from .output import counting, say
 from .targets import Target
@@ -57,7 +56,7 @@ def _tell_of_endings(chart: Chart, endings: dict[str, list[Move]], doomed: int) 
 
 
 def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
-    start = first_snapshot(target.machine, target.data)
+    start = first_snapshot(target.machine, target.data, is_drawn=False)
     program = value_of(start)[0].planner.program if start else None
     if start is None or program is None or not isinstance(start.data, Hashable):
         reason = "There is no hashable default data to run them on"
@@ -68,12 +67,13 @@ def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
     else:
         try:
             return explore_as_it_runs(start, settings), [f"The data starts as {start.data!r}."]
-        except LimitError:
+        except TooLarge as error:
             reason = f"With its data, the machine passes the limit of {settings.limit:,} snapshots"
+            reason = f"With its data, {error}" if "elapsed" in str(error) else reason
     rows = target.table.transitions
     guards = [guard for row in rows for guard in (*row.conditions, *row.unless)]
     assumptions = []
-    if any(forms.watched_state(guard) is None for guard in guards):
+    if any(forms.watched_state(guard) is None and not is_constant_form(guard) for guard in guards):
         assumptions.append(f"Each guard but in_state() can go either way. {reason}.")
     elif any(row.update for row in rows):
         assumptions.append("The data does not matter, since no guard reads it.")

@@ -54,7 +54,11 @@ class _Walk:
         self.is_a_game = target.table.data is not None
         start = first_snapshot(target.machine, target.data)
         self.value: Value = (
-            value_of(start) if start else stepper_for(self._guesser.planner).start(())
+            value_of(start)
+            if start
+            else stepper_for(self._guesser.planner).start(
+                (), self._guesser.planner.program.first_memory(None)
+            )
         )
 
     @property
@@ -99,7 +103,7 @@ class _Walk:
         if after is None:
             stepper.raise_if_invalid(before, trigger, payload)
         self.value = after or before
-        held = len(self.value[2].held) > len(before[2].held)
+        held = after is not None and not rows and trigger != forms.TICK
         say(f"{text} -> {self.where}{' (held)' if held else '' if after else ' (refused)'}")
         for meta in filter(None, (_meta_of(self._rows[number - 1]) for number in rows)):
             if self.is_a_game:

@@ -1,8 +1,10 @@
 """Walk a table whose guards cannot be run, by putting questions in their place."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from .._core.memory import STOPWATCH
 from .._core.plans import Planner
 from .._core.program import Program
 from .._core.run import Value
@@ -45,7 +47,13 @@ class Guesser:
     def without_data(self, value: Value) -> Value:
         """Carry on from a value of the real machine."""
         configuration, _, memory = value
-        timers = tuple([each for each in memory.timers if not forms.length_from_data(each.trigger)])
+        timers = tuple(
+            [
+                each
+                for each in memory.timers
+                if not forms.length_from_data(each.trigger) and each.first_row != STOPWATCH
+            ]
+        )
         return configuration.under(self.planner), (), memory._replace(timers=timers)
 
     def _stand_in(self, row: Row[Any], number: int) -> Row[Any]:
@@ -57,12 +65,12 @@ class Guesser:
             row.source,
             row.dest,
             conditions=[self._question(guard, number) for guard in row.conditions],
-            unless=[self._question(guard, number) for guard in row.unless],
+            unless=[self._question(guard, number, False) for guard in row.unless],
             update=self.forget if acts else (),
         )
 
-    def _question(self, guard: Any, row: int) -> Any:
-        if forms.watched_state(guard) is not None:
+    def _question(self, guard: Any, row: int, may_be_a_form: bool = True) -> Any:
+        if forms.watched_state(guard) is not None or (may_be_a_form and is_constant_form(guard)):
             return guard
         identity = guard if isinstance(guard, str) else id(guard)
 
@@ -75,6 +83,12 @@ class Guesser:
         return question
 
 
+def is_constant_form(guard: object) -> bool:
+    """A cooldown or a weight that needs no data."""
+    form = forms.guard_form(guard)
+    return form is not None and not isinstance(form.amount, str) and 0 <= form.amount < math.inf
+
+
 def _without_effects(state: State[Any]) -> State[Any]:
     return State(
         state.name,
@@ -83,11 +97,17 @@ def _without_effects(state: State[Any]) -> State[Any]:
         initial=state.initial,
         final=state.final,
         defer=map(key_of, state.defer),
+        buffer={key_of(trigger): seconds for trigger, seconds in state.buffer.items()},
     )
 
 
-def first_snapshot(machine: Machine[Any] | None, given: Mapping[str, Any]) -> Snapshot[Any] | None:
-    """Start a machine on its data's defaults, if guards and updates alone can run it."""
+def first_snapshot(
+    machine: Machine[Any] | None, given: Mapping[str, Any], is_drawn: bool = True
+) -> Snapshot[Any] | None:
+    """Start a machine on its data's defaults, if guards and updates alone can run it.
+
+    Unless it `is_drawn`, luck has yet to choose among the `always()` rows at the start.
+    """
     if machine is None or (program := planners_of(machine).program).members is None:
         return None
     acts = any(role is Role.EFFECT for _, role, _ in declared_callbacks(program.chart))
@@ -97,7 +117,9 @@ def first_snapshot(machine: Machine[Any] | None, given: Mapping[str, Any]) -> Sn
         if given:
             raise ValueError(f"--data does not fit: {error}") from None
         return None
-    return machine.initial(data) if program.members.is_frozen or not acts else None
+    if acts and not program.members.is_frozen:
+        return None
+    return machine.initial(data) if is_drawn or not program.weighted_rows else machine.at((), data)
 
 
 def needs_payload(program: Program, trigger: str) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic
 
-from .._core.errors import LimitError
 from .._core.program import Program
 from .._core.run import Value
 from .._runtime.machine import Machine, planners_of
@@ -14,8 +13,9 @@ from .._runtime.stepper import Stepper, stepper_for
 from .._table.forms import TICK
 from .._table.parts import Data, Row
 from .._table.problems import TableWarning
+from ._branching import game_of
 from ._grain import Grain
-from ._moves import Game, Move, Moves
+from ._moves import Game, Move, Moves, TooLarge
 from ._progress import Progress
 from ._search import DEFAULT_LIMIT, Search, warn_if_effects_matter
 
@@ -40,11 +40,14 @@ def explore(
         )
     planner = planners_of(machine).pure
     grain = Grain(planner.program, dt) if moves is None else None
-    game = Game(stepper_for(planner), snapshot, grain.moves if grain else moves)
+    game = game_of(stepper_for(planner), snapshot, grain.moves if grain else moves)
     search = searched(game, limit, progress, grain)
     warn_if_effects_matter(game.start)
     if moves is None and dt is None and reads_dt(planner.program):
         cause = "a tick() row reads dt, and most frames here have none; pass dt=, such as 1 / 60"
+        warnings.warn(f"the answer proves little about time: {cause}", TableWarning, stacklevel=2)
+    if grain is not None and dt is None and grain.cannot_see_thresholds:
+        cause = "a function reads elapsed, so the moments that matter are unknown; pass dt="
         warnings.warn(f"the answer proves little about time: {cause}", TableWarning, stacklevel=2)
     return Graph(game, search, grain.dt if grain else None)
 
@@ -54,10 +57,10 @@ def searched(game: Game, limit: int, progress: Progress, grain: Grain | None) ->
         search = Search(game, limit, progress)
         while grain is not None and grain.learn_from(search.values):
             search = Search(game, limit, progress)
-    except LimitError as error:
+    except TooLarge as error:
         if grain is None or grain.dt is None:
             raise
-        raise LimitError(f"{error}; or give a coarser dt than {grain.dt:g} s") from None
+        raise TooLarge(f"{error}; or give a coarser dt than {grain.dt:g} s") from None
     return search
 
 
@@ -176,6 +179,8 @@ def _rows_fired(game: Game, value: Value, move: Move) -> list[int]:
 
 def rows_fired_on_entry(stepper: Stepper, start: Value) -> set[int]:
     """The `always()` rows that led to `start`, if it is what its data gives as a first snapshot."""
+    if start[0].is_unsettled:  # they are its moves
+        return set()
     with stepper.noting_rows() as rows:
         try:
             entered = stepper.start(start[1])

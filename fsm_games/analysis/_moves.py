@@ -4,15 +4,22 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from random import Random
 from typing import Any, NamedTuple
 
-from .._core.memory import PICOSECONDS
+from .._core.buffers import holder_of
+from .._core.errors import LimitError
+from .._core.memory import PICOSECONDS, first_due, with_luck
 from .._core.run import Value
 from .._runtime.snapshot import Snapshot, value_for, value_of
 from .._runtime.stepper import Stepper
 from .._table.forms import TICK
 
 Number = int | float | Fraction
+
+
+class TooLarge(LimitError):
+    """There are too many snapshots. Any other `LimitError` is a fault of the table's own."""
 
 
 class Move(NamedTuple):
@@ -38,24 +45,45 @@ def plain_moves(snapshot: Snapshot[Any]) -> list[Move]:
     triggers = list(program.accepted_triggers(configuration.leaves))
     if program.deferrable:
         deferred = program.deferred_triggers(configuration.leaves, memory.stacks)
+        deferred |= {
+            on for on in program.deferrable if holder_of(program, configuration.leaves, on)
+        }
         declared = program.chart.triggers
         triggers += [declared[key] for key in sorted(deferred) if declared[key] not in triggers]
     moves = [Move(trigger) for trigger in triggers]
-    if memory.timers:
-        moves.append(Move(TICK, memory.timers[0].due / PICOSECONDS))
+    if (due := first_due(memory)) is not None:
+        moves.append(Move(TICK, due / PICOSECONDS))
     return moves
+
+
+def with_new_luck(value: Value, rng: Random) -> Value:
+    configuration, data, memory = value
+    return (
+        value
+        if memory.luck is None
+        else (configuration, data, with_luck(memory, rng.getrandbits(64)))
+    )
 
 
 class Game:
     """A machine with the moves that are open in each of its snapshots."""
 
+    is_plain = True  # `after` is no more than a step
+
     def __init__(self, stepper: Stepper, start: Snapshot[Any], moves: Moves | None) -> None:
         self.stepper = stepper
-        self.start = stepper.settled(value_for(stepper.planner, start))
+        self._given = value_for(stepper.planner, start)
+        self.start = stepper.settled(self._given)
         self._moves = moves or plain_moves
         # A deck or a die is often a constant, which need not be checked again.
         self._choice: Sequence[Move] = ()
         self._lottery: Sequence[Move] = ()
+
+    def first(self, rng: Random) -> Value:
+        """The start of one game, with luck of its own."""
+        if not self.stepper.planner.program.weighted_rows:
+            return self.start
+        return self.stepper.settled(with_new_luck(self._given, rng))
 
     def moves(self, value: Value) -> Sequence[Move]:
         """The moves on offer: all of them luck's, or all a player's."""

@@ -14,7 +14,7 @@ from .._runtime.snapshot import Snapshot
 from .._table.chart import declared_callbacks
 from .._table.expressions import Role
 from .._table.problems import TableWarning
-from ._moves import Game, Move
+from ._moves import Game, Move, TooLarge
 from ._progress import Progress, reporting
 
 DEFAULT_LIMIT = 1_000_000
@@ -38,10 +38,11 @@ class Edges:
         self.moves.append(move if id(move) in self._known_ids else self._shared(move))
 
     def _shared(self, move: Move) -> Move:
+        plain = move if type(move) is Move else Move(*move)
         try:
-            move = self._known.setdefault((move, *map(type, move)), move)
+            move = self._known.setdefault((move, *map(type, move)), plain)
         except TypeError:  # its payload does not hash
-            return move
+            return plain
         self._known_ids.add(id(move))
         return move
 
@@ -72,11 +73,14 @@ class Search:
 
     def _run(self, game: Game, limit: int, edges: Edges | None) -> Iterator[int]:
         values, numbers, step = self.values, self.numbers, game.stepper.step
-        count = 1
+        count, is_plain = 1, game.is_plain
         for number, value in enumerate(values):  # the list grows as it is walked
             target = None
             for move in game.moves(value):
-                after = step(value, move[0], move[1]) or game.refused(value, move)
+                if is_plain:
+                    after = step(value, move[0], move[1]) or game.refused(value, move)
+                else:
+                    after = game.after(value, move)
                 if after is None:
                     continue
                 try:
@@ -87,7 +91,7 @@ class Search:
                     edges.add(move, target)
                 if target == count:
                     if count >= limit:
-                        raise _too_many(limit, value)
+                        raise _too_many(limit, value if type(value) is tuple else game.start)
                     values.append(after)
                     count += 1
                     if edges is None:
@@ -137,7 +141,7 @@ def _unhashable(value: Value, error: TypeError) -> TypeError:
 
 
 def _too_many(limit: int, latest: Value) -> LimitError:
-    return LimitError(
+    return TooLarge(
         f"more than {limit:,} snapshots can be reached, such as {Snapshot(latest)!r:.300}; "
         "raise the limit, or keep less in the data"
     )

@@ -82,7 +82,7 @@ class _Player:
         return [self._play_one(game, Random(f"{self.seed}/{number}")) for number in numbers]
 
     def _play_one(self, game: Game, rng: Random) -> float:
-        value = game.start
+        value = game.first(rng)
         for _ in range(self.limit + 1):
             after = self._next(game, value, rng)
             if after is None:

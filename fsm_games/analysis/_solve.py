@@ -12,8 +12,9 @@ from .._runtime.machine import Machine, planners_of
 from .._runtime.snapshot import Snapshot, value_for
 from .._runtime.stepper import stepper_for
 from .._table.parts import Data
+from ._branching import essence_for, game_of
 from ._linear import components
-from ._moves import Game, Move, Moves, Number
+from ._moves import Move, Moves, Number
 from ._precision import solve_part
 from ._progress import Progress, reporting
 from ._ranking import Ranking
@@ -37,7 +38,7 @@ def solve(
     `minimize` marks the opponent's turns. The game may loop, and endless play scores 0.
     """
     planner = planners_of(machine).pure
-    game, edges = Game(stepper_for(planner), snapshot, moves), Edges()
+    game, edges = game_of(stepper_for(planner), snapshot, moves, with_chances=True), Edges()
     search = Search(game, limit, progress, edges)
     warn_if_effects_matter(game.start)
     solved = Solved(edges)
@@ -83,7 +84,7 @@ class Solution(Generic[Data]):
     """The value and the best move of every reachable snapshot. `solve` makes it."""
 
     def __init__(self, planner: Planner, numbers: dict[Value, int], solved: Solved, /) -> None:
-        self._planner: Any = planner
+        self._planner = planner
         self._numbers = numbers
         self._solved = solved
 
@@ -116,6 +117,9 @@ class Solution(Generic[Data]):
     def _ranking(self) -> Ranking:
         return Ranking(self._solved)
 
+    def _essence(self, value: Value) -> Value:
+        return essence_for(self._planner.program)(value)
+
     def _turn(self, snapshot: Snapshot[Any]) -> int:
         number = self._number(snapshot)
         if self._solved.owners[number] == LUCK:
@@ -124,9 +128,9 @@ class Solution(Generic[Data]):
 
     def _number(self, snapshot: Snapshot[Any]) -> int:
         value = value_for(self._planner, snapshot)
-        if value[0].is_unsettled:
+        if value[0].is_unsettled and self._essence(value) not in self._numbers:
             value = stepper_for(self._planner).settled(value)
-        number = self._numbers.get(value)
+        number = self._numbers.get(self._essence(value))
         if number is None:
             raise ValueError(f"{snapshot!r} cannot be reached from where the solving started")
         return number

@@ -1,7 +1,7 @@
 """Explore a table that comes with no moves of its own, as `fsm-games explore` does."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,6 +12,7 @@ from .._runtime.stepper import Stepper, stepper_for
 from .._table.names import key_of
 from .._table.table import Table
 from ._assumed import Guesser
+from ._branching import game_of
 from ._explore import all_edges, first_firings, rows_fired_on_entry, searched
 from ._grain import Grain
 from ._moves import Game, Move
@@ -20,6 +21,8 @@ from ._search import Search
 
 _MOST_BRANCHES = 4096
 _MOST_ASKINGS = 2  # of one row's guard in one event; a third would only go round a loop again
+
+_MOST_DRAWS = 6
 
 Result = TypeVar("Result")
 Answers = tuple[tuple[str, bool], ...]
@@ -43,7 +46,7 @@ class Settings(NamedTuple):
 
 def _fresh_moves(grain: Grain, snapshot: Snapshot[Any]) -> list[Move]:
     """The usual moves, less events that are held already."""
-    held = set(map(key_of, snapshot.held))
+    held = {trigger for trigger, _ in value_of(snapshot)[2].held}
     return [move for move in grain.moves(snapshot) if key_of(move.trigger) not in held]
 
 
@@ -106,6 +109,14 @@ class _EitherWay(Stepper):
         self._guesser = Guesser(table, self._answer)
         super().__init__(self._guesser.planner)
         self.grain = Grain(self.planner.program, dt)
+        self.take_over_luck(self._pick)
+
+    def _pick(self, weights: Sequence[Any]) -> int:
+        """Luck is one more question."""
+        choices = range(len(weights) - 1)
+        return next(
+            (n for n in choices if self._answer(f"luck picks choice {n + 1}", 0)), len(choices)
+        )
 
     def load(self, answers: Answers) -> None:
         self._script = iter(answers)
@@ -124,7 +135,7 @@ class _EitherWay(Stepper):
 
     def _answer(self, guard: str, row: int) -> bool:
         self._askings[guard, row] += 1
-        if self._askings[guard, row] > _MOST_ASKINGS:
+        if self._askings[guard, row] > (_MOST_ASKINGS if row else _MOST_DRAWS):
             raise _LoopedEnough
         for _, answer in self._script:
             return answer
@@ -160,7 +171,7 @@ def explore_either_way(table: Table[Any], settings: Settings) -> Findings:
 
 
 def explore_as_it_runs(start: Snapshot[Any], settings: Settings) -> Findings:
-    planner: Any = value_of(start)[0].planner
+    planner = value_of(start)[0].planner
     grain = Grain(planner.program, settings.dt)
-    game = Game(stepper_for(planner), start, partial(_fresh_moves, grain))
+    game = game_of(stepper_for(planner), start, partial(_fresh_moves, grain))
     return _findings([game], rows_fired_on_entry(game.stepper, game.start), grain, settings)
