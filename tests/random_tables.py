@@ -1,7 +1,7 @@
 """Random nested tables that use every feature, and random things to do to them."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from random import Random
 
@@ -44,7 +44,7 @@ def machines(hook=lambda what: (), pure_hook=lambda what: ()):
 
 
 def _machine(luck, hook, pure_hook):
-    numbers = count()
+    numbers, for_action = count(), luck.random() < 0.5
 
     def state(depth):
         name = f"s{next(numbers)}"
@@ -60,6 +60,8 @@ def _machine(luck, hook, pure_hook):
             on_enter=hook(f"+{name}"),
             on_exit=hook(f"-{name}"),
             defer=luck.choice([()] * 6 + ["a", "b"]),
+            buffer=luck.choice([None] * 3 + [{"b": 1}, {"c": 0.75}]) if for_action else None,
+            timed=for_action and luck.random() < 0.2,
         )
 
     states = [state(luck.randint(1, 3)) for _ in range(luck.randint(1, 3))]
@@ -73,6 +75,9 @@ def _machine(luck, hook, pure_hook):
         update = luck.choice([(), ("bump",)])
         if trigger in automatic[:2] and luck.random() < 0.9:  # or most tables would run away
             guard, update = "is_odd", ("bump",)
+        if for_action and luck.random() < 0.3:
+            more = [fsm.cooldown(1.5), fsm.cooldown("value", "shared"), "elapsed >= 1"]
+            guard = (*([guard] if guard else []), luck.choice(more))
         effects = {"before": hook("before"), "after": hook("after")}
         return Row(
             trigger,
@@ -87,6 +92,12 @@ def _machine(luck, hook, pure_hook):
         source, (target, parent) = luck.choice(names), luck.choice(tree)
         around = parent.name if parent else "*"
         remembering = luck.choice([fsm.history, fsm.deep_history])(around)
+        if for_action and luck.random() < 0.25:
+            first = row(source, target.name)
+            return [
+                replace(first, dest=dest, conditions=(*first.conditions, fsm.weight(weight)))
+                for dest, weight in ((target.name, 2), (None, "value"), (luck.choice(names), 1))
+            ]
         return luck.choice(
             [
                 [row(source, luck.choice([target.name, target.name, None, "="]))],

@@ -155,6 +155,8 @@ def _state_lines(node: Node) -> list[Label]:
         "each tick": _callbacks(state.on_tick),
         "task": _callbacks(as_tuple(state.task)),
         "defer": _names(state.defer),
+        "buffer": ", ".join(f"{_names([on])} {float(s):g} s" for on, s in state.buffer.items()),
+        "stopwatch": "elapsed" * state.timed,
     }
     return [Label(word, action=action) for word, action in actions.items() if action]
 

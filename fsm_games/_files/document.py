@@ -97,8 +97,12 @@ class DocumentReader:
                 state[key] = self._states(item, depth + 1)
             elif key == "table" and not item.null:
                 state[key] = self._nest(self._text(item), self._place(item))
+            elif key == "buffer":
+                state[key] = _typed(item, {})
             else:
-                state[key] = self._boolean(key, item) if key == "final" else self._cell(key, item)
+                state[key] = (
+                    self._boolean(key, item) if key in ("final", "timed") else self._cell(key, item)
+                )
         return as_from_a_file(state)
 
     def _row(self, value: Value) -> Located:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from .._table import forms
 from .._table.limits import MAX_ROWS
 from .._table.located import Located
 from .._table.names import FileText, Name, hint, key_of, nearest
-from .._table.parts import CALLBACK_COLUMNS, ROW_COLUMNS, State, as_tuple
+from .._table.parts import CALLBACK_COLUMNS, GUARD_COLUMNS, ROW_COLUMNS, State, as_tuple
 from .._table.plain import name_fault
 from .._table.problems import Problems, Remark, remark
 from .text import UnreadableFile
@@ -20,8 +21,9 @@ _META = "meta"
 _NOTE_HEADINGS = ("note", "notes", "comment", "comments", "description", _META)
 # Not close in spelling, but whoever heads a column so expects it to hold guards.
 _GUARD_WORDS = ("guard", "guards", "if", "when")
-_FORM_WORDS = "|".join(("final", "in_state", *forms.TRIGGER_FORMS, *forms.DEST_FORMS))
+_FORM_WORDS = "|".join(("final", "buffer", "in_state", *forms.TRIGGER_FORMS, *forms.DEST_FORMS))
 _FORM = re.compile(rf"({_FORM_WORDS})\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
+_GUARD_FORM = re.compile(r"(in_state|cooldown|weight)\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
 # A quote inside a word, as in `guard's post`, opens and closes nothing.
 _LIST_MARKS = re.compile(r"""(?<!\w)(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')(?!\w)|[(\[\]),]""")
 
@@ -55,7 +57,7 @@ class SheetReader:
         self._check_header(header)
         rows = []
         named: dict[str, str] = {}  # each state, with the place that first names it
-        finals = set()
+        marks: dict[str, dict[str, Any]] = defaultdict(dict)  # what the rows say of each state
         initial = None
         for line, cells in records:
             if line <= header.line or self.header_of((line, cells)).columns == header.columns:
@@ -66,7 +68,14 @@ class SheetReader:
                 continue
             if (dest := _FORM.fullmatch(row["dest"] or "")) and dest[1] == "final":
                 row["dest"] = dest[2]
-                finals.add(dest[2])
+                marks[dest[2]]["final"] = True
+            if dest and dest[1] == "buffer":
+                for name in row["source"]:
+                    named.setdefault(name, place)
+                    marks[name].setdefault("buffer", {})[row["trigger"]] = self._seconds(
+                        dest[2], row, place
+                    )
+                continue
             form = forms.parse(row["dest"])
             for name in (*row["source"], form.argument if form else row["dest"]):
                 if name_fault(name) is None:
@@ -78,10 +87,15 @@ class SheetReader:
         if not rows and not self._problems.messages:
             raise UnreadableFile(f"{self._place}:{header.line}: there are no rows below the header")
         if states is not None:
-            return {"states": _mark_final(states, finals), "transitions": rows}
+            return {"states": _marked(states, marks), "transitions": rows}
         _check_lookalikes(named, self._problems)
-        flat = [Located(State(name, final=name in finals), place) for name, place in named.items()]
+        flat = [Located(State(name, **marks[name]), place) for name, place in named.items()]
         return {"states": flat, "transitions": rows, "initial": initial}
+
+    def _seconds(self, text: str, row: dict[str, Any], place: str) -> object:
+        if any(row.get(column) for column in CALLBACK_COLUMNS):
+            self._problems.add(place, "a line with buffer() only declares it, and has no callbacks")
+        return forms.seconds_of(f"timeout({text})") or text
 
     def _check_header(self, header: Header) -> None:
         place = f"{self._place}:{header.line}"
@@ -128,7 +142,8 @@ class SheetReader:
             elif cell and column in ("trigger", "dest"):
                 row[column] = _spelt(cell)
             elif cell and heading:
-                row.setdefault(column, []).extend(map(_spelt, _items(cell)))
+                form = _GUARD_FORM if column in GUARD_COLUMNS else _FORM
+                row.setdefault(column, []).extend(_spelt(item, form) for item in _items(cell))
         if not row:
             self._remark_on_stray_text(meta, place)
             return None
@@ -203,23 +218,25 @@ def _column_meant_by(heading: str) -> str | None:
     return nearest(heading, ROW_COLUMNS, 0.81) or nearest(first_word, CALLBACK_COLUMNS, 0.81)
 
 
-def _spelt(cell: str) -> str:
+def _spelt(cell: str, pattern: re.Pattern[str] = _FORM) -> str:
     """Undo the capitals and spaces that get into a form, as in `Timeout (2)`."""
-    form = _FORM.fullmatch(cell)
+    form = pattern.fullmatch(cell)
     return f"{form[1].lower()}({form[2].strip()})" if form else cell
 
 
-def _mark_final(states: object, finals: set[str]) -> list[object]:
+def _marked(states: object, marks: Mapping[str, dict[str, Any]]) -> list[object]:
     marked = []
     for state in as_tuple(states):
         if isinstance(state, Name):
-            state = State(state, final=key_of(state) in finals)
+            state = State(state, **marks.get(key_of(state), {}))
         elif isinstance(state, State | Mapping):
             fields = dict(vars(state) if isinstance(state, State) else state)
             for key in fields.keys() & {"children", "parallel", "states"}:
-                fields[key] = _mark_final(fields[key], finals)
-            if isinstance(name := fields.get("name"), Name) and key_of(name) in finals:
-                fields["final"] = True
+                fields[key] = _marked(fields[key], marks)
+            if isinstance(name := fields.get("name"), Name):
+                mark = marks.get(key_of(name), {})
+                buffer = {**(fields.get("buffer") or {}), **mark.get("buffer", {})}
+                fields |= mark | {"buffer": buffer}
             state = fields
         marked.append(state)
     return marked

@@ -16,7 +16,7 @@ from .._table.problems import Problems, TableError
 from .._table.table import Table
 from .table_files import Loader
 
-_STATE_KEYS = ("initial", "final", "on_enter", "on_exit", "on_tick", "task", "defer")
+_STATE_KEYS = ("initial", "final", "on_enter", "on_exit", "on_tick", "task", "defer", "timed")
 
 
 def dump_table(table: Table[Any], format: Literal["yaml", "json"] = "yaml") -> str:
@@ -71,6 +71,10 @@ class _Writer:
     def _state(self, node: Node) -> object:
         state = {"name": self._plain(node.state.name, node.place)}
         state |= self._filled(node.state, _STATE_KEYS, node.place)
+        if buffer := node.state.buffer:
+            state["buffer"] = _OneLine(
+                {self._plain(on, node.place): float(buffer[on]) for on in buffer}
+            )
         if node.children:
             inside = list(map(self._state, node.children))
             return state | {"parallel" if node.parallel else "children": inside}

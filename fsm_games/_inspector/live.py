@@ -7,7 +7,8 @@ from collections import Counter, deque
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from .._core.memory import Memory, Stacks, seconds_until
+from .._core.buffers import held_triggers
+from .._core.memory import STOPWATCH, Memory, Stacks, is_timeout, seconds_until, stopwatch
 from .._core.outcome import Outcome
 from .._core.program import Program
 from .._core.run import Configuration, Fired, Run
@@ -125,7 +126,9 @@ class Live:
                     [printable(guard.name if guard.wanted else f"not {guard.name}"), passed]
                     for guard, passed in judge.verdicts(transition)
                 ]
-                reason = option.reason and printable(option.reason)
+                chance = option.chance and f"luck picks it {100 * option.chance:.3g}% of the time"
+                reason = printable(option.reason) if option.reason else chance
+                cooldown = judge.cooldown_of(transition)
                 options.append(
                     {
                         "row": transition.number,
@@ -133,7 +136,9 @@ class Live:
                         "open": option.open,
                         "reason": reason,
                         "guards": guards,
-                        "timer": [transition.source.key, transition.trigger],
+                        "timer": ["", cooldown.trigger]
+                        if cooldown
+                        else [transition.source.key, transition.trigger],
                     }
                 )
         except Exception as error:  # the game did not ask, so it must not suffer for it
@@ -231,7 +236,7 @@ class Live:
         program = configuration.planner.program
         states, held = (
             program.chart.leaves_in(tuple(configuration.leaves)),
-            [on for on, _ in memory.held],
+            held_triggers(memory),
         )
         moment = moment_of(now, trigger, printable(outcome), states, held, _has_moved(fired))
         return moment | {"table": self._key(program), "suspended": _suspended(memory.stacks)}
@@ -241,6 +246,11 @@ class Live:
         run, judgement = choice.run, choice.judgement
         configuration, memory, now = run.configuration, run.memory, run.loop.now
         moment = self._place(now, "", "", configuration, memory, ())
+        watches = (each for each in memory.timers if each.first_row == STOPWATCH)
+        moment["elapsed"] = [
+            [printable(t.state), stopwatch([t], t.state, run.now)] for t in watches
+        ]
+        moment["speed"] = 1 if run.pace is None else float(run.pace.speed)
         moment["done"] = configuration.done
         moment["gone"] = self.is_a_world and not self._crowd.holds(run)
         if (
@@ -252,7 +262,7 @@ class Live:
         else:
             _, options, data = judgement
         timers = {
-            (t.state, t.trigger): [seconds_until(t.due, now), seconds_until(t.length, 0)]
+            (t.state, t.trigger): [seconds_until(t.due, run.now), seconds_until(t.length, 0)]
             for t in memory.timers
         }
         shown = [each | {"timer": timers.get(tuple(each.get("timer", ())))} for each in options]
@@ -314,7 +324,11 @@ def _leaves(configuration: Configuration) -> list[str]:
 def _suspended(stacks: Stacks) -> list[str]:
     found = []
     for suspension in (each for _, suspensions in stacks for each in suspensions):
-        waits = [f" ({seconds_until(timer.due, 0):.2f} s left)" for timer in suspension.timers[:1]]
+        waits = [
+            f" ({seconds_until(timer.due, 0):.2f} s left)"
+            for timer in suspension.timers[:1]
+            if is_timeout(timer)
+        ]
         found += [
             printable(", ".join(suspension.leaves)) + "".join(waits),
             *_suspended(suspension.stacks),

@@ -48,7 +48,7 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
 
     start = header["start"]
     active = states(start["states"], f"{path}:1")
-    held = [event["trigger"] for event in start.get("held", ())]
+    held = [event["trigger"] for event in (*start.get("held", ()), *start.get("buffered", ()))]
     first = moment_of(header["time_ps"], "", "", active, held, has_moved=True)
     started = (rows[number - 1] for number in header.get("start_rows", ()) if number <= len(rows))
     first |= {
@@ -84,7 +84,12 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
         else:
             if released[:1] == [step["trigger"]]:
                 moment["released"] = bool(released.pop(0))
-            released[:0] = [trigger for trigger in held if trigger not in step.get("held", ())]
+            is_dropped = step["trigger"].startswith("buffer(")
+            released[:0] = (
+                []
+                if is_dropped
+                else [trigger for trigger in held if trigger not in step.get("held", ())]
+            )
             if step.get("payload") is not None:
                 moment["payload"] = outline(step["payload"])
         if step.get("changed"):

@@ -71,10 +71,13 @@ class _StockWriter:
             callback = self._callbacks.get(callback_key(declared, role))
             actor = callback and callback.signature.keyword("actor")
             lacking += [(place, actor and actor.default is actor.empty and "the keyword 'actor'")]
+            lacking += [(place, callback and callback.form and f"{callback.form.word}()")]
+            lacking += [(place, callback and callback.reads_elapsed and "elapsed")]
         for node in self._chart.states:
             lacking += [(node.place, node.parallel and "regions")]
             lacking += [
-                (node.place, getattr(node.state, n) and n) for n in ("defer", "on_tick", "task")
+                (node.place, getattr(node.state, n) and n)
+                for n in ("defer", "on_tick", "task", "buffer", "timed")
             ]
         for transition in self._chart.transitions:
             row, trigger, place = transition.row, transition.trigger, transition.place

@@ -1,6 +1,7 @@
 from collections import Counter as Multiset
 from contextlib import suppress
 from random import Random
+from unittest import mock
 
 import pytest
 import transitions
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fsm_games import Machine, Table, World
+from fsm_games._core.luck import seeded
 from random_tables import Counter, act, actions, machines, step, walk
 
 pytestmark = pytest.mark.usefixtures("low_limits")
@@ -90,7 +92,7 @@ def test_with_callbacks_raising_at_random_the_machine_stays_sound(data, script, 
 
     machine = data.draw(machines(hook, hook))
     try:
-        actor = machine.start(Counter())
+        actor = machine.start(Counter(), seed=1)
     except transitions.MachineError:
         return
     balance, faults = Multiset(entry[1:] for entry in log if entry[0] == "+"), []
@@ -135,9 +137,10 @@ def result_of(work, *arguments):
 @given(machines(), actions)
 def test_step_agrees_with_send_alone_and_in_a_world(machine, script):
     world = World()
-    snapshot, error = result_of(machine.initial, Counter())
-    alone, its_error = result_of(machine.start, Counter())
-    member, members_error = result_of(world.spawn, machine, Counter())
+    snapshot, error = result_of(lambda: machine.initial(Counter(), seed=1))
+    alone, its_error = result_of(lambda: machine.start(Counter(), seed=1))
+    with mock.patch("fsm_games._runtime.crowd.share_of", lambda *_: seeded(1)):  # the same luck
+        member, members_error = result_of(world.spawn, machine, Counter())
     assert error == its_error == members_error
     for action in script if error is None else ():
         stepped, error = result_of(step, machine, snapshot, action)

@@ -163,7 +163,7 @@ def test_the_two_runners_agree_step_by_step_on_random_tables(data, script, seed)
         log.clear(), luck.seed(seed)
         failure_rate = 0
         try:
-            actor = Machine(table, Counter, runner=runner).start(Counter())
+            actor = Machine(table, Counter, runner=runner).start(Counter(), seed=seed)
         except transitions.MachineError as error:
             return [*log, str(error)]
         actor.listen(log.append)

@@ -164,9 +164,9 @@ def test_a_bad_recording_says_where_and_why(day, path, spoil, cause):
 @pytest.mark.parametrize("in_a_world", [False, True])
 @given(machine=machines(), script=actions)
 def test_any_run_replays_to_an_equal_snapshot(path, in_a_world, machine, script):
-    world = World()
+    world = World(seed=1)
     try:
-        actor = world.spawn(machine, Counter()) if in_a_world else machine.start(Counter())
+        actor = world.spawn(machine, Counter()) if in_a_world else machine.start(Counter(), seed=1)
     except MachineError:
         return
     with record(actor, path):

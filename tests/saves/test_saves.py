@@ -61,7 +61,7 @@ def idle(data_type=None, name=""):
 
 
 def saved(machine, data=None, *script):
-    snapshot = machine.initial(data)
+    snapshot = machine.initial(data, seed=1)
     for action in script:
         snapshot = step(machine, snapshot, action)
     return dump_snapshot(machine, snapshot)
@@ -79,7 +79,7 @@ def saved(machine, data=None, *script):
 )
 def test_data_comes_back_equal(data_type, data):
     machine = idle(data_type)
-    assert load_snapshot(machine, saved(machine, data)) == machine.initial(data)
+    assert load_snapshot(machine, saved(machine, data)) == machine.initial(data, seed=1)
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_a_bad_save_says_which_kind_it_is(spoil, cause):
 @given(machines(), actions)
 def test_saving_at_any_point_and_resuming_gives_the_same_future(machine, script):
     try:
-        straight = resumed = machine.initial(Counter())
+        straight = resumed = machine.initial(Counter(), seed=1)
     except MachineError:
         return
     for action in script:

@@ -62,7 +62,7 @@ def test_a_warning_is_never_wrong(machine):
         return [Move(name) for name in "abc" if name not in snapshot.held] + [Move(tick(), 1)]
 
     try:
-        graph = explore(machine, machine.initial(Counter()), moves, limit=400)
+        graph = explore(machine, machine.initial(Counter(), seed=1), moves, limit=400)
     except MachineError:
         return
     for warning in machine.table.warnings:

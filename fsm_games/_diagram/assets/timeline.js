@@ -115,6 +115,8 @@ class Timeline {
     write(byId("states"), this.names(moment));
     write(byId("held"), moment.held.join(", "));
     write(byId("suspended"), (moment.suspended ?? []).join("; "));
+    const clocks = (moment.elapsed ?? []).map(([state, seconds]) => `${seconds.toFixed(2)} s in ${state}`);
+    write(byId("clocks"), [...clocks, ...((moment.speed ?? 1) === 1 ? [] : [`speed ${moment.speed}`])].join("; "));
     showTree(byId("payload"), step.payload ?? "");
     showTree(byId("data"), moment.data, earlier.isUnknown ? moment.data : earlier.data);
     const where = moment.options ? "now" : `step ${this.position} of ${this.last - (model.live ? 1 : 0)}`;
