@@ -1,12 +1,14 @@
 """The hero's surroundings: plain movement and collisions, which turn into events. No drawing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from fsm_games import Actor, Machine, Row, State, Step, Table, World, tick
 
 from ..monster.rules import MONSTER, Monster
-from .rules import HERO, Hero
+from .prowl import PROWL, Foe
+from .rules import Hero
+from .table import HERO_TABLE
 
 # Distances are in pixels and times in seconds. Heights go up from the ground.
 WIDTH = 640
@@ -14,9 +16,8 @@ HEALTH = 150
 WALKING_SPEED, JUMPING_SPEED, DIVING_SPEED, SHOT_SPEED, GRAVITY = 220, 640, 900, 560, 1500
 REACH, BLAST_RADIUS, BLAST_SECONDS = 34, 80, 0.15
 SHOT_DAMAGE, BOMB_DAMAGE, DIVE_DAMAGE = 20, 6, 35
-SECONDS_BETWEEN_STRIKES = 1.6
+SLOW_MOTION = 0.3
 WALKING_POSES = ("standing", "jumping", "diving")
-MONSTER_SPEEDS = {"passive": 0, "attacking": 70, "special": 115}
 
 # fmt: off
 LEVEL_TABLE = Table(
@@ -38,11 +39,16 @@ LEVEL_TABLE = Table(
 # fmt: on
 
 
-@dataclass
-class Foe:
-    monster: Actor[Monster]
-    x: float
-    rest: float = 0  # seconds until it can strike again
+def set_off_bomb(_hero: Hero, *, actor: Actor[Hero]) -> None:
+    if actor.world is not None:
+        actor.world.data.explode(BOMB_DAMAGE)
+
+
+# The hero's own table knows of no arena, so here its bomb gains an effect.
+ROWS = [
+    replace(r, after=(set_off_bomb,)) if "bomb" in r.update else r for r in HERO_TABLE.transitions
+]
+ARENA_HERO = Machine(replace(HERO_TABLE, transitions=tuple(ROWS)), Hero)
 
 
 @dataclass
@@ -60,8 +66,8 @@ class Blast:
 
 class Arena:
     def __init__(self, luck: Random) -> None:
-        self.world = World()
-        self.hero = self.world.spawn(HERO, Hero())
+        self.world = World(self, seed=luck.getrandbits(32))
+        self.hero = self.world.spawn(ARENA_HERO, Hero())
         self.hero.listen(self._react)
         self.x, self.y, self.rise = 60.0, 0.0, 0.0
         self.walking, self.facing = 0, 1
@@ -72,7 +78,8 @@ class Arena:
         ]
         self.shots: list[Shot] = []
         self.blasts: list[Blast] = []
-        self._bombs_seen = 0
+        self.prowlers = [self.world.spawn(PROWL, foe) for foe in self.all_foes]
+        self.is_slowed = False
 
     @property
     def foes(self) -> list[Foe]:
@@ -83,15 +90,20 @@ class Arena:
         return max(0, HEALTH - sum(foe.monster.data.damage_dealt for foe in self.all_foes))
 
     def advance(self, dt: float) -> None:
+        for foe in self.foes:
+            foe.x, foe.hero_x = min(max(foe.x, 20), WIDTH - 20), self.x
         self.world.tick(dt)
         self._walk(dt)
         self._fall(dt)
         self._move_shots(dt)
-        for foe in self.foes:
-            self._chase(foe, dt)
         for blast in self.blasts:
             blast.age += dt
         self.blasts = [blast for blast in self.blasts if blast.age < BLAST_SECONDS]
+
+    def toggle_slow_motion(self) -> None:
+        self.is_slowed = not self.is_slowed
+        for prowler in self.prowlers:
+            prowler.speed = SLOW_MOTION if self.is_slowed else 1
 
     def _react(self, step: Step) -> None:
         """Give the hero's steps their effect on the world. Resuming a state is not entering it."""
@@ -100,14 +112,11 @@ class Arena:
         if "diving" in step.entered:
             self.rise = -DIVING_SPEED
         if "diving" in step.left:
-            self._explode(DIVE_DAMAGE)
+            self.explode(DIVE_DAMAGE)
         if "firing" in step.entered:
             self.shots.append(Shot(self.x + 30 * self.facing, self.y + 30, self.facing))
-        if self.hero.data.bombs > self._bombs_seen:
-            self._bombs_seen = self.hero.data.bombs
-            self._explode(BOMB_DAMAGE)
 
-    def _explode(self, damage: int) -> None:
+    def explode(self, damage: int) -> None:
         self.blasts.append(Blast(self.x))
         for foe in self.foes:
             if abs(foe.x - self.x) < BLAST_RADIUS:
@@ -141,13 +150,8 @@ class Arena:
                 flying.append(shot)
         self.shots = flying
 
-    def _chase(self, foe: Foe, dt: float) -> None:
-        foe.rest -= dt
-        if abs(foe.x - self.x) >= REACH:
-            direction = 1 if self.x > foe.x else -1
-            foe.x += direction * MONSTER_SPEEDS[str(foe.monster.state)] * dt
-        elif foe.rest <= 0 and self._touches(foe.x):
-            foe.rest = SECONDS_BETWEEN_STRIKES
+    def struck_by(self, foe: Foe) -> None:
+        if self._touches(foe.x) and not foe.monster.done:
             foe.monster.send("act")
             if foe.monster.is_in("special"):
                 self.hero.send("stun")

@@ -6,7 +6,8 @@ import pygame
 
 from fsm_games import Actor
 
-from .arena import BLAST_RADIUS, BLAST_SECONDS, HEALTH, Arena, Foe
+from .arena import BLAST_RADIUS, BLAST_SECONDS, HEALTH, Arena
+from .prowl import LUNGE_WAIT, Foe
 from .rules import FULL_CHARGE, picture
 
 GROUND = 470
@@ -29,8 +30,8 @@ KEYS = (
     ("B or Space", "jump"),
     ("Down", "duck to charge; in the air, dive"),
     ("F", "fire, once armed"),
-    ("P", "pause"),
-    ("Esc", "quit"),
+    ("S", "slow the monsters"),
+    ("P, Esc", "pause, quit"),
 )
 
 
@@ -46,8 +47,9 @@ def draw_scene(screen: pygame.Surface, level: Actor[Arena]) -> None:
     pygame.draw.rect(screen, GRASS, (0, GROUND, screen.width, 5))
     if arena.weapon_x is not None:
         draw_weapon(screen, arena.weapon_x - 12, GROUND - 22, 1)
-    for foe in arena.foes:
-        draw_foe(screen, foe)
+    for prowler in arena.prowlers:
+        if not prowler.data.monster.done:
+            draw_foe(screen, prowler)
     draw_hero(screen, arena)
     for shot in arena.shots:
         pygame.draw.circle(screen, GOLD, (shot.x, GROUND - shot.y), 5)
@@ -56,6 +58,8 @@ def draw_scene(screen: pygame.Surface, level: Actor[Arena]) -> None:
     draw_bar(screen, pygame.Rect(90, 21, 200, 14), arena.health / HEALTH, GRASS)
     write(screen, "Charge", (20, 46), TEXT)
     draw_bar(screen, pygame.Rect(90, 47, 200, 14), arena.hero.data.charge / FULL_CHARGE, GOLD)
+    if arena.is_slowed:
+        write(screen, "Slow motion", (20, 72), GOLD)
     for line, (key, meaning) in enumerate(KEYS):
         write(screen, key, (20, GROUND + 20 + 24 * line), GOLD)
         write(screen, meaning, (140, GROUND + 20 + 24 * line), FAINT)
@@ -84,9 +88,13 @@ def draw_weapon(screen: pygame.Surface, x: float, y: float, facing: int) -> None
     pygame.draw.line(screen, GOLD, (x + 4 * facing, y), (x + 4 * facing, y + 12), 6)
 
 
-def draw_foe(screen: pygame.Surface, foe: Foe) -> None:
+def draw_foe(screen: pygame.Surface, prowler: Actor[Foe]) -> None:
+    foe = prowler.data
     monster, mood = foe.monster.data, str(foe.monster.state)
-    body = pygame.Rect(foe.x - 22, GROUND - 44, 44, 44)
+    height = 32 if prowler.is_in("lunging") else 44
+    body = pygame.Rect(foe.x - 22, GROUND - height, 44, height)
+    if wait := prowler.time_left("lunge"):
+        draw_bar(screen, pygame.Rect(body.left, body.top - 19, 44, 4), wait / LUNGE_WAIT, FAINT)
     pygame.draw.rect(screen, MOODS[mood], body, 0, 0, 22, 22)
     for offset in (-12, 4):
         eye = (body.centerx + offset, body.top + 16, 8, 2 if mood == "passive" else 8)

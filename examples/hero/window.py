@@ -54,6 +54,8 @@ class Window:
                 self.is_open = False
             elif event.key == pygame.K_p:
                 self.level.send("pause")
+            elif event.key == pygame.K_s:
+                self.level.data.toggle_slow_motion()
             elif event.key in DIRECTIONS:
                 self._arrows_down.add(event.key)
             elif event.key in PRESSES and self.level.is_in("playing"):

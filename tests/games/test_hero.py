@@ -152,7 +152,8 @@ def test_a_thousand_random_games_end_and_add_up():
         dealt = sum(foe.monster.data.damage_dealt for foe in arena.all_foes)
         assert level.is_in("won") == all(foe.monster.data.hp == 0 for foe in arena.all_foes)
         assert level.is_in("won") or (level.is_in("lost") and dealt >= HEALTH)
-        assert len(arena.world) == 1 + len(arena.foes)
+        prowling = [each for each in arena.prowlers if not each.done]
+        assert len(arena.world) == 1 + len(arena.foes) + len(prowling)
         endings.add(level.state)
     assert endings == {"won", "lost"}
 

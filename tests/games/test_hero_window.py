@@ -65,6 +65,20 @@ def test_walking_to_the_weapon_and_shooting_a_monster(without_graphviz):
     assert [foe.monster.state for foe in arena.foes] == ["attacking", "passive", "passive"]
 
 
+def test_a_key_slows_the_monsters_and_not_the_hero(without_graphviz):
+    def distances(key):
+        window = open_window()
+        arena, foe = window.level.data, window.level.data.foes[2]
+        foe.monster.send("hit", 1)
+        start = foe.x
+        press(window, key, 0)
+        press(window, pygame.K_RIGHT, 60)
+        return arena.x, abs(foe.x - start)
+
+    (hero, monster), (slowed_hero, slowed) = distances(pygame.K_z), distances(pygame.K_s)
+    assert hero == slowed_hero and 0 < slowed < monster
+
+
 def test_a_pause_stops_time_and_loses_no_release(without_graphviz):
     window = open_window()
     hero = window.level.data.hero
