@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fsm_games import TableWarning
 
-from . import events, expressions, footprint, frames, pig, saves, search, shapes, sprites
+from . import action, events, expressions, footprint, frames, pig, saves, search, shapes, sprites
 from .chart import draw_chart
 from .timing import Figure, race, ratio
 
@@ -88,6 +88,7 @@ def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> It
             "%",
         )
 
+    yield from action.figures(rounds)
     yield from expressions.figures(rounds)
     yield from sprites.rewinding(rounds)
     yield from saves.figures(rounds)
