@@ -56,12 +56,12 @@ def _machine(luck, hook, pure_hook):
             initial=luck.choice(list(walk(inside)))[0].name
             if inside and luck.random() < 0.3
             else None,
-            final=not inside and luck.random() < 0.1,
+            final=(is_final := not inside and luck.random() < 0.1),
             on_enter=hook(f"+{name}"),
             on_exit=hook(f"-{name}"),
             defer=luck.choice([()] * 6 + ["a", "b"]),
             buffer=luck.choice([None] * 3 + [{"b": 1}, {"c": 0.75}]) if for_action else None,
-            timed=for_action and luck.random() < 0.2,
+            timed=for_action and not is_final and luck.random() < 0.2,
         )
 
     states = [state(luck.randint(1, 3)) for _ in range(luck.randint(1, 3))]

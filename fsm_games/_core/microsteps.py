@@ -159,7 +159,7 @@ class Microsteps:
         ]
 
     def _retiming(self, microstep: Microstep) -> Callable[[Memory, int], Memory] | None:
-        stopped = {node.key for node in microstep.left if node in self.timers}
+        stopped = {node.key for node in microstep.left if node in self.timers or node.state.buffer}
         if self._has_cooldowns and any(node.ends_machine for node in microstep.entered):
             stopped.add(self._chart.root.key)  # they outlive every state, but not the machine
         started = self._started(microstep.entered)

@@ -186,13 +186,14 @@ class Planner:
             return fire
 
         def fire_and_complete(run: Run, payload: Any) -> Fired:
+            if program.buffers:  # this event takes the place of any that waits
+                run.memory = without_buffered(run.memory, trigger)
             fired = fire(run, payload)
             if fired:
                 if run.configuration.settles:
                     fired = [*fired, *settle(run)]
-                if program.buffers:
-                    run.memory = without_buffered(run.memory, trigger)
-                offer_held_events(run)
+                if program.deferrable:
+                    offer_held_events(run)
             return fired
 
         return fire_and_complete

@@ -219,6 +219,12 @@ def test_a_press_fires_when_time_opens_a_guard_and_that_replays(guard, frames, t
     assert actor.data.n == before + 1 and replay(game, tmp_path / "r") == actor.snapshot()
 
 
+def test_a_press_is_dropped_with_a_state_that_has_no_timer_of_its_own():
+    actor = start([State("a", buffer={"hit": 1}), "b"], [["go", "a", "b"], ["hit", "b", "a"]])
+    actor.send("hit"), actor.send("go")
+    assert (actor.state, actor.held) == ("b", ())
+
+
 def test_a_buffered_event_that_raises_is_not_tried_again():
     rows = [Row("hit", "b", None, conditions=boom), ["go", "a", "b"]]
     actor = start([State("p", buffer={"hit": 1}, children=["a", "b"])], rows)

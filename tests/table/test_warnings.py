@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pytest
 from hypothesis import given
 from transitions import MachineError
@@ -57,6 +59,7 @@ def test_a_machine_issues_the_warnings_at_the_callers_line():
 
 @pytest.mark.usefixtures("low_limits")
 @given(machines())
+@mock.patch("fsm_games.analysis._draws.MOST_OUTCOMES_OF_A_MOVE", 50)
 def test_a_warning_is_never_wrong(machine):
     def moves(snapshot):
         return [Move(name) for name in "abc" if name not in snapshot.held] + [Move(tick(), 1)]
