@@ -5,7 +5,8 @@ These see all the data, so hidden information must be drawn only when it is reve
 
 from ._explore import Graph, explore
 from ._moves import Move
-from ._simulate import Estimate, simulate
+from ._playing import Estimate
+from ._simulate import simulate
 from ._solve import Solution, solve
 
 __all__ = ["Estimate", "Graph", "Move", "Solution", "explore", "simulate", "solve"]

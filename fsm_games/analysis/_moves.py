@@ -117,6 +117,10 @@ class Game:
         self._lottery = moves
         return moves
 
+    def is_stuck(self, end: Value) -> bool:
+        """For a value with no move: is it short of a final state that the table has?"""
+        return not end[0].done and bool(self.stepper.planner.program.endings)
+
     def after(self, value: Value, move: Move) -> Value | None:
         """Where a move leads, or None for a player's move that the table refuses."""
         return self.stepper.step(value, move.trigger, move.payload) or self.refused(value, move)

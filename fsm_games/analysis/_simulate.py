@@ -1,10 +1,8 @@
 from __future__ import annotations
 
-import math
-import statistics
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -14,22 +12,13 @@ from .._runtime.machine import Machine, planners_of
 from .._runtime.snapshot import Snapshot
 from .._runtime.stepper import stepper_for
 from .._table.parts import Data
+from .._table.problems import TableWarning
 from ._moves import Game, Move, Moves, Number
-from ._progress import Progress, reporting
+from ._playing import DEFAULT_MOVE_LIMIT, Estimate, estimate_of, lucks_move, play_all
+from ._progress import Progress
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-DEFAULT_MOVE_LIMIT = 100_000
-_MOST_BATCHES = 64
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """The mean reward, and its standard error (nan after a single game). `simulate` makes it."""
-
-    mean: float
-    stderr: float
 
 
 def simulate(
@@ -50,18 +39,12 @@ def simulate(
     `policy` picks a player's moves; by default, each that the table takes is as likely. The same
     `seed` gives the same result with any `executor`, or none.
     """
-    if games < 1:
-        raise ValueError(f"games must be 1 or more, not {games}")
-    size = math.ceil(games / _MOST_BATCHES)
-    batches = [range(first, min(first + size, games)) for first in range(0, games, size)]
     player = _Player(machine, snapshot, moves, reward, policy, seed, limit)
-    rewards: list[float] = []
-    with reporting(progress, f"of {games:,} games played") as report:
-        for batch in (executor.map if executor else map)(player.play, batches):
-            rewards += batch
-            report(len(rewards))
-    stderr = statistics.stdev(rewards) / math.sqrt(games) if games > 1 else math.nan
-    return Estimate(statistics.fmean(rewards), stderr)
+    results = list(play_all(player.play, games, executor, progress))
+    if stuck := [where for _, where in results if where]:
+        cause = f"{len(stuck):,} of {games:,} games stopped short of a final state, and were scored"
+        warnings.warn(f"{cause}; no move is legal in {stuck[0]}", TableWarning, stacklevel=2)
+    return estimate_of([score for score, _ in results])
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,17 +59,19 @@ class _Player:
     seed: int | str
     limit: int
 
-    def play(self, numbers: range) -> list[float]:
+    def play(self, numbers: range) -> list[tuple[float, str]]:
         game = Game(stepper_for(planners_of(self.machine).pure), self.start, self.moves)
         # Each game has its own generator, so it does not matter where or when it is played.
         return [self._play_one(game, Random(f"{self.seed}/{number}")) for number in numbers]
 
-    def _play_one(self, game: Game, rng: Random) -> float:
+    def _play_one(self, game: Game, rng: Random) -> tuple[float, str]:
+        """Its reward, and where it was stuck, if it was."""
         value = game.first(rng)
         for _ in range(self.limit + 1):
             after = self._next(game, value, rng)
             if after is None:
-                return float(self.reward(Snapshot(value)))
+                end = Snapshot[Any](value)
+                return float(self.reward(end)), repr(end) if game.is_stuck(value) else ""
             value = after
         cause = f"a game took more than {self.limit:,} moves, and reached {Snapshot(value)!r}"
         raise LimitError(cause)
@@ -94,7 +79,7 @@ class _Player:
     def _next(self, game: Game, value: Value, rng: Random) -> Value | None:
         moves = game.moves(value)
         if moves and moves[0].chance is not None:
-            return game.after(value, _draw(moves, rng))
+            return game.after(value, lucks_move(moves, rng))
         if self.policy is None:
             shuffled = rng.sample(moves, len(moves))
             return next(filter(None, (game.after(value, move) for move in shuffled)), None)
@@ -106,8 +91,3 @@ class _Player:
         if after is None:
             raise ValueError(f"the policy chose {move!r}, which the table refuses in {snapshot!r}")
         return after
-
-
-def _draw(moves: Sequence[Move], rng: Random) -> Move:
-    totals = list(accumulate(float(move.chance or 0) for move in moves))
-    return rng.choices(moves, cum_weights=totals)[0]
