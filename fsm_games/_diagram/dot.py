@@ -25,6 +25,7 @@ _LONGEST_ONE_LINE_LABEL = 22
 _HISTORY_MARKS = {Kind.HISTORY: "H", Kind.DEEP_HISTORY: "H*"}
 
 _Attributes = dict[str, str]
+UNUSED = "#d12f2f"
 
 
 def to_dot(picture: Picture, *, linked: bool = False) -> str:
@@ -44,6 +45,7 @@ def _colored(text: str, color: str) -> str:
 def _row_text(label: Label, separator: str) -> str:
     head, *rest = label.parts
     color = TIMED if label.timed else INK if label.row else SOFT
+    color = UNUSED if label.use == 0 else color
     if separator == " ":  # Graphviz spaces neighbouring spans badly, so a line is one span
         return _colored(str(label), color)
     if len(label.guard) > _LONGEST_ONE_LINE_LABEL:
@@ -195,6 +197,10 @@ def _tail(box: Box) -> tuple[str, _Attributes]:
 
 
 def _arrow_style(arrow: Arrow) -> _Attributes:
+    if arrow.label.use == 0:
+        return {"color": UNUSED, "style": "dotted"}
+    if arrow.label.use is not None:
+        return {"penwidth": f"{0.6 + 4.4 * arrow.label.use**0.5:.2f}"}
     if arrow.kind in (Kind.PUSH, Kind.POP):
         return {"color": STACKED, "style": "dashed"}
     return {"color": TIMED} if arrow.label.timed else {}

@@ -31,7 +31,7 @@ def live_page(is_a_world: bool) -> str:
 def table_model(picture: Picture, or_none: bool = False) -> dict[str, object]:
     """All that the page needs to know of a table. With `or_none`, it can do without Graphviz."""
     try:
-        drawn = {"svg": _svg(picture)}
+        drawn = {"svg": inline_svg(picture)}
     except RenderError as error:
         if not or_none:
             raise
@@ -49,7 +49,7 @@ def table_model(picture: Picture, or_none: bool = False) -> dict[str, object]:
     }
 
 
-def _svg(picture: Picture) -> str:
+def inline_svg(picture: Picture) -> str:
     svg = render(to_dot(picture._replace(title=""), linked=True), "svg").decode()
     # Graphviz makes tooltips and links of our ids, and a prologue that HTML has no use for.
     return re.sub(r"<title>[^<]*</title>|<!--.*?-->|</?a\b[^>]*>", "", svg[svg.index("<svg") :])

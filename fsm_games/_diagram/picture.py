@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ class Label(NamedTuple):
     row: int = 0  # 0 for entry, exit and defer, which are no rows
     rank: int = 0
     timed: bool = False
+    use: float | None = None  # how much the row was used, from 0 for never to 1 for most
 
     @property
     def parts(self) -> list[str]:
@@ -121,6 +122,25 @@ def picture_of(chart: Chart, active: Iterable[Name] = ()) -> Picture:
             arrows.append(Arrow(source, target, transition.kind, label))
     entries = [_entry(number, row) for number, row, _ in chart.rows]
     return Picture(printable(chart.name), boxes[chart.root], arrows, entries)
+
+
+def with_counts(picture: Picture, counts: Mapping[int, int]) -> Picture:
+    """Mark each row with how often it fired. The picture's boxes are changed."""
+    most = max(counts.values(), default=0) or 1
+
+    lines = (line for box in picture.root.descendants() for line in box.lines)
+    places = Counter(label.row for label in (*lines, *(each.label for each in picture.arrows)))
+
+    def marked(label: Label) -> Label:
+        count = counts.get(label.row, 0)
+        trigger = f"{label.trigger} ×{count:,}{' in all' * (places[label.row] > 1)}"
+        return label._replace(trigger=trigger, use=count / most) if label.row else label
+
+    for box in picture.root.descendants():
+        box.lines = list(map(marked, box.lines))
+    return picture._replace(
+        arrows=[each._replace(label=marked(each.label)) for each in picture.arrows]
+    )
 
 
 def _is_from_anywhere(transition: Transition) -> bool:
