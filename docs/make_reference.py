@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 import fsm_games
-from fsm_games import aio, analysis
+from fsm_games import aio, analysis, players
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# Reference
@@ -16,13 +16,13 @@ Every public name. `python docs/make_reference.py` makes this page from the docs
 """
 # These come from the library's functions; their constructors are not for calling.
 HANDED_OUT = {
-    "Actor", "Clock", "Estimate", "Event", "Graph", "Option", "Snapshot", "Solution", "Step",
-    "WorldSnapshot",
+    "Actor", "Clock", "Estimate", "Event", "Graph", "Option", "Report", "Snapshot", "Solution",
+    "Step", "WorldSnapshot",
 }  # fmt: skip
 
 
 def reference() -> str:
-    parts = [part for module in (fsm_games, analysis, aio) for part in _module(module)]
+    parts = [part for module in (fsm_games, analysis, players, aio) for part in _module(module)]
     return "\n".join([INTRODUCTION, *parts])
 
 

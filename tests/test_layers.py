@@ -12,7 +12,7 @@ import grimp
 import pytest
 
 import fsm_games
-from fsm_games import aio, analysis
+from fsm_games import aio, analysis, players
 from helpers import ROOT
 
 # The order of the layers is import-linter's to check; these are the libraries that each may use.
@@ -25,6 +25,7 @@ MAY_IMPORT = {
     "_saves": {"pydantic", "pydantic_core"},
     "_stock": {"transitions"},
     "_diagram": {"graphviz", "pygraphviz"},
+    "players": {"matplotlib", "numpy", "gymnasium", "pettingzoo"},
     "_cli": {"transitions", "rich"},
 }
 
@@ -85,7 +86,9 @@ def test_examples_use_only_public_names_and_only_chess_imports_chess():
         private = [
             node.attr
             for node in attributes
-            if node.attr[0] == "_" != node.attr[1] and ast.unparse(node.value) != "self"
+            if node.attr[0] == "_" != node.attr[1]
+            and node.attr != "_replace"
+            and ast.unparse(node.value) != "self"
         ]
         assert not private and not [name for name in imports(path) if "._" in name], path
         assert path.parent.name == "chess" or not any(
@@ -94,7 +97,7 @@ def test_examples_use_only_public_names_and_only_chess_imports_chess():
 
 
 def test_importing_the_library_loads_nothing_heavy():
-    script = "import sys, fsm_games, fsm_games.analysis; print(*sys.modules)"
+    script = "import sys, fsm_games, fsm_games.analysis, fsm_games.players; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "transitions" in loaded
     assert loaded.isdisjoint(
@@ -106,14 +109,16 @@ def test_importing_the_library_loads_nothing_heavy():
             "rich",
             "openpyxl",
             "asyncio",
+            "matplotlib",
+            "numpy",
             "fsm_games_examples",
         }
     )
 
 
-@pytest.mark.parametrize("module", [fsm_games, analysis, aio])
+@pytest.mark.parametrize("module", [fsm_games, analysis, aio, players])
 def test_the_public_names_are_those_in_all_and_the_manual_has_each(module):
-    assert {name for name in dir(module) if name[0] != "_"} - {"analysis", "aio"} == set(
+    assert {name for name in dir(module) if name[0] != "_"} - {"analysis", "aio", "players"} == set(
         module.__all__
     )
     manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))

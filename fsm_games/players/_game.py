@@ -1,0 +1,186 @@
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from random import Random
+from typing import TYPE_CHECKING, Any, Generic
+
+from .._core.errors import add_note
+from .._core.run import Value
+from .._runtime.actor import Actor, run_of
+from .._runtime.machine import Machine
+from .._runtime.snapshot import Snapshot
+from .._table.forms import TICK
+from .._table.parts import Data
+from ..analysis._explore import rows_fired_on_entry
+from ..analysis._moves import Move, Moves, Number
+from ..analysis._playing import play_all
+from ..analysis._progress import Progress
+from ..analysis._search import warn_if_effects_matter
+from ._referee import Bot, Referee, Rules, is_lucks
+from ._report import Played, Report, report_of
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_GAMES_CHECKED = 50
+
+
+class Game(Generic[Data]):
+    """A table as a game for `players` seats, which count from 0.
+
+    `moves` is as in analysis, `turn` gives the seat on turn, and `scores` a number for each seat at
+    an end. `view(snapshot, seat)` is all that the seat may know, as a hashable value; by default,
+    the snapshot without its luck. `imagine(view, rng)` gives a random whole snapshot that fits the
+    view of the seat on turn. A bot is `bot(view, moves, rng) -> Move`, and gets nothing else.
+    """
+
+    def __init__(
+        self,
+        machine: Machine[Data],
+        start: Snapshot[Data],
+        moves: Moves | None,
+        players: int = 2,
+        *,
+        turn: Callable[[Snapshot[Data]], int],
+        scores: Callable[[Snapshot[Data]], Sequence[Number]],
+        view: Callable[[Snapshot[Data], int], Hashable] | None = None,
+        imagine: Callable[[Any, Random], Snapshot[Data]] | None = None,
+    ) -> None:
+        if not isinstance(players, int) or players < 1:
+            raise ValueError(f"players is a number of seats, 1 or more, not {players!r}")
+        self._rules = Rules(machine, start, moves, players, turn, scores, view, imagine)
+        warn_if_effects_matter(Referee(self._rules).start)
+
+    def legal(self, snapshot: Snapshot[Data]) -> list[Move]:
+        """The moves that the table takes. On luck's turn, they have chances."""
+        referee = Referee(self._rules)
+        return referee.legal(referee.value_of(snapshot))
+
+    def view(self, snapshot: Snapshot[Data], seat: int) -> Any:
+        """What `seat` may know, and so what a server sends to it."""
+        if seat not in range(self._rules.players):
+            raise ValueError(f"seats count from 0 to {self._rules.players - 1}, not {seat!r}")
+        referee = Referee(self._rules)
+        return referee.view(referee.value_of(snapshot), seat)
+
+    def play(self, bots: Sequence[Bot], *, seed: int | str) -> Snapshot[Data]:
+        """Play one game with a bot in each seat, and return its end.
+
+        An illegal move, or a game that is stuck short of a final state, is a `ValueError`.
+        """
+        referee, rng = Referee(self._rules), Random(f"{seed}")
+        return Snapshot(referee.play(referee.first(rng), _all_seated(bots), rng)[0])
+
+    def advance(self, actor: Actor[Data], bots: Sequence[Bot | None], rng: Random) -> None:
+        """Play luck and bots on a live actor, until it is done or a seat with no bot is on turn."""
+        run_of(actor).loop.require_outside_a_step("a game cannot be advanced")
+        referee = Referee(self._rules)
+
+        def make(_value: Value, move: Move) -> Value:
+            if move.trigger == TICK:
+                actor.tick(move.payload)
+            else:
+                actor.send(move.trigger, move.payload)
+            return referee.value_of(actor.snapshot())
+
+        referee.play(referee.value_of(actor.snapshot()), bots, rng, make)
+
+    def check(self) -> None:
+        """Play at random, and raise `ValueError` with an example if the parts do not agree.
+
+        What `imagine` gives must have the same view, seat on turn and legal moves.
+        """
+        referee, dreams = Referee(self._rules), Random(0)
+
+        def make(value: Value, move: Move) -> Value | None:
+            if not is_lucks([move]):
+                _check_turn(referee, value, dreams)
+            return referee.after(value, move)
+
+        bots = [lambda _view, moves, rng: rng.choice(moves)] * self._rules.players
+        for rng in map(Random, range(_GAMES_CHECKED)):
+            referee.scores(referee.play(referee.first(rng), bots, rng, make)[0])
+
+    def match(
+        self,
+        bots: Sequence[Bot],
+        *,
+        games: int,
+        seed: int | str,
+        rotate: bool = True,
+        executor: Executor | None = None,
+        progress: Progress = True,
+    ) -> Report:
+        """Play many games. With `rotate`, each bot moves on by one seat after each.
+
+        The same `seed` gives the same report on any `executor`. A game that fails ends the match,
+        with its error.
+        """
+        play = partial(_play_some, self._rules, _all_seated(bots), seed, rotate)
+        return report_of(self._rules.machine.table, bots, play_all(play, games, executor, progress))
+
+
+def rules_of(game: Game[Any]) -> Rules:
+    if not isinstance(game, Game):
+        raise TypeError(f"expected a Game, not {type(game).__name__}")
+    return game._rules  # noqa: SLF001
+
+
+def _all_seated(bots: Sequence[Bot]) -> list[Bot]:
+    if not all(map(callable, bots)):
+        raise TypeError("each seat needs a bot; to wait for a person, use advance")
+    return list(bots)
+
+
+def _check_turn(referee: Referee, value: Value, rng: Random) -> None:
+    seat = referee.seat(value)
+    view = referee.view(value, seat)
+    try:
+        hash(view)
+    except TypeError as error:
+        raise ValueError(f"a view must be hashable, but {view!r:.200} is not ({error})") from None
+    if referee.rules.imagine is None:
+        return
+    dream = referee.imagined(view, rng)
+    parts: dict[str, Callable[[Value], object]] = {
+        "seat on turn": referee.seat,
+        "view": lambda each: referee.view(each, seat),
+        "set of legal moves": lambda each: sorted(map(repr, referee.legal(each))),
+    }
+    for name, part in parts.items():
+        if part(dream) != part(value):
+            raise ValueError(
+                f"for the view {view!r:.300}, imagine gave {Snapshot(dream)!r}, whose {name} is "
+                f"{part(dream)!r:.300}; in {Snapshot(value)!r} it is {part(value)!r:.300}"
+            )
+
+
+def _play_some(
+    rules: Rules, bots: list[Bot], seed: int | str, rotate: bool, numbers: range
+) -> list[Played]:
+    referee = Referee(rules)
+    at_the_start = rows_fired_on_entry(referee.stepper, referee.start)
+    rows = Counter[int]()
+
+    def make(value: Value, move: Move) -> Value | None:
+        with referee.stepper.noting_rows() as fired:
+            after = referee.after(value, move)
+        rows.update(fired)
+        return after
+
+    played = []
+    for number in numbers:
+        rng, shift = Random(f"{seed}/{number}"), number % len(bots) if rotate else 0
+        seated = bots[-shift:] + bots[:-shift]
+        try:
+            with referee.stepper.noting_rows() as fired:
+                first = referee.first(rng)
+            rows = Counter([*at_the_start, *fired])
+            end, made = referee.play(first, seated, rng, make)
+            played.append(Played(referee.scores(end), shift, Snapshot(end).state, len(made), rows))
+        except Exception as error:
+            add_note(error, f"In game {number + 1:,} of the match with the seed {seed!r}")
+            raise
+    return played

@@ -1,0 +1,147 @@
+"""The rules of a game with seats, over bare values. Each thread needs a referee of its own."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+from .._core.errors import LimitError, add_note
+from .._core.memory import with_luck
+from .._core.run import Value
+from .._runtime.machine import Machine, planners_of
+from .._runtime.snapshot import Snapshot, value_for
+from .._runtime.stepper import stepper_for
+from ..analysis._moves import Game, Move, Moves, Number, with_new_luck
+from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
+
+Bot = Callable[[Any, list[Move], Random], Move]
+_MOST_MOVES_SHOWN = 200
+
+
+class Rules(NamedTuple):
+    machine: Machine[Any]
+    start: Snapshot[Any]
+    moves: Moves | None
+    players: int
+    turn: Callable[[Snapshot[Any]], int]
+    scores: Callable[[Snapshot[Any]], Sequence[Number]]
+    view: Callable[[Snapshot[Any], int], Hashable] | None
+    imagine: Callable[[Any, Random], Snapshot[Any]] | None
+
+
+class Referee(Game):
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(stepper_for(planners_of(rules.machine).pure), rules.start, rules.moves)
+        self.rules = rules
+
+    def value_of(self, snapshot: Snapshot[Any]) -> Value:
+        return self.stepper.settled(value_for(self.stepper.planner, snapshot))
+
+    def legal(self, value: Value) -> list[Move]:
+        moves = self.moves(value)
+        if is_lucks(moves):
+            return list(moves)
+        return [move for move in moves if self.after(value, move) is not None]
+
+    def seat(self, value: Value) -> int:
+        seat = self.rules.turn(Snapshot(value))
+        if seat not in range(self.rules.players):
+            cause = f"seats count from 0 to {self.rules.players - 1}"
+            raise ValueError(f"turn gave {seat!r} in {Snapshot(value)!r}; {cause}")
+        return seat
+
+    def view(self, value: Value, seat: int) -> Any:
+        """Not even the game's own `view` sees the luck, so it cannot give that away."""
+        snapshot: Snapshot[Any] = Snapshot(without_luck(value))
+        return snapshot if self.rules.view is None else self.rules.view(snapshot, seat)
+
+    def imagined(self, view: Any, rng: Random) -> Value:
+        snapshot = view if self.rules.imagine is None else self.rules.imagine(view, rng)
+        return self.stepper.settled(with_new_luck(value_for(self.stepper.planner, snapshot), rng))
+
+    def scores(self, end: Value) -> list[float]:
+        return self.checked_scores(self.rules.scores, end)
+
+    def checked_scores(
+        self, score: Callable[[Snapshot[Any]], Sequence[Number]], value: Value
+    ) -> list[float]:
+        given = score(Snapshot(value))
+        try:
+            scores = list(map(float, given))
+        except (TypeError, ValueError):
+            scores = []
+        if len(scores) != self.rules.players or not all(map(math.isfinite, scores)):
+            cause = f"a finite number is needed for each of the {self.rules.players} seats"
+            raise ValueError(f"the scores are {given!r:.100} in {Snapshot(value)!r}; {cause}")
+        return scores
+
+    def play(
+        self,
+        value: Value,
+        bots: Sequence[Bot | None],
+        rng: Random,
+        make: Callable[[Value, Move], Value | None] | None = None,
+    ) -> tuple[Value, list[Move]]:
+        """Play to the end, or to a seat with no bot. Return where that is, and the moves made.
+
+        `make` carries a move out; by default it is a pure step.
+        """
+        if len(bots) != self.rules.players:
+            raise ValueError(f"the game has {self.rules.players} seats, not {len(bots)}")
+        # Each has its own, so that no bot can read or bend the dice, or another's choices.
+        rngs = [Random(rng.getrandbits(64)) for _ in bots]
+        made: list[Move] = []
+        try:
+            while (move := self._next_move(value, bots, rng, rngs)) is not None:
+                if len(made) >= DEFAULT_MOVE_LIMIT:
+                    raise LimitError(f"a game took more than {DEFAULT_MOVE_LIMIT:,} moves")
+                made.append(move)
+                value = (make or self.after)(value, move) or value
+        except ValueError as error:
+            if type(error) is _Foul:
+                raise ValueError(f"{error}. {moves_so_far(made)}") from None
+            add_note(error, moves_so_far(made))
+            raise
+        except Exception as error:
+            add_note(error, moves_so_far(made))
+            raise
+        return value, made
+
+    def _next_move(
+        self, value: Value, bots: Sequence[Bot | None], rng: Random, rngs: list[Random]
+    ) -> Move | None:
+        legal = self.legal(value)
+        if is_lucks(legal):
+            return lucks_move(legal, rng)
+        if not legal:
+            if self.is_stuck(value):
+                raise _Foul(f"the game is stuck in {Snapshot(value)!r}: no move is legal there")
+            return None
+        bot = bots[seat := self.seat(value)]
+        if bot is None:
+            return None
+        move = bot(self.view(value, seat), list(legal), rngs[seat])
+        if move not in legal:
+            cause = f"which is not legal in {Snapshot(value)!r}; it had {legal!r:.300}"
+            raise _Foul(f"the bot in seat {seat} chose {move!r}, {cause}")
+        return legal[legal.index(move)]
+
+
+class _Foul(ValueError):
+    pass
+
+
+def without_luck(value: Value) -> Value:
+    return (value[0], value[1], with_luck(value[2], 0)) if value[2].luck else value
+
+
+def is_lucks(moves: Sequence[Move]) -> bool:
+    return bool(moves) and moves[0].chance is not None
+
+
+def moves_so_far(made: Sequence[Move]) -> str:
+    shown = ", ".join(repr(move._replace(chance=None)) for move in made[-_MOST_MOVES_SHOWN:])
+    left_out = f"{len(made) - _MOST_MOVES_SHOWN:,} and then " * (len(made) > _MOST_MOVES_SHOWN)
+    return f"The moves so far: {left_out}{shown or 'none'}"

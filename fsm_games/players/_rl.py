@@ -1,0 +1,25 @@
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ..analysis._moves import Move
+from ._game import Game, rules_of
+
+
+def to_pettingzoo(
+    game: Game[Any],
+    *,
+    actions: Iterable[Move],
+    observe: Callable[[Any], Any],
+    observation_space: Any,
+) -> Any:
+    """Return the game as a PettingZoo AEC environment, with action masks. It needs the `rl` extra.
+
+    `actions` lists every move that a seat can have, and `observe` turns a view into an array of
+    `observation_space`. The scores are the rewards, at the end.
+    """
+    try:
+        from ._environment import Environment
+    except ModuleNotFoundError as error:
+        advice = "install fsm-games with its `rl` extra (or just: pip install pettingzoo)"
+        raise ModuleNotFoundError(f"to_pettingzoo needs {error.name}; {advice}") from None
+    return Environment(rules_of(game), list(actions), observe, observation_space)
