@@ -2,6 +2,7 @@ import argparse
 import io
 import json
 import os
+import random
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +17,7 @@ from .._files.writer import dump_table
 from .._table.frozen import frozen
 from .._table.names import hint
 from .._table.problems import Remark
+from .balance import simulate_target, solve_target
 from .check import check
 from .explore import explore
 from .output import UserError, complain
@@ -65,7 +67,7 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fsm-games",
-        description="Check, convert, draw, walk and explore tables, and play the games.",
+        description="Check, convert, draw, walk, explore and solve tables, and play the games.",
     )
     parser.add_argument("--version", action="version", version=f"fsm-games {version('fsm-games')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -130,6 +132,25 @@ def _parser() -> argparse.ArgumentParser:
         command=lambda options: explore(_target(options), options.limit, options.dt)
     )
 
+    about_score = "an expression on the data at the end, as in gold or in_state(won)"
+    command = add("simulate", "play random choices, and give the endings, lengths and score")
+    command.add_argument(
+        "--games", type=int, metavar="N", default=1000, help="default: %(default)s"
+    )
+    command.add_argument("--seed", type=int, metavar="N", help="the same seed, the same games")
+    command.add_argument("--score", metavar="EXPR", help=about_score)
+    command.add_argument("--report", metavar="FILE", type=Path, help="ends in .html or .png")
+    command.set_defaults(command=_simulate)
+
+    command = add("solve", "give the value of best play, and the best choices from the start")
+    command.add_argument("--score", metavar="EXPR", required=True, help=about_score)
+    command.add_argument(
+        "--limit", type=int, default=200_000, help="snapshots (default: %(default)s)"
+    )
+    command.set_defaults(
+        command=lambda options: solve_target(_target(options), options.score, options.limit)
+    )
+
     command = commands.add_parser("play", help="play a game", description="play a game")
     command.add_argument("game", metavar="GAME", help=", ".join(installed(GAMES)))
     command.add_argument(
@@ -175,6 +196,11 @@ def _target(options: argparse.Namespace, must_run: bool = True) -> Target:
 def _check(options: argparse.Namespace) -> int:
     ignored = Remark.KINDS if options.errors_only else options.ignore
     return check(options.target, _file_options(options), ignored)
+
+
+def _simulate(options: argparse.Namespace) -> int:
+    seed = random.randrange(10**9) if options.seed is None else options.seed
+    return simulate_target(_target(options), options.games, seed, options.score, options.report)
 
 
 def _convert(options: argparse.Namespace) -> int:

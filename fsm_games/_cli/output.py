@@ -26,7 +26,7 @@ def counting() -> Iterator[Callable[[str], object] | bool]:
         return
     from rich.console import Console
 
-    with Console(stderr=True, markup=False).status("exploring") as status:
+    with Console(stderr=True, markup=False).status("working") as status:
         yield status.update
 
 
