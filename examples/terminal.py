@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rich.console import Console
+
+from fsm_games import Actor
 
 # No markup, so that what players type is shown as they typed it.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -45,6 +47,10 @@ def showable(fancy: str, plain: str) -> str:
     return fancy if can_show else plain
 
 
-def require(fault: str | None) -> None:
-    if fault:
-        raise BadEntry(fault)
+def send(game: Actor[Any], trigger: str, payload: object = None) -> None:
+    """Make a player's move, or raise `BadEntry` with the table's own reason for refusing it."""
+    if trigger not in game.triggers:
+        raise BadEntry(f"Not now. Type {' or '.join(map(str, game.triggers))}.")
+    if reason := game.why_not(trigger, payload):
+        raise BadEntry(reason)
+    game.send(trigger, payload)

@@ -9,7 +9,7 @@ from rich.text import Text
 from fsm_games import Actor, Snapshot
 
 from .. import session
-from ..terminal import BadEntry, ask, choose, console, require, showable
+from ..terminal import BadEntry, ask, choose, console, send, showable
 from .cards import Card, Deck, shuffled
 from .chart import show_odds
 from .hand import Dealer, Hand
@@ -56,9 +56,7 @@ class Screen:
 
     def ask_names(self) -> None:
         def accept(line: str) -> None:
-            names = tuple(name.strip() for name in line.split(","))
-            require(self.game.data.fault_in_names(names))
-            self.game.send("seat", names)
+            send(self.game, "seat", tuple(name.strip() for name in line.split(",")))
 
         ask("Who is playing? Separate names with commas:", accept)
 
@@ -66,9 +64,7 @@ class Screen:
         def accept(line: str) -> None:
             if not re.fullmatch(r"\d{1,20}|\d{1,3}(,\d{3}){1,6}", line):
                 raise BadEntry("A bet is a whole number above zero, such as 10000.")
-            amount = int(line.replace(",", ""))
-            require(self.game.data.fault_in_bet(amount))
-            self.game.send("bet", amount)
+            send(self.game, "bet", int(line.replace(",", "")))
 
         ask(f"How much does {self.game.data.bettor.name} bet?", accept)
 

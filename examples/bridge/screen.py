@@ -1,16 +1,18 @@
 """The bridge race in a terminal."""
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from random import Random
 
 from rich.text import Text
 
-from fsm_games import Actor
+from fsm_games import Actor, Snapshot
+from fsm_games.analysis import Move
 
 from .. import session
-from ..terminal import ask, choose, console, require, showable
+from ..terminal import ask, choose, console, send, showable
 from . import bots
 from .board import MOST_CHARACTERS, Board, MapError, parse_map
 from .rules import BRIDGE, Player, Race
@@ -27,6 +29,9 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--map", type=Path, metavar="FILE", default=BUNDLED_MAP, help="the board")
     parser.add_argument("--players", type=int, metavar="N", help="people (2 to 4 seats in all)")
     parser.add_argument("--bots", type=int, metavar="N", help="bots")
+    parser.add_argument(
+        "--bot-level", choices=["simple", "search"], default="simple", help="how bots choose"
+    )
     parser.add_argument(
         "--tools", choices=["landing", "passing"], default="landing", help="when a tool counts"
     )
@@ -45,7 +50,8 @@ def main(argv: list[str]) -> None:
     console.rule(Text("The bridge race", "bold"))
     console.print(LEGEND, style="dim")
     show_race(game.data)
-    turns = {"choosing": partial(choose_move, game), "walking": partial(walk, game)}
+    bot = bots.chooser(game.data, options.bot_level)
+    turns = {"choosing": partial(choose_move, game, bot), "walking": partial(walk, game, bot)}
     session.play(BRIDGE, game, turns, options)
     winners = game.data.winners()
     verb = "wins" if len(winners) == 1 else "share the win"
@@ -89,10 +95,10 @@ def count_seats(people: int | None, robots: int | None) -> tuple[int, int]:
     return people, robots
 
 
-def choose_move(game: Actor[Race]) -> None:
+def choose_move(game: Actor[Race], bot: Callable[[Snapshot[Race]], Move]) -> None:
     race, name = game.data, game.data.player.name
     if race.player.is_bot:
-        choice = "rest" if bots.wants_rest(race) else "roll"
+        choice = "rest" if bot(game.snapshot()) == bots.REST else "roll"
     else:
         choice = choose(f"{name}: [r]oll or re[s]t?", CHOICES)
     if choice == "rest":
@@ -111,20 +117,15 @@ def choose_move(game: Actor[Race]) -> None:
         show_race(game.data)
 
 
-def walk(game: Actor[Race]) -> None:
+def walk(game: Actor[Race], bot: Callable[[Snapshot[Race]], Move]) -> None:
     race, name = game.data, game.data.player.name
-
-    def accept(line: str) -> str:
-        route = line.replace(" ", "")
-        require(race.fault_in_route(route))
-        return route
-
     if race.player.is_bot:
-        route = bots.route(race)
+        route = bot(game.snapshot()).payload
         console.print(f"{name} walks {route}.")
+        game.send("walk", route)
     else:
-        route = ask(f"{name}: your route, {race.steps} of U, D, L and R:", accept)
-    game.send("walk", route)
+        prompt = f"{name}: your route, {race.steps} of U, D, L and R:"
+        ask(prompt, lambda line: send(game, "walk", line.replace(" ", "")))
     show_race(game.data)
 
 

@@ -8,7 +8,7 @@ from rich.text import Text
 from fsm_games import Actor, Snapshot
 
 from .. import session
-from ..terminal import BadEntry, ask, console, require, showable
+from ..terminal import BadEntry, ask, console, send, showable
 from .rules import CHESS, Game, Rules
 
 HELP = "Commands: start, move b2 b3 (or move Nf3, or move e7 e8 knight), status, undo, end"
@@ -47,24 +47,19 @@ class Match:
             case "status", "":
                 console.print(scores(game.data))
                 return
+            case "undo", "" if not self.earlier:
+                raise BadEntry("There is no move to take back.")
             case "undo", "":
-                require(None if self.earlier else "There is no move to take back.")
                 game.restore(self.earlier.pop())
             case ("start" | "end") as trigger, "":
-                self.require_open(trigger)
-                game.send(trigger)
+                send(game, trigger)
             case "move", _:
-                self.require_open("move")
-                require(game.data.fault_in_move(move))
-                self.earlier.append(game.snapshot())
-                game.send("move", move)
+                before = game.snapshot()
+                send(game, "move", move)
+                self.earlier.append(before)
             case _:
                 raise BadEntry(HELP)
         show_board(game.data)
-
-    def require_open(self, trigger: str) -> None:
-        if trigger not in self.game.triggers:
-            raise BadEntry(f"Not now. Type {' or '.join(map(str, self.game.triggers))}.")
 
 
 def show_board(game: Game) -> None:

@@ -187,3 +187,11 @@ def test_bridges_are_worth_their_cards_on_the_bundled_map(cli):
     share = bots.bridge_takers_share(RIVER, False, seat=1, games=300, seed=1)
     assert share.mean - 3 * share.stderr > 0.5
     assert cli("play", "bridge", "--simulate", 20).out.count("±") == 2
+
+
+def test_the_search_bot_plays_a_whole_race_and_cannot_see_the_dice_to_come(cli, tmp_path):
+    (tmp_path / "short.map").write_text("S R\nC L R\nP L R\nC L R\nC L R\nC L R\nC L R\nE\n")
+    options = "--bots", 2, "--players", 0, "--bot-level", "search", "--map", "short.map"
+    assert " points." in cli("play", "bridge", *options).out
+    one, other = (BRIDGE.initial(Race(RIVER, (Player("a"), Player("b")), seed=n)) for n in (1, 2))
+    assert bots.view(one, 0) == bots.view(other, 0)
