@@ -7,7 +7,19 @@ from pathlib import Path
 
 from fsm_games import TableWarning
 
-from . import action, events, expressions, footprint, frames, pig, saves, search, shapes, sprites
+from . import (
+    action,
+    bots,
+    events,
+    expressions,
+    footprint,
+    frames,
+    pig,
+    saves,
+    search,
+    shapes,
+    sprites,
+)
 from .chart import draw_chart
 from .timing import Figure, race, ratio
 
@@ -21,9 +33,13 @@ def main() -> None:
     parser.add_argument(
         "--pig", type=int, metavar="GOAL", help="only solve Pig; to 100 takes minutes"
     )
+    parser.add_argument("--liars", type=int, metavar="GAMES", help="only play liar's dice")
     options = parser.parse_args()
     warnings.simplefilter("ignore", TableWarning)
     rounds = options.rounds
+    if options.liars:
+        print_figures(bots.strength(options.liars))
+        return
     if options.pig:
         print_figures(pig.figures(options.pig))
         return
@@ -97,6 +113,7 @@ def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> It
         times = race(search.contenders(on_tuples), rounds, check=1)
         work = f"`explore` on {data}: cost, against a hand-written search"
         yield ratio(work, times[search.EXPLORE] / times[search.BY_HAND])
+    yield from bots.figures(rounds)
     yield from footprint.actor_sizes()
     yield footprint.import_time(rounds // 2 + 1)
     yield from footprint.growth(rounds // 20 + 1)

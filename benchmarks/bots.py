@@ -1,0 +1,104 @@
+"""The search bot: its speed beside OpenSpiel's, and its strength at liar's dice."""
+
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from random import Random
+from typing import NamedTuple
+
+import numpy
+import pyspiel
+from open_spiel.python.algorithms import mcts
+from open_spiel.python.games import tic_tac_toe  # noqa: F401 (importing registers it)
+
+from fsm_games import Machine, Row, State, Table, always
+from fsm_games.analysis import Move
+from fsm_games.players import Game, random_bot, search_bot
+from fsm_games_examples.liars_dice import bots as liars
+
+from .timing import Contender, Figure, race, ratio
+
+SIMULATIONS = 1000
+LINES = (0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)
+MARKS = [Move("mark", cell) for cell in range(9)]
+
+
+class Grid(NamedTuple):
+    cells: str = "........."
+    turn: int = 0
+
+    def mark(self, cell: int) -> "Grid":
+        return Grid(self.cells[:cell] + "XO"[self.turn] + self.cells[cell + 1 :], 1 - self.turn)
+
+    def has_a_line(self) -> bool:
+        cells = self.cells
+        for a, b, c in LINES:  # noqa: SIM110 (a generator would double the cost)
+            if cells[a] == cells[b] == cells[c] != ".":
+                return True
+        return False
+
+    def is_full(self) -> bool:
+        return "." not in self.cells
+
+
+NOUGHTS = Machine(
+    Table(
+        ["playing", State("won", final=True), State("drawn", final=True)],
+        [
+            Row("mark", "playing", None, update="mark"),
+            Row(always(), "playing", "won", conditions="has_a_line"),
+            Row(always(), "playing", "drawn", conditions="is_full"),
+        ],
+    ),
+    Grid,
+)
+
+
+def ours() -> Contender:
+    game = Game(
+        NOUGHTS,
+        start := NOUGHTS.initial(Grid()),
+        lambda now: [move for move, cell in zip(MARKS, now.data.cells, strict=True) if cell == "."],
+        turn=lambda now: now.data.turn,
+        scores=lambda end: (0, 0) if end.is_in("drawn") else (1, -1) if end.data.turn else (-1, 1),
+    )
+    bot, rng = search_bot(game, simulations=SIMULATIONS), Random(1)
+    return Contender(lambda times: [bot(start, MARKS, rng) for _ in range(times)], lambda: None)
+
+
+def theirs(name: str) -> Contender:
+    game = pyspiel.load_game(name)
+    if name.startswith("python"):
+        luck = numpy.random.RandomState(1)
+        rollouts = mcts.RandomRolloutEvaluator(1, luck)
+        bot = mcts.MCTSBot(game, 2, SIMULATIONS, rollouts, solve=False, random_state=luck)
+    else:
+        bot = pyspiel.MCTSBot(
+            game, pyspiel.RandomRolloutEvaluator(1, 1), 2, SIMULATIONS, 1000, False, 1, False
+        )
+    return Contender(
+        lambda times: [bot.step(game.new_initial_state()) for _ in range(times)], lambda: None
+    )
+
+
+def figures(rounds: int) -> Iterator[Figure]:
+    rivals = {"Python": theirs("python_tic_tac_toe"), "C++": theirs("tic_tac_toe")}
+    times = race({"ours": ours(), **rivals}, rounds // 4 + 1, check=1)
+    for name in rivals:
+        work = f"`search_bot` on noughts and crosses: speed, against OpenSpiel's {name} `MCTSBot`"
+        yield ratio(work, times[name] / times["ours"])
+
+
+def strength(games: int) -> Iterator[Figure]:
+    game = liars.game_for((5, 5))
+    with ProcessPoolExecutor() as pool:
+        for name, rival in (
+            ("random play", random_bot),
+            ("the rule of thumb", liars.rule_of_thumb),
+        ):
+            share = game.match(
+                [liars.searching(game), rival], games=games, seed=1, executor=pool
+            ).by_bot[0]
+            yield (
+                f"Liar's dice, {games} games against {name}: won",
+                f"{share.mean:.1%} ± {share.stderr:.1%}",
+            )
