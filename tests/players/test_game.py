@@ -152,9 +152,9 @@ def test_pettingzoos_own_tests_pass():
 
     api_test(env(), num_cycles=200), seed_test(env)
     (game := env()).reset(seed=1)
-    assert list(game.observe("player_0")["action_mask"]) == [1, 0]
+    assert list(game.observe("player_0")["action_mask"]) == [1, 1]
     with pytest.raises(ValueError, match="not legal"):
-        game.step(1)
+        game.step(2)
     while not game.terminations["player_0"]:
         game.step(0)
     assert sorted(game.rewards.values()) == [0, 0, 1]

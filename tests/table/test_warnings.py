@@ -59,13 +59,13 @@ def test_a_machine_issues_the_warnings_at_the_callers_line():
 
 @pytest.mark.usefixtures("low_limits")
 @given(machines())
-@mock.patch("fsm_games.analysis._draws.MOST_OUTCOMES_OF_A_MOVE", 50)
 def test_a_warning_is_never_wrong(machine):
     def moves(snapshot):
         return [Move(name) for name in "abc" if name not in snapshot.held] + [Move(tick(), 1)]
 
     try:
-        graph = explore(machine, machine.initial(Counter(), seed=1), moves, limit=400)
+        with mock.patch("fsm_games.analysis._draws.MOST_OUTCOMES_OF_A_MOVE", 50):
+            graph = explore(machine, machine.initial(Counter(), seed=1), moves, limit=400)
     except MachineError:
         return
     for warning in machine.table.warnings:
