@@ -46,15 +46,16 @@ Events = tuple[tuple[str, Any], ...]  # triggers with their payloads, oldest fir
 
 
 class Lapse(NamedTuple):
-    """A timer that has run out, and whose length was in the data."""
+    """A timer that has run out, if its length was in the data or its row raised."""
 
     state: str
     trigger: str
     length: int
+    error: str = ""
 
 
 class Lapses(tuple[Lapse, ...]):
-    """They matter only to an edited table, so they do not tell two snapshots apart."""
+    """They change nothing until a load, so they do not tell two snapshots apart."""
 
     __slots__ = ()
 
@@ -95,10 +96,14 @@ def with_timers(memory: Memory, timers: tuple[Timer, ...]) -> Memory:
     return _new(Memory, (timers, *memory[1:]))
 
 
-def without_first_timer(memory: Memory) -> Memory:
-    _, row, state, trigger, length, _ = memory.timers[0]
-    if row != COOLDOWN and length_from_data(trigger):
-        memory = with_lapse(memory, state, trigger, Lapse(state, trigger, length))
+def without_first_timer(memory: Memory, error: BaseException | None = None) -> Memory:
+    _, _, state, trigger, length, _ = timer = memory.timers[0]
+    if is_timeout(timer):
+        fault = "" if error is None else f"{type(error).__name__}: {error}"
+        if fault or length_from_data(trigger):
+            memory = with_lapse(memory, state, trigger, Lapse(state, trigger, length, fault))
+        elif memory.lapses:
+            memory = with_lapse(memory, state, trigger, None)
     return with_timers(memory, memory.timers[1:])
 
 

@@ -98,6 +98,8 @@ def _describe(
                 "spent_ps": timer and timer.length - timer.due,
             }
             last = timer or lapses.get((fresh.state, fresh.trigger))
+            if not timer and isinstance(last, Lapse) and last.error:
+                described["error"] = last.error
             if last and fresh.length < 0:
                 described["length_ps"] = last.length
             document["timers"].append(described)
@@ -159,8 +161,13 @@ class Fitter:
     """Fits one document to a table that may have been edited since."""
 
     def __init__(
-        self, planner: Planner, renamed: Mapping[str, str], luck: NewLuck | None = None
+        self,
+        planner: Planner,
+        renamed: Mapping[str, str],
+        luck: NewLuck | None = None,
+        tries_again: bool = True,
     ) -> None:
+        self._tries_again = tries_again  # a timeout whose row raised
         self._new_luck = luck or (lambda: seeded(None))
         self._planner = planner
         self._program = planner.program
@@ -332,8 +339,11 @@ class Fitter:
             timer = self._started(new)
         if timer is not None and spent is None and length is not None:
             spent = length  # it had run out, so at least its old length was spent
-            if spent >= timer.length:
-                self._lapses += [Lapse(new.state, new.trigger, spent)] * (new.length < 0)
+            error = old.get("error", "")
+            if spent >= timer.length and not (error and self._tries_again):
+                self._lapses += [Lapse(new.state, new.trigger, spent, error)] * bool(
+                    error or new.length < 0
+                )
                 return None
         return timer and timer._replace(due=max(0, timer.length - (spent or 0)))
 

@@ -6,6 +6,7 @@ from .._table.chart import Transition
 from .._table.forms import ALWAYS
 from .buffers import buffer_timer, buffered, holder_of, with_buffered
 from .limits import MAX_ALWAYS_ROUNDS, MAX_HELD_EVENTS, WATCHED_ROUNDS, runaway
+from .memory import without_first_timer
 from .microsteps import Microstep
 from .outcome import DEFERRED, FIRED, REFUSED, Outcome
 from .run import Plan, Run, Value
@@ -30,7 +31,10 @@ def roll_back(run: Run, plan: Plan, payload: Any, before: Value, error: BaseExce
     run.configuration, run.data, run.memory = before
     # An event that failed is used up. One that Ctrl-C cut short gets another turn.
     if plan.use_up is not None and isinstance(error, Exception):
-        run.memory = plan.use_up(run.memory)
+        is_a_timer = plan.use_up is without_first_timer
+        run.memory = (
+            without_first_timer(run.memory, error) if is_a_timer else plan.use_up(run.memory)
+        )
     if run.listeners is not None:
         run.loop.report(run, plan, payload, REFUSED, (), error)
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from .._core.errors import EngineError
 from .._core.graph import Copier
 from .._core.kept import Kept, as_data
-from .._core.memory import BLANK, Memory, rebased
+from .._core.memory import BLANK, Memory, rebased, to_picoseconds
 from .._core.options import Judge, Option
 from .._core.outcome import QUEUED, REFUSED, Outcome
 from .._core.pace import Pace, checked_speed
@@ -18,7 +18,7 @@ from .._core.step import transact
 from .._core.triggers import find_event, find_plan, raise_if_invalid
 from .._table.names import Name
 from .._table.parts import Data
-from .clock import pass_time_alone, tick
+from .clock import catch_up, pass_time_alone, tick
 from .listeners import NOBODY, set_listeners, with_listener
 from .loop import Loop
 from .moves import refresh, restore
@@ -70,7 +70,8 @@ class Actor(Located[Data]):
         if run.loop.is_inside_a_step():
             run.loop.open_backlog().add(run, *find_event(run.configuration, trigger, payload))
             return QUEUED
-        return self._present().loop.serve(self, _find_plan_and_transact, run, trigger, payload)
+        refresh(run, self)
+        return run.loop.serve(self, _find_plan_and_transact, run, trigger, payload)
 
     def tick(self, dt: float) -> None:
         """Pass `dt` seconds of game time: fire the timers that fall due, then the `tick()` rows."""
@@ -80,10 +81,22 @@ class Actor(Located[Data]):
             raise EngineError("this actor is in a World and shares its clock; call world.tick(dt)")
         tick(loop, self, dt, lambda end: pass_time_alone(run, end, dt))
 
+    def catch_up(self, seconds: float) -> None:
+        """Pass time for this actor alone, in a world too: the time for which a server was down.
+
+        Only timers fire. It stops at the first state with a `task`, whose timeouts start afresh.
+        """
+        length, run = to_picoseconds(seconds), self._present()
+        run.loop.require_outside_a_step("time cannot pass")
+        run.loop.do(self, lambda: catch_up(run, length))
+
     @property
     def data(self) -> Data:
         """The data as it is now."""
-        return self._run.data  # type: ignore[no-any-return]
+        run = self._run
+        if run.loop.driver is not None:
+            run.loop.tell_the_time()
+        return run.data  # type: ignore[no-any-return]
 
     @property
     def id(self) -> int | None:
@@ -149,7 +162,7 @@ class Actor(Located[Data]):
         else:
             loop.do(self, lambda: restore(run, snapshot))
 
-    def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
+    def listen(self, listener: Callable[[Step[Data]], object]) -> Callable[[], None]:
         """Call `listener` with a `Step` after each step. Returns a function that stops it."""
         run = self._run
         return with_listener(
@@ -159,6 +172,8 @@ class Actor(Located[Data]):
     def _present(self) -> LiveRun:
         """Its run, brought up to date."""
         run = self._run
+        if run.loop.driver is not None:
+            run.loop.tell_the_time()
         if run.loop.has_attached:
             refresh(run, self)
         return run
@@ -173,7 +188,8 @@ class Actor(Located[Data]):
 
     @property
     def _memory(self) -> Memory:  # type: ignore[override]
-        return rebased(self._present().memory, -self._run.now)
+        run = self._present()
+        return rebased(run.memory, -run.now)
 
     # A copy stands alone and has no listeners, unless its whole world is copied. It is made empty
     # and then filled, since its data may lead back to it.
@@ -251,7 +267,7 @@ def enter_initial_states(actor: Actor[Any]) -> None:
             loop.open_backlog().forget(run, mark)
             if is_nested or not isinstance(error, Exception):
                 raise
-            loop.open_backlog().errors.append(error)
+            loop.open_backlog().add_error(run, error)
 
     if is_nested := loop.is_inside_a_step():
         enter()

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._core.buffers import buffered, trigger_of, without_buffered
+from .._core.errors import add_note
 from .._core.limits import WATCHED_ROUNDS, runaway
 from .._core.members import MISSING
 from .._core.memory import Memory
@@ -37,7 +38,7 @@ class Backlog:
         self.waiting: deque[Job] = deque()
         self._current: Job | None = None
         self.stepping: Run | None = None
-        self.errors: list[Exception] = []
+        self.errors: list[tuple[Any, Exception]] = []  # each with its actor, if it has one
         self.undo: dict[Run, list[tuple[Any, str, Any]]] = {}  # what its updates have overwritten
         self.when_idle: list[Callable[[], object]] = []
 
@@ -90,7 +91,16 @@ class Backlog:
 
     def fail(self, run: Run | None, error: Exception, mark: int = 0) -> None:
         self.forget(run, mark)
-        self.errors.append(error)
+        self.add_error(run, error)
+
+    def add_error(self, run: Run | None, error: Exception) -> None:
+        name_the_actor(error, run)
+        self.errors.append((run and run.actor, error))
+
+    def hand_errors_to(self, errors: list[tuple[Any, Exception]]) -> None:
+        """They are no longer raised from the call."""
+        errors += self.errors
+        self.errors.clear()
 
     def forget(self, run: Run | None, mark: int) -> None:
         """Drop what a failed step queued for its own run, since the queue was `mark` long."""
@@ -122,7 +132,7 @@ class Backlog:
             if count > allowed:
                 self.drop()
                 what = f"more than {allowed:,} events were queued from one step"
-                self.errors.append(runaway(what, latest))
+                self.add_error(run, runaway(what, latest))
             else:
                 waiting.popleft()
                 self._do(run, trigger, payload)
@@ -153,6 +163,11 @@ class Backlog:
                 run.memory = memory._replace(held=memory.released + memory.held, released=())
                 run.configuration = run.configuration.unsettled()
                 replaced(run)
+
+
+def name_the_actor(error: BaseException, run: Run | None) -> None:
+    if (number := getattr(run, "id", None)) is not None:
+        add_note(error, f"In actor {number}")
 
 
 def _without_first_released(memory: Memory) -> Memory:

@@ -5,10 +5,21 @@ from collections.abc import Callable
 from .._core.buffers import buffered
 from .._core.errors import EngineError
 from .._core.limits import MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
-from .._core.memory import BUFFER, PICOSECONDS, SLACK, rebased, to_picoseconds
+from .._core.memory import (
+    BUFFER,
+    PICOSECONDS,
+    SLACK,
+    first_due,
+    is_timeout,
+    rebased,
+    to_picoseconds,
+    with_timers,
+)
+from .._core.pace import Pace
 from .._core.run import Plan
 from .._table.chart import Transition
 from .._table.forms import TICK
+from .listeners import replaced
 from .loop import Loop
 from .moves import try_to_follow
 from .runs import Attached, LiveRun
@@ -37,6 +48,43 @@ def pass_time_alone(run: LiveRun, end: int, dt: float | None) -> None:
     loop.now = end
     if dt is not None:
         take_frame(run, run.configuration.plan(TICK), dt)
+
+
+def catch_up(run: LiveRun, length: int) -> None:
+    """Move one run's own clock on, while its loop's stands still."""
+    loop, speed = run.loop, 1 if run.pace is None else run.pace.speed
+    target = Pace(speed, 0, run.now).own_time(length)
+    if run.configuration.is_unsettled:
+        loop.open_backlog().settle(run)
+        loop.drain()
+    if target > run.now and (busy := _states_with_tasks(run)):
+        _restart_timeouts(run, busy)
+    count, latest = 0, list[Transition]()
+    while run.loop is loop and run.now <= target and not _states_with_tasks(run):
+        due = first_due(run.memory)
+        is_due = bool(speed) and due is not None and due <= target + SLACK
+        run.pace = Pace(speed, loop.now, max(run.now, min(due or 0, target)) if is_due else target)
+        if not is_due or not fire_timer(run, loop.now, count := count + 1, latest):
+            break
+    run.loop.retime(run)
+
+
+def _states_with_tasks(run: LiveRun) -> set[str]:
+    program = run.configuration.planner.program
+    states = program.open_states(run.configuration.leaves, ()) if program.has_tasks else ()
+    return {node.key for node in states if node.state.task}
+
+
+def _restart_timeouts(run: LiveRun, states: set[str]) -> None:
+    """A task that was cut off begins again, so it gets its whole time."""
+    timers = run.memory.timers
+    fresh = [
+        t._replace(due=run.now + t.length) if t.state in states and is_timeout(t) else t
+        for t in timers
+    ]
+    if tuple(fresh) != timers:
+        run.memory = with_timers(run.memory, tuple(sorted(fresh)))
+        replaced(run, keeps_tasks=True)
 
 
 def take_frame(run: LiveRun, plan: Plan | None, dt: float) -> None:
@@ -71,7 +119,7 @@ def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> 
     if count > MAX_TIMEOUTS_IN_A_TICK:
         run.memory = rebased(run.memory, end - loop.now)
         what = f"more than {MAX_TIMEOUTS_IN_A_TICK:,} timeouts fell due in one tick"
-        backlog.errors.append(runaway(what, latest))
+        backlog.add_error(run, runaway(what, latest))
         return False
     loop.now = max(loop.now, min(run.due or 0, end))
     if timer.first_row == BUFFER:  # its last chance

@@ -110,6 +110,7 @@ class Crowd(Loop):
 
     def refresh_all(self) -> None:
         """Before a question about the whole world."""
+        self.tell_the_time()
         if self._attached and not self.is_inside_a_step():
             self.do(self.world, self.follow_attributes)
 
@@ -299,7 +300,8 @@ class Crowd(Loop):
                 return
         configuration = run.configuration
         plan = configuration.plan(TICK)
-        if not (run.listeners or run.pace or configuration.planner.program.buffers):
+        is_scaled = run.pace is not None and run.pace.speed != 1
+        if not (run.listeners or is_scaled or configuration.planner.program.buffers):
             run.tick_guard = configuration.tick_guard  # until a step or a listener clears it
         plan = (is_judged and plan.after_tick_guard) or plan
         take_frame(run, plan if configuration.ticks else None, dt)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import CoroutineType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._core.outcome import DEFERRED, FIRED, Outcome
 from .._core.run import Fired, Plan
+from .._core.signatures import suspension_fault
 from .._table.forms import ALWAYS
 from .idle_tasks import warn_of_idle_tasks
 from .runs import LiveRun, Member
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 Listeners = tuple[Callable[[Step], object], ...]
 NOBODY: Listeners = ()
+_ADVICE = "let a plain listener put the step in an asyncio.Queue, or start a task"
 
 
 class Watcher(NamedTuple):
@@ -48,20 +51,20 @@ def report(
     if trigger and (trigger is not ALWAYS or fired or error or run.memory.released):
         if listeners:
             step = step_of(run, trigger, payload, outcome, fired, error, plan.task_state)
-            _publish(loop, listeners, step)
+            _publish(run, listeners, step)
         for watcher in loop.watchers:
             watcher.note(run, trigger, payload, outcome if error is None else error, fired)
     if loop.driver is None and run.configuration.planner.program.has_tasks:
         warn_of_idle_tasks(run, is_starting=not trigger)
 
 
-def replaced(run: LiveRun, by: Snapshot[Any] | None = None) -> None:
+def replaced(run: LiveRun, by: Snapshot[Any] | None = None, keeps_tasks: bool = False) -> None:
     """A run has become something else, with no step."""
     loop = run.loop
     listeners = (run.listeners or NOBODY) + loop.listeners
-    changed(run, None)
+    changed(run, () if keeps_tasks else None)
     if listeners:
-        _publish(loop, listeners, step_of(run, RESTORE, by or snapshot_of(run), FIRED))
+        _publish(run, listeners, step_of(run, RESTORE, by or snapshot_of(run), FIRED))
     for watcher in loop.watchers:
         watcher.note(run, RESTORE, None, FIRED, ())
 
@@ -73,12 +76,12 @@ def changed(run: LiveRun, fired: Fired | None) -> None:
         loop.driver.notice(run, fired, None)
 
 
-def _publish(loop: Loop, listeners: Listeners, step: Step) -> None:
+def _publish(run: LiveRun, listeners: Listeners, step: Step) -> None:
     for listener in listeners:
         try:
             listener(step)
         except Exception as raised:  # the step stands, and the caller hears of this after it
-            loop.open_backlog().errors.append(raised)
+            run.loop.open_backlog().add_error(run, raised)
 
 
 def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
@@ -96,9 +99,13 @@ def with_listener(
     put: Callable[[Listeners], None],
 ) -> Callable[[], None]:
     """Add a listener to a tuple that is kept elsewhere, and return the function that removes it."""
+    if fault := suspension_fault(listener):
+        raise TypeError(f"the listener {fault}; {_ADVICE}")
 
     def hear(step: Step) -> None:  # its own object, since one function may listen twice
-        listener(step)
+        if type(answer := listener(step)) is CoroutineType:
+            answer.close()
+            raise TypeError(f"the listener returned a coroutine, which nothing awaits; {_ADVICE}")
 
     put((*get(), hear))
     return lambda: put(tuple([each for each in get() if each is not hear]))

@@ -24,6 +24,7 @@ class Driver(NamedTuple):
     catch_up: Callable[[], None]
     # It hears of a step and its payload, or with None, that a run came, went or was replaced.
     notice: Callable[[Any, Fired | None, Any], None]
+    thread: int
 
 
 class Loop(Host):
@@ -85,8 +86,8 @@ class Loop(Host):
             try:
                 function()
             except Exception as error:
-                backlog.errors.append(error)
-        return first_of(backlog.errors) if backlog.errors else None
+                backlog.add_error(None, error)
+        return first_of([error for _, error in backlog.errors]) if backlog.errors else None
 
     def rest(self) -> None:
         self.backlog = self.serving = None
@@ -106,6 +107,11 @@ class Loop(Host):
     def get_ready(self) -> None:
         """Before a change that needs no queue: refuse a second thread, and mind the wall clock."""
         if not self.is_inside_a_step() and self.driver is not None:
+            self.driver.catch_up()
+
+    def tell_the_time(self) -> None:
+        """Before an answer. Another thread may look, but it is not its place to fire timers."""
+        if self.driver is not None and self.driver.thread == get_ident():
             self.driver.catch_up()
 
     def require_outside_a_step(self, what: str) -> None:

@@ -31,7 +31,7 @@ def try_to_follow(run: Attached) -> bool:
         if run.is_behind:
             _follow(run)
     except Exception as error:
-        run.loop.open_backlog().errors.append(error)
+        run.loop.open_backlog().add_error(run, error)
         return False
     return True
 

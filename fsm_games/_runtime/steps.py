@@ -1,17 +1,18 @@
 """A step, as a listener hears of it."""
 
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from .._core.memory import PICOSECONDS
 from .._core.outcome import Outcome
 from .._core.run import Fired, Run
 from .._table.names import Name, key_of, printable
+from .._table.parts import Data
 from .snapshot import Snapshot, snapshot_of
 
 RESTORE = "restore()"
 
 
-class _StepFields(NamedTuple):
+class _StepFields(NamedTuple, Generic[Data]):
     trigger: Name
     payload: Any
     outcome: Outcome
@@ -19,11 +20,11 @@ class _StepFields(NamedTuple):
     left: tuple[Name, ...]
     entered: tuple[Name, ...]
     time: float
-    snapshot: Snapshot[Any]  # after the step
+    snapshot: Snapshot[Data]  # after the step
     error: str | None  # what was raised, if the step was rolled back
 
 
-class Step(_StepFields):
+class Step(_StepFields[Data]):
     """One transaction, with the `always()` rows that followed it. It prints as one line.
 
     It is a named tuple of `trigger`, `payload`, `outcome`, `rows`, `left`, `entered`, `time`,

@@ -17,6 +17,7 @@ from .._core.pace import Pace
 from .._core.payloads import NOTHING, packed
 from .._core.program import Codecs, Program, checked_codecs
 from .._core.run import Configuration, Value
+from .._core.signatures import suspension_fault
 from .._core.triggers import known_event
 from .._table import forms
 from .._table.names import Name, hint, quoted, renaming
@@ -70,6 +71,8 @@ class World(Crowded):
 
     def when_idle(self, function: Callable[[], object]) -> None:
         """Call `function()` when the present send or tick is over, or at once if there is none."""
+        if fault := suspension_fault(function):
+            raise TypeError(f"the function {fault}")
         if self._crowd.is_inside_a_step():
             self._crowd.open_backlog().when_idle.append(function)
         else:
@@ -141,6 +144,7 @@ class World(Crowded):
     @property
     def time(self) -> float:
         """The seconds of game time that have passed."""
+        self._crowd.tell_the_time()
         return self._crowd.now / PICOSECONDS
 
     @property

@@ -91,7 +91,7 @@ class _Player:
         self._recorded_data = saved["data"]
 
     def _loading(self) -> Loading:
-        return Loading(self._version)
+        return Loading(self._version, tries_again=False)
 
     def snapshot(self) -> Snapshot[Any]:
         snapshot = snapshot_of(self._run)

@@ -31,6 +31,7 @@ class SavedTimer(_Strict):
     dest: str | None  # of its first row; it helps to know a timer again after it was retuned
     spent_ps: int | None  # None once it has run out
     length_ps: NonNegativeInt | None = None  # if it was read from the data
+    error: str = ""  # what its row raised, if it did
 
 
 class SavedCooldown(_Strict):

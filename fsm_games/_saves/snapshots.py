@@ -136,7 +136,7 @@ class Saving:
         return document | {"data_type": _type_name(program), "fingerprint": fingerprint(program)}
 
     def _read_nested(self, saved: Any) -> Snapshot[Any]:
-        return Loading(planners=self._planners).nested(saved)
+        return Loading(planners=self._planners, tries_again=False).nested(saved)
 
 
 def refer_within(value: Value) -> Refer:
@@ -168,7 +168,9 @@ class Loading:
         renamed: Mapping[str, str] | None = None,
         planners: Sequence[Planner] = (),
         referents: dict[Mark, Any] | None = None,
+        tries_again: bool = True,
     ) -> None:
+        self._tries_again = tries_again  # a timeout whose row raised; a replay must not
         self._version = version
         self._renamed = renamed or {}
         self._planners = planners  # they win over the search for a nested snapshot's machine
@@ -190,7 +192,7 @@ class Loading:
             make = None if owner is None else lambda _: owner
             return self.data(program, saved_data, self.owner(program, saved, make, ""))
 
-        value = Fitter(planner, self._renamed).value(
+        value = Fitter(planner, self._renamed, None, self._tries_again).value(
             saved,
             data,
             lambda trigger, payload: self.payload(program, trigger, payload, "", next(numbers)),
@@ -303,7 +305,11 @@ class Loading:
             for old, new in self._renamed.items()
             if old not in known.nodes and old not in known.triggers
         }
-        return Snapshot(Loading(self._version, renamed, self._planners).snapshot(planner, saved))
+        return Snapshot(
+            Loading(self._version, renamed, self._planners, None, self._tries_again).snapshot(
+                planner, saved
+            )
+        )
 
     def _find_planner(self, saved: Document) -> Planner:
         def is_named(name: str, key: str) -> bool:

@@ -9,15 +9,18 @@ from typing import Any
 from .._core.call_sites import CallContext
 from .._core.errors import add_note
 from .._core.run import Fired, Run
+from .._runtime.backlog import name_the_actor
+from .._runtime.runs import LiveRun
 from .._table.chart import Node
 from .._table.expressions import Role
 from .._table.forms import FAILED, SUCCEEDED
+from ._block import Block
 
 
 class Visit:
     """One stay of one run in a state that has a task."""
 
-    def __init__(self, run: Run, actor: Any, state: Node, payload: Any) -> None:
+    def __init__(self, run: LiveRun, actor: Any, state: Node, payload: Any) -> None:
         self.run = run
         self.actor = actor
         self.state = state
@@ -55,14 +58,20 @@ class Tasks:
     """`deliver` gets each visit whose task has ended, while its state is active."""
 
     def __init__(
-        self, deliver: Callable[[Visit], object], fail: Callable[[BaseException], object]
+        self,
+        deliver: Callable[[Visit], object],
+        report: Callable[[Any, BaseException], object],
+        block: Block,
     ) -> None:
         self._deliver = deliver
-        self._fail = fail
+        self._report = report
+        self._block = block
         self._visits: dict[Run, dict[Node, Visit]] = {}
         self._unfinished: set[asyncio.Task[None]] = set()
+        # By us. A task's own count of cancellations may be above 0 for reasons of its own.
+        self._cancelled: set[asyncio.Task[None]] = set()
 
-    def follow(self, run: Run, actor: Any, fired: Fired | None, payload: Any) -> None:
+    def follow(self, run: LiveRun, actor: Any, fired: Fired | None, payload: Any) -> None:
         """After a step, or with no `fired`, a replacement. `actor` is None if it has left."""
         program = run.configuration.planner.program
         visits = self._visits.pop(run, {})
@@ -73,7 +82,7 @@ class Tasks:
             if fired is None or state not in staying or state in entered:
                 del visits[state]
                 if visit.task is not None:
-                    visit.task.cancel()
+                    self._cancel(visit.task)
             elif visit.task is None and visit.result is not None:  # it may have been resumed
                 asyncio.get_running_loop().call_soon(self._offer, visit)
         for state in staying:
@@ -81,6 +90,10 @@ class Tasks:
                 visits[state] = self._begin(Visit(run, actor, state, payload))
         if visits:
             self._visits[run] = visits
+
+    def _cancel(self, task: asyncio.Task[None]) -> None:
+        self._cancelled.add(task)
+        task.cancel()
 
     def _begin(self, visit: Visit) -> Visit:
         async def after_the_step() -> None:
@@ -94,14 +107,25 @@ class Tasks:
 
     def _ended(self, visit: Visit, task: asyncio.Task[None]) -> None:
         self._unfinished.discard(task)
-        visit.task = None
-        if not self._is_current(visit):
-            if task.cancelling() and visit.result and visit.result[0] == FAILED:
-                self._fail(visit.result[1])  # its clean-up failed, and no row can hear of that
-            return
-        if task.cancelled():  # not by us: what it waited for was cancelled
-            visit.result = FAILED, RuntimeError(f"the task of {visit.state.place} was cancelled")
-        self._offer(visit)
+        was_cancelled_by_us, visit.task = task in self._cancelled, None
+        self._cancelled.discard(task)
+        trigger, error = visit.result or (None, None)
+        if not task.cancelled() and (fatal := task.exception()):  # it is no Exception
+            self._fail(visit, fatal)
+        elif not self._is_current(visit):
+            if was_cancelled_by_us and trigger == FAILED:
+                self._fail(visit, error)  # its clean-up failed, and no row can hear of that
+        elif task.cancelling() and self._block.is_being_cancelled and _was_cut_short(task, error):
+            visit.result = None  # asyncio is shutting down, which is no failure of the task
+        else:
+            if task.cancelled():  # not by us: what it waited for was cancelled
+                cause = f"the task of {visit.state.place} was cancelled"
+                visit.result = FAILED, RuntimeError(cause)
+            self._offer(visit)
+
+    def _fail(self, visit: Visit, error: Any) -> None:
+        name_the_actor(error, visit.run)
+        self._report(visit.actor, error)
 
     def _offer(self, visit: Visit) -> None:
         if self.is_ready(visit):
@@ -116,9 +140,8 @@ class Tasks:
 
     async def close(self) -> None:
         self._visits.clear()
-        for task in self._unfinished:
-            if not task.cancelling():
-                task.cancel()
+        for task in self._unfinished - self._cancelled:
+            self._cancel(task)
         interruption = None
         while self._unfinished:
             try:
@@ -129,3 +152,9 @@ class Tasks:
                     task.cancel()
         if interruption is not None:
             raise interruption
+
+
+def _was_cut_short(task: asyncio.Task[None], error: object) -> bool:
+    return task.cancelled() or isinstance(
+        getattr(error, "__context__", None), asyncio.CancelledError
+    )

@@ -174,7 +174,8 @@ def test_one_actors_exception_costs_no_other_its_frame_or_its_events():
     with pytest.raises(ZeroDivisionError) as caught:
         world.tick(1)
     assert log == ["heard", "ticked"] and caught.value.__notes__[1:] == [
-        "Also raised: ZeroDivisionError: boom"
+        "In actor 0",
+        "Also raised: ZeroDivisionError: boom",
     ]
 
 
