@@ -15,6 +15,7 @@ from . import (
     footprint,
     frames,
     pig,
+    rooms,
     saves,
     search,
     shapes,
@@ -113,6 +114,7 @@ def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> It
         times = race(search.contenders(on_tuples), rounds, check=1)
         work = f"`explore` on {data}: cost, against a hand-written search"
         yield ratio(work, times[search.EXPLORE] / times[search.BY_HAND])
+    yield from rooms.figures()
     yield from bots.figures(rounds)
     yield from footprint.actor_sizes()
     yield footprint.import_time(rounds // 2 + 1)
