@@ -62,7 +62,9 @@ class Candidate:
         self._context = context = CallContext(
             transition.place, trigger, row, leaf.state.name, is_tick, source
         )
-        self.updates = tuple(map(self._update, row.update))
+        before, after_exits = forms.split_at_exits(row.before)
+        midway = program.bind(after_exits, Role.EFFECT, context) if effects else ()
+        self.updates = (*midway, *map(self._update, row.update))
         found = (program.find_callback(each, Role.GUARD) for each in row.conditions)
         cools_by_it = any(each and each.form and each.reads_elapsed for each in found)
         self._later = context
@@ -75,7 +77,7 @@ class Candidate:
             program.bind(column, Role.EFFECT, its_context) if effects else ()
             for column, its_context in (
                 (row.prepare, context),
-                (row.before, context),
+                (before, context),
                 (row.after, self._later),
             )
         )

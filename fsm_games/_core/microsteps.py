@@ -81,6 +81,7 @@ class Microsteps:
         self.stack_owners = {each.target.parent for each in self._of_kind(Kind.PUSH)}
         self._deep = {each.target for each in self._of_kind(Kind.DEEP_HISTORY)}
         self.remembered = self._deep | {each.target for each in self._of_kind(Kind.HISTORY)}
+        self._with_defaults = {each.target for each in chart.transitions if each.default}
 
     def _of_kind(self, kind: Kind) -> Iterator[Transition]:
         return (each for each in self._chart.transitions if each.kind is kind)
@@ -216,14 +217,16 @@ class Microsteps:
             inside = _children_toward(node, inside)
         default = entry_set(scope, [])
         ways_back = (inside, _children_toward(node, inside))
-        if all(entry_set(scope, targets) == default for targets in ways_back):
+        if node not in self._with_defaults and all(
+            entry_set(scope, targets) == default for targets in ways_back
+        ):
             return ()
         return tuple([state.key for state in inside])
 
     def _targets(self, transition: Transition, history: _History) -> list[Node]:
         kind, target = transition.kind, transition.target
         if kind not in (Kind.HISTORY, Kind.DEEP_HISTORY) or target.key not in history:
-            return [target]
+            return [transition.default or target]
         record = self._chart.leaves_in(history[target.key])
         return record if kind is Kind.DEEP_HISTORY else _children_toward(target, record)
 

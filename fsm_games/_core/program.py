@@ -172,7 +172,7 @@ class Program:
 
     def find_callback(self, declared: object, role: Role) -> Callback | None:
         """None is for `in_state(...)`, which calls nothing."""
-        return self.callbacks.get(callback_key(declared, role))
+        return self.callbacks.get(callback_key(forms.without_after_exits(declared), role))
 
     def pure_callbacks(self, rows: list[Row[Any]]) -> list[Callback]:
         """The guards and the updates of some rows."""

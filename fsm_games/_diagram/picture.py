@@ -156,7 +156,7 @@ def _labels(transitions: list[Transition]) -> list[Label]:
         seen[contest] += 1
         labels.append(
             Label(
-                printable(transition.trigger),
+                printable(transition.trigger) + _default_of(transition),
                 _guard(row),
                 _callbacks((*row.prepare, *row.before, *row.update, *row.after)),
                 row=transition.number,
@@ -165,6 +165,10 @@ def _labels(transitions: list[Transition]) -> list[Label]:
             )
         )
     return labels
+
+
+def _default_of(transition: Transition) -> str:
+    return f" (at first to {printable(transition.default.key)})" if transition.default else ""
 
 
 def _state_lines(node: Node) -> list[Label]:

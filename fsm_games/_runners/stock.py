@@ -153,7 +153,9 @@ class StockRunner(Runner):
         program, chart = self._program, self._program.chart
         engine: Any = self._new_engine()
         rows = [placed.row for placed in chart.rows]
-        has_exits = any(row.update for row in rows) or any(n.state.on_exit for n in chart.states)
+        has_exits = any(row.update or forms.split_at_exits(row.before)[1] for row in rows) or any(
+            n.state.on_exit for n in chart.states
+        )
         has_exits = has_exits or any(each.reads_elapsed for each in program.callbacks.values())
         has_entries = any(node.state.on_enter for node in chart.states) or any(
             forms.length_from_data(row.trigger) for row in rows
@@ -231,14 +233,19 @@ class StockRunner(Runner):
         if is_shared or self._program.chart.root.width > 1:
             conditions.insert(0, _named("is_its_turn", partial(_is_its_turn, transition)))
         unless = [guard for wanted, guard in guards if not wanted]
+        before, after_exits = forms.split_at_exits(row.before)
         effects = {
             column: [
                 _named(declared, _running(transition, column, index))
-                for index, declared in enumerate(getattr(row, column))
+                for index, declared in enumerate(declared)
             ]
-            for column in ("prepare", "before", "after")
+            for column, declared in (
+                ("prepare", row.prepare),
+                ("before", before),
+                ("after", row.after),
+            )
         }
-        if transition.kind is Kind.STAY and row.update:
+        if transition.kind is Kind.STAY and (row.update or after_exits):
             effects["before"].append(exits_and_updates)
         if any(
             (transition.number, n) in self._program.cooldowns for n in range(len(row.conditions))

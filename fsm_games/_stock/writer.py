@@ -86,6 +86,7 @@ class _StockWriter:
                 (place, trigger == "state" and "a trigger named 'state'"),
                 (place, trigger in self._chart.event_classes and "an event class"),
                 (place, transition.kind not in (Kind.GO, Kind.STAY) and row.dest),
+                (place, forms.split_at_exits(row.before)[1] and "an effect 'after exits'"),
                 (place, row.update and "update; use an effect that changes the model"),
             ]
         for place, feature in lacking:

@@ -93,7 +93,7 @@ class PlacedRow(NamedTuple):
 class Transition:
     """One row, as it applies to one of its sources."""
 
-    __slots__ = ("kind", "number", "place", "row", "source", "target", "trigger")
+    __slots__ = ("default", "kind", "number", "place", "row", "source", "target", "trigger")
 
     def __init__(
         self, placed: PlacedRow, trigger: str, source: Node, kind: Kind, target: Node
@@ -103,6 +103,7 @@ class Transition:
         self.source = source
         self.kind = kind
         self.target = target  # the source, for a row that stays or pops
+        self.default: Node | None = None  # of a history
 
     @property
     def event(self) -> str:
@@ -116,13 +117,16 @@ class Transition:
     @property
     def scope(self) -> Scope:
         """What a row to a named state, a history or a push displaces."""
-        source, target = self.source, self.target
         if self.kind is Kind.PUSH:
-            return Scope(target.parent, False)
-        if source.holds(target):
-            return Scope(source, source is target)
-        around = (node for node in reversed(target.path[:-1]) if node.holds(source))
-        return Scope(next(node for node in around if not node.parallel), False)
+            return Scope(self.target.parent, False)
+        return scope_between(self.source, self.target)
+
+
+def scope_between(source: Node, target: Node) -> Scope:
+    if source.holds(target):
+        return Scope(source, source is target)
+    around = (node for node in reversed(target.path[:-1]) if node.holds(source))
+    return Scope(next(node for node in around if not node.parallel), False)
 
 
 class Chart:
@@ -161,6 +165,15 @@ class Chart:
     def find(self, name: object) -> Node | None:
         return self.nodes.get(key_of(name)) if isinstance(name, Name) and name != "" else None
 
+    def state_and_default(self, form: forms.Form) -> tuple[str, str | None]:
+        """Split the argument of a history. A name may itself have a comma in it."""
+        text = form.argument
+        if form.word.endswith("history") and text not in self.nodes:
+            for at in (at for at, letter in enumerate(text[:1000]) if letter == ","):
+                if text[:at] in self.nodes:
+                    return text[:at], text[at + 1 :].strip()
+        return text, None
+
     def leaves_in(self, leaves: Leaves) -> list[Node]:
         return [self.nodes[key] for key in leaves if key]
 
@@ -196,7 +209,7 @@ def declared_callbacks(chart: Chart) -> Iterator[tuple[object, Role, str]]:
                 yield guard, Role.GUARD, place
         for update in row.update:
             yield update, Role.UPDATE, place
-        for effect in row.prepare + row.before + row.after:
+        for effect in (*row.prepare, *map(forms.without_after_exits, row.before), *row.after):
             yield effect, Role.EFFECT, place
         if (length := forms.length_from_data(row.trigger)) is not None:
             yield length, Role.LENGTH, place

@@ -5,7 +5,7 @@ import re
 from datetime import timedelta
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple, SupportsFloat
+from typing import Any, NamedTuple, SupportsFloat
 
 from .names import FileText, Name, key_of
 
@@ -16,6 +16,7 @@ POP = "pop()"
 # To a table these two are plain triggers. Only `fsm_games.aio` sends them by itself.
 SUCCEEDED = "succeeded()"
 FAILED = "failed()"
+AFTER_EXITS = "after exits:"
 
 TRIGGER_FORMS = ("always", "finished", "tick", "timeout")
 DEST_FORMS = ("history", "deep_history", "push", "pop")
@@ -86,14 +87,21 @@ def in_state(state: Name) -> str:
     return f"in_state({key_of(state)})"
 
 
-def history(state: Name) -> str:
-    """Destination: `state`, and the child that was active when it was last left."""
-    return f"history({key_of(state)})"
+def history(state: Name, default: Name | None = None) -> str:
+    """Destination: `state`, and the child that was active when it was last left.
+
+    If it has never been left, `default` is entered in place of its initial state.
+    """
+    return f"history({_with_default(state, default)})"
 
 
-def deep_history(state: Name) -> str:
-    """Destination: `state`, and the leaves that were active when it was last left."""
-    return f"deep_history({key_of(state)})"
+def deep_history(state: Name, default: Name | None = None) -> str:
+    """Destination: `state`, and the leaves that were active when it was last left, or `default`."""
+    return f"deep_history({_with_default(state, default)})"
+
+
+def _with_default(state: Name, default: Name | None) -> str:
+    return key_of(state) if default is None else f"{key_of(state)}, {key_of(default)}"
 
 
 def push(state: Name) -> str:
@@ -187,3 +195,17 @@ def watched_state(callback: object) -> str | None:
     """Return the state that an `in_state(...)` guard looks at, or None for anything else."""
     form = parse(callback)
     return form.argument if form and form.word == "in_state" else None
+
+
+def without_after_exits(callback: Any) -> Any:
+    """The effect itself, of one under `before` that is written as `after exits: effect`."""
+    if isinstance(callback, str) and callback.startswith(AFTER_EXITS):
+        text = callback.removeprefix(AFTER_EXITS).strip()
+        return FileText(text) if type(callback) is FileText else text
+    return callback
+
+
+def split_at_exits(before: tuple[Any, ...]) -> tuple[list[Any], list[Any]]:
+    """A row's `before` effects that run before its exits, and those that wait for them."""
+    pairs = [(each, without_after_exits(each)) for each in before]
+    return [one for one, bare in pairs if one is bare], [b for one, b in pairs if one is not b]

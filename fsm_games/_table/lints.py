@@ -107,9 +107,10 @@ def _reachable(chart: Chart) -> set[Node]:
                 continue
             reached.add(node)
             targets += (
-                transition.target
+                dest
                 for transition in node.transitions
-                if transition.kind not in _NO_TARGET
+                for dest in (transition.target, transition.default)
+                if dest and transition.kind not in _NO_TARGET
             )
             if node.parallel:
                 targets += node.children

@@ -26,11 +26,21 @@ def nested_rows(prefix: str, inner: Chart) -> Iterator[tuple[Row[Any], str]]:
         renamed = replace(
             row,
             source=tuple([_inside(prefix, source) for source in as_tuple(row.source)]),
-            dest=row.dest if row.dest is None or row.dest == "=" else _inside(prefix, row.dest),
+            dest=row.dest
+            if row.dest is None or row.dest == "="
+            else _dest(prefix, row.dest, inner),
             conditions=_renamed_guards(row.conditions, prefix),
             unless=_renamed_guards(row.unless, prefix),
         )
         yield renamed, f"{place} in {prefix!r}"
+
+
+def _dest(prefix: str, dest: Name, inner: Chart) -> str:
+    form = forms.parse(dest)
+    state, default = inner.state_and_default(form) if form else ("", None)
+    if form is None or default is None:
+        return _inside(prefix, dest)
+    return f"{form.word}({prefix}.{state}, {prefix}.{default})"
 
 
 def _inside(prefix: str, name: Name) -> str:

@@ -39,6 +39,8 @@ class Remark(str):
         "copy",
         "cooldown",
         "weight",
+        "differs",
+        "log",
     )
 
     kind: str

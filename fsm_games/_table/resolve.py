@@ -76,6 +76,7 @@ class Resolver:
         trigger = self._trigger(row.trigger, place)
         sources = self._sources(row.source, place)
         kind, target = self._destination(row.dest, place)
+        default = self._default(row.dest, target, place)
         self._check_callbacks(row, CALLBACK_COLUMNS, place)
         if not isinstance(row.meta, Mapping):
             self._problems.add(place, f"meta is a mapping, not {quoted(row.meta)}")
@@ -84,6 +85,7 @@ class Resolver:
             return
         for source in sources:
             transition = Transition(placed, trigger, source, kind, target or source)
+            transition.default = default
             if kind is Kind.PUSH:
                 self._check_push(transition)
             source.transitions.append(transition)
@@ -163,9 +165,18 @@ class Resolver:
         form = forms.parse(dest)
         kind = Kind.GO
         if form and form.word in forms.DEST_FORMS:
-            kind, dest = Kind(form.word), form.argument
+            kind, dest = Kind(form.word), self._chart.state_and_default(form)[0]
         target = self._state(dest, "dest", place)
         return (kind if target else None), target
+
+    def _default(self, dest: object, target: Node | None, place: str) -> Node | None:
+        form = forms.parse(dest)
+        name = self._chart.state_and_default(form)[1] if form else None
+        default = None if name is None else self._state(name, "default", place)
+        if default and target and (default is target or not target.holds(default)):
+            self._problems.add(place, f"the default {name!r} is not inside {target.key!r}")
+            return None
+        return default
 
     def _check_callbacks(self, owner: object, columns: Iterable[str], place: str) -> None:
         for column in columns:
