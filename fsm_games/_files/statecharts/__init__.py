@@ -1,0 +1,1 @@
+"""XState and SCXML files: read as tables, and written from them."""
