@@ -14,17 +14,21 @@ from .._table.names import hint, listed
 from .._table.problems import Problems, Remark, TableError
 from .._table.table import Table
 from .csv_reader import read_csv
-from .document import TABLE_KEYS, DocumentReader
+from .document import TABLE_KEYS, DocumentReader, Value
 from .json_reader import read_json
 from .sheet import LINES_SEARCHED_FOR_HEADER, Header, Record, SheetReader, checked_columns
-from .text import UnreadableFile, read_text
+from .statecharts.builder import table_keywords
+from .statecharts.scxml_reader import read_scxml
+from .statecharts.xstate_reader import read_xstate
+from .text import UnreadableFile, read_bytes, read_text
 from .workbooks import read_workbook
 from .yaml_reader import read_yaml
 
 _DOCUMENT_READERS = {".yaml": read_yaml, ".yml": read_yaml, ".json": read_json}
 _WORKBOOK_ENDINGS = (".xlsx", ".ods")
 SHEET_ENDINGS = (".csv", ".tsv", *_WORKBOOK_ENDINGS)
-TABLE_ENDINGS = (*_DOCUMENT_READERS, *SHEET_ENDINGS)
+TABLE_ENDINGS = (*_DOCUMENT_READERS, *SHEET_ENDINGS, ".scxml")
+_SCRIPT_ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx")
 
 
 def load_table(
@@ -34,8 +38,9 @@ def load_table(
     sheet: str | None = None,
     **overrides: Any,
 ) -> Table[Any]:
-    """Read a `.yaml`, `.json`, `.csv`, `.xlsx` or `.ods` table. Nothing is imported or run.
+    """Read a `.yaml`, `.json`, `.csv`, `.xlsx`, `.ods` or `.scxml` table. Nothing is run.
 
+    A `.json` file may also hold an XState 5 machine.
     `columns` says what a sheet's own headings stand for, as in `{"Only if": "conditions"}`, and
     `sheet` picks one from a workbook. `overrides` are keywords of `Table`; `data` changes only the
     names that it has. One `TableError` lists every mistake, each with its line.
@@ -63,19 +68,32 @@ class Loader:
             raise TableError([*problems.messages, str(error)]) from None
         except TableError as error:
             placed = (f"{path}{e[5:]}" if e.startswith("table: ") else e for e in error.errors)
-            raise TableError([*problems.messages, *placed]) from None
+            raise TableError(dict.fromkeys([*problems.messages, *placed])) from None
         finally:
             self._open.pop()
         problems.raise_any()
-        chart_of(table).remarks += remarks
+        chart_of(table).remarks += dict.fromkeys(remarks)
         return table
 
     def _keywords(
         self, path: Path, text: str | None, states: object, problems: Problems
     ) -> tuple[dict[str, Any], list[Remark]]:
         ending = path.suffix.lower()
+        if ending in _SCRIPT_ENDINGS:
+            raise UnreadableFile(
+                f"{path}: JavaScript is not run. Export the machine as JSON from its editor, or "
+                "name its guards and actions and save JSON.stringify(machine.config) as .json"
+            )
+        if ending == ".scxml":
+            statechart = read_scxml(text.encode() if text else read_bytes(path), path, problems)
+            return table_keywords(statechart), statechart.remarks
         if ending in _DOCUMENT_READERS:
-            document = _DOCUMENT_READERS[ending](text or read_text(path), path, problems)
+            text, doubled_keys = text or read_text(path), Problems()
+            document = _DOCUMENT_READERS[ending](text, path, doubled_keys)
+            if ending == ".json" and _is_xstate(document):
+                statechart = read_xstate(text, path, problems)
+                return table_keywords(statechart), statechart.remarks
+            problems.extend(doubled_keys.messages)
             reader = DocumentReader(path, problems, partial(self._nest, path, problems))
             return reader.keywords(document), []
         if ending in _WORKBOOK_ENDINGS:
@@ -88,7 +106,7 @@ class Loader:
                 ending in (".xls", ".xlsm", ".numbers")
             )
             raise UnreadableFile(
-                f"{path}: a table file ends in .yaml, .json, .csv, .xlsx or .ods{advice}"
+                f"{path}: a table file ends in .yaml, .json, .csv, .xlsx, .ods or .scxml{advice}"
             )
         for heading in sheet.unused_columns(header) if len(self._open) == 1 else ():
             cause = f"there is no column {heading!r}{hint(heading, header.headings)}"
@@ -135,6 +153,13 @@ class Loader:
                 place, f"cannot read the table {name!r}: {getattr(error, 'strerror', error)}"
             )
         return None
+
+
+def _is_xstate(document: Value) -> bool:
+    """Its states are objects under their names, and it has no list of transitions."""
+    keys = document.content if isinstance(document.content, dict) else {}
+    states = keys["states"].content if "states" in keys and "transitions" not in keys else None
+    return isinstance(states, dict) and any(isinstance(s.content, dict) for s in states.values())
 
 
 def _overridden(keywords: dict[str, Any], overrides: dict[str, Any], path: Path) -> dict[str, Any]:

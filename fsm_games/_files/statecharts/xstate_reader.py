@@ -1,0 +1,310 @@
+"""An XState 5 machine's JSON, as a statechart."""
+
+import json
+import math
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from ..._table import forms
+from ..._table.expressions import BadExpression, Role, parse
+from ..._table.parts import as_tuple
+from ..._table.problems import Problems
+from ..text import UnreadableFile
+from .javascript import guards_from, has_loose_signs
+from .model import XSTATE, Action, Box, Edge, History, OwnEvent, Statechart, by_prefix
+
+_NOTES = ("description", "meta", "tags", "version", "types", "schemas", "$schema")
+_STATE_KEYS = (
+    "id", "type", "initial", "states", "on", "after", "always", "onDone", "entry", "exit",
+    "history", "target", "context", "output", *_NOTES,
+)  # fmt: skip
+_EDGE_KEYS = ("target", "guard", "actions", "reenter", "description", "meta")
+_TYPES = ("atomic", "compound", "parallel", "final", "history")
+_FROM_VERSION_4 = "is from XState 4; migrate the machine to XState 5"
+_REFUSED = {
+    "invoke": "has no meaning here; give the state a task, or nest a table",
+    **dict.fromkeys(("cond", "internal", "in", "onEntry", "onExit", "activities"), _FROM_VERSION_4),
+}
+
+
+def read_xstate(text: str, path: Path, problems: Problems) -> Statechart:
+    def without_doubles(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, count in Counter(key for key, _ in pairs).items():
+            if count > 1:
+                problems.add(str(path), f"the key {key!r} is doubled in one object")
+        return dict(pairs)
+
+    try:
+        config = json.loads(text, object_pairs_hook=without_doubles)
+    except ValueError as error:  # a number with thousands of digits
+        raise UnreadableFile(f"{path}: {str(error).partition(';')[0]}") from None
+    return _Reader(path, problems).read(config)
+
+
+class _State:
+    def __init__(
+        self, config: dict[str, Any], parent: "_State | None", path: str, where: str
+    ) -> None:
+        self.config, self.parent, self.path, self.where = config, parent, path, where
+        self.name = str(config.get("id") or path)
+        self.children: dict[str, _State] = {}
+        self.type = config.get("type") or ("history" if config.get("history") else "compound")
+
+
+class _Reader:
+    def __init__(self, path: Path, problems: Problems) -> None:
+        self._path, self._problems = path, problems
+        self._chart = Statechart(XSTATE, problems)
+        self._states: list[_State] = []
+        self._by_id: dict[str, _State] = {}
+        self._raised: list[str] = []
+        self._own_events: list[OwnEvent] = []
+
+    def read(self, config: dict[str, Any]) -> Statechart:
+        chart = self._chart
+        chart.name = self._id = str(config.get("id") or "")
+        root = self._state(config, None, "", "")
+        self._by_id[self._id or "(machine)"] = root
+        taken = {state.name for state in self._states[1:]}
+        root.name = self._id if self._id and self._id not in taken else "(machine)"
+        chart.root = self._top_of(root, self._box(root))
+        if "context" in config:
+            chart.data = self._mapping(config["context"], "context") or None
+        found = [(state, self._edges_on(state)) for state in self._states]
+        named = (event for _, on in found for event in on if not _is_a_wildcard(event))
+        events = by_prefix([*named, *self._raised])
+        for state, on in found:
+            self._add_edges(state, on, events)
+        listeners = [state.name for state, on in found if {"*", "xstate.*"} & on.keys()]
+        chart.overheard = [(listeners, self._own_events)] if listeners else []
+        return chart
+
+    def _place(self, where: str) -> str:
+        return f"{self._path}: {where.removeprefix('.') or 'the machine'}"
+
+    def _refuse(self, where: str, cause: str) -> None:
+        self._problems.add(self._place(where), cause)
+
+    def _mapping(self, value: Any, where: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:
+        if not isinstance(value, dict | None):
+            self._refuse(where, f"expected an object, not {json.dumps(value):.40}")
+            return {}
+        for key in (value or {}) if keys else ():
+            if key in _REFUSED and value[key] != []:  # type: ignore[index]
+                self._refuse(where, f"{key!r} {_REFUSED[key]}")
+            elif key not in (*keys, *_REFUSED):
+                self._problems.unknown(self._place(where), "key", key, keys)
+        return value or {}
+
+    def _state(self, config: Any, parent: _State | None, path: str, where: str) -> _State:
+        state = _State(self._mapping(config, where, _STATE_KEYS), parent, path, where)
+        if state.type not in _TYPES:
+            self._problems.unknown(self._place(where), "type", state.type, _TYPES)
+        self._states.append(state)
+        self._by_id[state.name if "id" in state.config else f"{self._id}.{path}"] = state
+        inside = self._mapping(state.config.get("states"), f"{where}.states")
+        # JavaScript puts keys that are whole numbers first, in order.
+        for key in sorted(inside, key=lambda key: int(key) if _INDEX.fullmatch(key) else math.inf):
+            inner = f"{path}.{key}" if parent else key
+            state.children[key] = self._state(inside[key], state, inner, f"{where}.states.{key}")
+        return state
+
+    def _box(self, state: _State) -> Box:
+        config, where = state.config, state.where
+        box = Box(state.name, self._place(where), state.type == "parallel", state.type == "final")
+        box.entry = self._actions(config.get("entry"), f"{where}.entry")
+        box.exit = self._actions(config.get("exit"), f"{where}.exit")
+        if "output" in config:
+            self._chart.differs(box.place, "'output' is not passed on here")
+        for child in state.children.values():
+            if child.type != "history":
+                box.children.append(self._box(child))
+                continue
+            default = self._targets(child, child.config.get("target"), child.where)
+            is_deep = child.config.get("history") == "deep"
+            self._chart.histories[child.name] = History(state.name, is_deep, default)
+        if box.children and not box.is_parallel:
+            box.initial = self._initial(state)
+        if state.parent and any(child.is_final for child in box.children):
+            stops = any("guard" not in each for each in _configs(config.get("onDone")))
+            self._own_events.append(OwnEvent(box.place, box.name, stops))
+        if box.is_parallel and any(child.is_final for child in box.children):
+            self._chart.differs(box.place, "a region that is itself final ends differently")
+        return box
+
+    def _initial(self, state: _State) -> list[str]:
+        key, where = state.config.get("initial"), f"{state.where}.initial"
+        if isinstance(key, dict):
+            if key.get("actions"):
+                self._refuse(where, "an initial state has no actions here; move them to 'entry'")
+            key = key.get("target")
+        if key is None:
+            self._refuse(state.where, "it has states, so it needs an 'initial'")
+        elif not isinstance(key, str) or key not in state.children:
+            self._problems.unknown(self._place(where), "initial state", key, state.children)
+        else:
+            return [state.children[key].name]
+        return []
+
+    def _top_of(self, root: _State, box: Box) -> Box:
+        """A machine that does anything itself becomes a state, with its final states beside it."""
+        does_anything = any(map(root.config.get, ("on", "after", "always", "onDone")))
+        has_history = any(child.type == "history" for child in root.children.values())
+        if not (does_anything or has_history or box.is_parallel or box.entry or box.exit):
+            box.name = ""
+            return box
+        endings = [child for child in box.children if child.is_final and not box.is_parallel]
+        box.children = [child for child in box.children if box.is_parallel or not child.is_final]
+        if box.is_parallel and all(map(_can_finish, box.children)):
+            self._chart.differs(box.place, "here it runs on when all its regions are final")
+        elif endings and (box.exit or root.config.get("onDone")):
+            self._chart.differs(box.place, "here it is left before its final state is entered")
+        return Box("", box.place, children=[box, *endings])
+
+    def _edges_on(self, state: _State) -> dict[str, list[Edge]]:
+        config, where = state.config, state.where
+        on = {}
+        for event, value in self._mapping(config.get("on"), f"{where}.on").items():
+            if not event or event.startswith("xstate.") or forms.parse(event):
+                self._refuse(f"{where}.on", f"{event!r} cannot be an event's name here")
+            on[event] = self._edges(state, value, f"{where}.on.{event}")
+        on[forms.ALWAYS] = self._edges(state, config.get("always", []), f"{where}.always")
+        on[forms.FINISHED] = self._edges(state, config.get("onDone", []), f"{where}.onDone")
+        for delay, value in self._mapping(config.get("after"), f"{where}.after").items():
+            at = f"{where}.after.{delay}"
+            edges = on[self._timeout(delay, at)] = self._edges(state, value, at)
+            stops = not all(edge.is_guarded for edge in edges)
+            self._own_events.append(OwnEvent(self._place(at), state.name, stops))
+        return on
+
+    def _timeout(self, delay: str, where: str) -> str:
+        if delay.isidentifier():
+            return forms.timeout(f"{delay} / 1000")
+        if not re.fullmatch(r"\d+\.?\d*(e-?\d+)?", delay):
+            self._refuse(where, "a delay is a number of milliseconds, or a name on the data")
+            return forms.timeout(0)
+        return forms.timeout(float(delay) / 1000)
+
+    def _add_edges(
+        self, state: _State, on: dict[str, list[Edge]], events: dict[str, list[str]]
+    ) -> None:
+        """An event's own transitions come first, and then those of wildcards, longest first."""
+        for key in sorted(on, key=lambda key: (_is_a_wildcard(key), -len(key) * key.endswith("*"))):
+            matched = events.get(key[:-2], []) if _is_a_wildcard(key) else [key]
+            matched = [each for each in matched if each == key or not forms.parse(each)]
+            if not matched and on[key]:
+                self._chart.differs(on[key][0].place, "the file names no event that it matches")
+            for event in matched:
+                for edge in on[key]:
+                    self._chart.add(edge._replace(trigger=event))
+
+    def _edges(self, state: _State, value: Any, where: str) -> list[Edge]:
+        edges = []
+        for index, each in enumerate(_configs(value)):
+            at = f"{where}[{index}]" if isinstance(value, list) else where
+            config = self._mapping(each, at, _EDGE_KEYS)
+            meta = config.get("meta") or {}
+            meta = meta if isinstance(meta, dict) else {"meta": meta}
+            edges.append(
+                Edge(
+                    self._place(at),
+                    state.name,
+                    self._targets(state, config.get("target"), at),
+                    bool(config.get("reenter")),
+                    *self._guards(config.get("guard"), at),
+                    self._actions(config.get("actions"), at),
+                    {key: config[key] for key in ("description",) if config.get(key)} | meta,
+                )
+            )
+        if edges and state.type == "history":
+            self._refuse(where, "a history state has no transitions")
+        return edges
+
+    def _targets(self, source: _State, value: Any, where: str) -> list[str]:
+        names = []
+        for target in map(str, as_tuple(value or None)):
+            first, *steps = [re.sub(r"\\(.)", r"\1", each) for each in _STEP.findall(target + ".")]
+            state: _State | None
+            if first.startswith("#"):
+                state = self._by_id.get(first[1:])
+            else:
+                state = source.parent and source.parent.children.get(first) if first else source
+            for step in steps:
+                state = state and state.children.get(step)
+            if state is None:
+                advice = "a sibling is 'name', a child '.name', and any other '#id'"
+                self._refuse(where, f"unknown target {target!r}; {advice}")
+            else:
+                names.append(state.name)
+        return names
+
+    def _guards(self, guard: Any, where: str) -> tuple[list[str], list[str]]:
+        if guard is None:
+            return [], []
+        if not isinstance(guard, str) or guard.isidentifier():
+            return [self._call(guard, "guard", where)], []
+        try:
+            if has_loose_signs(guard):
+                self._chart.differs(self._place(where), "==, != and % follow Python's rules here")
+            return guards_from(guard)
+        except BadExpression as fault:
+            self._refuse(where, f"the guard {guard!r:.60} is no name, and {fault}")
+            return [], []
+
+    def _actions(self, value: Any, where: str) -> list[Action]:
+        actions: list[Action] = []
+        for action in as_tuple(value):
+            match action:
+                case {
+                    "type": "xstate.raise",
+                    "event": {"type": str(event)} | str(event),
+                    **rest,
+                } if not any(rest.values()):
+                    self._raised.append(event)
+                    actions.append(self._chart.raised(self._place(where), event))
+                case _:
+                    actions.append(self._call(action, "action", where))
+        return actions
+
+    def _call(self, value: Any, role: str, where: str) -> str:
+        """`name`, or `name(key=value)` for one with params."""
+        config = value if isinstance(value, dict) else {"type": value}
+        name, params = str(config.get("type")), config.get("params")
+        if not isinstance(config.get("type"), str) or not name.isidentifier():
+            advice = "give it a name that a Python method can have"
+            self._refuse(where, f"the {role} {name!r:.60} has no meaning here; {advice}")
+            return name
+        self._mapping(config, where, ("type", "params", "description"))
+        if params in (None, {}):
+            return name
+        pairs = params.items() if isinstance(params, dict) else ()
+        call = f"{name}({', '.join(f'{key}={item!r}' for key, item in pairs) or repr(params)})"
+        try:
+            if not all(key.isidentifier() for key, _ in pairs):
+                raise BadExpression("has a key that is no name")
+            parse(call, Role.EFFECT)
+        except BadExpression as fault:
+            self._refuse(where, f"with its params, the {role} {name!r} {fault}")
+        return call
+
+
+_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
+_STEP = re.compile(r"((?:[^.\\]|\\.)*+\\?)\.", re.DOTALL)
+
+
+def _is_a_wildcard(event: str) -> bool:
+    return event == "*" or event.endswith(".*")
+
+
+def _configs(value: Any) -> list[Any]:
+    """A transition is a target, an object or nothing, or a list of those."""
+    items = value if isinstance(value, list) else [value]
+    return [each if isinstance(each, dict) else {"target": each} for each in items]
+
+
+def _can_finish(box: Box) -> bool:
+    if box.is_parallel:
+        return all(map(_can_finish, box.children))
+    return box.is_final or any(child.is_final for child in box.children)
