@@ -6,6 +6,7 @@ import random
 import sys
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from transitions import MachineError
 
@@ -13,6 +14,7 @@ from .._diagram.formats import FORMATS
 from .._diagram.render import RenderError
 from .._drawing import diagram, save_diagram
 from .._files.document import scalar_of
+from .._files.writer import FORMATS as TABLE_FORMATS
 from .._files.writer import dump_table
 from .._table.frozen import frozen
 from .._table.names import hint
@@ -103,7 +105,8 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--errors-only", action="store_true", help="leave out all warnings")
     command.set_defaults(command=_check)
 
-    command = add("convert", "write a table as a YAML or a JSON file")
+    command = add("convert", "write a table as a YAML, JSON, XState or SCXML file")
+    command.add_argument("--to", choices=TABLE_FORMATS, help="by default, as the name ends")
     command.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
     command.set_defaults(command=_convert)
 
@@ -205,14 +208,16 @@ def _simulate(options: argparse.Namespace) -> int:
 
 def _convert(options: argparse.Namespace) -> int:
     ending = options.output.suffix.lower()
-    if ending not in (".yaml", ".yml", ".json"):
-        raise UserError(f"{options.output}: the name must end in .yaml or .json")
+    format: Any = options.to or ending[1:].replace("yml", "yaml")
+    if TABLE_FORMATS.get(format) != ending.replace(".yml", ".yaml"):
+        wanted = TABLE_FORMATS[format] if options.to else ".yaml, .json or .scxml"
+        raise UserError(f"{options.output}: the name must end in {wanted}")
     if options.output.exists() and options.output.resolve() == Path(options.target).resolve():
         raise UserError(f"{options.output} is the file to convert; write to another")
     target = _target(options, must_run=False)
     if target.data:
         raise UserError("--data is written only for a table file; declare it in the Table")
-    text = dump_table(target.table, "json" if ending == ".json" else "yaml")
+    text = dump_table(target.table, format)
     options.output.write_bytes(text.encode())
     return 0
 

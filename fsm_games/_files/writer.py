@@ -10,25 +10,35 @@ import yaml
 
 from .._table.chart import Node, PlacedRow, chart_of, declared_callbacks
 from .._table.frozen import frozen
-from .._table.names import callback_name, key_of, quoted
+from .._table.names import callback_name, key_of, listed, quoted
 from .._table.parts import ROW_COLUMNS, as_tuple
 from .._table.problems import Problems, TableError
 from .._table.table import Table
+from .statecharts.scxml_writer import write_scxml
+from .statecharts.xstate_writer import write_xstate
 from .table_files import Loader
 
+FORMATS = {"yaml": ".yaml", "json": ".json", "xstate": ".json", "scxml": ".scxml"}
 _STATE_KEYS = ("initial", "final", "on_enter", "on_exit", "on_tick", "task", "defer", "timed")
 
 
-def dump_table(table: Table[Any], format: Literal["yaml", "json"] = "yaml") -> str:
+def dump_table(
+    table: Table[Any], format: Literal["yaml", "json", "xstate", "scxml"] = "yaml"
+) -> str:
     """Return the text of a file that `load_table` reads back equal.
 
     One `TableError` names all that a file cannot hold, such as callables and Enum members.
-    Nested tables are written out in full.
+    Nested tables are written out in full. From `"xstate"` and `"scxml"` it reads a table that
+    plays the same.
     """
-    if format not in ("yaml", "json"):
-        raise ValueError(f"a table is written as 'yaml' or 'json', not {format!r}")
+    if format not in FORMATS:
+        raise ValueError(f"a table is written as one of {listed(FORMATS)}, not {format!r}")
     if not isinstance(table, Table):
         raise TypeError(f"expected a Table, not {type(table).__name__}")
+    if format in ("xstate", "scxml"):
+        text = (write_xstate if format == "xstate" else write_scxml)(chart_of(table))
+        Loader({}).table(Path(f"the written file{FORMATS[format]}"), {}, text)
+        return text
     document = _Writer(table).document()
     if format == "json":
         text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
