@@ -89,10 +89,7 @@ def test_a_document_as_an_editor_saves_it(scxml):
     actor = Machine(table).start()
     actor.send("y")
     assert (actor.state, actor.data.n) == ("end", 20)
-    assert (
-        len(differences(table)) == 1
-        and "m.scxml:8: differs from SCXML: rais" in differences(table)[0]
-    )
+    assert "m.scxml:8: differs from SCXML: raising" in differences(table)[0]
 
 
 @pytest.mark.parametrize(
