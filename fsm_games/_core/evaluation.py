@@ -5,7 +5,8 @@ import copy
 import dataclasses
 import operator
 import types
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Set
 from numbers import Number
 from typing import Any
 
@@ -67,6 +68,35 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 
 
+def _comparison(sign: ast.cmpop, *sides: ast.expr) -> Evaluate:
+    """A written list equals any collection with the same items, whatever its class."""
+    test = _COMPARISONS[type(sign)]
+    if not any(isinstance(side, ast.List | ast.Tuple) for side in sides):
+        return test
+
+    def by_items(left: Any, right: Any) -> Any:
+        is_equality = isinstance(sign, ast.Eq | ast.NotEq)
+        if is_equality and any(isinstance(each, Set) for each in (left, right)):
+            return test(frozenset(left), frozenset(right))
+        return test(_as_tuples(left), _as_tuples(right))
+
+    return by_items
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list | tuple | deque) else value
+
+
+def _like(old: Any, items: tuple[Any, ...], usual: type) -> Any:
+    """A written list becomes the kind of collection that it replaces."""
+    if isinstance(old, deque):
+        return deque(items, old.maxlen)
+    kind = next((each for each in (list, tuple, set, frozenset) if isinstance(old, each)), usual)
+    if kind is list:
+        return [_like([], each, list) if type(each) is tuple else each for each in items]
+    return kind(items)
+
+
 def evaluator(
     tree: Tree, role: Role, members: Members | None, is_kept: bool, is_timed: bool
 ) -> Evaluate:
@@ -101,7 +131,12 @@ class _Builder:
             raise BadExpression(f"sets {name!r}, which is a read-only property")
         if isinstance(tree, ast.AugAssign):
             return self.value(ast.BinOp(ast.Name(name), tree.op, tree.value))
-        return self.value(tree.value)
+        get = self.value(tree.value)
+        if not isinstance(tree.value, ast.List | ast.Tuple):
+            return get
+        is_frozen = self._members is not None and self._members.is_frozen
+        usual = tuple if is_frozen or isinstance(tree.value, ast.Tuple) else list
+        return lambda data, payload: _like(getattr(data, name, None), get(data, payload), usual)
 
     def value(self, node: ast.expr) -> Evaluate:
         match node:
@@ -133,7 +168,7 @@ class _Builder:
             case ast.BoolOp(word, operands):
                 return _either_or_both(word, list(map(self.value, operands)))
             case ast.Compare(left, [sign], [right]):
-                return self._pair(_COMPARISONS[type(sign)], left, right)
+                return self._pair(_comparison(sign, left, right), left, right)
             case ast.Compare(left, signs, rights):
                 return self._chain(left, signs, rights)
         assert isinstance(node, ast.Call), "the parser lets nothing else through"
@@ -163,7 +198,7 @@ class _Builder:
 
     def _chain(self, first: ast.expr, signs: list[ast.cmpop], rest: list[ast.expr]) -> Evaluate:
         get_first = self.value(first)
-        tests = [_COMPARISONS[type(sign)] for sign in signs]
+        tests = list(map(_comparison, signs, [first, *rest], rest))
         steps = list(zip(tests, map(self.value, rest), strict=True))
 
         def chain(data: Any, payload: Any) -> bool:
