@@ -10,6 +10,8 @@ from .picture import Arrow, Box, Picture
 
 # All but letters, digits and a few safe marks. Mermaid looks for `direction TB` anywhere in a line.
 _UNSAFE = re.compile(r"[^\w ,./()]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ", re.IGNORECASE)
+# Mermaid 13 reads a title as Markdown, with its entities.
+_UNSAFE_IN_A_TITLE = re.compile(r"&(?=#?\w+;)|[<\\*`]|(?<![^\W_])_|_(?![^\W_])")
 _HISTORY_MARKS = {Kind.HISTORY: "H", Kind.DEEP_HISTORY: "H*"}
 
 
@@ -30,7 +32,7 @@ def to_mermaid(picture: Picture) -> str:
     lit = [box.id for box in picture.root.descendants() if box.active and not box.children]
     if lit:
         body += ["classDef active fill:#ffd966,stroke:#b7791f", f"class {','.join(lit)} active"]
-    title = re.sub(r"&(?=#?\w+;)", "&amp;", picture.title)  # entities are decoded even here
+    title = _UNSAFE_IN_A_TITLE.sub(lambda match: f"&#{ord(match[0])};", picture.title)
     heading = ["---", f"title: {json.dumps(title)}", "---"] if picture.title else []
     return "\n".join([*heading, "stateDiagram-v2", *(f"    {line}" for line in body)]) + "\n"
 

@@ -57,6 +57,7 @@ class DocumentReader:
         self._nest = nest
         self._path = path
         self._problems = problems
+        self.state_count = 0
 
     def keywords(self, document: Value) -> dict[str, Any]:
         if not isinstance(document.content, dict):
@@ -84,6 +85,7 @@ class DocumentReader:
 
     def _states(self, value: Value, depth: int) -> list[Located]:
         states = _items(value)
+        self.state_count += len(states)
         if states and depth > MAX_DEPTH:
             raise UnreadableFile(f"{self._place(value)}: states nest more than {MAX_DEPTH} deep")
         return [Located(self._state(state, depth), self._place(state)) for state in states]

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from .._table import forms
@@ -26,6 +27,8 @@ _FORM = re.compile(rf"({_FORM_WORDS})\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
 _GUARD_FORM = re.compile(r"(in_state|cooldown|weight)\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
 # A quote inside a word, as in `guard's post`, opens and closes nothing.
 _LIST_MARKS = re.compile(r"""(?<!\w)(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')(?!\w)|[(\[\]),]""")
+_CELL_ERROR = re.compile(r"#(N/A|NAME\?|DIV/0!|(REF|VALUE|NULL|NUM|SPILL|CALC|ERROR)!)|Err:\d{3}")
+_COMMA_IN_A_NUMBER = re.compile(r"(?<![\w.])\d+,\d")
 
 Record = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -54,13 +57,14 @@ class SheetReader:
         return Header(line, cells, [self._columns.get(_folded(c), c.casefold()) for c in cells])
 
     def keywords(self, header: Header, records: Iterable[Record], states: object) -> dict[str, Any]:
+        header, above, records = self._around_the_header(header, iter(records))
         self._check_header(header)
         rows = []
         named: dict[str, str] = {}  # each state, with the place that first names it
         marks: dict[str, dict[str, Any]] = defaultdict(dict)  # what the rows say of each state
         initial = None
         for line, cells in records:
-            if line <= header.line or self.header_of((line, cells)).columns == header.columns:
+            if self.header_of((line, cells)).columns == header.columns:
                 continue
             place = f"{self._place}:{line}"
             row = self._row(header, cells, place)
@@ -84,6 +88,7 @@ class SheetReader:
             rows.append(Located(row, place))
             if len(rows) > MAX_ROWS:
                 raise UnreadableFile(f"{place}: a table holds at most {MAX_ROWS:,} rows")
+        self._check_titles(header, above, named)
         if not rows and not self._problems.messages:
             raise UnreadableFile(f"{self._place}:{header.line}: there are no rows below the header")
         if states is not None:
@@ -91,6 +96,43 @@ class SheetReader:
         _check_lookalikes(named, self._problems)
         flat = [Located(State(name, **marks[name]), place) for name, place in named.items()]
         return {"states": flat, "transitions": rows, "initial": initial}
+
+    def _around_the_header(
+        self, header: Header, records: Iterator[Record]
+    ) -> tuple[Header, list[Record], Iterator[Record]]:
+        """A header may be merged over several lines, and then its lowest headings count."""
+        above = []
+        for line, cells in records:
+            if line < header.line:
+                above.append((line, cells))
+            elif line > header.line:
+                pairs = list(zip_longest(header.headings, cells, fillvalue=""))
+                required = [p for p, c in zip(pairs, header.columns, strict=False) if c in REQUIRED]
+                if line > header.line + 1 or {up == low for up, low in required if low} != {True}:
+                    return header, above, chain([(line, cells)], records)
+                header = self.header_of((line, [low or up for up, low in pairs]))
+        return header, above, records
+
+    def _check_titles(self, header: Header, above: list[Record], named: dict[str, str]) -> None:
+        for line, cells in above:
+            row = dict(zip(header.columns, cells, strict=False))
+            states = [*_items(row.get("source", "")), row.get("dest")]
+            if row.get("trigger") and row.get("source") and any(map(named.__contains__, states)):
+                cause = f"this looks like a row, but the header is below it, on line {header.line}"
+                self._problems.add(f"{self._place}:{line}", cause)
+
+    def _check_cell(self, cell: str, heading: str, column: str, place: str) -> None:
+        cause = None
+        if _CELL_ERROR.fullmatch(cell):
+            cause = "is a spreadsheet's error; mend its formula"
+        elif column in REQUIRED and any(len(each.splitlines()) > 1 for each in _items(cell)):
+            cause = "has a line break inside a name"
+        elif column in (*CALLBACK_COLUMNS, "trigger") and _splits_a_number(cell, column):
+            cause = "has a comma in a number; write 1500 or 1.5, and a space after a list's comma"
+        if cause and column in ROW_COLUMNS:
+            self._problems.add(place, f"{cell!r:.60} under {heading!r} {cause}")
+        elif cause:
+            self.remarks.append(remark("column", place, f"{cell!r} under {heading!r} {cause}"))
 
     def _seconds(self, text: str, row: dict[str, Any], place: str) -> object:
         if any(row.get(column) for column in CALLBACK_COLUMNS):
@@ -137,6 +179,8 @@ class SheetReader:
         for heading, column, cell in zip(
             *header[1:], [*cells, *[""] * len(header[1])], strict=False
         ):
+            if cell:
+                self._check_cell(cell, heading, column, place)
             if column not in ROW_COLUMNS and heading:
                 meta[heading] = "\n".join(filter(None, [meta.get(heading), cell]))
             elif cell and column in ("trigger", "dest"):
@@ -187,6 +231,8 @@ def _folded(heading: str) -> str:
 
 def _items(cell: str) -> list[str]:
     """Split at the commas that are outside brackets and quotes."""
+    if "," not in cell:
+        return [cell] if cell else []
     items, start, depth = [], 0, 0
     for mark in _LIST_MARKS.finditer(cell):
         depth += (mark[0] in "([") - (mark[0] in ")]")
@@ -195,6 +241,18 @@ def _items(cell: str) -> list[str]:
             start = mark.end()
     items = cell.split(",") if depth else [*items, cell[start:]]  # a lone bracket is just text
     return list(filter(None, map(str.strip, items)))
+
+
+def _splits_a_number(cell: str, column: str) -> bool:
+    """Inside brackets a comma parts arguments, except in a form, which takes one number."""
+    if not _COMMA_IN_A_NUMBER.search(cell):
+        return False
+    items = [cell] if column == "trigger" else _items(cell)
+    in_a_form = any(
+        re.match(r"(?i)(timeout|cooldown|weight)\s*\(\s*\d+,\d", each) for each in items
+    )
+    whole = sum(len(_COMMA_IN_A_NUMBER.findall(each)) for each in items)
+    return in_a_form or whole < len(_COMMA_IN_A_NUMBER.findall(cell))
 
 
 def _check_lookalikes(named: dict[str, str], problems: Problems) -> None:

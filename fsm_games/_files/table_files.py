@@ -1,6 +1,7 @@
 """Load a table from a file, and the tables that it nests from theirs."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .._table.chart import chart_of
-from .._table.limits import MAX_DEPTH
+from .._table.limits import MAX_DEPTH, MAX_ROWS, MAX_STATES
 from .._table.located import Located, unwrap
 from .._table.names import hint, listed
 from .._table.problems import Problems, Remark, TableError
@@ -57,6 +58,7 @@ class Loader:
         self._sheet = sheet
         self._open: list[Path] = []  # the files that are being read, outermost first
         self._nested: dict[Path, Table[Any] | None] = {}
+        self._sizes: dict[Path, int] = {}
 
     def table(self, path: Path, overrides: dict[str, Any], text: str | None = None) -> Table[Any]:
         problems = Problems()
@@ -122,7 +124,7 @@ class Loader:
         found = {}
         for name in sheets if self._sheet is None else [self._sheet]:
             reader = SheetReader(f"{path}[{name}]", self._columns, problems)
-            headers = map(reader.header_of, islice(sheets[name](), LINES_SEARCHED_FOR_HEADER))
+            headers = map(reader.header_of, islice(sheets[name].lines(), LINES_SEARCHED_FOR_HEADER))
             if header := max(headers, key=lambda each: each.score, default=None):
                 found[name] = reader, header
         most = max((header.score[0] for _, header in found.values()), default=0)
@@ -132,13 +134,37 @@ class Loader:
         if len(best) > 1:
             advice = "choose one with --sheet (in Python, sheet=)"
             raise UnreadableFile(f"{path}: the sheets {listed(best)} each hold a table; {advice}")
-        return *found[best[0]], sheets[best[0]]()
+        (reader, header), sheet = found[best[0]], sheets[best[0]]
+        if sheet.has_more_lines_than(header.line + MAX_ROWS):
+            raise UnreadableFile(f"{path}[{best[0]}]: a table holds at most {MAX_ROWS:,} rows")
+        return reader, header, sheet.lines()
+
+    def _size(self, path: Path, depth: int) -> int:
+        """Count the states before any is built, since each file may double them."""
+
+        def count(name: str, _place: str) -> None:
+            if _is_beside(path, name) and depth <= MAX_DEPTH:
+                inside.append(self._size(path.parent / name, depth + 1))
+
+        inside: list[int] = []
+        with suppress(UnreadableFile, OSError, ValueError, RuntimeError):  # told when it is loaded
+            real, read = path.resolve(), _DOCUMENT_READERS.get(path.suffix.lower())
+            if read and real not in self._sizes:
+                self._sizes[real] = 0
+                reader = DocumentReader(path, Problems(), count)
+                reader.keywords(read(read_text(path), path, Problems()))
+                self._sizes[real] = reader.state_count + sum(inside)
+            return self._sizes.get(real, 0)
+        return 0
 
     def _nest(self, outer: Path, problems: Problems, name: str, place: str) -> Table[Any] | None:
         path = outer.parent / name
+        if self._size(outer, 0) > MAX_STATES:
+            cause = f"with the tables that it nests, a table holds at most {MAX_STATES:,} states"
+            raise UnreadableFile(f"{outer}: {cause}")
         try:
             real = path.resolve()
-            if Path(name).is_absolute() or not real.is_relative_to(outer.parent.resolve()):
+            if not _is_beside(outer, name):
                 problems.add(place, f"the table {name!r} is outside this file's folder")
             elif real in self._open or len(self._open) > MAX_DEPTH:
                 problems.add(place, f"the table {name!r} is nested inside itself, or too deep")
@@ -153,6 +179,11 @@ class Loader:
                 place, f"cannot read the table {name!r}: {getattr(error, 'strerror', error)}"
             )
         return None
+
+
+def _is_beside(outer: Path, name: str) -> bool:
+    real = (outer.parent / name).resolve()
+    return not Path(name).is_absolute() and real.is_relative_to(outer.parent.resolve())
 
 
 def _is_xstate(document: Value) -> bool:

@@ -5,16 +5,26 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
-from functools import partial
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._table.limits import MAX_FILE_BYTES
 from .sheet import Record
 from .text import MAX_VALUES, UnreadableFile, read_bytes
 
 _Lines = Iterator[Record]
-Sheets = dict[str, Callable[[], _Lines]]  # by name
+_NO_RESULT = "its formula has no saved result; open the workbook, let it calculate, and save it"
+_FORMULA_ALONE = re.compile(r'<c r="(\w+)"[^<>]*>\s*<f[^<>]*(?:/>|>[^<]*</f>)\s*</c>')
+
+
+class Sheet(NamedTuple):
+    lines: Callable[[], _Lines]
+    has_more_lines_than: Callable[[int], bool]  # far quicker than reading them
+
+
+Sheets = dict[str, Sheet]  # by name
 
 
 def read_workbook(path: Path) -> Sheets:
@@ -32,7 +42,10 @@ def read_workbook(path: Path) -> Sheets:
         raise
     except Exception as error:  # a damaged workbook can fail in any part of these libraries
         raise _damaged(f"{path}", error) from None
-    return {name: partial(_within_limits, f"{path}[{name}]", read) for name, read in sheets.items()}
+    return {
+        name: sheet._replace(lines=partial(_within_limits, f"{path}[{name}]", sheet.lines))
+        for name, sheet in sheets.items()
+    }
 
 
 def _damaged(place: str, error: Exception) -> UnreadableFile:
@@ -81,21 +94,32 @@ class _Merges:
 def _xlsx_sheets(content: bytes) -> Sheets:
     from openpyxl.reader.excel import ExcelReader
 
+    @cache
     def opened(data_only: bool) -> Any:
         reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=data_only)
         with warnings.catch_warnings(action="ignore"):  # about styles and other things we skip
             reader.read()
         return reader
 
-    values, formulas = opened(data_only=True), opened(data_only=False)
+    def is_longer(part: str, most: int) -> bool:
+        rows = values.archive.read(part).split(b"</row>")
+        return sum(b"<v>" in row or b"<is>" in row for row in rows) > most
+
+    values = opened(True)
     names = [sheet.title for sheet in values.wb.worksheets if sheet.sheet_state == "visible"]
     parts = {sheet.name: relation.target for sheet, relation in values.parser.find_sheets()}
-    return {name: partial(_xlsx_lines, values, formulas, name, parts[name]) for name in names}
+    return {
+        name: Sheet(
+            partial(_xlsx_lines, opened, name, parts[name]), partial(is_longer, parts[name])
+        )
+        for name in names
+    }
 
 
-def _xlsx_lines(values: Any, formulas: Any, name: str, part: str) -> _Lines:
+def _xlsx_lines(opened: Callable[[bool], Any], name: str, part: str) -> _Lines:
     from openpyxl.utils import range_boundaries
 
+    values = opened(True)
     # In its streaming mode openpyxl tells nothing of merged cells.
     source = values.archive.read(part).decode(errors="replace")
     merged: dict[int, list[tuple[int, int]]] = {}
@@ -103,7 +127,11 @@ def _xlsx_lines(values: Any, formulas: Any, name: str, part: str) -> _Lines:
         left, top, _, bottom = map(int, range_boundaries(cell_range))  # type: ignore[arg-type]
         merged.setdefault(top, []).append((left - 1, bottom))
     has_formulas = re.search(r"<(\w+:)?f[ >]", source)
-    sheets = [reader.wb[name] for reader in ([values, formulas] if has_formulas else [values])]
+    sheets = [reader.wb[name] for reader in ([values, opened(False)] if has_formulas else [values])]
+    # Nor does it tell an empty result from none, or that a program left 0 for each result.
+    unsaved = set(_FORMULA_ALONE.findall(source)) if has_formulas else set()
+    settings = values.archive.read(values.parser.workbook_part_name)
+    stand_ins = (0, None) if re.search(rb'fullCalcOnLoad="(1|true)"', settings) else ()
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs write them wrong
     merges = _Merges()
@@ -111,18 +139,24 @@ def _xlsx_lines(values: Any, formulas: Any, name: str, part: str) -> _Lines:
         if line > MAX_VALUES:
             raise _BadCell(line, "no workbook has so many rows")
         for cell, typed in zip(rows[0], rows[-1], strict=True):
-            if cell.value is None and typed.data_type == "f" and cell.data_type != "str":
-                raise _BadCell(line, "a formula has no saved result; open the workbook and save it")
-        cells = [_shown(cell, line) for cell in rows[0]]
+            if typed.data_type == "f" and (
+                (cell.value is None and cell.data_type != "str")
+                or (cell.data_type != "b" and cell.value in stand_ins)
+                or typed.coordinate in unsaved
+            ):
+                raise _BadCell(line, f"cell {typed.coordinate}: {_NO_RESULT}")
+        cells = [_shown(cell) for cell in rows[0]]
         for column, last_line in merged.get(line, ()):
             merges.begin(column, last_line, "".join(cells[column : column + 1]))
         yield line, merges.filled(line, cells)
 
 
-def _shown(cell: Any, line: int) -> str:
+def _shown(cell: Any) -> str:
+    from openpyxl.utils.escape import unescape
+
     value = cell.value
     if value is None or isinstance(value, str):
-        return value or ""
+        return unescape(value or "").replace("\r\n", "\n")
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, int | float):
@@ -131,15 +165,47 @@ def _shown(cell: Any, line: int) -> str:
     if shape is None:
         return f"{value:.15g}"
     commas, digits, decimals, percent = shape.groups("")
-    width = len(digits) + len(decimals) + bool(decimals)
-    return f"{value:0{width}{',' * bool(commas)}.{len(decimals)}{percent or 'f'}}"
+    width = len(digits) + len(decimals) + bool(decimals) + len(percent) + (value < 0)
+    with localcontext(rounding=ROUND_HALF_UP):
+        shape_of_it = f"0{width}{',' * bool(commas)}.{len(decimals)}{percent or 'f'}"
+        return format(Decimal(f"{value:.15g}"), shape_of_it)
 
 
 def _ods_sheets(content: bytes) -> Sheets:
     from odfdo import Document
 
-    tables = Document(io.BytesIO(content)).body.get_elements("table:table")
-    return {str(table.get_attribute("table:name")): partial(_ods_lines, table) for table in tables}
+    def is_longer(table: Any, most: int) -> bool:
+        return bool(table.get_elements(f"(descendant::table:table-row[*/text:p])[{most + 1}]"))
+
+    document = Document(io.BytesIO(content))
+    hiding = "//style:style[style:table-properties/@table:display='false']"
+    hidden = {style.get_attribute("style:name") for style in document.content.get_elements(hiding)}
+    return {
+        str(table.get_attribute("table:name")): Sheet(
+            partial(_ods_lines, table), partial(is_longer, table)
+        )
+        for table in document.body.get_elements("table:table")
+        if table.get_attribute("table:style-name") not in hidden
+    }
+
+
+def _ods_text(cell: Any, line: int, column: int) -> str:
+    if paragraphs := cell.get_elements("text:p"):
+        text = "\n".join(part.inner_text for part in paragraphs)
+        for link in cell.get_elements("descendant::text:a") if "](" in text else ():
+            text = text.replace(str(link), link.inner_text)  # odfdo writes it as Markdown
+        if text:
+            return text
+    for kind in ("string-", "", "boolean-", "date-", "time-"):
+        if (value := cell.get_attribute_string(f"office:{kind}value")) is not None:
+            return str(
+                value.upper() if kind == "boolean-" else value if kind else f"{float(value):.15g}"
+            )
+    if not paragraphs and cell.get_attribute_string("table:formula"):
+        from odfdo.utils import digit_to_alpha
+
+        raise _BadCell(line, f"cell {digit_to_alpha(column)}{line}: {_NO_RESULT}")
+    return ""
 
 
 def _ods_lines(table: Any) -> _Lines:
@@ -152,7 +218,7 @@ def _ods_lines(table: Any) -> _Lines:
         cells: list[str] = []
         column = 0
         for cell in row.children:
-            text = "\n".join(part.inner_text for part in cell.get_elements("text:p"))
+            text = _ods_text(cell, line, column)
             repeats = count(cell, "columns-repeated")
             if text and column + repeats > MAX_VALUES:
                 raise _BadCell(line, f"more than {MAX_VALUES:,} cells")

@@ -102,7 +102,7 @@ class _Builder:
         for key, value in zip(items[::2], items[1::2], strict=True):
             if not isinstance(key.content, str):
                 raise self._refusal(key.line, "a key must be a word, not a list or a mapping")
-            if key.content != "<<" or (key.quoted and isinstance(value.content, str)):
+            if key.content != "<<" or key.quoted:
                 pairs.append(
                     (key.content, Value(value.content, key.line, value.null, value.quoted))
                 )

@@ -1,6 +1,7 @@
 """Resolve every name in a table, and report each one that does not fit."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from enum import EnumType
 from itertools import accumulate
@@ -10,10 +11,12 @@ from . import forms
 from .chart import Chart, Kind, Node, PlacedRow, Transition
 from .expressions import BadExpression, Role, parse
 from .limits import MAX_ROW_LEAF_PAIRS
-from .names import Trigger, key_of, quoted
+from .names import FileText, Trigger, key_of, quoted
 from .parts import CALLBACK_COLUMNS, GUARD_COLUMNS, STATE_EFFECTS, as_tuple
 from .plain import name_fault
 from .problems import Problems, TableError
+
+_ONLY_A_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
 
 
 class Resolver:
@@ -184,6 +187,9 @@ class Resolver:
                 watched = forms.watched_state(callback)
                 if watched is not None and column in GUARD_COLUMNS:
                     self._state(watched, "state", place)
+                elif type(callback) is FileText and _ONLY_A_NUMBER.fullmatch(callback):
+                    cause = f"{quoted(callback)} under {column} is only a number"
+                    self._problems.add(place, f"{cause}; is there a comma in it, or a stray cell?")
                 elif forms.parse(callback):
                     self._problems.add(place, f"{quoted(callback)} cannot stand in {column}")
                 elif not callable(callback) and not (isinstance(callback, str) and callback):

@@ -107,4 +107,4 @@ def test_number_formats_count_and_a_formula_with_no_result_is_no_empty_cell(tmp_
     write_xlsx(path, {"T": [HEADER, [None, True, 7, 1.1]]}, change=pad)
     assert load_table(path).transitions == (Row("TRUE", "007", "1.10"),)
     write_xlsx(path, {"T": [HEADER, [None, "go", "a", "a", "=A1"]]})
-    assert "[T]:2: a formula has no saved result" in errors_of(load_table, path)[0]
+    assert "[T]:2: cell E2: its formula has no saved result" in errors_of(load_table, path)[0]
