@@ -4,6 +4,7 @@ import json
 import os
 import random
 import sys
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -227,7 +228,10 @@ def _diagram(options: argparse.Namespace) -> int:
         raise UserError("--recording needs a page to go in: -o FILE.html")
     table = _target(options, must_run=False).table
     if options.output:
-        save_diagram(table, Path(options.output), recording=options.recording)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            save_diagram(table, Path(options.output), recording=options.recording)
+        for warning in caught:
+            complain(f"fsm-games: warning: {warning.message}")
     else:
         sys.stdout.buffer.write(diagram(table).encode())
     return 0

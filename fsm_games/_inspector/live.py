@@ -3,12 +3,20 @@
 import itertools
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from .._core.buffers import held_triggers
-from .._core.memory import STOPWATCH, Memory, Stacks, is_timeout, seconds_until, stopwatch
+from .._core.memory import (
+    PICOSECONDS,
+    STOPWATCH,
+    Memory,
+    Stacks,
+    is_timeout,
+    seconds_until,
+    stopwatch,
+)
 from .._core.outcome import Outcome
 from .._core.program import Program
 from .._core.run import Configuration, Fired, Run
@@ -17,6 +25,7 @@ from .._runtime.crowd import crowd_of
 from .._runtime.listeners import Watcher
 from .._runtime.steps import RESTORE, Step, details_of
 from .._runtime.world import World
+from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable
 from .outline import Fields, Outline, outline
@@ -25,12 +34,13 @@ from .timeline import Moment, moment_of
 STEPS_OF_ANY_ACTOR, STEPS_OF_THE_CHOSEN, TICKS_OF_THE_CHOSEN = 20, 500, 120
 _SECONDS_BETWEEN_JUDGINGS = 0.05
 _MOST_LISTED = 200
+_TABLE_KEYS = itertools.count(1)
 
 
 class _Note(NamedTuple):
     """A step as it comes, since most are never looked at."""
 
-    number: int
+    number: int  # among its actor's steps, so that a gap shows
     now: int
     trigger: str
     payload: Any
@@ -39,6 +49,23 @@ class _Note(NamedTuple):
     configuration: Configuration
     memory: Memory
     data: Outline | None
+
+
+class _Judgement(NamedTuple):
+    configuration: Configuration
+    options: list[dict[str, Any]]
+    steps: int
+    now: int
+
+
+class _Tally:
+    """All that an actor has done while it was watched, whether or not the steps were kept."""
+
+    __slots__ = ("rows", "steps")
+
+    def __init__(self) -> None:
+        self.steps = 0
+        self.rows: dict[Transition | None, int] = defaultdict(int)
 
 
 class Choice:
@@ -50,12 +77,13 @@ class Choice:
         self.steps = deque(earlier, STEPS_OF_THE_CHOSEN)
         self.ticks = deque[_Note](maxlen=TICKS_OF_THE_CHOSEN)  # so that they push out no event
         self.judged_at = 0.0
-        self.judgement: tuple[Configuration, list[dict[str, Any]], Outline] | None = None
+        self.judgement: _Judgement | None = None
+        self.data: Outline | None = None  # as of the last step
 
 
 class Live:
     def __init__(self, subject: Actor[Any] | World) -> None:
-        self._numbers = itertools.count(1)
+        self._tallies: dict[Any, _Tally] = {}
         self._notes: dict[Any, deque[_Note]] = {}
         self._chosen: dict[Any, Choice] = {}  # replaced whole, so the game's thread needs no lock
         self._lock = threading.Lock()  # among the server's threads
@@ -81,13 +109,20 @@ class Live:
         self.note(self._alone, key_of(step.trigger), step.payload, result, details_of(step).fired)
 
     def note(self, run: Any, trigger: str, payload: Any, result: object, fired: Fired) -> None:
+        tally = self._tallies.get(run)
+        if tally is None:
+            self._forget_those_gone()
+            tally = self._tallies[run] = _Tally()
+        tally.steps += 1
+        for microstep in fired:
+            tally.rows[microstep.transition] += 1
         choice = self._chosen.get(run)
         is_routine = trigger == TICK and type(result) is Outcome and not _has_moved(fired)
         if choice is None and is_routine:
             return
         data = None if choice is None else outline(_data_of(run))
         note = (
-            next(self._numbers),
+            tally.steps,
             run.loop.now,
             trigger,
             payload,
@@ -98,6 +133,7 @@ class Live:
             data,
         )
         if choice is not None:
+            choice.data = data
             (choice.ticks if is_routine else choice.steps).append(_Note(*note))
             if not is_routine or _is_stale(choice):
                 self._judge(choice)
@@ -105,18 +141,18 @@ class Live:
             notes.append(note)  # type: ignore[arg-type]
         else:
             self._notes[run] = deque([note], STEPS_OF_ANY_ACTOR)  # type: ignore[list-item]
-            self._forget_those_gone()
 
     def after_a_call(self) -> None:
         for choice in filter(_is_stale, self._chosen.values()):
             self._judge(choice)
 
     def _forget_those_gone(self) -> None:
-        if len(self._notes) > 2 * len(self._crowd.members) + 64:
-            self._notes = {run: each for run, each in self._notes.items() if self._crowd.holds(run)}
+        if self.is_a_world and len(self._tallies) > 2 * len(self._crowd.members) + 64:
+            kept = {run for run in self._tallies if self._crowd.holds(run) or run in self._chosen}
+            self._tallies = {run: self._tallies[run] for run in kept}
+            self._notes = {run: each for run, each in self._notes.copy().items() if run in kept}
 
-    @staticmethod
-    def _judge(choice: Choice) -> None:
+    def _judge(self, choice: Choice) -> None:
         run, choice.judged_at = choice.run, time.monotonic()
         options: list[dict[str, Any]] = []
         try:
@@ -143,7 +179,9 @@ class Live:
                 )
         except Exception as error:  # the game did not ask, so it must not suffer for it
             options = [{"fault": printable(f"a guard raised {type(error).__name__}: {error}")}]
-        choice.judgement = run.configuration, options, outline(_data_of(run))
+        steps = self._tallies.get(run, _Tally()).steps
+        choice.data = outline(_data_of(run))
+        choice.judgement = _Judgement(run.configuration, options, steps, run.loop.now)
 
     # On the server's threads
 
@@ -170,7 +208,7 @@ class Live:
     def _key(self, program: Program) -> int:
         with self._lock:
             if program not in self._keys:
-                key = self._keys[program] = next(self._numbers)
+                key = self._keys[program] = next(_TABLE_KEYS)
                 self.programs[key] = program
             return self._keys[program]
 
@@ -253,14 +291,24 @@ class Live:
         moment["speed"] = 1 if run.pace is None else float(run.pace.speed)
         moment["done"] = configuration.done
         moment["gone"] = self.is_a_world and not self._crowd.holds(run)
+        tally = self._tallies.get(run, _Tally())
+        nodes = configuration.planner.program.chart.nodes
+        counts: Counter[int] = Counter()
+        for row, count in tally.rows.copy().items():
+            if row is not None and nodes.get(row.source.key) is row.source:
+                counts[row.number] += count
+        moment["counts"], moment["steps"] = list(counts.items()), tally.steps
         if (
             judgement is None
-            or judgement[0].leaves != configuration.leaves
-            or judgement[0].planner is not configuration.planner
+            or judgement.configuration.leaves != configuration.leaves
+            or judgement.configuration.planner is not configuration.planner
         ):
-            options, data = _unjudged(configuration), outline(_data_of(run))
+            options = _unjudged(configuration)
         else:
-            _, options, data = judgement
+            options = judgement.options
+            if judgement.steps != tally.steps:
+                moment["judged"] = judgement.now / PICOSECONDS
+        data = choice.data or outline(_data_of(run))
         timers = {
             (t.state, t.trigger): [seconds_until(t.due, run.now), seconds_until(t.length, 0)]
             for t in memory.timers

@@ -56,7 +56,7 @@ class _Outliner:
 
 
 def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]] | None:
-    if isinstance(value, str | int | float | None):
+    if isinstance(value, str | int | float | None) or (depth and _speaks_for_itself(value)):
         return None
     fields: Any = None
     kind = type(value).__name__
@@ -88,6 +88,12 @@ def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]
     )
 
 
+def _speaks_for_itself(value: object) -> bool:
+    """Its class has a `__str__` that someone wrote for it. Pydantic's only lists the fields."""
+    written_in = getattr(type(value).__str__, "__module__", "pydantic")
+    return not written_in.startswith(("pydantic", "fsm_games."))
+
+
 def _own_methods(value: object) -> set[str]:
     return {name for base in type(value).__mro__[:-1] for name in vars(base)}
 
@@ -98,7 +104,11 @@ def _leaf(value: Any) -> str:
     if type(value) in (str, bool, type(None)):
         text = json.dumps(value, ensure_ascii=False)
     else:
-        text = "<a world>" if isinstance(value, World) else repr(value)
+        text = (
+            "<a world>"
+            if isinstance(value, World)
+            else (str if _speaks_for_itself(value) else repr)(value)
+        )
     return printable(text if len(text) <= _LONGEST_LEAF else f"{text[:_LONGEST_LEAF]}…")
 
 

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from .._diagram.page import live_page, table_model
 from .._diagram.picture import picture_of
+from .._table.names import printable
 from .live import Choice, Live
 
 MAX_BROWSERS = 8
@@ -32,6 +33,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.live = live
         self.host = f"127.0.0.1:{self.server_address[1]}"
         self.token = secrets.token_urlsafe(16)
+        self.caption = ""
         self.has_ended = threading.Event()
         self.streams: set[threading.Thread] = set()
 
@@ -58,12 +60,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.FORBIDDEN)
         elif name == "":
             self._send("text/html", live_page(self.server.live.is_a_world))
-        elif name == "table" and (
-            program := self.server.live.programs.get(_number(query, "key") or 0)
-        ):
-            self._send(
-                "application/json", json.dumps(table_model(picture_of(program.chart), or_none=True))
-            )
         elif name != "updates":
             self.send_error(HTTPStatus.NOT_FOUND)
         elif len(self.server.streams) >= MAX_BROWSERS:
@@ -86,23 +82,36 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.streams.add(threading.current_thread())
         try:
             self._send("text/event-stream", "retry: 1000\n\n")
-            self._send_updates(choice, query)
+            self._send_updates(live, choice, query)
         finally:
             self.server.streams.discard(threading.current_thread())
             if choice is not None:
                 live.let_go(choice)
 
-    def _send_updates(self, choice: Choice | None, query: dict[str, str]) -> None:
-        live, latest, count, has_ended = self.server.live, 0, 0, False
+    def _send_updates(self, live: Live, choice: Choice | None, query: dict[str, str]) -> None:
+        latest, count, has_ended = 0, 0, False
+        sent: set[int] = set()
         while not has_ended:
             has_ended = self.server.has_ended.wait(_SECONDS_BETWEEN_UPDATES if count else 0)
-            update: dict[str, Any] = {"ended": has_ended}
+            if self.server.live is not live:
+                self.wfile.write(b'data: {"renewed": true}\n\n')
+                return
+            update: dict[str, Any] = {"ended": has_ended, "caption": printable(self.server.caption)}
+            update["pages"] = len(self.server.streams)
             if live.is_a_world and (has_ended or not count % _UPDATES_BETWEEN_ROSTERS):
                 update["roster"] = live.roster(query.get("table"), query.get("state"))
             if choice is not None:
                 update["moments"] = moments = live.moments(choice, latest)
                 update["present"] = live.present(choice)
                 latest = moments[-1]["number"] if moments else latest
+                # In the stream, since a browser may have no connection left to ask for one.
+                keys = {each["table"] for each in (*moments, update["present"])} - sent
+                update["tables"] = [
+                    (key, table_model(picture_of(program.chart), or_none=True))
+                    for key in keys
+                    if (program := live.programs.get(key))
+                ]
+                sent |= keys
             self.wfile.write(f"data: {json.dumps(update)}\n\n".encode())
             count += 1
 

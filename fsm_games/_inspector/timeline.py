@@ -1,6 +1,7 @@
 """A recording, laid out for the page as moments: the start, and then each step."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from os import PathLike
 from typing import Any
 
@@ -53,6 +54,7 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
     started = (rows[number - 1] for number in header.get("start_rows", ()) if number <= len(rows))
     first |= {
         "data": outline(start["data"]),
+        "suspended": list(_suspended_in(start)),
         "rows": [[each[0], None] for each in started if len(each) == 1],
     }
     timeline, released = [first], list[str]()
@@ -65,6 +67,7 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
         moment = moment_of(
             step["time_ps"], step["trigger"], outcome, active, step.get("held", []), has_moved
         )
+        moment["suspended"] = list(map(printable, step.get("suspended", ())))
         for index, number in enumerate(step.get("rows", ())):
             match rows[number - 1]:
                 case []:
@@ -97,6 +100,12 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
         held = step.get("held", [])
         timeline.append(moment)
     return timeline
+
+
+def _suspended_in(saved: Document) -> Iterator[str]:
+    for each in (one for stack in saved.get("stacks", ()) for one in stack["suspended"]):
+        yield printable(", ".join(each["states"]))
+        yield from _suspended_in(each)
 
 
 def _rows_today(chart: Chart, header: Document) -> list[list[int]]:

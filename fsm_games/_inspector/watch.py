@@ -17,8 +17,10 @@ _SECONDS_FOR_A_LAST_WORD = 0.3
 def watch(subject: Actor[Any] | World, *, port: int = 0, open_browser: bool = True) -> "Watcher":
     """Serve a page that shows an actor or a world as it runs. Call it on the game's thread.
 
-    The result has the page's `url` and a `close()`, and is a context manager. The page is
-    read-only, and is served on 127.0.0.1 alone, under a random token.
+    The result has the page's `url` and a `close()`, and is a context manager. Its
+    `follow(subject, caption)` turns the page to a new actor or world, such as a loaded one, and
+    shows a word of yours, such as "Paused". The page is read-only,
+    and is served on 127.0.0.1 alone, under a random token.
     """
     if not isinstance(subject, Actor | World):
         raise TypeError(f"watch takes an Actor or a World, not {type(subject).__name__}")
@@ -30,7 +32,7 @@ def watch(subject: Actor[Any] | World, *, port: int = 0, open_browser: bool = Tr
 
 class Watcher:
     def __init__(self, subject: Actor[Any] | World, port: int) -> None:
-        self._live = Live(subject)
+        self._subject, self._live = subject, Live(subject)
         try:
             self._server = server = Server(self._live, port)
         except BaseException:
@@ -40,6 +42,17 @@ class Watcher:
         self._thread = threading.Thread(target=server.serve_until_ended, daemon=True)
         self._thread.start()
         atexit.register(self.close)
+
+    def follow(self, subject: Actor[Any] | World, caption: str = "") -> None:
+        """Show `subject` at the same address. With the same subject, only the caption changes."""
+        if not isinstance(subject, World if self._live.is_a_world else Actor):
+            kind = "a World" if self._live.is_a_world else "an Actor"
+            raise TypeError(f"this page follows {kind}, not {type(subject).__name__}")
+        self._server.caption = caption
+        if subject is not self._subject and not self._server.has_ended.is_set():
+            self._live.stop()
+            self._subject = subject
+            self._live = self._server.live = Live(subject)
 
     def close(self) -> None:
         """Tell the page that the game has ended, and stop serving."""

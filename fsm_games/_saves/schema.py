@@ -137,6 +137,7 @@ class RecordedStep(_Strict):
     entered: list[str] = []
     states: list[str]
     held: list[str] = []
+    suspended: list[str] = []  # for the page; a replay does not read it
     changed: list[Any] = []  # the new data, as its one item, if the step changed it
     error: str | None = None
     interrupted: bool = False

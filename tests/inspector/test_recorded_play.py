@@ -80,7 +80,7 @@ def test_a_held_event_shows_until_it_is_released(at_step):
     for _ in range(4):
         shown.append((page.inner_text("#event"), page.text_content("#held")))
         page.keyboard.press("ArrowRight")
-    assert shown[:2] == [("land (held)", "land"), ("tick() (refused)", "land")]
+    assert shown[:2] == [("land (held)", "land"), ("tick() (idle)", "land")]
     assert shown[3] == ("land (released, then fired)", "")
 
 
@@ -110,7 +110,7 @@ def test_data_is_a_tree_in_which_the_change_is_marked(at_step):
     page = at_step(RELEASED)
     assert page.locator("#data .changed > *").all_inner_texts() == ["boots", "0"]
     page.click("#data button:text('gear')")
-    assert "boots" not in page.inner_text("#data")
+    assert "gear{boots: 0, rope: " in page.inner_text("#data")
 
 
 def test_a_row_that_fired_at_the_start_is_counted(at_step):

@@ -99,8 +99,8 @@ class Diagram {
     return this.states.get(`s${number}`);
   }
 
-  count(moments) {
-    const counts = new Map([...this.lines.keys()].map((number) => [number, 0]));
+  count(moments, counted = []) {
+    const counts = new Map([...[...this.lines.keys()].map((number) => [number, 0]), ...counted]);
     const unsure = new Set(moments.flatMap((moment) => (moment.unsure ?? []).flat()));
     for (const { rows } of moments) for (const [number] of rows) counts.set(number, counts.get(number) + 1);
     const most = [...counts.values()].reduce((a, b) => Math.max(a, b), 1);

@@ -1,9 +1,13 @@
 // The other source of moments: a running game. The last moment is always the present.
 class LiveSource {
   static MOST_STEPS = 3000;
+  static MS_UNTIL_WAITING = 700;
+  static MOST_PAGES = 5; // a browser opens six connections to one host, and a new tab needs one
 
   constructor() {
     Object.assign(this, { tables: new Map(), diagram: null, steps: [], present: null, stream: null, filter: {} });
+    Object.assign(this, { counts: new Map(), failures: 0, movedAt: 0, caption: "" });
+    document.addEventListener("visibilitychange", () => this.isResting && this.connect());
     this.actor = address.get("actor");
     this.timeline = new Timeline((moment, toShow) => this.diagramFor(moment, toShow), (...shown) => this.showOptions(...shown));
     byId("live").hidden = byId("status").hidden = false;
@@ -17,10 +21,35 @@ class LiveSource {
 
   connect() {
     this.stream?.close();
+    this.isResting = false;
     const query = Object.entries({ actor: this.actor, ...this.filter }).filter(([, value]) => value);
     this.stream = new EventSource(`updates?${new URLSearchParams(query)}`);
     this.stream.onmessage = (message) => this.take(JSON.parse(message.data));
-    this.stream.onerror = () => this.setStatus("The link is lost; trying again", "lost");
+    this.stream.onerror = () => {
+      if (this.stream.readyState === EventSource.CLOSED) this.end("The game refuses this page; close another, and reload");
+      else if (++this.failures >= 3) this.end("The game has ended");
+      else this.setStatus("The link is lost; trying again", "lost");
+    };
+  }
+
+  end(why) {
+    this.stream.close();
+    this.hasEnded = true;
+    this.setStatus(why, "ended");
+    write(byId("live"), "To the end");
+    for (const control of byId("actors").querySelectorAll("button, select")) control.disabled = true;
+  }
+
+  showStatus() {
+    const { present, timeline } = this;
+    if (this.hasEnded || this.failures) return;
+    if (present?.done && model.live === "actor") this.setStatus("The game has ended", "ended");
+    else if (present && timeline.position < timeline.last) this.setStatus("Looking back; End returns to now", "ended");
+    else if (present?.gone) this.setStatus(`Actor ${this.actor} has left the world`, "ended");
+    else if (this.caption) this.setStatus(this.caption, "ended");
+    else if (present?.speed === 0) this.setStatus("Paused: its speed is 0", "ended");
+    else if (performance.now() - this.movedAt > LiveSource.MS_UNTIL_WAITING) this.setStatus("Live: waiting for the game", "linked");
+    else this.setStatus("Live", "linked");
   }
 
   setStatus(text, kind) {
@@ -36,19 +65,27 @@ class LiveSource {
   choose(actor) {
     if (this.hasEnded) return;
     Object.assign(this, { actor: String(actor), steps: [], present: null });
+    this.counts.clear();
     address.set("actor", actor);
     this.connect();
   }
 
-  take({ ended, roster, moments, present }) {
+  take({ ended, renewed, caption, pages, roster, tables, moments, present }) {
+    if (renewed) {
+      Object.assign(this, { steps: [], present: null });
+      return this.connect();
+    }
+    Object.assign(this, { caption, failures: 0 });
+    for (const [key, table] of tables ?? []) if (!this.tables.has(key)) this.tables.set(key, table);
     if (roster) this.showRoster(roster);
     if (present) this.takeMoments(moments, present);
     else if (roster?.actors.length && !this.present) this.choose(roster.actors[0][0]);
-    this.hasEnded = ended;
-    if (ended) this.stream.close();
-    if (ended || (present?.done && model.live === "actor")) this.setStatus("The game has ended", "ended");
-    else if (present?.gone) this.setStatus(`Actor ${this.actor} has left the world`, "ended");
-    else this.setStatus("Live", "linked");
+    this.showStatus();
+    if (ended) this.end("The game has ended");
+    else if (document.hidden && pages > LiveSource.MOST_PAGES) {
+      this.stream.close();
+      this.isResting = true;
+    }
   }
 
   takeMoments(moments, present) {
@@ -64,6 +101,8 @@ class LiveSource {
       const over = this.steps.length - LiveSource.MOST_STEPS * 0.8;
       this.steps = this.steps.filter((step, index) => index >= over || step === viewed);
     }
+    if (present.time !== this.present?.time || present.steps !== this.present?.steps) this.movedAt = performance.now();
+    this.counts.set(present.table, present.counts);
     this.present = present;
     timeline.moments = [...this.steps, present];
     timeline.position = isFollowing ? timeline.last : this.steps.indexOf(viewed);
@@ -73,16 +112,7 @@ class LiveSource {
   }
 
   diagramFor(moment, toShow) {
-    const key = moment.table;
-    if (!this.tables.has(key)) {
-      this.tables.set(key, null);
-      fetch(`table?key=${key}`).then((answer) => answer.json()).then((table) => {
-        this.tables.set(key, table);
-        this.timeline.show(this.timeline.position);
-        this.timeline.showList();
-      }, () => this.tables.delete(key));
-    }
-    const table = this.tables.get(key);
+    const table = this.tables.get(moment.table);
     if (!table) return null;
     if (!toShow) return { state: (number) => table.states[number - 1] };
     if (this.diagram?.table !== table) {
@@ -98,7 +128,9 @@ class LiveSource {
     const title = `${diagram.table.title || "State machine"}${model.live === "world" ? ` #${this.actor}` : ""}`;
     write(document.querySelector("h1"), title);
     document.title = title;
-    diagram.count(this.steps.filter((step) => step.table === moment.table));
+    diagram.count([], this.counts.get(moment.table));
+    write(byId("judged"), moment.judged === undefined ? "" : `The guards were last asked at ${moment.judged.toFixed(2)} s, before the latest step.`);
+    this.showStatus();
     byId("live").disabled = moment === this.present;
     const make = (parent) => {
       const item = add(parent, "li");

@@ -1,6 +1,8 @@
 // Stepping through moments, whether they came from a recording or are still coming.
 class Timeline {
-  static LINE_HEIGHT = 26;
+  static get LINE_HEIGHT() {
+    return parseFloat(getComputedStyle(document.body).getPropertyValue("--line-height"));
+  }
 
   // `diagramFor(moment)` gives the Diagram that it belongs to, or null while that is on its way.
   constructor(diagramFor, onMove) {
@@ -9,7 +11,8 @@ class Timeline {
       ArrowLeft: () => this.go(this.position - 1), ArrowRight: () => this.go(this.position + 1),
       PageUp: () => this.go(this.position - 100), PageDown: () => this.go(this.position + 100),
       Home: () => this.go(0), End: () => this.go(Infinity), " ": () => this.togglePlay(),
-      n: () => this.goToEvent(1), p: () => this.goToEvent(-1), "/": () => byId("search").focus(),
+      n: () => this.goToEvent(1), p: () => this.goToEvent(-1),
+      N: () => this.goToEvent(1), P: () => this.goToEvent(-1), "/": () => byId("search").focus(),
     };
     document.addEventListener("keydown", (event) => this.hasOwnUse(event) || press(keys, event));
     const clicks = { back: "ArrowLeft", forward: "ArrowRight", play: " ", "next-event": "n", "last-event": "p" };
@@ -20,14 +23,14 @@ class Timeline {
       press({ Enter: () => this.goToEvent(event.shiftKey ? -1 : 1), Escape: () => event.target.blur() }, event);
     });
     byId("event-list").addEventListener("scroll", () => this.showList());
-    new ResizeObserver(() => this.showList()).observe(byId("event-list"));
+    new ResizeObserver(() => this.revealInList()).observe(byId("event-list"));
     for (const id of ["timeline", "moment", "events", "counting", "tabs"]) byId(id).hidden = false;
   }
 
   hasOwnUse({ target, key }) {
     if (target.matches("select, [type=search]")) return true;
     if (key === " ") return target.matches("button, [type=checkbox]");
-    return /^(Page|Home|End)/.test(key) && target.closest(".scrolls") !== null;
+    return /^(Page|Home|End)/.test(key) && target.closest(".scrolls:not(#event-list)") !== null;
   }
 
   get last() {
@@ -36,6 +39,7 @@ class Timeline {
 
   title(moment) {
     if (!moment.trigger) return moment.options ? "now" : "the start";
+    if (moment.routine && moment.outcome === "refused") return `${moment.trigger} (idle)`;
     const outcome = moment.outcome === "deferred" ? "held" : moment.outcome;
     return `${moment.trigger} (${moment.released ? "released, then " : ""}${outcome})`;
   }
@@ -45,19 +49,22 @@ class Timeline {
     return diagram ? moment.states.map((number) => diagram.state(number).name).join(", ") : "";
   }
 
-  // The list of events, in which each run of ticks that moved nothing is one line.
+  // The list of events, in which each run of idle ticks, or of a rewind's restores, is one line.
   list() {
     const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
     this.entries = [];
     this.moments.forEach((moment, index) => {
       const previous = this.entries.at(-1);
-      if (moment.routine && previous?.routine && previous.last === index - 1) {
+      const fold = moment.routine ? "tick" : moment.trigger === "restore()" ? "restore" : null;
+      const gap = moment.number - (this.moments[index - 1]?.number ?? 0) - 1;
+      if (gap > 0 && !words.length) this.entries.push({ first: index, last: index - 1, gap, routine: true });
+      else if (fold && previous?.fold === fold && previous.last === index - 1) {
         previous.last = index;
         return;
       }
       const text = words.length ? `${this.title(moment)} ${this.names(moment)} ${JSON.stringify(moment.payload ?? "")}` : "";
       if (words.every((word) => text.toLowerCase().includes(word))) {
-        this.entries.push({ first: index, last: index, routine: moment.routine });
+        this.entries.push({ first: index, last: index, routine: moment.routine, fold });
       }
     });
     byId("event-lines").style.height = `${this.entries.length * Timeline.LINE_HEIGHT}px`;
@@ -84,7 +91,10 @@ class Timeline {
       const moved = moment.outcome === "fired" || !moment.trigger ? ` → ${this.names(moment)}` : "";
       line.step = entry.first;
       write(line.firstChild, moment.time.toFixed(2));
-      write(line.lastChild, entry.routine ? `${count.toLocaleString("en")} tick${count > 1 ? "s" : ""}` : this.title(moment).replace(" (fired)", "") + moved);
+      const many = (number, word) => `${number.toLocaleString("en")} ${word}${number > 1 ? "s" : ""}`;
+      if (entry.gap) write(line.lastChild, `… ${many(entry.gap, "step")} not kept`);
+      else if (entry.routine || count > 1) write(line.lastChild, many(count, entry.fold));
+      else write(line.lastChild, this.title(moment).replace(" (fired)", "") + moved);
       line.title = line.lastChild.textContent;
       line.classList.toggle("routine", entry.routine);
       line.classList.toggle("current", entry.first <= this.position && this.position <= entry.last);
@@ -122,6 +132,8 @@ class Timeline {
     const where = moment.options ? "now" : `step ${this.position} of ${this.last - (model.live ? 1 : 0)}`;
     write(byId("position"), `${where}, at ${moment.time.toFixed(2)} s`);
     byId("scrubber").value = this.position;
+    byId("back").disabled = this.position === 0;
+    byId("forward").disabled = this.position === this.last;
     this.onMove(moment, diagram);
   }
 

@@ -15,6 +15,22 @@ function showTree(holder, node, before = node, path = holder.id) {
   });
 }
 
+function kindOf([kind, children]) {
+  return kind === "[]" ? `${children.length} items` : kind === "{}" ? "{…}" : kind;
+}
+
+function preview(node, room = 90) {
+  if (typeof node === "string") return node;
+  const [kind, children] = node;
+  let inside = "";
+  for (const [label, child] of children) {
+    if (inside.length > room) break;
+    inside += `${inside && ", "}${kind === "[]" ? "" : `${label}: `}${preview(child, room - inside.length)}`;
+  }
+  if (inside.length > room) inside = `${inside.slice(0, Math.max(room, 0))}…`;
+  return kind === "[]" ? `[${inside}]` : `{${inside}}`;
+}
+
 function makeTreeItem(holder) {
   const item = add(holder, "div", "", "item");
   const line = add(item, "div", "", "line");
@@ -31,7 +47,7 @@ function showTreeItem(item, label, node, before, path) {
   const hasChanged = JSON.stringify(node) !== JSON.stringify(before);
   const isOpen = !isLeaf && (folds.get(path) ?? (hasChanged && node[1].length <= 12));
   write(button, label);
-  write(value, isLeaf ? node : node[0] === "[]" ? `${node[1].length} items` : node[0] === "{}" ? "{…}" : node[0]);
+  write(value, isLeaf ? node : isOpen ? kindOf(node) : preview(node));
   line.classList.toggle("changed", hasChanged && !isOpen);
   button.disabled = isLeaf;
   if (isLeaf) button.removeAttribute("aria-expanded");
