@@ -77,12 +77,14 @@ def is_same_file(one: Path, other: Path | None) -> bool:
 
 
 @contextmanager
-def watched(subject: Actor[Any] | World, options: argparse.Namespace) -> Iterator[None]:
+def watched(subject: Actor[Any] | World, options: argparse.Namespace) -> Iterator[Any]:
+    """Gives the watcher, or None without `--watch`."""
     with ExitStack() as stack:
+        watcher = None
         if getattr(options, "watch", False):
             watcher = stack.enter_context(fsm_games.watch(subject))
             print(f"Watch at {watcher.url}", file=sys.stderr, flush=True)
-        yield
+        yield watcher
 
 
 @contextmanager

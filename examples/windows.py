@@ -14,7 +14,7 @@ NOT_THE_ORIGINAL = "; the original pygame is in its way, so first: pip uninstall
 
 
 @contextmanager
-def pygame_ce(otherwise: str = "") -> Iterator[None]:
+def pygame_ce(otherwise: str = "", *, needs_a_screen: bool = True) -> Iterator[None]:
     """Run a block that opens a window, or leave with advice, which ends in `otherwise`."""
     try:
         import pygame
@@ -24,7 +24,7 @@ def pygame_ce(otherwise: str = "") -> Iterator[None]:
         raise SystemExit(f"{NEEDS_PYGAME}{NOT_THE_ORIGINAL}{otherwise}.")
     try:
         pygame.display.init()
-        if pygame.display.get_driver() == "offscreen":
+        if needs_a_screen and pygame.display.get_driver() == "offscreen":
             raise SystemExit(f"There is no screen to open a window on{otherwise}.")
         yield
     except pygame.error as error:

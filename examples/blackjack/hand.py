@@ -51,6 +51,9 @@ class Hand(Tally):
         tally = super().add(card)
         return Hand(tally.hard, tally.has_ace, tally.count, (*self.cards, card))
 
+    def __str__(self) -> str:
+        return f"{' '.join(map(str, self.cards))} ({self.total})".lstrip()
+
 
 HAND = Machine(HAND_TABLE, Hand)
 

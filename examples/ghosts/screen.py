@@ -25,11 +25,12 @@ def main(argv: list[str]) -> None:
         metavar="FILE",
         help="the ghosts' table, to edit as you play; a new name gets a copy",
     )
+    parser.add_argument("--demo", action="store_true", help="it plays by itself, screen or none")
     options = parser.parse_args(argv)
     if options.table:
         copy_if_missing(GHOST_FILE, options.table)
         copy_if_missing(GHOST_FILE.with_name("hunt.yaml"), options.table.with_name("hunt.yaml"))
-    with windows.pygame_ce():
+    with windows.pygame_ce(needs_a_screen=not options.demo):
         play(options)
 
 
@@ -40,14 +41,18 @@ def copy_if_missing(original: Path, copy: Path) -> None:
 
 
 def play(options: argparse.Namespace) -> None:
+    from .demo import take_a_turn
     from .game import FLOW, FRAME, Game  # pygame is optional
     from .window import Window
 
     game = Game(options.seed, options.save, options.table or GHOST_FILE)
     window = Window(FLOW.start(game))
     frames = windows.frames(1 / FRAME)
-    while window.is_open:
-        with session.watched(world := game.world, options):  # loading makes another world
-            while window.is_open and game.world is world:
-                window.frame()
-                next(frames)
+    with session.watched(game.world, options) as watcher:
+        while window.is_open:
+            if options.demo:
+                take_a_turn(window.flow)
+            window.frame()
+            if watcher:
+                watcher.follow(game.world, window.banner)  # loading makes another world
+            next(frames)

@@ -35,6 +35,10 @@ class Window:
         self.font, self.big_font = pygame.font.Font(None, 22), pygame.font.Font(None, 44)
         self.is_open, self.is_rewinding = True, False
 
+    @property
+    def banner(self) -> str:
+        return "<< Rewinding" if self.is_rewinding else BANNERS.get(str(self.flow.state), "")
+
     def frame(self) -> None:
         for event in pygame.event.get():
             self._handle(event)
@@ -76,6 +80,6 @@ class Window:
         for top, text, colour in ((8, status, TEXT), (30, HELP, FAINT), (54, game.news, NEWS)):
             lines = self.font.render(text.replace("\0", ""), True, colour, wraplength=WIDTH - 24)
             surface.blit(lines, (12, MAZE_HEIGHT + top))
-        if banner := "<< Rewinding" if self.is_rewinding else BANNERS.get(str(self.flow.state)):
+        if banner := self.banner:
             lettering = self.big_font.render(f" {banner} ", True, TEXT, NIGHT)
             surface.blit(lettering, lettering.get_rect(center=(WIDTH // 2, SIZE // 2)))
