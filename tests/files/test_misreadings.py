@@ -188,5 +188,5 @@ def test_explore_does_not_take_a_runaway_for_its_own_limit(capsys):
 
 
 def test_a_mermaid_title_is_not_markdown():
-    title = diagram(Table(["a"], [], name=r"_x_ a_b \n"), format="mermaid").splitlines()[1]
+    title = diagram(Table(["a"], [], name=r"_x_ a_b \n"), format="mmd").splitlines()[1]
     assert title == 'title: "&#95;x&#95; a_b &#92;n"'

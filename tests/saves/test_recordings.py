@@ -18,11 +18,14 @@ from fsm_games import (
     World,
     always,
     load_snapshot,
+    load_world,
     record,
     replay,
     tick,
     timeout,
 )
+from fsm_games._inspector.timeline import read_timeline
+from fsm_games._table.chart import chart_of
 from helpers import ROOT, boom
 from random_tables import Counter, act, actions, machines
 
@@ -284,11 +287,23 @@ def test_a_replay_says_that_it_cannot_check_kept_values(path):
         assert replay(machine, path).data.x == 2
 
 
-def test_the_version_2_save_and_recording_always_load():
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_later_saves_and_recordings_always_load(version):
     machine, fixtures = mage(), ROOT / "tests/fixtures"
     expected = a_day_in_the_life(machine.start(Mage()))
-    assert load_snapshot(machine, (fixtures / "v2-save.json").read_bytes()) == expected
-    assert replay(machine, fixtures / "v2-recording.jsonl") == expected
+    assert load_snapshot(machine, (fixtures / f"v{version}-save.json").read_bytes()) == expected
+    assert replay(machine, fixtures / f"v{version}-recording.jsonl") == expected
+
+
+def test_the_version_2_world_always_loads():
+    machine = mage()
+    world = load_world((ROOT / "tests/fixtures/v2-world.json").read_bytes(), [machine])
+    assert world[0].snapshot() == a_day_in_the_life(machine.start(Mage()))
+
+
+def test_a_recording_tells_the_page_what_is_suspended():
+    timeline = read_timeline(chart_of(mage().table), ROOT / "tests/fixtures/v3-recording.jsonl")
+    assert (timeline[0]["suspended"], timeline[-1]["suspended"]) == ([], ["asleep"])
 
 
 def test_a_save_is_not_called_a_damaged_recording():
