@@ -37,6 +37,7 @@ class LiveSource {
     this.hasEnded = true;
     this.setStatus(why, "ended");
     write(byId("live"), "To the end");
+    this.timeline.show(this.timeline.position);
     for (const control of byId("actors").querySelectorAll("button, select")) control.disabled = true;
   }
 
@@ -129,7 +130,8 @@ class LiveSource {
     write(document.querySelector("h1"), title);
     document.title = title;
     diagram.count([], this.counts.get(moment.table));
-    write(byId("judged"), moment.judged === undefined ? "" : `The guards were last asked at ${moment.judged.toFixed(2)} s, before the latest step.`);
+    const isMoving = !this.hasEnded && performance.now() - this.movedAt < 300; // or the line would flicker
+    write(byId("judged"), moment.judged === undefined || isMoving ? "" : `The guards were last asked at ${moment.judged.toFixed(2)} s, before the latest step.`);
     this.showStatus();
     byId("live").disabled = moment === this.present;
     const make = (parent) => {
