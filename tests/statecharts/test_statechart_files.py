@@ -101,6 +101,7 @@ def test_a_document_as_an_editor_saves_it(scxml):
         ({"on": {"go": {"guard": "x => x.ok"}}}, "is JavaScript"),
         ({"on": {"go": {"guard": "a < b < c"}}}, "would mean something else"),
         ({"entry": {"type": "xstate.assign"}}, "'xstate.assign' has no meaning"),
+        ({"type": "history", "states": {"b": {}}}, "holds no states"),
         ({"on": [1]}, "expected an object"),
         ({"after": {"-1": "a"}}, "milliseconds"),
     ],

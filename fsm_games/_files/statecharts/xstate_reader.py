@@ -122,13 +122,15 @@ class _Reader:
             if child.type != "history":
                 box.children.append(self._box(child))
                 continue
+            if child.children:
+                self._refuse(child.where, "a history state holds no states")
             default = self._targets(child, child.config.get("target"), child.where)
             is_deep = child.config.get("history") == "deep"
             self._chart.histories[child.name] = History(state.name, is_deep, default)
         if box.children and not box.is_parallel:
             box.initial = self._initial(state)
         if state.parent and any(child.is_final for child in box.children):
-            stops = any("guard" not in each for each in _configs(config.get("onDone")))
+            stops = any("guard" not in each for each in _configs(config.get("onDone") or []))
             self._own_events.append(OwnEvent(box.place, box.name, stops))
         if box.is_parallel and any(child.is_final for child in box.children):
             self._chart.differs(box.place, "a region that is itself final ends differently")
@@ -170,8 +172,8 @@ class _Reader:
             if not event or event.startswith("xstate.") or forms.parse(event):
                 self._refuse(f"{where}.on", f"{event!r} cannot be an event's name here")
             on[event] = self._edges(state, value, f"{where}.on.{event}")
-        on[forms.ALWAYS] = self._edges(state, config.get("always", []), f"{where}.always")
-        on[forms.FINISHED] = self._edges(state, config.get("onDone", []), f"{where}.onDone")
+        on[forms.ALWAYS] = self._edges(state, config.get("always") or [], f"{where}.always")
+        on[forms.FINISHED] = self._edges(state, config.get("onDone") or [], f"{where}.onDone")
         for delay, value in self._mapping(config.get("after"), f"{where}.after").items():
             at = f"{where}.after.{delay}"
             edges = on[self._timeout(delay, at)] = self._edges(state, value, at)
