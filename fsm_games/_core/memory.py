@@ -5,7 +5,7 @@ value, even across processes.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from .._table.forms import length_from_data
@@ -135,6 +135,14 @@ def stopwatch(timers: Iterable[Timer], state: str, now: int) -> float | None:
             rounded = round(spent, -9)
             return (rounded if abs(rounded - spent) <= SLACK else spent) / PICOSECONDS
     return None
+
+
+def suspensions_in(stacks: Stacks) -> Iterator[Suspension]:
+    """Oldest first, each before those that were suspended inside it."""
+    for _, stack in stacks:
+        for suspension in stack:
+            yield suspension
+            yield from suspensions_in(suspension.stacks)
 
 
 def suspended_timers(stacks: Stacks) -> list[Timer]:

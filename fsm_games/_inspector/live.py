@@ -16,6 +16,7 @@ from .._core.memory import (
     is_timeout,
     seconds_until,
     stopwatch,
+    suspensions_in,
 )
 from .._core.outcome import Outcome
 from .._core.program import Program
@@ -136,7 +137,7 @@ class Live:
             choice.data = data
             (choice.ticks if is_routine else choice.steps).append(_Note(*note))
             if not is_routine or _is_stale(choice):
-                self._judge(choice)
+                self._judge(choice, data)
         elif (notes := self._notes.get(run)) is not None:
             notes.append(note)  # type: ignore[arg-type]
         else:
@@ -152,7 +153,7 @@ class Live:
             self._tallies = {run: self._tallies[run] for run in kept}
             self._notes = {run: each for run, each in self._notes.copy().items() if run in kept}
 
-    def _judge(self, choice: Choice) -> None:
+    def _judge(self, choice: Choice, data: Outline | None = None) -> None:
         run, choice.judged_at = choice.run, time.monotonic()
         options: list[dict[str, Any]] = []
         try:
@@ -180,7 +181,7 @@ class Live:
         except Exception as error:  # the game did not ask, so it must not suffer for it
             options = [{"fault": printable(f"a guard raised {type(error).__name__}: {error}")}]
         steps = self._tallies.get(run, _Tally()).steps
-        choice.data = outline(_data_of(run))
+        choice.data = data or outline(_data_of(run))
         choice.judgement = _Judgement(run.configuration, options, steps, run.loop.now)
 
     # On the server's threads
@@ -371,14 +372,11 @@ def _leaves(configuration: Configuration) -> list[str]:
 
 def _suspended(stacks: Stacks) -> list[str]:
     found = []
-    for suspension in (each for _, suspensions in stacks for each in suspensions):
+    for suspension in suspensions_in(stacks):
         waits = [
             f" ({seconds_until(timer.due, 0):.2f} s left)"
             for timer in suspension.timers[:1]
             if is_timeout(timer)
         ]
-        found += [
-            printable(", ".join(suspension.leaves)) + "".join(waits),
-            *_suspended(suspension.stacks),
-        ]
+        found.append(printable(", ".join(suspension.leaves)) + "".join(waits))
     return found

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from .._core.errors import Mismatch, SaveError, as_save_error
 from .._core.kept import Kept
-from .._core.memory import SLACK, Stacks
+from .._core.memory import SLACK, suspensions_in
 from .._core.portable import Document
 from .._core.run import Value
 from .._runtime.actor import START_ROWS, Actor, run_of
@@ -146,7 +146,7 @@ def _error_as_json(error: Exception) -> Document:
 
 def as_recorded(step: Step) -> Document:
     """The step without its time, its payload and its data."""
-    details = details_of(step)
+    details, stacks = details_of(step), value_of(step.snapshot)[2].stacks
     line = {
         "trigger": key_of(step.trigger),
         "outcome": step.outcome.value,
@@ -156,18 +156,12 @@ def as_recorded(step: Step) -> Document:
         "entered": list(map(key_of, step.entered)),
         "states": list(map(key_of, step.snapshot.states)),
         "held": list(map(key_of, step.snapshot.held)),
-        "suspended": list(_suspended(value_of(step.snapshot)[2].stacks)),
+        "suspended": [", ".join(each.leaves) for each in suspensions_in(stacks)],
         "error": step.error,
         "interrupted": details.was_interrupted,
         "task": details.task_state,
     }
     return {key: value for key, value in line.items() if value}
-
-
-def _suspended(stacks: Stacks) -> Iterator[str]:
-    for suspension in (each for _, suspensions in stacks for each in suspensions):
-        yield ", ".join(suspension.leaves)
-        yield from _suspended(suspension.stacks)
 
 
 class Recording(NamedTuple):
