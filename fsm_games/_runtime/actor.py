@@ -18,7 +18,7 @@ from .._core.step import transact
 from .._core.triggers import find_event, find_plan, raise_if_invalid
 from .._table.names import Name
 from .._table.parts import Data
-from .clock import catch_up, pass_time_alone, tick
+from .clock import catch_up, pass_time_alone, settle_if_needed, tick
 from .listeners import NOBODY, set_listeners, with_listener
 from .loop import Loop
 from .moves import refresh, restore
@@ -287,8 +287,7 @@ def _find_plan_and_transact(run: LiveRun, trigger: object, payload: Any) -> Outc
     """The long way, for an event that has no plan at hand."""
     if run.configuration.is_unsettled:
         find_event(run.configuration, trigger, payload)  # a misspelt trigger changes nothing
-        run.loop.open_backlog().settle(run)
-        run.loop.drain()
+        settle_if_needed(run)
     plan, payload = find_plan(run.configuration, trigger, payload)
     outcome = (plan.take or transact)(run, plan, payload)
     if outcome is REFUSED:

@@ -33,12 +33,17 @@ def tick(loop: Loop, caller: object, dt: float, run_frame: Callable[[int], objec
     loop.do(caller, lambda: run_frame(loop.now + length))
 
 
+def settle_if_needed(run: LiveRun) -> None:
+    if run.configuration.is_unsettled:
+        loop = run.loop
+        loop.open_backlog().settle(run)
+        loop.drain()
+
+
 def pass_time_alone(run: LiveRun, end: int, dt: float | None) -> None:
     """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
     loop = run.loop
-    if run.configuration.is_unsettled:
-        loop.open_backlog().settle(run)
-        loop.drain()
+    settle_if_needed(run)
     count = 0
     latest: list[Transition] = []
     while (due := run.due) is not None and due <= end + SLACK:
@@ -54,9 +59,7 @@ def catch_up(run: LiveRun, length: int) -> None:
     """Move one run's own clock on, while its loop's stands still."""
     loop, speed = run.loop, 1 if run.pace is None else run.pace.speed
     target = Pace(speed, 0, run.now).own_time(length)
-    if run.configuration.is_unsettled:
-        loop.open_backlog().settle(run)
-        loop.drain()
+    settle_if_needed(run)
     if target > run.now and (busy := _states_with_tasks(run)):
         _restart_timeouts(run, busy)
     count, latest = 0, list[Transition]()

@@ -14,7 +14,7 @@ from .._core.run import Run
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .cast import Cast
-from .clock import fire_timer, needs_frames, take_frame
+from .clock import fire_timer, needs_frames, settle_if_needed, take_frame
 from .idle_tasks import warn_of_idle_tasks
 from .listeners import NOBODY, set_listeners
 from .loop import Loop
@@ -249,9 +249,8 @@ class Crowd(Loop):
     def _settle_all(self) -> None:
         for number in sorted(self._unsettled):
             run = self._unsettled.pop(number, None)
-            if run is not None and run.configuration.is_unsettled:
-                self.open_backlog().settle(run)
-                self.drain()
+            if run is not None:
+                settle_if_needed(run)
 
     def _fire_timers(self, end: int) -> None:
         alarms = self._alarms
