@@ -15,7 +15,7 @@ from .._runtime.stepper import Stepper
 from .._table.chart import Kind, Node
 from .._table.forms import ALWAYS, seconds_of
 from ._draws import Draws, Picks
-from ._moves import Game, Move, Moves, TooLarge
+from ._moves import Game, Move, Moves, TooLarge, without_luck
 
 _MOST_READINGS = 500  # of a stopwatch that no timeout ends, before it counts as endless
 
@@ -170,6 +170,6 @@ def essence_for(program: Program) -> Callable[[Value], Value]:
         configuration, data, memory = value
         if idle:
             memory = memory._replace(timers=reset(memory.timers), stacks=reset_all(memory.stacks))
-        return configuration, data, memory._replace(luck=0) if memory.luck else memory
+        return without_luck((configuration, data, memory))
 
     return essence

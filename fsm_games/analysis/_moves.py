@@ -56,6 +56,10 @@ def plain_moves(snapshot: Snapshot[Any]) -> list[Move]:
     return moves
 
 
+def without_luck(value: Value) -> Value:
+    return (value[0], value[1], with_luck(value[2], 0)) if value[2].luck else value
+
+
 def with_new_luck(value: Value, rng: Random) -> Value:
     configuration, data, memory = value
     return (

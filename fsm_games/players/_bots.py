@@ -11,10 +11,10 @@ from typing import Any
 from .._core.run import Value
 from .._runtime.snapshot import Snapshot
 from .._table.parts import Data
-from ..analysis._moves import Move, Number
+from ..analysis._moves import Move, Number, without_luck
 from ..analysis._playing import lucks_move
 from ._game import Game, rules_of
-from ._referee import Bot, Referee, Rules, is_lucks, without_luck
+from ._referee import Bot, Referee, Rules, is_lucks
 
 _CURIOSITY = 1.0  # how far a seldom tried move may be overrated, in ranges of the scores
 MOST_MOVES_IN_A_SIMULATION = 2_000

@@ -8,12 +8,11 @@ from random import Random
 from typing import Any, NamedTuple
 
 from .._core.errors import LimitError, add_note
-from .._core.memory import with_luck
 from .._core.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.snapshot import Snapshot, value_for
 from .._runtime.stepper import stepper_for
-from ..analysis._moves import Game, Move, Moves, Number, with_new_luck
+from ..analysis._moves import Game, Move, Moves, Number, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 
 Bot = Callable[[Any, list[Move], Random], Move]
@@ -99,11 +98,8 @@ class Referee(Game):
                     raise LimitError(f"a game took more than {DEFAULT_MOVE_LIMIT:,} moves")
                 made.append(move)
                 value = (make or self.after)(value, move) or value
-        except ValueError as error:
-            if type(error) is _Foul:
-                raise ValueError(f"{error}. {moves_so_far(made)}") from None
-            add_note(error, moves_so_far(made))
-            raise
+        except _Foul as foul:
+            raise ValueError(f"{foul}. {moves_so_far(made)}") from None
         except Exception as error:
             add_note(error, moves_so_far(made))
             raise
@@ -131,10 +127,6 @@ class Referee(Game):
 
 class _Foul(ValueError):
     pass
-
-
-def without_luck(value: Value) -> Value:
-    return (value[0], value[1], with_luck(value[2], 0)) if value[2].luck else value
 
 
 def is_lucks(moves: Sequence[Move]) -> bool:
