@@ -98,6 +98,5 @@ class Export:
         return None, False
 
 
-def plain(value: Any) -> Any:
-    """For `json`, which knows no frozen mapping."""
-    return dict(value)
+def filled(**parts: Any) -> dict[str, Any]:
+    return {key: value for key, value in parts.items() if value}

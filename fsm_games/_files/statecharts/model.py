@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ..._table.limits import MAX_ROWS
 from ..._table.problems import Problems, Remark, remark
 from ..text import UnreadableFile
+from .javascript import has_loose_signs
 
 XSTATE, SCXML = "XState", "SCXML"
 
@@ -97,6 +98,10 @@ class Statechart:
 
     def differs(self, place: str, cause: str) -> None:
         self.remarks.append(remark("differs", place, f"differs from {self.dialect}: {cause}"))
+
+    def mind_the_signs(self, place: str, script: str) -> None:
+        if has_loose_signs(script):
+            self.differs(place, "==, != and % follow Python's rules here")
 
     def raised(self, place: str, event: str) -> Raise:
         cause = f"raising {event!r} is an effect, so step(), explore and solve do not follow it"

@@ -11,7 +11,7 @@ from ..._table import forms
 from ..._table.expressions import BadExpression
 from ..._table.problems import Problems, remark
 from ..text import UnreadableFile
-from .javascript import guards_from, has_loose_signs, value_from
+from .javascript import guards_from, value_from
 from .model import SCXML, Action, Box, Change, Edge, History, OwnEvent, Statechart, by_prefix
 from .xml_tree import Element, read_xml
 
@@ -156,9 +156,8 @@ class _Reader:
         )
 
     def _translated(self, translate: Any, script: str, element: Element) -> Any:
+        self._chart.mind_the_signs(element.place, script)
         try:
-            if has_loose_signs(script):
-                self._chart.differs(element.place, "==, != and % follow Python's rules here")
             return translate(script)
         except BadExpression as fault:
             self._problems.add(element.place, f"{script!r:.60} {fault}")

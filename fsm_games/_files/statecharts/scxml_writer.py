@@ -11,7 +11,7 @@ from ..._table import forms
 from ..._table.chart import Chart, Kind, Node, Scope, Transition, entry_set, leaves_among
 from ..._table.expressions import BadExpression, Role, parse, target_of
 from ..._table.names import quoted
-from .export import Export, plain
+from .export import Export, filled
 from .javascript import script_of
 from .model import SCXML, by_prefix
 from .scxml_reader import NAMESPACE, OUR_NAMESPACE
@@ -36,11 +36,11 @@ class _Writer:
     def document(self) -> Element:
         chart = self._chart
         root = Element("scxml", {"xmlns": NAMESPACE, "xmlns:fsm": OUR_NAMESPACE}, version="1.0")
-        root.attrib |= _filled(datamodel="ecmascript", name=chart.name, initial=chart.initial.key)
+        root.attrib |= filled(datamodel="ecmascript", name=chart.name, initial=chart.initial.key)
         if chart.data:
             datamodel = SubElement(root, "datamodel")
             for name, value in chart.data.items():
-                SubElement(datamodel, "data", id=name, expr=json.dumps(value, default=plain))
+                SubElement(datamodel, "data", id=name, expr=json.dumps(value, default=dict))
         for child in chart.root.children:
             self._state(root, child)
         return root
@@ -55,7 +55,7 @@ class _Writer:
             )
         tag = "final" if state.final else "parallel" if node.parallel else "state"
         element = SubElement(
-            parent, tag, _filled(id=node.key, initial=node.initial and node.initial.key)
+            parent, tag, filled(id=node.key, initial=node.initial and node.initial.key)
         )
         entry, leaving = Element("onentry"), Element("onexit")
         self._calls(entry, state.on_enter)
@@ -84,7 +84,7 @@ class _Writer:
         stays_inside = target and not reenters and transition.source.holds(transition.target)
         guards = [self._guard(each, place) for each in row.conditions]
         guards += [f"!{self._guard(each, place)}" for each in row.unless]
-        attributes = _filled(
+        attributes = filled(
             event=timers.get(transition.trigger) or self._event(transition),
             cond=" && ".join(guards),
             target=target,
@@ -137,7 +137,3 @@ class _Writer:
             SubElement(parent, "assign", location=name, expr=script_of(value))
         except BadExpression as fault:
             self._export.refuse(place, f"the update {quoted(update)}, which {fault}")
-
-
-def _filled(**attributes: Any) -> dict[str, str]:
-    return {key: str(value) for key, value in attributes.items() if value}

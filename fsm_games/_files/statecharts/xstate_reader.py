@@ -12,7 +12,7 @@ from ..._table.expressions import BadExpression, Role, parse
 from ..._table.parts import as_tuple
 from ..._table.problems import Problems
 from ..text import UnreadableFile
-from .javascript import guards_from, has_loose_signs
+from .javascript import guards_from
 from .model import XSTATE, Action, Box, Edge, History, OwnEvent, Statechart, by_prefix
 
 _NOTES = ("description", "meta", "tags", "version", "types", "schemas", "$schema")
@@ -77,7 +77,7 @@ class _Reader:
         events = by_prefix([*named, *self._raised])
         for state, on in found:
             self._add_edges(state, on, events)
-        listeners = [state.name for state, on in found if {"*", "xstate.*"} & on.keys()]
+        listeners = [state.name for state, on in found if "*" in on]
         chart.overheard = [(listeners, self._own_events)] if listeners else []
         return chart
 
@@ -247,9 +247,8 @@ class _Reader:
             return [], []
         if not isinstance(guard, str) or guard.isidentifier():
             return [self._call(guard, "guard", where)], []
+        self._chart.mind_the_signs(self._place(where), guard)
         try:
-            if has_loose_signs(guard):
-                self._chart.differs(self._place(where), "==, != and % follow Python's rules here")
             return guards_from(guard)
         except BadExpression as fault:
             self._refuse(where, f"the guard {guard!r:.60} is no name, and {fault}")

@@ -10,7 +10,7 @@ from ..._table.chart import Chart, Kind, Node, Scope, Transition, entry_set
 from ..._table.expressions import BadExpression, Role, parse
 from ..._table.names import quoted
 from .differences import overruled_rows
-from .export import Export, plain
+from .export import Export, filled
 from .model import XSTATE
 
 
@@ -18,7 +18,7 @@ def write_xstate(chart: Chart) -> str:
     export = Export(chart, XSTATE)
     config = _Writer(export).machine()
     export.problems.raise_any()
-    return json.dumps(config, ensure_ascii=False, indent=2, default=plain) + "\n"
+    return json.dumps(config, ensure_ascii=False, indent=2, default=dict) + "\n"
 
 
 class _Writer:
@@ -35,7 +35,7 @@ class _Writer:
         while name in self._chart.nodes:
             name += "machine" if not name else " machine"
         context = self._chart.data
-        return _filled(id=name, context=context) | self._inside(self._chart.root)
+        return filled(id=name, context=context) | self._inside(self._chart.root)
 
     def _inside(self, node: Node) -> dict[str, Any]:
         if not node.children:
@@ -54,7 +54,7 @@ class _Writer:
             key = f"history{len(states)}"
             while key in states:
                 key += "_"
-            states[key] = _filled(id=name, type="history", history=depth, target=target)
+            states[key] = filled(id=name, type="history", history=depth, target=target)
         first = node.child_toward(node.initial) if node.initial else node.children[0]
         entered = entry_set(Scope(node, False), [])
         inner = node.children if node.parallel else [first]
@@ -66,7 +66,7 @@ class _Writer:
 
     def _state(self, node: Node) -> dict[str, Any]:
         state, place = node.state, node.place
-        config = _filled(
+        config = filled(
             id=node.key,
             type="final" if state.final else None,
             entry=[self._call(each, place) for each in state.on_enter],
@@ -101,7 +101,7 @@ class _Writer:
         if unless or len(row.conditions) > 1:
             self._export.refuse(place, "unless, or several conditions: its JSON takes one guard")
         target, reenters = self._export.way(transition)
-        return _filled(
+        return filled(
             target=target and _reference(target),
             reenter=reenters,
             guard=self._call(row.conditions[0], place) if row.conditions else None,
@@ -116,7 +116,7 @@ class _Writer:
             match parse(callback, Role.GUARD):
                 case ast.Call(ast.Name(name), [], keywords):
                     params = {each.arg: ast.literal_eval(each.value) for each in keywords}
-                    return _filled(type=name, params=params)
+                    return filled(type=name, params=params)
         except (BadExpression, ValueError):
             pass
         self._export.refuse(place, f"{quoted(callback)}: it takes names, with plain params")
@@ -125,7 +125,3 @@ class _Writer:
 
 def _reference(name: str) -> str:
     return "#" + re.sub(r"[.\\]", r"\\\g<0>", name)
-
-
-def _filled(**config: Any) -> dict[str, Any]:
-    return {key: value for key, value in config.items() if value}
