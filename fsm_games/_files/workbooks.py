@@ -118,6 +118,7 @@ def _xlsx_sheets(content: bytes) -> Sheets:
 
 def _xlsx_lines(opened: Callable[[bool], Any], name: str, part: str) -> _Lines:
     from openpyxl.utils import range_boundaries
+    from openpyxl.utils.escape import unescape
 
     values = opened(True)
     # In its streaming mode openpyxl tells nothing of merged cells.
@@ -145,18 +146,16 @@ def _xlsx_lines(opened: Callable[[bool], Any], name: str, part: str) -> _Lines:
                 or typed.coordinate in unsaved
             ):
                 raise _BadCell(line, f"cell {typed.coordinate}: {_NO_RESULT}")
-        cells = [_shown(cell) for cell in rows[0]]
+        cells = [unescape(_shown(cell)).replace("\r\n", "\n") for cell in rows[0]]
         for column, last_line in merged.get(line, ()):
             merges.begin(column, last_line, "".join(cells[column : column + 1]))
         yield line, merges.filled(line, cells)
 
 
 def _shown(cell: Any) -> str:
-    from openpyxl.utils.escape import unescape
-
     value = cell.value
     if value is None or isinstance(value, str):
-        return unescape(value or "").replace("\r\n", "\n")
+        return value or ""
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, int | float):
