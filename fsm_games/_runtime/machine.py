@@ -25,7 +25,7 @@ from .helpers import add_helpers
 from .listeners import changed
 from .loop import Loop
 from .runs import Attached, LiveRun
-from .snapshot import Snapshot, stepped, value_at, value_for, value_of
+from .snapshot import Snapshot, as_snapshot, stepped, value_at, value_for, value_of
 from .stepper import stepper_for
 
 if TYPE_CHECKING:
@@ -157,12 +157,12 @@ class Machine(Generic[Data]):
     def initial(self, data: Data | None = None, *, seed: Seed = None) -> Snapshot[Data]:
         """Return where `start` would leave an actor. Guards and updates run; effects do not."""
         memory = self._planners.program.first_memory(seed)
-        return Snapshot(stepper_for(self._planners.pure).start(self._as_held(data), memory))
+        return as_snapshot(stepper_for(self._planners.pure).start(self._as_held(data), memory))
 
     def at(self, states: Name | Iterable[Name], data: Data | None = None) -> Snapshot[Data]:
         """A snapshot in these states, with the rest initial, fresh timers and no callbacks."""
         memory = self._planners.program.first_memory(None)
-        return Snapshot(value_at(self._planners.pure, states, self._as_held(data), memory))
+        return as_snapshot(value_at(self._planners.pure, states, self._as_held(data), memory))
 
     def step(
         self,
@@ -198,7 +198,7 @@ class Machine(Generic[Data]):
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")
         with as_save_error("the snapshot does not fit the machine"):
-            return Snapshot(adopted(self._planners.pure, value_of(snapshot), renaming(renamed)))
+            return as_snapshot(adopted(self._planners.pure, value_of(snapshot), renaming(renamed)))
 
     def _as_held(self, data: Data | None) -> Any:
         program = self._planners.program

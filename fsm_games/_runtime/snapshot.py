@@ -33,8 +33,6 @@ from .runs import attribute_value
 if TYPE_CHECKING:
     from .stepper import Stepper
 
-_blank = object.__new__
-
 
 class Located(Reference, Generic[Data]):
     __slots__ = ()
@@ -133,9 +131,6 @@ class Snapshot(Located[Data]):
 
     __slots__ = ("_configuration", "_data", "_memory")
 
-    def __init__(self, value: Value, /) -> None:
-        self._configuration, self._data, self._memory = value
-
     @property
     def data(self) -> Data:
         """The data itself. Under `keep`, a stand-in for the object that has the kept values."""
@@ -173,6 +168,13 @@ def unknown_state(chart: Chart, name: object) -> ValueError:
     return ValueError(f"unknown state {quoted(name)}{hint(name, chart.nodes)}")
 
 
+def as_snapshot(value: Value) -> Snapshot[Any]:
+    """A search makes millions, and a class with no `__init__` makes them much faster."""
+    new: Snapshot[Any] = Snapshot()
+    new._configuration, new._data, new._memory = value  # noqa: SLF001
+    return new
+
+
 def value_of(snapshot: Snapshot[Any]) -> Value:
     return snapshot._configuration, snapshot._data, snapshot._memory  # noqa: SLF001
 
@@ -189,8 +191,8 @@ def stepped(
     after = stepper.step(before, trigger, payload)
     if after is None:
         stepper.raise_if_invalid(before, trigger, payload)
-        return snapshot if before is given else Snapshot(before)
-    new = _blank(Snapshot)  # to call the class would add a tenth to the step
+        return snapshot if before is given else as_snapshot(before)
+    new: Snapshot[Any] = Snapshot()  # as `as_snapshot`, less a call
     new._configuration, new._data, new._memory = after  # noqa: SLF001
     return new
 
@@ -244,4 +246,4 @@ def present_value(run: Run, data: Any) -> Value:
 def snapshot_of(run: Run) -> Snapshot[Any]:
     keep = run.configuration.planner.program.keep
     data = Kept(run.data, keep, run.loop.objects) if keep else run.data
-    return Snapshot(present_value(run, data))
+    return as_snapshot(present_value(run, data))

@@ -5,7 +5,7 @@ from typing import Any
 
 from .._core.errors import as_save_error
 from .._runtime.machine import Machine, planners_of
-from .._runtime.snapshot import Snapshot, value_for
+from .._runtime.snapshot import Snapshot, as_snapshot, value_for
 from .._table.names import Name, renaming
 from .._table.parts import Data
 from .schema import (
@@ -50,4 +50,4 @@ def load_snapshot(
     saved = checked(SavedSnapshot, body, "the save")
     loading = Loading(version, renaming(renamed), [planners_of(each).pure for each in machines])
     with as_save_error("the save does not fit the machine"):
-        return Snapshot(loading.snapshot(planner, saved, into, migrate))
+        return as_snapshot(loading.snapshot(planner, saved, into, migrate))

@@ -17,7 +17,7 @@ from .._core.plans import PURE_PLANNERS, Planner
 from .._core.portable import Document, Fitter, describe
 from .._core.program import Program
 from .._core.run import Value
-from .._runtime.snapshot import Snapshot, value_of
+from .._runtime.snapshot import Snapshot, as_snapshot, value_of
 from .by_pydantic import decode
 from .container_forms import KEPT_PLAIN
 from .digests import fingerprint
@@ -305,7 +305,7 @@ class Loading:
             for old, new in self._renamed.items()
             if old not in known.nodes and old not in known.triggers
         }
-        return Snapshot(
+        return as_snapshot(
             Loading(self._version, renamed, self._planners, None, self._tries_again).snapshot(
                 planner, saved
             )

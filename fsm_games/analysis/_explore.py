@@ -8,7 +8,7 @@ from typing import Any, Generic
 from .._core.program import Program
 from .._core.run import Value
 from .._runtime.machine import Machine, planners_of
-from .._runtime.snapshot import Snapshot
+from .._runtime.snapshot import Snapshot, as_snapshot
 from .._runtime.stepper import Stepper, stepper_for
 from .._table.forms import TICK
 from .._table.parts import Data, Row
@@ -83,7 +83,7 @@ class Graph(Generic[Data]):
         return len(self._search.values)
 
     def __iter__(self) -> Iterator[Snapshot[Data]]:
-        return map(Snapshot, self._search.values)
+        return map(as_snapshot, self._search.values)
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self):,} snapshots>"
@@ -96,7 +96,9 @@ class Graph(Generic[Data]):
     def edges(self) -> Iterator[tuple[Snapshot[Data], Move, Snapshot[Data]]]:
         """Each move that can be made, as `(snapshot, move, next)`."""
         values = self._search.values
-        return ((Snapshot(values[a]), move, Snapshot(values[b])) for a, move, b in self._edges)
+        return (
+            (as_snapshot(values[a]), move, as_snapshot(values[b])) for a, move, b in self._edges
+        )
 
     def path_to(self, predicate: Callable[[Snapshot[Data]], object]) -> list[Move] | None:
         """Return a shortest list of moves to a snapshot that satisfies `predicate`, or None."""
@@ -107,7 +109,7 @@ class Graph(Generic[Data]):
     def stuck(self) -> list[Snapshot[Data]]:
         """The snapshots that are not done and have no move, nearest first."""
         ends = (self._search.values[number] for number in self._search.without_moves)
-        return [Snapshot(value) for value in ends if not value[0].done]
+        return [as_snapshot(value) for value in ends if not value[0].done]
 
     @property
     def unused_rows(self) -> list[Row[Data]]:

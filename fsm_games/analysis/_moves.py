@@ -11,7 +11,7 @@ from .._core.buffers import holder_of
 from .._core.errors import LimitError
 from .._core.memory import PICOSECONDS, first_due, with_luck
 from .._core.run import Value
-from .._runtime.snapshot import Snapshot, value_for, value_of
+from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
 from .._runtime.stepper import Stepper
 from .._table.forms import TICK
 
@@ -93,7 +93,7 @@ class Game:
         """The moves on offer: all of them luck's, or all a player's."""
         if value[0].done:
             return ()
-        moves = tuple(self._moves(Snapshot(value)))
+        moves = tuple(self._moves(as_snapshot(value)))
         if moves is self._choice:
             return moves
         if len(moves) == len(self._lottery) and all(map(operator.is_, moves, self._lottery)):
@@ -101,7 +101,7 @@ class Game:
         try:
             for move in moves:
                 if move.chance is not None:
-                    return self._checked_lottery(moves, Snapshot(value))
+                    return self._checked_lottery(moves, as_snapshot(value))
         except AttributeError:
             raise TypeError(f"moves must yield Move objects, but gave {moves!r:.200}") from None
         self._choice = moves

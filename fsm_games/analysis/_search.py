@@ -10,7 +10,7 @@ from .._core.errors import LimitError
 from .._core.kept import Kept
 from .._core.members import hashes_by_value
 from .._core.run import Value
-from .._runtime.snapshot import Snapshot
+from .._runtime.snapshot import as_snapshot
 from .._table.chart import declared_callbacks
 from .._table.expressions import Role
 from .._table.problems import TableWarning
@@ -142,6 +142,6 @@ def _unhashable(value: Value, error: TypeError) -> TypeError:
 
 def _too_many(limit: int, latest: Value) -> LimitError:
     return TooLarge(
-        f"more than {limit:,} snapshots can be reached, such as {Snapshot(latest)!r:.300}; "
+        f"more than {limit:,} snapshots can be reached, such as {as_snapshot(latest)!r:.300}; "
         "raise the limit, or keep less in the data"
     )

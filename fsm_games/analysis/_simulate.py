@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .._core.errors import LimitError
 from .._core.run import Value
 from .._runtime.machine import Machine, planners_of
-from .._runtime.snapshot import Snapshot
+from .._runtime.snapshot import Snapshot, as_snapshot
 from .._runtime.stepper import stepper_for
 from .._table.parts import Data
 from .._table.problems import TableWarning
@@ -70,10 +70,10 @@ class _Player:
         for _ in range(self.limit + 1):
             after = self._next(game, value, rng)
             if after is None:
-                end = Snapshot[Any](value)
+                end = as_snapshot(value)
                 return float(self.reward(end)), repr(end) if game.is_stuck(value) else ""
             value = after
-        cause = f"a game took more than {self.limit:,} moves, and reached {Snapshot(value)!r}"
+        cause = f"a game took more than {self.limit:,} moves, and reached {as_snapshot(value)!r}"
         raise LimitError(cause)
 
     def _next(self, game: Game, value: Value, rng: Random) -> Value | None:
@@ -85,7 +85,7 @@ class _Player:
             return next(filter(None, (game.after(value, move) for move in shuffled)), None)
         if not any(game.after(value, move) for move in moves):
             return None
-        snapshot: Snapshot[Any] = Snapshot(value)
+        snapshot = as_snapshot(value)
         move = self.policy(snapshot, rng)
         after = game.after(value, move)
         if after is None:

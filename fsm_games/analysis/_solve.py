@@ -9,7 +9,7 @@ from typing import Any, Generic
 from .._core.plans import Planner
 from .._core.run import Value
 from .._runtime.machine import Machine, planners_of
-from .._runtime.snapshot import Snapshot, value_for
+from .._runtime.snapshot import Snapshot, as_snapshot, value_for
 from .._runtime.stepper import stepper_for
 from .._table.parts import Data
 from ._branching import essence_for, game_of
@@ -44,9 +44,9 @@ def solve(
     solved = Solved(edges)
     for number, value in enumerate(search.values):
         if edges.starts[number] == edges.starts[number + 1]:
-            solved.values[number] = reward(Snapshot(value))
+            solved.values[number] = reward(as_snapshot(value))
         elif edges.moves[edges.starts[number]].chance is None:
-            solved.owners[number] = MIN if minimize and minimize(Snapshot(value)) else MAX
+            solved.owners[number] = MIN if minimize and minimize(as_snapshot(value)) else MAX
     count = 0
     with reporting(progress, f"of {len(edges):,} snapshots solved") as report:
         for component in components(edges):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from .._core.errors import LimitError
 from .._core.run import Value
-from .._runtime.snapshot import Snapshot, value_of
+from .._runtime.snapshot import Snapshot, as_snapshot, value_of
 from .._runtime.stepper import Stepper, stepper_for
 from .._table.names import key_of
 from .._table.table import Table
@@ -58,7 +58,7 @@ def _findings(games: list[Game], fired: set[int], grain: Grain, settings: Settin
         reached.update(search.numbers)
         fired |= first_firings(game, search).keys()
         for number in search.without_moves:
-            snapshot, path = Snapshot[Any](search.values[number]), search.path(number)
+            snapshot, path = as_snapshot(search.values[number]), search.path(number)
             if not snapshot.done:
                 stuck[snapshot] = min(stuck.get(snapshot, path), path, key=len)
     rows = games[0].stepper.planner.program.chart.rows
@@ -166,7 +166,7 @@ def explore_either_way(table: Table[Any], settings: Settings) -> Findings:
         stepper.load(answers)
         fired |= rows_fired_on_entry(stepper, start)
     distinct = dict.fromkeys(start for _, start in starts)
-    games = [Game(stepper, Snapshot(start), stepper.moves) for start in distinct]
+    games = [Game(stepper, as_snapshot(start), stepper.moves) for start in distinct]
     return _findings(games, fired, stepper.grain, settings)
 
 

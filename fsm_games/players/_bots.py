@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from .._core.run import Value
-from .._runtime.snapshot import Snapshot
+from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.parts import Data
 from ..analysis._moves import Move, Number, without_luck
 from ..analysis._playing import lucks_move
@@ -187,7 +187,7 @@ class _Search:
         after = self._step(value, move[0], move[1])
         if after is None:
             raise ValueError(
-                f"{move!r} is refused in {Snapshot(value)!r}, but legal in another snapshot "
+                f"{move!r} is refused in {as_snapshot(value)!r}, but legal in another snapshot "
                 "with the same view; the view must tell the legal moves, as game.check() tests"
             )
         return after

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from .._core.run import Value
-from .._runtime.snapshot import Snapshot
+from .._runtime.snapshot import as_snapshot
 from ..analysis._moves import Move
 from ._referee import Referee, Rules
 
@@ -70,7 +70,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         legal = referee.legal(value)
         for move in legal:
             if move not in self._actions:
-                raise ValueError(f"{move!r} is legal in {Snapshot(value)!r}, but not in actions")
+                raise ValueError(f"{move!r} is legal in {as_snapshot(value)!r}, but not in actions")
         self._legal = list(map(self._actions.index, legal))
         if legal:
             self.agent_selection = self.possible_agents[referee.seat(value)]
@@ -87,7 +87,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         return {"observation": self._observe(view), "action_mask": mask}
 
     def render(self) -> str:
-        return repr(Snapshot(self._value))
+        return repr(as_snapshot(self._value))
 
     def close(self) -> None:
         """It holds nothing that needs closing."""

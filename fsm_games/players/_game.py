@@ -10,7 +10,7 @@ from .._core.errors import add_note
 from .._core.run import Value
 from .._runtime.actor import Actor, run_of
 from .._runtime.machine import Machine
-from .._runtime.snapshot import Snapshot
+from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.forms import TICK
 from .._table.parts import Data
 from ..analysis._explore import rows_fired_on_entry
@@ -71,7 +71,7 @@ class Game(Generic[Data]):
         An illegal move, or a game that is stuck short of a final state, is a `ValueError`.
         """
         referee, rng = Referee(self._rules), Random(f"{seed}")
-        return Snapshot(referee.play(referee.first(rng), _all_seated(bots), rng)[0])
+        return as_snapshot(referee.play(referee.first(rng), _all_seated(bots), rng)[0])
 
     def advance(self, actor: Actor[Data], bots: Sequence[Bot | None], rng: Random) -> None:
         """Play luck and bots on a live actor, until it is done or a seat with no bot is on turn."""
@@ -152,8 +152,8 @@ def _check_turn(referee: Referee, value: Value, rng: Random) -> None:
     for name, part in parts.items():
         if part(dream) != part(value):
             raise ValueError(
-                f"for the view {view!r:.300}, imagine gave {Snapshot(dream)!r}, whose {name} is "
-                f"{part(dream)!r:.300}; in {Snapshot(value)!r} it is {part(value)!r:.300}"
+                f"for the view {view!r:.300}, imagine gave {as_snapshot(dream)!r}, whose {name} is "
+                f"{part(dream)!r:.300}; in {as_snapshot(value)!r} it is {part(value)!r:.300}"
             )
 
 
@@ -179,7 +179,9 @@ def _play_some(
                 first = referee.first(rng)
             rows = Counter([*at_the_start, *fired])
             end, made = referee.play(first, seated, rng, make)
-            played.append(Played(referee.scores(end), shift, Snapshot(end).state, len(made), rows))
+            played.append(
+                Played(referee.scores(end), shift, as_snapshot(end).state, len(made), rows)
+            )
         except Exception as error:
             add_note(error, f"In game {number + 1:,} of the match with the seed {seed!r}")
             raise

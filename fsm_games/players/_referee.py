@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .._core.errors import LimitError, add_note
 from .._core.run import Value
 from .._runtime.machine import Machine, planners_of
-from .._runtime.snapshot import Snapshot, value_for
+from .._runtime.snapshot import Snapshot, as_snapshot, value_for
 from .._runtime.stepper import stepper_for
 from ..analysis._moves import Game, Move, Moves, Number, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
@@ -45,15 +45,15 @@ class Referee(Game):
         return [move for move in moves if self.after(value, move) is not None]
 
     def seat(self, value: Value) -> int:
-        seat = self.rules.turn(Snapshot(value))
+        seat = self.rules.turn(as_snapshot(value))
         if seat not in range(self.rules.players):
             cause = f"seats count from 0 to {self.rules.players - 1}"
-            raise ValueError(f"turn gave {seat!r} in {Snapshot(value)!r}; {cause}")
+            raise ValueError(f"turn gave {seat!r} in {as_snapshot(value)!r}; {cause}")
         return seat
 
     def view(self, value: Value, seat: int) -> Any:
         """Not even the game's own `view` sees the luck, so it cannot give that away."""
-        snapshot: Snapshot[Any] = Snapshot(without_luck(value))
+        snapshot = as_snapshot(without_luck(value))
         return snapshot if self.rules.view is None else self.rules.view(snapshot, seat)
 
     def imagined(self, view: Any, rng: Random) -> Value:
@@ -66,14 +66,14 @@ class Referee(Game):
     def checked_scores(
         self, score: Callable[[Snapshot[Any]], Sequence[Number]], value: Value
     ) -> list[float]:
-        given = score(Snapshot(value))
+        given = score(as_snapshot(value))
         try:
             scores = list(map(float, given))
         except (TypeError, ValueError):
             scores = []
         if len(scores) != self.rules.players or not all(map(math.isfinite, scores)):
             cause = f"a finite number is needed for each of the {self.rules.players} seats"
-            raise ValueError(f"the scores are {given!r:.100} in {Snapshot(value)!r}; {cause}")
+            raise ValueError(f"the scores are {given!r:.100} in {as_snapshot(value)!r}; {cause}")
         return scores
 
     def play(
@@ -113,14 +113,14 @@ class Referee(Game):
             return lucks_move(legal, rng)
         if not legal:
             if self.is_stuck(value):
-                raise _Foul(f"the game is stuck in {Snapshot(value)!r}: no move is legal there")
+                raise _Foul(f"the game is stuck in {as_snapshot(value)!r}: no move is legal there")
             return None
         bot = bots[seat := self.seat(value)]
         if bot is None:
             return None
         move = bot(self.view(value, seat), list(legal), rngs[seat])
         if move not in legal:
-            cause = f"which is not legal in {Snapshot(value)!r}; it had {legal!r:.300}"
+            cause = f"which is not legal in {as_snapshot(value)!r}; it had {legal!r:.300}"
             raise _Foul(f"the bot in seat {seat} chose {move!r}, {cause}")
         return legal[legal.index(move)]
 
