@@ -25,8 +25,9 @@ _GLOBALS = {
 _LOOK = ("data = run.data", "kind = type(data)")
 # The rows go between these two, which read as `transact` does.
 _BEGIN = (
-    "configuration, data, memory = run.configuration, run.data, run.memory",
-    "old_data, kind, fired = data, type(data), ()",
+    "configuration, memory, fired = run.configuration, run.memory, ()",
+    "data = old_data = run.data",
+    "kind = type(data)",
     "try:",
 )
 _END = (
@@ -143,6 +144,8 @@ def plan_function(rows: Sequence[RowScript], roll_back: Callable[..., None] | No
                 [*taken_in([guard]), "if answer:" if wanted else "if not answer:"], depth
             )
         firing = taken_in(row.leaving)
+        if not row.arriving and tuple(firing[-len(_LOOK) :]) == _LOOK:
+            del firing[-len(_LOOK) :]  # no call is left to read the new data
         if row.target is not None:
             firing.append(f"run.configuration = {named('target', row.target)}")
         firing += taken_in(row.arriving)
