@@ -58,7 +58,7 @@ def solve_target(target: Target, score: str, limit: int) -> int:
     except TooLarge as error:
         advice = "--limit raises it; or bound the data, as in gold = min(gold + 1, 99)"
         raise UserError(
-            f"the game is too large to solve: {str(error).split('; raise the')[0]}; {advice}"
+            f"the game is too large to solve: {str(error).rpartition('; raise the')[0]}; {advice}"
         ) from None
     say(f"Value of best play: {_spelt(solution.value)}")
     try:

@@ -8,7 +8,7 @@ from .._table.chart import Chart, chart_of
 from .._table.names import key_of, listed
 from ..analysis._assumed import first_snapshot, is_constant_form, needs_payload
 from ..analysis._explore import reads_dt
-from ..analysis._moves import Move, TooLarge
+from ..analysis._moves import Endless, Move, TooLarge
 from ..analysis._survey import Branch, Findings, Settings, explore_as_it_runs, explore_either_way
 from .output import counting, say
 from .targets import Target
@@ -67,9 +67,10 @@ def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
     else:
         try:
             return explore_as_it_runs(start, settings), [f"The data starts as {start.data!r}."]
-        except TooLarge as error:
+        except Endless as error:
+            reason = f"With its data, {error}"
+        except TooLarge:
             reason = f"With its data, the machine passes the limit of {settings.limit:,} snapshots"
-            reason = f"With its data, {error}" if "elapsed" in str(error) else reason
     rows = target.table.transitions
     guards = [guard for row in rows for guard in (*row.conditions, *row.unless)]
     assumptions = []

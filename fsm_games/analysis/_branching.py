@@ -15,7 +15,7 @@ from .._runtime.stepper import Stepper
 from .._table.chart import Kind, Node
 from .._table.forms import ALWAYS, seconds_of
 from ._draws import Draws, Picks
-from ._moves import Game, Move, Moves, TooLarge, without_luck
+from ._moves import Endless, Game, Move, Moves, without_luck
 
 _MOST_READINGS = 500  # of a stopwatch that no timeout ends, before it counts as endless
 
@@ -133,7 +133,7 @@ def unbounded_states(program: Program) -> list[Node]:
 
 
 def endless_stopwatch(state: str) -> LimitError:
-    return TooLarge(
+    return Endless(
         f"a row of {state!r} reads elapsed, and no timeout is sure to end that state, so the "
         "snapshots are endless; give it a fixed, unguarded timeout that leaves it, or replace the "
         "guard by a child state that a timeout leads to"

@@ -15,7 +15,7 @@ from .._table.parts import Data, Row
 from .._table.problems import TableWarning
 from ._branching import game_of
 from ._grain import Grain
-from ._moves import Game, Move, Moves, TooLarge
+from ._moves import Endless, Game, Move, Moves, TooLarge
 from ._progress import Progress
 from ._search import DEFAULT_LIMIT, Search, warn_if_effects_matter
 
@@ -58,7 +58,7 @@ def searched(game: Game, limit: int, progress: Progress, grain: Grain | None) ->
         while grain is not None and grain.learn_from(search.values):
             search = Search(game, limit, progress)
     except TooLarge as error:
-        if grain is None or grain.dt is None:
+        if grain is None or grain.dt is None or isinstance(error, Endless):
             raise
         raise TooLarge(f"{error}; or give a coarser dt than {grain.dt:g} s") from None
     return search

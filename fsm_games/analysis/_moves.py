@@ -22,6 +22,10 @@ class TooLarge(LimitError):
     """There are too many snapshots. Any other `LimitError` is a fault of the table's own."""
 
 
+class Endless(TooLarge):
+    """No limit would be high enough."""
+
+
 class Move(NamedTuple):
     """An event that can come next. With a `chance`, luck picks it; without, a player does."""
 

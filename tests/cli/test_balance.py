@@ -53,3 +53,15 @@ def test_data_that_it_cannot_use_is_named(cli, den):
     assert "--data gold=8" in cli("simulate", "den.csv").err
     assert "needs a payload" in cli("solve", "monster", "--score", "hp").err
     assert "turn-based" in cli("simulate", "hero").err
+
+
+def test_only_a_stopwatch_is_called_endless_and_not_data_of_that_name(cli):
+    Path("count.csv").write_text(
+        "trigger,source,dest,conditions,update\nadd,a,,elapsed >= 0,elapsed += 1\n"
+    )
+    counted = cli("explore", "count.csv", "--data", "elapsed=0", "--limit", 5)
+    assert "passes the limit of 5 snapshots" in counted.out
+
+    Path("wait.csv").write_text("trigger,source,dest,conditions\ngo,a,final(b),elapsed > gold\n")
+    waited = cli("explore", "wait.csv", "--data", "gold=1")
+    assert "endless" in waited.out and "coarser" not in waited.out
