@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -12,14 +13,26 @@ from fsm_games import Machine, Table, World, watch
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
+# The command, with each line of its input pressed as a key.
+WITH_KEYS = """
+import runpy, sys, threading, pygame
+
+def press():
+    for line in sys.stdin:
+        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=getattr(pygame, line.strip())))
+
+threading.Thread(target=press, daemon=True).start()
+runpy.run_module("fsm_games", run_name="__main__")
+"""
+
 
 @pytest.fixture
 def play(tmp_path):
     games = []
 
-    def play(*arguments):
+    def play(*arguments, start=("-m", "fsm_games")):
         game = subprocess.Popen(
-            [sys.executable, "-m", "fsm_games", "play", *arguments, "--watch"],
+            [sys.executable, *start, "play", *arguments, "--watch"],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
@@ -79,6 +92,49 @@ def test_the_ghosts_say_that_they_wait_and_play_alone_in_a_demo(play, open_page)
     expect(page.locator("#position")).to_contain_text(re.compile(r"now, at [1-9]"))
     game.kill()
     expect(page.locator("#state-filter")).to_be_disabled()
+
+
+def test_the_ghosts_page_goes_back_with_a_load_and_on_from_there(play, open_page):
+    pytest.importorskip("pygame")
+    game, url = play("ghosts", "--seed", "1", start=("-c", WITH_KEYS))
+    page = open_page(url)
+    expect(page.locator("#status")).to_have_text("Press an arrow key")
+    for keys, position in [("K_s K_LEFT", r"now, at [1-9]"), ("K_l", r"now, at 0\.00")]:
+        print(*keys.split(), sep="\n", file=game.stdin)
+        expect(page.locator("#position")).to_contain_text(re.compile(position))
+    print("K_LEFT", file=game.stdin)
+    expect(page.locator("#position")).to_contain_text(re.compile(r"now, at [1-9]"))
+
+
+def test_verdicts_from_before_the_last_step_say_so(open_page):
+    lamp = Machine(Table(["on"], [["tick()", "on", None, lambda _: True]])).start()
+    with watch(lamp, open_browser=False) as watcher:
+        page = open_page(watcher.url)
+        expect(page.locator("#states")).to_have_text("on")
+        with mock.patch("fsm_games._inspector.live._is_stale", return_value=True):
+            lamp.tick(1)
+        with mock.patch("fsm_games._inspector.live._is_stale", return_value=False):
+            lamp.tick(1)
+        expect(page.locator("#position")).to_have_text("now, at 2.00 s")
+        expect(page.locator("#judged")).to_contain_text("last asked at 1.00 s")
+
+
+def test_hidden_tabs_make_room_and_catch_up_when_shown(browser):
+    lamp = Machine(Table(["off", "on"], [["flip", "off", "on"], ["flip", "on", "off"]])).start()
+    set_hidden = """value => {
+        Object.defineProperty(document, "hidden", { value, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    with watch(lamp, open_browser=False) as watcher, browser.new_context() as context:
+        for _ in range(9):
+            (page := context.new_page()).goto(watcher.url)
+            expect(page.locator("#states")).to_have_text("off")
+            page.evaluate(set_hidden, True)
+        lamp.send("flip")
+        for page in context.pages:
+            page.evaluate(set_hidden, False)
+            expect(page.locator("#states")).to_have_text("on")
+            page.evaluate(set_hidden, True)
 
 
 def test_a_page_follows_a_new_world_and_folds_a_rewind(open_page):
