@@ -1,7 +1,6 @@
 """An actor's own clock, when it does not run as its loop's does."""
 
 import math
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 
@@ -22,8 +21,12 @@ class Pace(NamedTuple):
         return int(self.anchor - (self.own - own) * bottom // top) if top else None
 
     def scaled(self, dt: Any) -> Any:
-        is_mixed = isinstance(dt, Decimal) or isinstance(self.speed, Decimal)
-        return float(dt) * float(self.speed) if is_mixed and self.speed != 1 else dt * self.speed
+        if self.speed == 1:
+            return dt
+        try:
+            return dt * self.speed
+        except TypeError:  # a Decimal mixes with no float or Fraction
+            return float(dt) * float(self.speed)
 
 
 def checked_speed(speed: Any) -> Any:

@@ -3,6 +3,7 @@
 import copy
 from collections import Counter
 from datetime import timedelta
+from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -303,6 +304,14 @@ def test_speed_scales_timers_and_dt_and_is_rewound(speed, in_a_world, tmp_path):
         assert world.next_timeout == (pytest.approx(0.5 / speed) if speed else None)
         world.restore(then)
         assert actor.speed == 1
+
+
+@pytest.mark.parametrize(("dt", "speed"), [(Decimal("0.5"), 0.5), (0.5, Decimal("0.5"))])
+def test_a_decimal_and_a_float_scale_each_other(dt, speed):
+    actor = machine(["a"], [Row(tick(), "a", None, update="t += payload")], t=0).start()
+    actor.speed = speed
+    actor.tick(dt)
+    assert actor.data.t == 0.25
 
 
 def test_an_effect_may_set_the_speed_and_a_bad_one_is_refused():
