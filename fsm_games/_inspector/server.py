@@ -19,6 +19,8 @@ from .live import Choice, Live
 MAX_BROWSERS = 8
 _SECONDS_BETWEEN_UPDATES = 0.1
 _UPDATES_BETWEEN_ROSTERS = 4
+# A page that has gone holds its place until a write to it fails, an update or two later.
+_SECONDS_TO_WAIT_FOR_A_PLACE = 2
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -36,6 +38,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.caption = ""
         self.has_ended = threading.Event()
         self.streams: set[threading.Thread] = set()
+        self.places = threading.Semaphore(MAX_BROWSERS)
 
     def serve_until_ended(self) -> None:
         with self:
@@ -62,10 +65,13 @@ class _Handler(BaseHTTPRequestHandler):
             self._send("text/html", live_page(self.server.live.is_a_world))
         elif name != "updates":
             self.send_error(HTTPStatus.NOT_FOUND)
-        elif len(self.server.streams) >= MAX_BROWSERS:
+        elif not self.server.places.acquire(timeout=_SECONDS_TO_WAIT_FOR_A_PLACE):
             self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
         else:
-            self._stream(query)
+            try:
+                self._stream(query)
+            finally:
+                self.server.places.release()
 
     def _send(self, kind: str, text: str) -> None:
         self.send_response(HTTPStatus.OK)

@@ -1,5 +1,6 @@
 import json
 import threading
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -140,3 +141,17 @@ def test_it_says_when_the_link_is_lost(page, world):
     page.route("**/updates*", lambda route: route.abort())
     page.click("#actor-list button")
     assert shows(page, world, "#status", "The link is lost")
+
+
+def test_a_page_that_has_gone_gives_up_its_place(watcher):
+    statuses = []
+    for _ in range(20):
+        with ask(watcher, "updates") as stream:
+            statuses.append(stream.status)
+    assert statuses == [200] * 20
+
+
+def test_a_ninth_page_is_refused_while_eight_stay(watcher):
+    with ExitStack() as pages:
+        statuses = [pages.enter_context(ask(watcher, "updates")).status for _ in range(9)]
+    assert statuses == [200] * 8 + [503]
