@@ -85,6 +85,8 @@ class _Writer:
             state["buffer"] = _OneLine(
                 {self._plain(on, node.place): float(buffer[on]) for on in buffer}
             )
+        if node.state.meta:
+            state["meta"] = _OneLine(self._values(node.state.meta, node.place) or {})
         if node.children:
             inside = list(map(self._state, node.children))
             return state | {"parallel" if node.parallel else "children": inside}

@@ -143,6 +143,8 @@ class _WorldLoader:
     # Making
 
     def _machine_of(self, name: str) -> Machine[Any] | None:
+        if not name and len(self._machines) == 1:  # the table has gained a name since
+            return next(iter(self._machines.values()))
         return self._machines.get(name) or self._machines.get(self._renamed.get(name, name))
 
     def _required_machine(self, name: str) -> Machine[Any]:

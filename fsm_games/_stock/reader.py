@@ -64,7 +64,7 @@ class StockReader:
             states,
             [self._with_wildcard(row, everywhere) for row, _ in declared],
             self._initial(states),
-            name=machine.name.removesuffix(": "),
+            name=machine.name.removesuffix(": ") or _title_of(machine),
             ignore_invalid_triggers=bool(machine.ignore_invalid_triggers),
         )
         rows = [row for event in self._events for row in _transitions_of(event)]
@@ -152,6 +152,7 @@ class StockReader:
             final=final,
             on_enter=self._callbacks.effects(stock.on_enter),
             on_exit=self._callbacks.effects(stock.on_exit),
+            meta=_label_of(stock),
         )
 
     def _rows(self, scope: Any, scope_name: str) -> Iterator[Row[Any]]:
@@ -165,7 +166,7 @@ class StockReader:
                 alike: dict[object, tuple[Row[Any], list[Name]]] = {}
                 for stock in filter(None, rank):
                     row = self._row(trigger, stock, scope_name)
-                    likeness = replace(row, source=(), dest=repr(row.dest))
+                    likeness = replace(row, source=(), dest=repr(row.dest)), row.meta.get("label")
                     alike.setdefault(likeness, (row, []))[1].extend(as_tuple(row.source))
                     self._sources.add(self._full_name(scope_name, stock.source))
                 yield from (replace(row, source=tuple(sources)) for row, sources in alike.values())
@@ -181,6 +182,7 @@ class StockReader:
             prepare=callbacks.effects(stock.prepare),
             before=callbacks.effects(machine.before_state_change, stock.before),
             after=callbacks.effects(stock.after, machine.after_state_change),
+            meta=_label_of(stock),
         )
 
     def _is_automatic(self, event: Any) -> bool:
@@ -253,6 +255,17 @@ class StockReader:
 
     def _differ(self, how: str) -> None:
         self.notes[f"differs from stock: {how}"] = None
+
+
+def _title_of(machine: object) -> str:
+    """What a graph machine writes above its diagram, unless that is stock's default."""
+    title = getattr(machine, "title", "")
+    return title if isinstance(title, str) and title != "State Machine" else ""
+
+
+def _label_of(part: object) -> dict[str, str]:
+    label = getattr(part, "label", None)
+    return {"label": str(label)} if label else {}
 
 
 def _events_of(scope: Any) -> dict[str, Any]:

@@ -111,7 +111,7 @@ class Row(Generic[Data]):
             prepare=as_tuple(prepare),
             before=as_tuple(before),
             after=as_tuple(after),
-            meta=FrozenMap(meta) if meta and isinstance(meta, Mapping) else meta or _NO_META,
+            meta=_frozen_meta(meta),
         )
 
     def __repr__(self) -> str:
@@ -127,7 +127,8 @@ class State(Generic[Data]):
     tick while it is active. `defer` lists triggers that are held for later if no row takes them
     here. `task` is an async callback that `fsm_games.aio.running` runs during each visit.
     `buffer` gives, by trigger, the seconds for which such an event waits for a row to take it.
-    A `timed` state keeps a stopwatch for `actor.elapsed`.
+    A `timed` state keeps a stopwatch for `actor.elapsed`. `meta` carries anything else, such as
+    a `label` and a `color` for diagrams; it does not count when states compare.
     """
 
     name: Name
@@ -143,6 +144,7 @@ class State(Generic[Data]):
     table: Table[Any] | None
     buffer: Mapping[Trigger, float]
     timed: bool
+    meta: Mapping[str, Any] = field(compare=False)
 
     def __init__(
         self,
@@ -160,6 +162,7 @@ class State(Generic[Data]):
         table: Table[Any] | None = None,
         buffer: Mapping[Any, float | timedelta] | None = None,
         timed: bool = False,
+        meta: Mapping[str, Any] | None = None,
     ) -> None:
         set_fields(
             self,
@@ -176,10 +179,15 @@ class State(Generic[Data]):
             table=table,
             buffer=_in_seconds(buffer),
             timed=timed,
+            meta=_frozen_meta(meta),
         )
 
     def __repr__(self) -> str:
         return _rebuilding_repr(self, 1)
+
+
+def _frozen_meta(meta: object) -> object:
+    return FrozenMap(meta) if meta and isinstance(meta, Mapping) else meta or _NO_META
 
 
 def _in_seconds(buffer: object) -> object:

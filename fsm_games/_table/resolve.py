@@ -35,10 +35,15 @@ class Resolver:
                 self._problems.add(node.place, "a final state cannot hold other states")
             if state.timed not in (True, False):
                 self._problems.add(node.place, f"timed is true or false, not {quoted(state.timed)}")
+            self._check_meta(state.meta, node.place)
             self.resolve_initial(node, state.initial, node.place)
             self._check_callbacks(state, (*STATE_EFFECTS, "task"), node.place)
             if isinstance(state.task, list | tuple):
                 self._problems.add(node.place, "task takes one async callback, not a list")
+
+    def _check_meta(self, meta: object, place: str) -> None:
+        if not isinstance(meta, Mapping):
+            self._problems.add(place, f"meta is a mapping, not {quoted(meta)}")
 
     def resolve_initial(self, node: Node, initial: object, place: str) -> None:
         if initial is None:
@@ -81,8 +86,7 @@ class Resolver:
         kind, target = self._destination(row.dest, place)
         default = self._default(row.dest, target, place)
         self._check_callbacks(row, CALLBACK_COLUMNS, place)
-        if not isinstance(row.meta, Mapping):
-            self._problems.add(place, f"meta is a mapping, not {quoted(row.meta)}")
+        self._check_meta(row.meta, place)
         self._count_pairs(sources, place)
         if trigger is None or kind is None:
             return

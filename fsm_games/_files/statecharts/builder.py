@@ -87,6 +87,7 @@ class _Builder:
             final=box.is_final,
             on_enter=self._effects(box.entry),
             on_exit=self._effects(box.exit),
+            meta=box.meta,
             **inside,
         )
 

@@ -46,6 +46,7 @@ class Box:
     initial: list[str] = field(default_factory=list)
     entry: list[Action] = field(default_factory=list)
     exit: list[Action] = field(default_factory=list)
+    meta: dict[str, Any] = field(default_factory=dict)
 
 
 class History(NamedTuple):

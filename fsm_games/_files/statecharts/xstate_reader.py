@@ -116,6 +116,7 @@ class _Reader:
         box = Box(state.name, self._place(where), state.type == "parallel", state.type == "final")
         box.entry = self._actions(config.get("entry"), f"{where}.entry")
         box.exit = self._actions(config.get("exit"), f"{where}.exit")
+        box.meta = _meta(config)
         if "output" in config:
             self._chart.differs(box.place, "'output' is not passed on here")
         for child in state.children.values():
@@ -207,8 +208,6 @@ class _Reader:
         for index, each in enumerate(_configs(value)):
             at = f"{where}[{index}]" if isinstance(value, list) else where
             config = self._mapping(each, at, _EDGE_KEYS)
-            meta = config.get("meta") or {}
-            meta = meta if isinstance(meta, dict) else {"meta": meta}
             edges.append(
                 Edge(
                     self._place(at),
@@ -217,7 +216,7 @@ class _Reader:
                     bool(config.get("reenter")),
                     *self._guards(config.get("guard"), at),
                     self._actions(config.get("actions"), at),
-                    {key: config[key] for key in ("description",) if config.get(key)} | meta,
+                    _meta(config),
                 )
             )
         if edges and state.type == "history":
@@ -297,6 +296,12 @@ _STEP = re.compile(r"((?:[^.\\]|\\.)*+\\?)\.", re.DOTALL)
 
 def _is_a_wildcard(event: str) -> bool:
     return event == "*" or event.endswith(".*")
+
+
+def _meta(config: dict[str, Any]) -> dict[str, Any]:
+    meta = config.get("meta") or {}
+    described = {"description": config["description"]} if config.get("description") else {}
+    return described | (meta if isinstance(meta, dict) else {"meta": meta})
 
 
 def _configs(value: Any) -> list[Any]:

@@ -71,6 +71,7 @@ class _Writer:
             type="final" if state.final else None,
             entry=[self._call(each, place) for each in state.on_enter],
             exit=[self._call(each, place) for each in state.on_exit],
+            meta=state.meta,
         )
         for transition in self._export.rows_of(node):
             *outer, key = self._keys(transition)
