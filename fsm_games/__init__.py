@@ -32,7 +32,7 @@ from ._table.problems import TableError, TableWarning
 from ._table.table import Table
 
 if _TYPE_CHECKING:
-    from ._diagram.render import RenderError
+    from ._diagram.formats.render import RenderError
     from ._drawing import diagram, save_diagram
     from ._files.table_files import load_table
     from ._files.writer import dump_table
@@ -47,7 +47,7 @@ if _TYPE_CHECKING:
 else:
     # These bring in Graphviz, YAML or pydantic, so each loads when it is first used.
     _LAZY = {
-        "RenderError": "._diagram.render",
+        "RenderError": "._diagram.formats.render",
         "diagram": "._drawing",
         "save_diagram": "._drawing",
         "load_table": "._files.table_files",

@@ -1,56 +1,119 @@
 """The public way to draw: it joins the engine's objects and recordings to the diagram layer."""
 
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from ._diagram.formats import FORMATS
-from ._diagram.page import to_html
-from ._diagram.picture import Picture, picture_of
+from ._diagram.formats.page import to_html
+from ._diagram.views import View, picture_of
 from ._runtime.actor import Actor, run_of
 from ._runtime.machine import Machine
 from ._runtime.snapshot import Snapshot, value_of
 from ._table.chart import Chart, chart_of
+from ._table.names import Name
+from ._table.parts import as_tuple
 from ._table.table import Table
 
 Drawable = Table[Any] | Machine[Any] | Actor[Any] | Snapshot[Any]
+Focus = Name | Iterable[Name] | None
+Direction = Literal["down", "right"] | None
+Detail = Literal["all", "triggers"]
+Theme = Literal["light", "dark"]
 
 
 @overload
-def diagram(subject: Drawable, format: Literal["png", "pdf"]) -> bytes: ...
+def diagram(
+    subject: Drawable, format: Literal["png", "pdf"], *,
+    focus: Focus = ..., depth: int | None = ..., since: Drawable | None = ...,
+    direction: Direction = ..., detail: Detail = ..., theme: Theme = ...,
+) -> bytes: ...  # fmt: skip
 @overload
-def diagram(subject: Drawable, format: Literal["dot", "svg", "mmd", "md", "html"] = ...) -> str: ...
-def diagram(subject: Drawable, format: str = "dot") -> str | bytes:
+def diagram(
+    subject: Drawable, format: Literal["dot", "svg", "mmd", "md", "html"] = ..., *,
+    focus: Focus = ..., depth: int | None = ..., since: Drawable | None = ...,
+    direction: Direction = ..., detail: Detail = ..., theme: Theme = ...,
+) -> str: ...  # fmt: skip
+def diagram(
+    subject: Drawable,
+    format: str = "dot",
+    *,
+    focus: Focus = None,
+    depth: int | None = None,
+    since: Drawable | None = None,
+    direction: Direction = None,
+    detail: Detail = "all",
+    theme: Theme = "light",
+) -> str | bytes:
     """Draw a table or a machine, or an actor or a snapshot with its active states marked.
 
-    SVG, PNG, PDF and HTML raise `RenderError` if there is no Graphviz.
+    `focus` shows only these states and the ways in and out of them, `depth` only that many levels,
+    and `since` what has changed from an older table. `detail="triggers"` leaves out guards and
+    actions. SVG, PNG, PDF and HTML raise `RenderError` if there is no Graphviz.
     """
-    if format not in FORMATS:
-        raise ValueError(f"unknown diagram format {format!r}; use one of {', '.join(FORMATS)}")
-    return FORMATS[format](_picture(subject))
+    view = view_of(focus, depth, since, direction, detail, theme)
+    return content(subject, format, view)
 
 
 def save_diagram(
-    subject: Drawable, path: str | PathLike[str], *, recording: str | PathLike[str] | None = None
+    subject: Drawable,
+    path: str | PathLike[str],
+    *,
+    recording: str | PathLike[str] | None = None,
+    focus: Focus = None,
+    depth: int | None = None,
+    since: Drawable | None = None,
+    direction: Direction = None,
+    detail: Detail = "all",
+    theme: Theme = "light",
 ) -> None:
-    """Write `diagram(subject)` to `path`, in the format of its ending.
+    """Write `diagram(subject, ...)` to `path`, in the format of its ending.
 
     An `.html` page can also play a `recording` of the table.
     """
-    path = Path(path)
+    view = view_of(focus, depth, since, direction, detail, theme)
+    Path(path).write_bytes(as_bytes(content(subject, format_of(Path(path)), view, recording)))
+
+
+def view_of(
+    focus: Focus,
+    depth: int | None,
+    since: Drawable | None,
+    direction: Direction,
+    detail: Detail,
+    theme: Theme,
+) -> View:
+    older = None if since is None else _chart(since)
+    return View(as_tuple(focus), depth, older, direction, detail, theme)
+
+
+def format_of(path: Path) -> str:
     ending = path.suffix.lower().removeprefix(".")
     if ending not in FORMATS:
         raise ValueError(f"{path}: the name must end in one of .{', .'.join(FORMATS)}")
-    if recording is None:
-        content = FORMATS[ending](_picture(subject))
-    elif ending == "html":
-        from ._inspector.timeline import read_timeline  # pydantic is slow to import
+    return ending
 
-        chart = _chart(subject)  # each step lights its own states, so the subject's stay dark
-        content = to_html(picture_of(chart), read_timeline(chart, recording))
-    else:
-        raise ValueError(f"{path}: only an .html page can show a recording")
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+def content(
+    subject: Drawable, format: str, view: View, recording: str | PathLike[str] | None = None
+) -> str | bytes:
+    if format not in FORMATS:
+        raise ValueError(f"unknown diagram format {format!r}; use one of {', '.join(FORMATS)}")
+    chart = _chart(subject)
+    if recording is None:
+        active = subject.states if isinstance(subject, Actor | Snapshot) else ()
+        return FORMATS[format](picture_of(chart, active, view))
+    if format != "html":
+        raise ValueError(f"only an .html page can show a recording, and not .{format}")
+    from ._inspector.timeline import read_timeline  # pydantic is slow to import
+
+    # Each step lights its own states, so the subject's stay dark.
+    return to_html(picture_of(chart, (), view), read_timeline(chart, recording))
+
+
+def as_bytes(drawn: str | bytes) -> bytes:
+    return drawn.encode() if isinstance(drawn, str) else drawn
 
 
 def _chart(subject: Drawable) -> Chart:
@@ -64,8 +127,3 @@ def _chart(subject: Drawable) -> Chart:
         f"cannot draw a {type(subject).__name__}; give a Table, a Machine, an Actor or a Snapshot "
         "(from_transitions makes a Table of a stock machine)"
     )
-
-
-def _picture(subject: Drawable) -> Picture:
-    active = subject.states if isinstance(subject, Actor | Snapshot) else ()
-    return picture_of(_chart(subject), active)

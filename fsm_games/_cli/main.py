@@ -4,22 +4,20 @@ import json
 import os
 import random
 import sys
-import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from transitions import MachineError
 
-from .._diagram.formats import FORMATS
-from .._diagram.render import RenderError
-from .._drawing import diagram, save_diagram
+from .._diagram.formats.render import RenderError
 from .._files.document import scalar_of
 from .._files.writer import FORMATS as TABLE_FORMATS
 from .._files.writer import dump_table
 from .._table.frozen import frozen
 from .._table.names import hint
 from .._table.problems import Remark
+from . import draw
 from .balance import simulate_target, solve_target
 from .check import check
 from .explore import explore
@@ -111,11 +109,8 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
     command.set_defaults(command=_convert)
 
-    command = add("diagram", "draw a table; without -o, print its DOT")
-    command.add_argument("-o", "--output", metavar="FILE", help=f"ends in .{', .'.join(FORMATS)}")
-    command.add_argument(
-        "--recording", metavar="FILE", help="a recording for an .html page to play"
-    )
+    command = add("diagram", "draw a table; without -o, print it")
+    draw.add_options(command)
     command.set_defaults(command=_diagram)
 
     command = add("run", "walk a table, printing the active leaves; effects do not run")
@@ -224,17 +219,9 @@ def _convert(options: argparse.Namespace) -> int:
 
 
 def _diagram(options: argparse.Namespace) -> int:
-    if options.recording and not options.output:
-        raise UserError("--recording needs a page to go in: -o FILE.html")
     table = _target(options, must_run=False).table
-    if options.output:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            save_diagram(table, Path(options.output), recording=options.recording)
-        for warning in caught:
-            complain(f"fsm-games: warning: {warning.message}")
-    else:
-        sys.stdout.buffer.write(diagram(table).encode())
-    return 0
+    older = options.since and load_target(options.since, _file_options(options), False).table
+    return draw.draw(table, older or None, options)
 
 
 def _play(options: argparse.Namespace) -> int:

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 from .._table.chart import Chart
 from .._table.names import Name
-from .dot import to_dot
-from .markdown import to_markdown
-from .picture import picture_of
-from .render import RenderError, render
+from .formats.dot import to_dot
+from .formats.markdown import to_markdown
+from .formats.render import RenderError, render_svg
+from .views import picture_of
 
 
 def mime_bundle(chart: Chart, active: Iterable[Name]) -> dict[str, str]:
     picture = picture_of(chart, active)
     try:
-        return {"image/svg+xml": render(to_dot(picture), "svg").decode()}
+        return {"image/svg+xml": render_svg(to_dot(picture))}
     except RenderError as error:
         return {"text/markdown": f"{to_markdown(picture)}\n{error}\n"}

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from enum import Enum
+from typing import NamedTuple
 
-from .._table import forms
-from .._table.chart import Chart, Kind, Node, Transition
-from .._table.names import Name, Trigger, callback_name, key_of, printable
-from .._table.parts import Row, as_tuple
+from .._table.chart import Chart, Kind
+
+HISTORY_MARKS = {Kind.HISTORY: "H", Kind.DEEP_HISTORY: "H*"}
+
+
+class Change(Enum):
+    """How a part differs from an older table. The value is the sign that it is drawn with."""
+
+    ADDED = "+"
+    REMOVED = "−"
+    CHANGED = "~"
+
+
+def signed(text: str, change: Change | None) -> str:
+    return f"{change.value} {text}" if change else text
 
 
 class Label(NamedTuple):
@@ -20,15 +30,27 @@ class Label(NamedTuple):
     trigger: str
     guard: str = ""
     action: str = ""
-    row: int = 0  # 0 for entry, exit and defer, which are no rows
+    row: int = 0  # 0 for entry, exit and defer; below 0 for a row that only an older table has
+    event: str = ""  # the trigger that it competes under
     rank: int = 0
     timed: bool = False
+    color: str = ""
+    covers: tuple[tuple[int, int], ...] = ()  # the numbers of each row and source it stands for
+    dest: str = ""  # of a row that is written inside its source, in place of an arrow
+    change: Change | None = None
+    was: str = ""  # how it read in the older table
     use: float | None = None  # how much the row was used, from 0 for never to 1 for most
 
     @property
     def parts(self) -> list[str]:
-        head = f"{self.rank}. {self.trigger}" if self.rank else self.trigger
-        parts = [head, self.guard and f"[{self.guard}]", self.action and f"/ {self.action}"]
+        head = signed(f"{self.rank}. {self.trigger}" if self.rank else self.trigger, self.change)
+        parts = [
+            head,
+            self.guard and f"[{self.guard}]",
+            self.action and f"/ {self.action}",
+            self.dest and f"→ {self.dest}",
+            self.was and f"(was {self.was})",
+        ]
         return [part for part in parts if part]
 
     def __str__(self) -> str:
@@ -37,19 +59,40 @@ class Label(NamedTuple):
 
 @dataclass(eq=False)
 class Box:
+    """A state."""
+
     id: str
     name: str
     parent: Box | None = None
+    number: int = 0  # its place in the table; 0 if only an older table has it
+    label: str = ""
+    color: str = ""
     parallel: bool = False
     final: bool = False
     active: bool = False
+    closed: bool = False  # it holds states that are not drawn
+    focused: bool = False
+    change: Change | None = None
     initial: Box | None = None
     lines: list[Label] = field(default_factory=list)
     children: list[Box] = field(default_factory=list)
 
     @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    @property
+    def heading(self) -> str:
+        return signed(self.title + " …" * self.closed, self.change)
+
+    @property
     def is_region(self) -> bool:
         return self.parent is not None and self.parent.parallel
+
+    @property
+    def path(self) -> list[Box]:
+        """The root, each box down from it, and this one."""
+        return [*self.parent.path, self] if self.parent else [self]
 
     def holds(self, other: Box | None) -> bool:
         while other is not None and other is not self:
@@ -63,10 +106,17 @@ class Box:
 
 
 class Arrow(NamedTuple):
-    source: Box | None  # None stands for "*"
+    source: Box | None  # None for a mark that lists `others`, or that says "any state"
     target: Box  # the source, for a pop
     kind: Kind
-    label: Label
+    labels: tuple[Label, ...]
+    others: tuple[Box, ...] = ()  # sources that are listed by name
+
+    @property
+    def is_plain(self) -> bool:
+        """Tell whether it runs from one state to another that lies outside it."""
+        source, target = self.source, self.target
+        return source is not None and not source.holds(target) and not target.holds(source)
 
 
 class Entry(NamedTuple):
@@ -79,142 +129,34 @@ class Entry(NamedTuple):
     guard: str
     update: str
     effects: str
+    label: str
+    change: str = ""
 
 
-class Picture(NamedTuple):
+ENTRY_HEADINGS = ("#", "Trigger", "Source", "Dest", "Guard", "Update", "Effects", "Label", "Change")
+
+
+@dataclass
+class Picture:
+    chart: Chart
     title: str
     root: Box
     arrows: list[Arrow]
     entries: list[Entry]
+    is_tidied: bool = False
+    is_a_comparison: bool = False
+    direction: str | None = None
+    theme: str = "light"
 
+    @property
+    def boxes(self) -> list[Box]:
+        return list(self.root.descendants())
 
-def picture_of(chart: Chart, active: Iterable[Name] = ()) -> Picture:
-    lit = {node for name in active for node in chart.nodes[key_of(name)].path}
-    boxes: dict[Node, Box] = {}
-    for node in chart.states:
-        box = boxes[node] = Box(f"s{node.order}", printable(node.key), lines=_state_lines(node))
-        box.parallel, box.final, box.active = node.parallel, node.state.final, node in lit
-        if node is not chart.root:
-            box.parent = boxes[node.parent]
-            box.parent.children.append(box)
-    for node, box in boxes.items():
-        if node.children and not node.parallel:
-            box.initial = boxes[node.initial or node.children[0]]
+    def labels(self) -> Iterator[Label]:
+        yield from (line for box in self.root.descendants() for line in box.lines)
+        yield from (label for arrow in self.arrows for label in arrow.labels)
 
-    arrows = []
-    drawn_once: set[int] = set()
-    labels = _labels(chart.transitions)
-    contested = {label.row for label in labels if label.rank}
-    source_count = Counter(transition.number for transition in chart.transitions)
-    for transition, label in zip(chart.transitions, labels, strict=True):
-        source, target = boxes[transition.source], boxes[transition.target]
-        if transition.kind is Kind.STAY:
-            source.lines.append(label)
-        elif (
-            _is_from_anywhere(transition)
-            and source_count[transition.number] > 1
-            and label.row not in contested
-        ):
-            if transition.number not in drawn_once:
-                drawn_once.add(transition.number)
-                arrows.append(Arrow(None, target, transition.kind, label))
-        else:
-            arrows.append(Arrow(source, target, transition.kind, label))
-    entries = [_entry(number, row) for number, row, _ in chart.rows]
-    return Picture(printable(chart.name), boxes[chart.root], arrows, entries)
-
-
-def with_counts(picture: Picture, counts: Mapping[int, int]) -> Picture:
-    """Mark each row with how often it fired. The picture's boxes are changed."""
-    most = max(counts.values(), default=0) or 1
-
-    lines = (line for box in picture.root.descendants() for line in box.lines)
-    places = Counter(label.row for label in (*lines, *(each.label for each in picture.arrows)))
-
-    def marked(label: Label) -> Label:
-        count = counts.get(label.row, 0)
-        trigger = f"{label.trigger} ×{count:,}{' in all' * (places[label.row] > 1)}"
-        return label._replace(trigger=trigger, use=count / most) if label.row else label
-
-    for box in picture.root.descendants():
-        box.lines = list(map(marked, box.lines))
-    return picture._replace(
-        arrows=[each._replace(label=marked(each.label)) for each in picture.arrows]
-    )
-
-
-def _is_from_anywhere(transition: Transition) -> bool:
-    return transition.row.source == "*" and transition.row.dest not in ("=", forms.POP)
-
-
-def _labels(transitions: list[Transition]) -> list[Label]:
-    rivals = Counter((transition.source, transition.event) for transition in transitions)
-    seen: Counter[tuple[Node, str]] = Counter()
-    labels = []
-    for transition in transitions:
-        row, contest = transition.row, (transition.source, transition.event)
-        seen[contest] += 1
-        labels.append(
-            Label(
-                printable(transition.trigger) + _default_of(transition),
-                _guard(row),
-                _callbacks((*row.prepare, *row.before, *row.update, *row.after)),
-                row=transition.number,
-                rank=seen[contest] if rivals[contest] > 1 else 0,
-                timed=transition.trigger == forms.TICK or forms.is_timeout(transition.trigger),
-            )
-        )
-    return labels
-
-
-def _default_of(transition: Transition) -> str:
-    return f" (at first to {printable(transition.default.key)})" if transition.default else ""
-
-
-def _state_lines(node: Node) -> list[Label]:
-    state = node.state
-    actions = {
-        "entry": _callbacks(state.on_enter),
-        "exit": _callbacks(state.on_exit),
-        "each tick": _callbacks(state.on_tick),
-        "task": _callbacks(as_tuple(state.task)),
-        "defer": _names(state.defer),
-        "buffer": ", ".join(f"{_names([on])} {float(s):g} s" for on, s in state.buffer.items()),
-        "stopwatch": "elapsed" * state.timed,
-    }
-    return [Label(word, action=action) for word, action in actions.items() if action]
-
-
-def _entry(number: int, row: Row[Any]) -> Entry:
-    effects = {"prepare": row.prepare, "before": row.before, "after": row.after}
-    return Entry(
-        number,
-        _names([row.trigger]),
-        _names(as_tuple(row.source)),
-        _names(as_tuple(row.dest)),
-        _guard(row),
-        _callbacks(row.update),
-        "; ".join(f"{when}: {_callbacks(calls)}" for when, calls in effects.items() if calls),
-    )
-
-
-def _guard(row: Row[Any]) -> str:
-    several = len(row.conditions + row.unless) > 1
-    tests = [_bracketed(guard, r"\bor\b" if several else "") for guard in row.conditions]
-    tests += [f"not {_bracketed(guard, '[ <>=+*/%-]')}" for guard in row.unless]
-    return " and ".join(tests)
-
-
-def _bracketed(guard: object, if_it_has: str) -> str:
-    """An expression as typed, in brackets where the words around it would change its meaning."""
-    text = _callbacks([guard])
-    is_loose = if_it_has and re.search(if_it_has, text) and not forms.parse(guard)
-    return f"({text})" if is_loose else text
-
-
-def _callbacks(callbacks: Iterable[object]) -> str:
-    return _names(callback_name(callback).replace("<lambda>", "λ") for callback in callbacks)
-
-
-def _names(names: Iterable[Trigger]) -> str:
-    return ", ".join(printable(key_of(name)) for name in names)
+    def relabel(self, change: Callable[[Label], Label]) -> None:
+        for box in self.root.descendants():
+            box.lines = list(map(change, box.lines))
+        self.arrows = [a._replace(labels=tuple(map(change, a.labels))) for a in self.arrows]

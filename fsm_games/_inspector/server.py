@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from .._diagram.page import live_page, table_model
-from .._diagram.picture import picture_of
+from .._diagram.formats.page import live_page, table_model
+from .._diagram.views import picture_of
 from .._table.names import printable
 from .live import Choice, Live
 

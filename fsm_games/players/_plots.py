@@ -8,10 +8,11 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._diagram.dot import to_dot
-from .._diagram.page import inline_svg
-from .._diagram.picture import Picture, picture_of, with_counts
-from .._diagram.render import RenderError, render
+from .._diagram.formats.dot import to_dot
+from .._diagram.formats.page import inline_svg
+from .._diagram.formats.render import RenderError, render
+from .._diagram.picture import Picture
+from .._diagram.views import picture_of
 from .._table.chart import chart_of
 
 if TYPE_CHECKING:
@@ -68,7 +69,8 @@ def require_known_ending(path: Path) -> str:
 
 def content_for(summary: Summary, path: Path) -> bytes:
     ending = require_known_ending(path)
-    picture = with_counts(picture_of(chart_of(summary.table)), summary.rows)._replace(title="")
+    picture = picture_of(chart_of(summary.table), counts=summary.rows)
+    picture.title = ""
     with matplotlib.rc_context(_SETTINGS):
         return _page(summary, picture).encode() if ending == ".html" else _png(summary, picture)
 

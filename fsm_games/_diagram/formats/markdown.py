@@ -3,23 +3,32 @@
 import re
 from collections.abc import Sequence
 
-from .picture import Box, Picture
+from ..picture import ENTRY_HEADINGS, Box, Picture
 
 # Markup, what would start a link, and underscores that are not inside a word.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@!]|:(?! )|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])", re.I)
 
-ROW_HEADINGS = ("#", "Trigger", "Source", "Dest", "Guard", "Update", "Effects")
+_STATE_HEADINGS = ("State", "Inside", "Kind", "Actions", "Label", "Change")
 
 
 def to_markdown(picture: Picture) -> str:
-    states = [
-        (box.name, box.parent.name if box.parent else "", _kind(box), _actions(box))
-        for box in picture.root.descendants()
+    for option, is_asked in (("direction", picture.direction), ("theme", picture.theme != "light")):
+        if is_asked:
+            raise ValueError(f"the format 'md' is tables of text, and cannot show a {option}")
+    states = list(map(_state, picture.boxes))
+    rows = [
+        (number if number > 0 else f"was {-number}", trigger, source, dest or "(stay)", *rest)
+        for number, trigger, source, dest, *rest in picture.entries
     ]
-    rows = [entry._replace(dest=entry.dest or "(stay)") for entry in picture.entries]
     title = [f"# {_escaped(picture.title)}"] if picture.title else []
-    tables = [_table(("State", "Inside", "Kind", "Actions"), states), _table(ROW_HEADINGS, rows)]
+    tables = [_table(_STATE_HEADINGS, states), _table(ENTRY_HEADINGS, rows)]
     return "\n\n".join(title + tables) + "\n"
+
+
+def _state(box: Box) -> tuple[str, ...]:
+    inside = box.parent.name if box.parent else ""
+    change = box.change.name.lower() if box.change else ""
+    return box.name, inside, _kind(box), _actions(box), box.label, change
 
 
 def _escaped(text: object) -> str:
@@ -43,6 +52,7 @@ def _kind(box: Box) -> str:
         "region": box.is_region,
         "final": box.final,
         "active": box.active,
+        "closed": box.closed,
     }
     return ", ".join(kind for kind, applies in kinds.items() if applies)
 

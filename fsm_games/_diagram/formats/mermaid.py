@@ -1,0 +1,129 @@
+"""A picture as a Mermaid state diagram."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from ..._table.chart import Kind
+from ..layout import layout_of
+from ..picture import HISTORY_MARKS, Arrow, Box, Change, Picture
+from ..themes import THEMES, Theme, ink_on
+from ..wrapping import arrow_lines, listed_lines
+
+# All but letters, digits and a few safe marks. Mermaid looks for `direction TB` anywhere in a line.
+_UNSAFE = re.compile(r"[^\w ,./()]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ", re.IGNORECASE)
+# Mermaid 13 reads a title as Markdown, with its entities.
+_UNSAFE_IN_A_TITLE = re.compile(r"&(?=#?\w+;)|[<\\*`]|(?<![^\W_])_|_(?![^\W_])")
+_DASHES = {Change.REMOVED: ",stroke-dasharray:2 3", Change.CHANGED: ",stroke-dasharray:7 4"}
+
+_Marks = dict[Box, dict[str, list[str]]]  # by the box that they are in and their id: their lines
+
+
+def to_mermaid(picture: Picture) -> str:
+    marks: _Marks = defaultdict(dict)
+    labels: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for arrow in picture.arrows:
+        is_long = len(arrow.labels) > 1 or arrow.others
+        lines = [text for text, _ in arrow_lines(arrow)] if is_long else [str(arrow.labels[0])]
+        note = " (push)" if arrow.kind is Kind.PUSH else ""
+        labels[_ends(arrow, picture, marks)].append(_lines(lines) + note)
+    # Mermaid draws only one loop on a state, so rows with the same ends share an arrow.
+    arrows = [f"{tail} --> {head} : {'<br>'.join(texts)}" for (tail, head), texts in labels.items()]
+    for box in (picture.root, *picture.boxes):
+        # To name a state inside another box would move it there, so a deep initial takes a detour.
+        if box.initial and box.initial.parent is not box:
+            marks[box][f"{box.id}__initial"] = ["initial"]
+            arrows.append(f"{box.id}__initial --> {box.initial.id}")
+    direction = ["direction LR"] if layout_of(picture).direction == "right" else []
+    body = [*_inside(picture.root, marks, direction), *arrows, *_styles(picture)]
+    return "\n".join([*_heading(picture), "stateDiagram-v2", *(f"    {x}" for x in body), ""])
+
+
+def _heading(picture: Picture) -> list[str]:
+    title = _UNSAFE_IN_A_TITLE.sub(lambda match: f"&#{ord(match[0])};", picture.title)
+    settings = [f"title: {json.dumps(title)}"] if title else []
+    settings += ["config:", "  theme: dark"] if picture.theme == "dark" else []
+    return ["---", *settings, "---"] if settings else []
+
+
+def _styles(picture: Picture) -> Iterator[str]:
+    for box in picture.boxes:
+        if style := ",".join(_style(box, THEMES[picture.theme])):
+            yield f"classDef {box.id}__look {style}"
+            yield f"class {box.id} {box.id}__look"
+
+
+def _style(box: Box, theme: Theme) -> Iterator[str]:
+    if box.active and not box.children:
+        yield f"fill:{theme.lit},stroke:{theme.lit_border}"
+    elif box.color:
+        yield (
+            f"stroke:{box.color}" if box.children else f"fill:{box.color},color:{ink_on(box.color)}"
+        )
+    if box.change:
+        yield f"stroke:{theme.of_change(box.change)}{_DASHES.get(box.change, '')}"
+    if box.change or box.focused:
+        yield "stroke-width:3px"
+
+
+def _lines(texts: Iterable[object]) -> str:
+    return "<br>".join(map(_escaped, texts))
+
+
+def _escaped(text: object) -> str:
+    return _UNSAFE.sub(lambda match: f"#{ord(match[0])};", str(text))
+
+
+def _inside(box: Box, marks: _Marks, direction: list[str]) -> Iterator[str]:
+    yield from () if box.parallel else direction  # each box has a direction of its own
+    for mark, lines in marks[box].items():
+        yield f'state "{_lines(lines)}" as {mark}'
+    for index, child in enumerate(box.children):
+        if box.parallel and index:
+            yield "--"
+        yield from _state(child, marks, direction)
+    if box.initial:
+        yield f"[*] --> {box.initial.id if box.initial.parent is box else box.id + '__initial'}"
+
+
+def _state(box: Box, marks: _Marks, direction: list[str]) -> Iterator[str]:
+    declaration = f'state "{_escaped(box.heading)}" as {box.id}'
+    if box.children:
+        yield f"{declaration} {{"
+        yield from (f"    {line}" for line in _inside(box, marks, direction))
+        yield "}"
+        if box.lines:  # Mermaid allows no description on a state that holds others
+            yield f"note right of {box.id} : {_lines(box.lines)}"
+    else:
+        yield declaration
+        yield from (f"{box.id} : {_escaped(line)}" for line in box.lines)
+    if box.final:
+        yield f"{box.id} --> [*]"
+
+
+def _ends(arrow: Arrow, picture: Picture, marks: _Marks) -> tuple[str, str]:
+    """Mermaid hides an arrow between a box and what is inside it, so a mark stands for the box."""
+    source, target = arrow.source, arrow.target
+    head, head_inside = target.id, target.parent or picture.root
+    if arrow.kind is Kind.POP:
+        head = f"{target.id}__pop"
+        marks[head_inside][head] = ["pop()"]
+    elif arrow.kind in HISTORY_MARKS and target.children:
+        head, head_inside = f"{target.id}__{arrow.kind.value}", target
+        marks[target][head] = [HISTORY_MARKS[arrow.kind]]
+    elif target.children and target.holds(source):
+        head = f"{target.id}__again"
+        marks[head_inside][head] = [f"enter {target.title} again"]
+    if source is None and arrow.others:
+        tail = f"{head}__from{sum(mark.startswith(f'{head}__from') for mark in marks[head_inside])}"
+        names = [box.title for box in arrow.others]
+        marks[head_inside][tail] = listed_lines([f"from {names[0]}", *names[1:]])
+        return tail, head
+    if source is None:
+        marks[picture.root]["any"] = ["any state"]
+        return "any", head
+    if source.holds(head_inside):
+        marks[source][f"{source.id}__any"] = [f"any in {source.title}"]
+        return f"{source.id}__any", head
+    return source.id, head

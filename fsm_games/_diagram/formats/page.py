@@ -1,0 +1,91 @@
+"""A picture as one self-contained HTML page. The page shows steps; it never works one out."""
+
+import html
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from string import Template
+
+from ..._table.names import printable
+from ..picture import ENTRY_HEADINGS, Picture
+from ..themes import css_for_both_themes
+from ..views.focus import ways_by_state
+from .dot import Links, to_dot
+from .render import RenderError, fingerprint, render
+
+# The start and then each step: its time, trigger, payload, rows, states and data, ready to show.
+Timeline = Sequence[Mapping[str, object]]
+
+_SCRIPTS = ("elements", "diagram", "explorer", "viewport", "tree", "timeline", "live", "main")
+
+
+def to_html(picture: Picture, timeline: Timeline = ()) -> str:
+    table = table_model(picture)
+    svg = str(table.pop("svg"))
+    model = {"table": table, "timeline": timeline}
+    return _page(picture.title, svg, model, "'none'", picture.theme == "dark")
+
+
+def live_page(is_a_world: bool) -> str:
+    return _page("", "", {"live": "world" if is_a_world else "actor"}, "'self'", False)
+
+
+def table_model(picture: Picture, or_none: bool = False) -> dict[str, object]:
+    """All that the page needs to know of a table. With `or_none`, it can do without Graphviz."""
+    links: Links = {}
+    try:
+        drawn = {"svg": inline_svg(picture, links)}
+    except RenderError as error:
+        if not or_none:
+            raise
+        drawn = {"fault": str(error)}
+    return {
+        **drawn,
+        "title": picture.title,
+        "states": _states(picture),
+        "links": links,
+        "headings": ENTRY_HEADINGS,
+        "rows": picture.entries,
+    }
+
+
+def _states(picture: Picture) -> list[dict[str, object]]:
+    """Every state of the table, in order. Those that the view leaves out have no id."""
+    boxes = {box.number: box for box in picture.boxes}
+    ways = ways_by_state(picture.chart)
+    return [
+        {
+            "id": box.id if (box := boxes.get(node.order)) else None,
+            "name": printable(node.key),
+            "label": box.label if box else "",
+            "parent": node.parent.order,
+            "into": [(way.number, way.source.order) for way in ways[node].into],
+            "out": [(way.number, way.source.order, way.target.order) for way in ways[node].out_of],
+        }
+        for node in picture.chart.states[1:]
+    ]
+
+
+def inline_svg(picture: Picture, links: Links | None = None) -> str:
+    """Always light, for `css_for_both_themes` to restyle."""
+    dot = to_dot(replace(picture, title="", theme="light"), links)
+    svg = render(dot, "svg").decode().partition("<svg")[2]
+    # Graphviz makes tooltips and links of our ids, and a prologue that HTML has no use for.
+    svg = re.sub(r"<title>[^<]*</title>|<!--.*?-->|</?a\b[^>]*>", "", svg)
+    return f'<svg id="{fingerprint(dot)}-page" class="diagram"{svg}'
+
+
+def _page(
+    title: str, svg: str, model: Mapping[str, object], may_connect_to: str, is_dark: bool
+) -> str:
+    assets = files(__package__) / "assets"
+    return Template((assets / "page.html").read_text("utf-8")).substitute(
+        title=html.escape(title or "State machine"),
+        connect=may_connect_to,
+        style=css_for_both_themes(is_dark) + (assets / "page.css").read_text("utf-8"),
+        script="".join((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
+        svg=svg,
+        model=json.dumps(model, separators=(",", ":")).replace("<", "\\u003c"),
+    )

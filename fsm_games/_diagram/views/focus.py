@@ -1,0 +1,93 @@
+"""`focus`: a few states, with every way into them and out of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..._table.chart import Chart, Kind, Node, Transition, entry_set
+from ..._table.names import Name, hint, printable, quoted
+from ..picture import HISTORY_MARKS, Box, Label, Picture
+
+
+class Ways(NamedTuple):
+    """The rows that can enter a state, and those that can leave it."""
+
+    into: list[Transition]
+    out_of: list[Transition]
+
+
+def ways_by_state(chart: Chart) -> dict[Node, Ways]:
+    ways: dict[Node, Ways] = defaultdict(lambda: Ways([], []))
+    for transition in chart.transitions:
+        for node in _entered_by(transition, chart):
+            ways[node].into.append(transition)
+        for node in _left_by(transition, chart):
+            ways[node].out_of.append(transition)
+    return ways
+
+
+def _entered_by(transition: Transition, chart: Chart) -> list[Node]:
+    if transition.kind in (Kind.STAY, Kind.POP):
+        return []
+    target = transition.target
+    remembered = chart.states[target.order : target.end] if transition.kind in HISTORY_MARKS else []
+    return list(dict.fromkeys([*entry_set(transition.scope, [target]), *remembered]))
+
+
+def _left_by(transition: Transition, chart: Chart) -> Iterator[Node]:
+    source = transition.source
+    if transition.kind is Kind.STAY:
+        return
+    yield from chart.states[source.order : source.end]
+    if transition.kind is Kind.POP:
+        return
+    scope = transition.scope
+    for node in source.path[1:-1]:
+        if scope.covers(node):
+            yield node
+            for region in node.children if node.parallel else ():
+                if not region.holds(source):
+                    yield from chart.states[region.order : region.end]
+
+
+def focus_on(picture: Picture, older: Chart | None, names: Sequence[Name]) -> None:
+    chart = picture.chart
+    charts = {1: chart, -1: older} if older else {1: chart}  # older rows are numbered below 0
+    for name in names:
+        if not any(each.find(name) for each in charts.values()):
+            raise ValueError(f"focus: unknown state {quoted(name)}{hint(name, chart.nodes)}")
+    wanted: set[tuple[int, int]] = set()
+    keys = set()
+    for sign, each in charts.items():
+        ways = ways_by_state(each)
+        for node in filter(None, map(each.find, names)):
+            keys.add(printable(node.key))
+            for inner in each.states[node.order : node.end]:
+                rows = (*ways[inner].into, *ways[inner].out_of)
+                wanted.update((sign * row.number, row.source.order) for row in rows)
+
+    def is_wanted(label: Label) -> bool:
+        return not wanted.isdisjoint(label.covers)
+
+    picture.arrows = [arrow for arrow in picture.arrows if is_wanted(arrow.labels[0])]
+    for box in picture.boxes:
+        box.focused = box.name in keys
+    _prune(picture)
+
+
+def _prune(picture: Picture) -> None:
+    """Keep the focused boxes, the ends of the arrows, and the boxes around those."""
+    focused = [box for box in picture.boxes if box.focused]
+    inside = {each for box in focused for each in (box, *box.descendants())}
+    around = {each for box in focused for each in box.path}
+    ends = (end for arrow in picture.arrows for end in (arrow.source, arrow.target) if end)
+    shown: set[Box] = inside | around | {each for end in ends for each in end.path}
+    for box in shown - inside:
+        box.lines = [line for line in box.lines if line.row and box in around]
+        kept = [child for child in box.children if child in shown]
+        box.closed = bool(box.children) and not kept
+        box.children = kept
+        if box.initial not in inside | around:
+            box.initial = None
+    rows = {label.row for label in picture.labels()}
+    picture.entries = [entry for entry in picture.entries if entry.number in rows]

@@ -1,0 +1,101 @@
+"""Take the tangle out of a crowded picture, and keep every row and the flow in it.
+
+Arrows that read the same and end at one state are a bundle. A bundle becomes an arrow of the flow
+that lists its other sources, or an arrow from a mark that lists them all, or a line in each source.
+"""
+
+from collections import Counter, defaultdict
+
+from ..._table.chart import Kind
+from ..flow import Reach, first_reaches
+from ..picture import HISTORY_MARKS, Arrow, Box, Label, Picture
+from .depth import without_repeats
+
+_SPARE_ARROWS = 10  # beyond one for each state; with more, a picture is crowded
+_MANY_SOURCES = 3
+_TOO_MANY_LINES = 7  # of one row, each in another source
+_BUSY = 4  # sources of one state
+_NEAR = 3  # steps along the flow
+
+_Bundle = list[Arrow]
+
+
+def tidy(picture: Picture) -> None:
+    if len(picture.arrows) <= len(picture.boxes) + _SPARE_ARROWS:
+        return
+    picture.is_tidied = True
+    picture.arrows = _Tidier(picture).arrows()
+
+
+class _Tidier:
+    def __init__(self, picture: Picture) -> None:
+        self._picture = picture
+        self._reaches = first_reaches(picture)
+        self._spare = _SPARE_ARROWS
+        pairs = {(arrow.source, arrow.target) for arrow in picture.arrows}
+        self._source_count = Counter(target for _, target in pairs)
+        self._firsts = {id(reach.by) for reach in self._reaches.values() if reach.by}
+        self._flow = {id(reach.by) for box, reach in self._reaches.items() if _is_flow(box, reach)}
+
+    def arrows(self) -> list[Arrow]:
+        bundles: dict[object, _Bundle] = defaultdict(list)
+        for arrow in self._picture.arrows:
+            looks = [(str(label), label.color) for label in arrow.labels]
+            is_a_loop = arrow.source is arrow.target
+            bundles[arrow.target, arrow.kind, arrow.source is None, is_a_loop, *looks].append(arrow)
+        return [arrow for bundle in bundles.values() for arrow in self._drawn(bundle)]
+
+    def _drawn(self, bundle: _Bundle) -> list[Arrow]:
+        first = bundle[0]
+        if first.source is None:
+            return bundle
+        if flow := next((arrow for arrow in bundle if id(arrow) in self._flow), None):
+            return [_as_one(bundle, flow.source)]
+        is_busy = self._source_count[first.target] >= _BUSY
+        is_one_row = len({arrow.labels[0].row for arrow in bundle}) == 1
+        has_many = is_one_row and len(bundle) >= _TOO_MANY_LINES
+        has_many |= not is_busy and len(bundle) >= _MANY_SOURCES
+        if has_many or any(id(arrow) in self._firsts for arrow in bundle):
+            return [_as_one(bundle, None)]
+        if not is_busy and len(bundle) <= self._spare and all(map(self._is_short, bundle)):
+            self._spare -= len(bundle)
+            return bundle
+        for arrow in bundle:
+            assert arrow.source is not None
+            arrow.source.lines += [_as_a_line(label, arrow) for label in arrow.labels]
+        return []
+
+    def _is_short(self, arrow: Arrow) -> bool:
+        """Between neighbours, an arrow is unlikely to cross another."""
+        source, target = arrow.source, arrow.target
+        if source is None or not arrow.is_plain or source.parent is not target.parent:
+            return False
+        back_from_source, back_from_target = self._way_back(source), self._way_back(target)
+        shared = back_from_source.keys() & back_from_target.keys()
+        return any(back_from_source[box] + back_from_target[box] <= _NEAR for box in shared)
+
+    def _way_back(self, start: Box) -> dict[Box, int]:
+        steps: dict[Box, int] = {}
+        box: Box | None = start
+        while box and len(steps) <= _NEAR:
+            steps[box] = len(steps)
+            box = self._reaches[box].after
+        return steps
+
+
+def _is_flow(box: Box, reach: Reach) -> bool:
+    """A box is joined to the outside once. Inside it, each state is joined to a sibling."""
+    return bool(reach.by and box.parent and box.parent.holds(reach.by.source))
+
+
+def _as_one(bundle: _Bundle, source: Box | None) -> Arrow:
+    labels = without_repeats([label for arrow in bundle for label in arrow.labels])
+    others = dict.fromkeys(a.source for a in bundle if a.source and a.source is not source)
+    return bundle[0]._replace(source=source, labels=tuple(labels), others=tuple(others))
+
+
+def _as_a_line(label: Label, arrow: Arrow) -> Label:
+    name = arrow.target.title
+    spellings = {Kind.POP: "pop()", Kind.PUSH: f"push({name})"}
+    spellings |= {kind: f"{name} ({mark})" for kind, mark in HISTORY_MARKS.items()}
+    return label._replace(dest=spellings.get(arrow.kind, name))

@@ -1,0 +1,45 @@
+"""Break an arrow's words into short lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from .picture import Arrow, Label
+
+_LONGEST_ONE_LINE_LABEL = 22
+_LONGEST_LINE_OF_NAMES = 26
+
+
+def arrow_lines(arrow: Arrow) -> Iterator[tuple[str, Label | None]]:
+    """Each line, with the label whose trigger it shows. The rest is drawn more softly."""
+    for _, alike in groupby(arrow.labels, _look):
+        first, *rest = alike
+        if rest:
+            yield from ((line, first) for line in listed_lines(map(str, (first, *rest))))
+        elif len(str(first)) <= _LONGEST_ONE_LINE_LABEL:
+            yield str(first), first
+        else:
+            head, *parts = first.parts
+            if len(first.guard) > _LONGEST_ONE_LINE_LABEL:
+                parts[:1] = re.split(r" (?=and )", parts[0])
+            yield head, first
+            yield from ((part, None) for part in parts)
+    if arrow.source and arrow.others:
+        names = [box.title for box in arrow.others]
+        yield from ((line, None) for line in listed_lines([f"also from {names[0]}", *names[1:]]))
+
+
+def _look(label: Label) -> object:
+    """Bare triggers of one colour may share a line."""
+    return (label.timed, label.color, label.change) if len(label.parts) == 1 else id(label)
+
+
+def listed_lines(names: Iterable[str]) -> list[str]:
+    """A list with commas, broken only between its names."""
+    lines: list[str] = []
+    for name in names:
+        if lines and len(lines[-1]) + len(name) < _LONGEST_LINE_OF_NAMES:
+            lines[-1] += f", {name}"
+        else:
+            lines.append(name)
+    return [f"{line}," for line in lines[:-1]] + lines[-1:]
