@@ -9,7 +9,7 @@ from importlib.resources import files
 from string import Template
 
 from ..._table.names import printable
-from ..picture import ENTRY_HEADINGS, Picture
+from ..picture import ENTRY_HEADINGS, Box, Picture
 from ..themes import css_for_both_themes
 from ..views.focus import ways_by_state
 from .dot import Links, to_dot
@@ -45,10 +45,15 @@ def table_model(picture: Picture, or_none: bool = False) -> dict[str, object]:
         **drawn,
         "title": picture.title,
         "states": _states(picture),
+        "start": _start(picture.root).id,
         "links": links,
         "headings": ENTRY_HEADINGS,
         "rows": picture.entries,
     }
+
+
+def _start(box: Box) -> Box:
+    return _start(box.initial or box.children[0]) if box.children else box
 
 
 def _states(picture: Picture) -> list[dict[str, object]]:

@@ -2,13 +2,14 @@
 class Diagram {
   constructor(table) {
     this.table = table;
-    this.states = new Map(table.states.map((state) => [state.id, state]));
+    this.rows = new Map(table.rows.map((row) => [row[0], row]));
     this.lines = new Map();
     this.parts = new Map(); // for each row, its parts in the picture, each with its source
     this.marked = [];
     this.pinned = null;
     this.buildRows();
     this.findRowsInPicture();
+    explorer.take(this);
   }
 
   buildRows() {
@@ -25,12 +26,13 @@ class Diagram {
       const line = add(body, "tr");
       line.tabIndex = 0;
       row.forEach((text, column) => {
-        if (shown[column]) add(line, "td", text || (column === DEST ? "(stay)" : ""));
+        if (column === 0) add(line, "td", text < 0 ? `was ${-text}` : text);
+        else if (shown[column]) add(line, "td", text || (column === DEST ? "(stay)" : ""));
       });
       add(line, "td", "", "count");
       this.lines.set(row[0], line);
       this.parts.set(row[0], []);
-      this.listen(line, row[0]);
+      this.listen(line, [row[0]]);
       line.addEventListener("focus", () => line.matches(":focus-visible") && this.mark(row[0], "pointed", true));
       line.addEventListener("blur", () => this.mark(row[0], "pointed", false));
       line.addEventListener("keydown", (event) => press({ Enter: () => this.pin(row[0]) }, event));
@@ -38,30 +40,31 @@ class Diagram {
   }
 
   findRowsInPicture() {
-    for (const group of byId("picture").querySelectorAll("g[id]")) {
-      const match = /^(?:a_)?r(\d+)_(s?\d+)/.exec(group.id);
-      if (!match) continue;
-      const number = Number(match[1]);
-      const source = match[2].startsWith("s") ? match[2] : this.table.sources[match[2]];
+    for (const [id, covered] of Object.entries(this.table.links)) {
+      const group = byId(id) ?? byId(`a_${id}`); // the second is a line inside a state
+      if (!group || !covered.length) continue;
       group.classList.add("row");
-      this.parts.get(number).push({ group, source });
+      for (const [number, source] of covered) this.parts.get(number)?.push({ group, source });
       // An edge is too thin to point at, so it gets a wide, invisible twin.
       for (const path of group.querySelectorAll(":scope > path")) {
         group.appendChild(path.cloneNode()).classList.add("target");
       }
-      this.listen(group, number);
-      group.addEventListener("pointerenter", () => this.reveal(number));
+      const numbers = [...new Set(covered.map(([number]) => number))];
+      this.listen(group, numbers);
+      group.addEventListener("pointerenter", () => this.reveal(numbers[0]));
     }
   }
 
-  listen(element, number) {
-    element.addEventListener("pointerenter", () => this.mark(number, "pointed", true));
-    element.addEventListener("pointerleave", () => this.mark(number, "pointed", false));
-    element.addEventListener("click", () => this.pin(number));
+  listen(element, numbers) {
+    element.addEventListener("pointerenter", () => numbers.forEach((number) => this.mark(number, "pointed", true)));
+    element.addEventListener("pointerleave", () => numbers.forEach((number) => this.mark(number, "pointed", false)));
+    element.addEventListener("click", () => this.pin(numbers[0]));
   }
 
+  // A row that the view leaves out has none.
   elements(number, source = null) {
-    const parts = this.parts.get(number).filter((part) => source === null || !part.source || part.source === `s${source}`);
+    if (!this.lines.has(number)) return [];
+    const parts = this.parts.get(number).filter((part) => source === null || part.source === source);
     return [this.lines.get(number), ...parts.map((part) => part.group)];
   }
 
@@ -77,6 +80,7 @@ class Diagram {
 
   reveal(number) {
     const [pane, line] = [byId("rows"), this.lines.get(number)];
+    if (!line) return;
     const top = line.offsetTop - document.querySelector("thead").offsetHeight;
     const bottom = line.offsetTop + line.offsetHeight - pane.clientHeight;
     pane.scrollTop = Math.min(top, Math.max(pane.scrollTop, bottom));
@@ -89,29 +93,40 @@ class Diagram {
       element?.classList.add(name);
       if (element) this.marked.push(element);
     };
-    for (let state of states.map((number) => this.state(number))) {
-      for (; state; state = this.states.get(state.parent)) mark(byId(state.id), "active");
-    }
+    for (const number of states) this.boxes(number).forEach((box) => mark(box, "active"));
     for (const [number, source] of rows) this.elements(number, source).forEach((each) => mark(each, "fired"));
   }
 
   state(number) {
-    return this.states.get(`s${number}`);
+    return this.table.states[number - 1];
+  }
+
+  // The state's box and those around it, innermost first, as far as they are drawn.
+  boxes(number) {
+    const state = this.state(number);
+    if (!state) return [];
+    return [state.id && byId(state.id), ...this.boxes(state.parent)].filter(Boolean);
   }
 
   count(moments, counted = []) {
     const counts = new Map([...[...this.lines.keys()].map((number) => [number, 0]), ...counted]);
     const unsure = new Set(moments.flatMap((moment) => (moment.unsure ?? []).flat()));
-    for (const { rows } of moments) for (const [number] of rows) counts.set(number, counts.get(number) + 1);
+    for (const { rows } of moments) for (const [number] of rows) counts.set(number, (counts.get(number) ?? 0) + 1);
     const most = [...counts.values()].reduce((a, b) => Math.max(a, b), 1);
+    const [uses, unknown] = [new Map(), new Set()]; // by element, since an arrow may stand for several rows
     for (const [number, count] of counts) {
-      const cell = this.lines.get(number).lastChild;
+      const cell = this.lines.get(number)?.lastChild;
+      if (!cell) continue;
       write(cell, unsure.has(number) ? "not known" : count ? count.toLocaleString("en") : "unused");
       cell.style.setProperty("--share", `${(100 * count) / most}%`);
       for (const element of this.elements(number)) {
-        element.classList.toggle("unused", count === 0 && !unsure.has(number));
-        element.style.setProperty("--weight", Math.log1p(count) / Math.log1p(most));
+        uses.set(element, (uses.get(element) ?? 0) + count);
+        if (unsure.has(number)) unknown.add(element);
       }
+    }
+    for (const [element, count] of uses) {
+      element.classList.toggle("unused", count === 0 && !unknown.has(element));
+      element.style.setProperty("--weight", Math.min(1, Math.log1p(count) / Math.log1p(most)));
     }
   }
 }

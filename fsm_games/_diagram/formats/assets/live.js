@@ -119,7 +119,7 @@ class LiveSource {
     if (this.diagram?.table !== table) {
       if (table.svg) byId("picture").innerHTML = table.svg; // Graphviz has escaped the names in it
       else write(byId("picture"), table.fault);
-      viewport.take();
+      viewport.take(table.start);
       this.diagram = new Diagram(table);
     }
     return this.diagram;
@@ -142,7 +142,7 @@ class LiveSource {
     };
     fill(byId("options"), moment.options ?? [], make, (item, option) => {
       const [name, bar, left, guards, reason] = item.children;
-      const [, trigger, , dest] = diagram.table.rows[option.row - 1] ?? [];
+      const [, trigger, , dest] = diagram.rows.get(option.row) ?? [];
       item.row = option.row;
       item.className = option.open ? "open" : option.open === null ? "unknown" : "closed";
       write(name, option.fault ?? `${trigger} → ${dest || "(stay)"}`);

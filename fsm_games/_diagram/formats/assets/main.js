@@ -47,4 +47,4 @@ if (model.live) {
 }
 releaseFocusAfterClicks();
 enableTabs();
-viewport.take();
+viewport.take(model.table?.start);

@@ -118,6 +118,7 @@ class Timeline {
     const step = moment.options && previous.table === moment.table ? previous : moment;
     const earlier = (step === moment ? previous : this.moments[this.position - 2]) ?? moment;
     diagram.light(moment.states, step.rows);
+    viewport.follow(diagram.boxes(moment.states[0])[0]);
     if (step.rows.length && !moment.options) diagram.reveal(step.rows[0][0]);
     const unsure = (step.unsure ?? []).map((rows) => `one of ${rows.join(" and ")}`);
     write(byId("event"), this.title(step));

@@ -2,18 +2,47 @@
 const viewport = (() => {
   const pane = byId("viewport");
   const LARGEST_FITTED_SCALE = 1.8;
+  const SMALLEST_OPENING_SCALE = 0.7; // any less, and a picture opens as a part that can be read
+  const READABLE_SCALE = 1.1;
   const STEP = 1.25;
   const DRAG_PIXELS = 4; // any less is a click
   let svg = null;
   let whole = null;
+  let isDragged = false;
+  let followed = null;
 
   const view = () => svg.viewBox.baseVal;
   const inPicture = (x, y) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM().inverse());
 
-  function take() {
+  function take(start) {
     svg = byId("picture").querySelector("svg");
     if (svg) whole = { x: view().x, y: view().y, width: view().width, height: view().height };
     fit();
+    if (!svg || svg.getScreenCTM().a >= SMALLEST_OPENING_SCALE) return;
+    centre(svg.querySelector(".node.active") ?? byId(start) ?? svg.querySelector(".node"));
+  }
+
+  // Show an element in the middle, large enough to read, with as little empty paper as can be.
+  function centre(element) {
+    if (!svg || !element) return;
+    const { x, y, width, height } = element.getBoundingClientRect();
+    const middle = inPicture(x + width / 2, y + height / 2);
+    const scale = Math.max(svg.getScreenCTM().a, READABLE_SCALE);
+    for (const [start, length, room] of [["x", "width", svg.clientWidth], ["y", "height", svg.clientHeight]]) {
+      const shown = room / scale;
+      const spare = whole[length] - shown;
+      const offset = middle[start] - shown / 2 - whole[start];
+      view()[length] = shown;
+      view()[start] = whole[start] + (spare < 0 ? spare / 2 : Math.min(Math.max(offset, 0), spare));
+    }
+  }
+
+  // Only when play moves to another state, so that the reader can still look elsewhere.
+  function follow(element) {
+    if (!svg || !element || element === followed || document.body.matches(".exploring")) return;
+    followed = element;
+    const [it, frame] = [element.getBoundingClientRect(), svg.getBoundingClientRect()];
+    if (it.left < frame.left || it.right > frame.right || it.top < frame.top || it.bottom > frame.bottom) centre(element);
   }
 
   function fit() {
@@ -22,13 +51,13 @@ const viewport = (() => {
     zoom(Math.min(1, LARGEST_FITTED_SCALE / svg.getScreenCTM().a));
   }
 
-  function zoom(factor, centre = null) {
+  function zoom(factor, around = null) {
     if (!svg) return;
     const box = view();
-    centre ??= { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+    around ??= { x: box.x + box.width / 2, y: box.y + box.height / 2 };
     const ratio = Math.min(Math.max(box.width / factor, 20), whole.width * 20) / box.width;
-    box.x = centre.x - (centre.x - box.x) * ratio;
-    box.y = centre.y - (centre.y - box.y) * ratio;
+    box.x = around.x - (around.x - box.x) * ratio;
+    box.y = around.y - (around.y - box.y) * ratio;
     box.width *= ratio;
     box.height *= ratio;
   }
@@ -51,7 +80,10 @@ const viewport = (() => {
     const [a, b = a] = pointers.values();
     return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2, spread: Math.hypot(a.x - b.x, a.y - b.y) };
   };
-  picture.addEventListener("pointerdown", (event) => pointers.set(event.pointerId, { x: event.clientX, y: event.clientY }));
+  picture.addEventListener("pointerdown", (event) => {
+    pointers.set(event.pointerId, { x: event.clientX, y: event.clientY });
+    isDragged = false;
+  });
   for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pointers.delete(event.pointerId));
   picture.addEventListener("pointermove", (event) => {
     const last = pointers.get(event.pointerId);
@@ -59,6 +91,7 @@ const viewport = (() => {
     if (!picture.hasPointerCapture(event.pointerId)) {
       if (Math.hypot(event.clientX - last.x, event.clientY - last.y) < DRAG_PIXELS) return;
       picture.setPointerCapture(event.pointerId);
+      isDragged = true;
     }
     const before = grip();
     pointers.set(event.pointerId, { x: event.clientX, y: event.clientY });
@@ -80,6 +113,6 @@ const viewport = (() => {
   byId("zoom-in").addEventListener("click", keys["+"]);
   byId("zoom-out").addEventListener("click", keys["-"]);
   byId("zoom-fit").addEventListener("click", fit);
-  return { take };
+  return { take, centre, follow, wasDragged: () => isDragged };
 })();
 
