@@ -28,7 +28,9 @@ def hub():
     jobs = [f"errand_{n}" for n in range(30)]
     rows = [Row(f"start_{job}", "idle", job, conditions="is_rested") for job in jobs]
     rows += [Row(timeout(n + 1), job, "idle") for n, job in enumerate(jobs)]
-    return Table(["idle", *jobs, "flee"], [*rows, Row("wolf", "*", "flee"), ["calm", "flee", "idle"]])
+    return Table(
+        ["idle", *jobs, "flee"], [*rows, Row("wolf", "*", "flee"), ["calm", "flee", "idle"]]
+    )
 
 
 def rooms():

@@ -12,7 +12,7 @@ from .picture import Box, Picture
 from .wrapping import arrow_lines
 
 # In points.
-_PAGE = 1_700  # the longest side that needs no help
+_PAGE = 1_500  # the longest side that needs no help
 _LETTER, _LINE, _PADDING, _GAP = 5.6, 15, 22, 30
 _MUCH_BETTER = 0.75
 _MOST_LEGS = 8

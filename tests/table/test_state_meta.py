@@ -8,10 +8,10 @@ from fsm_games import (
     TableError,
     World,
     dump_table,
+    dump_world,
     from_transitions,
     load_table,
     load_world,
-    dump_world,
 )
 
 META = {"label": "No", "color": "#ffd0d0", "floor": 3}

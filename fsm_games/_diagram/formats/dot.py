@@ -1,5 +1,6 @@
 """A picture as DOT: which nodes, clusters and edges stand for its boxes and arrows."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -13,6 +14,8 @@ from ..wrapping import listed_lines
 from .dot_style import Attributes, Style
 
 _FONT = "Helvetica"
+_TOP_MARK = re.compile(r"__(initial|any|from\d+)$")
+_WIDE_FAN = 12  # edges from one state
 
 # For the id of each element that shows rows, the numbers of those rows and of their sources.
 Links = dict[str, list[tuple[int, int]]]
@@ -32,6 +35,7 @@ class _DotWriter:
         self._layout = layout_of(picture)
         self._marks: dict[Box, dict[str, Attributes]] = defaultdict(dict)
         self._mark_counts: Counter[str] = Counter()
+        self._fans = Counter(arrow.source for arrow in picture.arrows)
         self._edges: list[tuple[str, str, Attributes]] = []
 
     def source(self) -> str:
@@ -41,6 +45,8 @@ class _DotWriter:
         graph.attr(fontname=_FONT, fontsize="12", fontcolor=theme.ink, bgcolor=theme.paper)
         if self._layout.direction == "right":
             graph.attr(rankdir="LR", nodesep="0.25")
+        if picture.is_tidied:
+            graph.attr(ranksep="0.25")
         graph.attr("node", fontname=_FONT, fontsize="12", fontcolor=theme.ink, color=theme.ink)
         graph.attr("edge", fontname=_FONT, fontsize="10", color=theme.soft, arrowsize="0.7")
         for box in (picture.root, *picture.boxes):
@@ -63,11 +69,18 @@ class _DotWriter:
         for child in box.children:
             label = self._style.box_label(child, self._link_of_line)
             if not child.children:
-                graph.node(child.id, label, **self._style.leaf(child))
+                graph.node(child.id, label, **self._style.leaf(child) | self._room(child))
                 continue
             with graph.subgraph(name=_cluster(child)) as cluster:
                 cluster.attr(label=label, **self._style.parent(child))
                 self._fill(cluster, child)
+
+    def _room(self, box: Box) -> Attributes:
+        """Many edges that start from one small state cross each other as they fan out."""
+        fan = self._fans[box]
+        if fan <= _WIDE_FAN or not self._picture.is_tidied:
+            return {}
+        return {"height" if self._layout.direction == "right" else "width": f"{fan * 0.4:.1f}"}
 
     def _link(self, labels: Iterable[Label]) -> Attributes:
         if self._links is None:
@@ -86,7 +99,7 @@ class _DotWriter:
         if box.parallel:
             tops = [f"{region.id}__initial" for region in box.children if region.initial]
         else:
-            tops = [mark for mark in self._marks[box] if mark.endswith(("__initial", "__any"))]
+            tops = [mark for mark in self._marks[box] if _TOP_MARK.search(mark)]
         if len(tops) > 1:
             with graph.subgraph() as level:
                 level.attr(rank="same")
@@ -105,7 +118,11 @@ class _DotWriter:
         if box.initial:
             mark = self._add_mark(f"{box.id}__initial", box, {"shape": "point", "width": "0.13"})
             head, clip = _head(box.initial)
-            self._edges.append((mark.id, head, {**clip, "color": self._theme.ink, "minlen": "1"}))
+            # As long as an arrow that passes through its label, so that states line up.
+            length = "2" if self._picture.is_tidied else "1"
+            self._edges.append(
+                (mark.id, head, {**clip, "color": self._theme.ink, "minlen": length})
+            )
 
     def _add_arrow(self, arrow: Arrow) -> None:
         source, target, style = self._start_of(arrow), arrow.target, self._style
@@ -122,15 +139,32 @@ class _DotWriter:
         elif target.children and target.holds(source):
             # No edge can come back to the border around it, so it turns at its label outside.
             label = style.arrow_label(arrow, f"to {HISTORY_MARKS[arrow.kind]}" * to_history)
-            text = {**self._link(arrow.labels), "label": label, "shape": "plain", "fontsize": "10"}
-            turn = self._add_mark(self._numbered(f"{target.id}__turn"), target.parent, text)
+            turn = self._add_words(f"{target.id}__turn", target.parent, label, arrow)
             del edge["label"]
             self._join(turn, source, {**edge, "dir": "none"})
             self._join(turn, target, {**edge, **self._link(arrow.labels)})
+        elif self._picture.is_tidied and source is not target:
+            self._join_through_label(source, target, arrow, edge)
         elif self._runs_backwards(source, target):
             self._join(target, source, {**edge, "dir": "back"})
         else:
             self._join(source, target, edge)
+
+    def _join_through_label(self, source: Box, target: Box, arrow: Arrow, edge: Attributes) -> None:
+        """In a crowd, edges' labels overlap or stray into boxes, so here a label is a node."""
+        around = next(box for box in reversed(target.path[:-1]) if box.holds(source))
+        words = self._add_words(f"{target.id}__by", around, edge.pop("label"), arrow)
+        first, last = {**edge, "dir": "none"}, {**edge, **self._link(arrow.labels)}
+        if self._runs_backwards(source, target):
+            self._join(words, source, first)
+            self._join(target, words, {**last, "dir": "back"})
+        else:
+            self._join(source, words, first)
+            self._join(words, target, last)
+
+    def _add_words(self, name: str, inside: Box | None, label: str, arrow: Arrow) -> Box:
+        text = {**self._link(arrow.labels), "label": label, "shape": "plain", "fontsize": "10"}
+        return self._add_mark(self._numbered(name), inside, text)
 
     def _runs_backwards(self, source: Box, target: Box) -> bool:
         levels = self._layout.levels

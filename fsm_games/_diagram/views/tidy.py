@@ -12,6 +12,7 @@ from ..picture import HISTORY_MARKS, Arrow, Box, Label, Picture
 from .depth import without_repeats
 
 _SPARE_ARROWS = 10  # beyond one for each state; with more, a picture is crowded
+_LARGE = 16  # states; among more, arrows are long, and half as many make a tangle
 _MANY_SOURCES = 3
 _TOO_MANY_LINES = 7  # of one row, each in another source
 _BUSY = 4  # sources of one state
@@ -21,7 +22,8 @@ _Bundle = list[Arrow]
 
 
 def tidy(picture: Picture) -> None:
-    if len(picture.arrows) <= len(picture.boxes) + _SPARE_ARROWS:
+    states = len(picture.boxes)
+    if len(picture.arrows) - states <= _SPARE_ARROWS / (2 if states > _LARGE else 1):
         return
     picture.is_tidied = True
     picture.arrows = _Tidier(picture).arrows()
