@@ -13,3 +13,8 @@ def step(page):
 
 def style(page, selector, name):
     return page.eval_on_selector(selector, f"element => getComputedStyle(element).{name}")
+
+
+def words(page, selector):
+    """The words in the picture's elements that match."""
+    return " ".join(page.locator(f"svg {selector} text").all_text_contents()).split()

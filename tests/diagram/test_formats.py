@@ -2,11 +2,11 @@ import html
 import re
 import shutil
 import sys
-from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 
+from drawings import texts
 from fsm_games import Machine, RenderError, Row, State, Table, diagram, save_diagram
 from helpers import BUNDLED, ROOT, final, regions
 
@@ -56,12 +56,6 @@ def renderer(request, monkeypatch):
         pytest.skip("dot is not on PATH")
 
 
-def texts(subject):
-    return [
-        text.text for text in ElementTree.fromstring(diagram(subject, "svg")).iterfind(".//{*}text")
-    ]
-
-
 def test_any_name_comes_out_as_typed(renderer):
     assert sorted(texts(ODD_TABLE)) == sorted([*ODD, *ODD, "<p>", "<t> & \\G"])
 
@@ -82,7 +76,12 @@ def test_the_picture_shows_every_kind_of_row(renderer):
     }
     assert all(
         part in diagram(RICH)
-        for part in ("lhead=cluster_s1", "ltail=cluster_s1", "dashed,filled", "peripheries=2")
+        for part in (
+            "lhead=cluster_s_both",
+            "ltail=cluster_s_both",
+            "dashed,filled",
+            "peripheries=2",
+        )
     )
 
 
@@ -114,16 +113,20 @@ def test_markdown_keeps_names_as_text():
 
 def test_mermaid_keeps_names_as_text():
     labels = re.findall(
-        r'^ *state "([^"<>{}`*%:]*)" as s\d+$', diagram(ODD_TABLE, "mmd"), re.MULTILINE
+        r'^ *state "([^"<>{}`*%:]*)" as s_\w+$', diagram(ODD_TABLE, "mmd"), re.MULTILINE
     )
     assert [re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) for label in labels] == ODD
 
 
 def test_mermaid_has_regions_marks_and_labels():
     lines = [line.strip() for line in diagram(RICH, "mmd").splitlines()]
-    assert {"--", "[*] --> s1", "s8 --> [*]", "s1 --> s7 : esc (push)", "s3 : entry / wake"} <= set(
-        lines
-    )
+    assert {
+        "--",
+        "[*] --> s_both",
+        "s_z --> [*]",
+        "s_both --> s_menu : esc (push)",
+        "s_a : entry / wake",
+    } <= set(lines)
 
 
 def test_jupyter_shows_a_table_and_an_actor_with_its_active_states(renderer):

@@ -1,7 +1,7 @@
 import pytest
 
 from fsm_games import Machine, Row, SaveError, State, Table, record, save_diagram
-from pages import ids, step, style
+from pages import ids, step, style, words
 
 EVIL = "</script><img src=x onerror=alert(1)>$svg"
 LAMP = Machine(
@@ -39,18 +39,18 @@ def page(open_page, recording):
 def test_pointing_at_a_row_lights_its_edge_and_the_other_way_round(page, recording):
     page.goto(recording.with_name("still.html").as_uri())
     assert page.is_hidden("#timeline")
-    unlit = style(page, "[id^=r4_] path", "stroke")
+    unlit = style(page, "#part2 path", "stroke")
     page.hover("tbody tr:nth-child(4)")
-    assert [name[:2] for name in ids(page, "svg .pointed")] == ["r4"]
-    assert style(page, "[id^=r4_] path", "stroke") != unlit
-    for element, row in (("[id^=r2_] text", "2"), ("[id^=a_r3_] text", "3")):
+    assert words(page, ".pointed") == ["break"]
+    assert style(page, "#part2 path", "stroke") != unlit
+    for element, row in (("#part1 text", "2"), ("svg text:text('write')", "3")):
         page.hover(element)
         assert page.inner_text("tr.pointed td") == row
 
 
 def test_pan_zoom_and_fit(page):
     def box():
-        return page.locator("#s2").bounding_box()
+        return page.locator("#s_dim").bounding_box()
 
     fitted = box()
     page.mouse.move(400, 200)
@@ -69,11 +69,11 @@ def test_pan_zoom_and_fit(page):
 
 
 def test_stepping_shows_the_states_the_row_the_payload_and_the_data_as_text(page):
-    assert (ids(page, ".active"), page.inner_text("#data")) == (["s1", "s2"], '"blank"')
+    assert (ids(page, ".active"), page.inner_text("#data")) == (["s_on", "s_dim"], '"blank"')
     page.click("#forward")
     assert page.inner_text("#payload") == page.inner_text("#data") == f'"{EVIL}"'
     page.keyboard.press("ArrowRight")
-    assert (ids(page, ".active"), page.inner_text("tr.fired td")) == (["s1", "s3"], "1")
+    assert (words(page, ".node.active"), page.inner_text("tr.fired td")) == (EVIL.split(), "1")
     assert (
         page.inner_text("#states")
         == page.inner_text("h1")
@@ -81,7 +81,7 @@ def test_stepping_shows_the_states_the_row_the_payload_and_the_data_as_text(page
         == page.inner_text("#data")[1:-1]
     )
     assert page.locator("img").count() == 0
-    assert style(page, "#s1 > path", "fill") == "rgb(255, 247, 222)"
+    assert style(page, "#s_on > path", "fill") == "rgb(255, 247, 222)"
 
 
 def test_ten_thousand_steps_play_and_scrub_without_growing_the_page(page):
@@ -99,14 +99,14 @@ def test_ten_thousand_steps_play_and_scrub_without_growing_the_page(page):
 def test_the_counts_mark_unused_rows(page):
     page.check("#show-counts")
     assert page.locator("td.count").all_inner_texts() == ["5,000", "4,999", "1", "unused"]
-    assert [name[:2] for name in ids(page, "svg .unused")] == ["r4"]
+    assert words(page, ".unused") == ["break"]
 
 
 def test_the_dark_theme_reaches_into_the_diagram(page):
     page.emulate_media(color_scheme="dark")
-    assert style(page, "#s4 text", "fill") == style(page, "body", "color")
+    assert style(page, "#s_off text", "fill") == style(page, "body", "color")
     assert (
-        style(page, "#s4 path", "fill")
+        style(page, "#s_off path", "fill")
         == style(page, "body", "backgroundColor")
         != "rgb(255, 255, 255)"
     )

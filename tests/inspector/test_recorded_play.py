@@ -86,11 +86,11 @@ def test_a_held_event_shows_until_it_is_released(at_step):
 
 def test_only_the_arrow_that_was_taken_and_the_states_of_that_step_are_lit(at_step):
     page = at_step(RELEASED)
-    _from_jumping, from_diving = sorted(ids(page, "svg [id^=r4_]"))
+    _from_jumping, from_diving = sorted(ids(page, "svg .edge:has-text('land')"))
     assert ids(page, "svg .fired") == [from_diving]
     page = at_step(1)
-    assert ids(page, "svg .active") == ["s3"]
-    assert style(page, "#s2 path", "fill") == style(page, "#s4 path", "fill")
+    assert ids(page, "svg .active") == ["s_jumping"]
+    assert style(page, "#s_standing path", "fill") == style(page, "#s_diving path", "fill")
 
 
 def test_idle_ticks_are_folded_and_events_can_be_found(at_step):
@@ -121,7 +121,7 @@ def test_a_row_that_fired_at_the_start_is_counted(at_step):
 
 def test_a_click_pins_a_row_and_leaves_the_keys_working(at_step):
     page = at_step(0)
-    page.click("svg [id^=r2_] text")
+    page.click("svg text:text-is('jump')")
     page.click("#forward")
     assert page.inner_text("tr.pinned td") == "2" and len(ids(page, "svg .pinned")) == 1
     page.keyboard.press("PageDown")
@@ -134,7 +134,7 @@ def test_a_click_pins_a_row_and_leaves_the_keys_working(at_step):
 def test_on_a_phone_the_details_have_room_and_a_pinch_zooms_in_place(at_step, width, height):
     page = at_step(HELD, viewport={"width": width, "height": height}, has_touch=True)
     assert page.locator("#moment").bounding_box()["height"] > 180
-    before = page.locator("#s3").bounding_box()
+    before = page.locator("#s_jumping").bounding_box()
     x, y = before["x"] + before["width"] / 2, before["y"] + before["height"] / 2
     touch = page.context.new_cdp_session(page)
     for kind, spread in (("touchStart", 20), ("touchMove", 30), ("touchMove", 40)):
@@ -142,7 +142,7 @@ def test_on_a_phone_the_details_have_room_and_a_pinch_zooms_in_place(at_step, wi
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     page.wait_for_timeout(200)
-    after = page.locator("#s3").bounding_box()
+    after = page.locator("#s_jumping").bounding_box()
     assert after["width"] == pytest.approx(2 * before["width"], rel=0.1)
     assert after["x"] + after["width"] / 2 == pytest.approx(x, abs=5)
 

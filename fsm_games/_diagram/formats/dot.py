@@ -80,7 +80,7 @@ class _DotWriter:
         fan = self._fans[box]
         if fan <= _WIDE_FAN or not self._picture.is_tidied:
             return {}
-        return {"height" if self._layout.direction == "right" else "width": f"{fan * 0.4:.1f}"}
+        return {"height" if self._layout.direction == "right" else "width": f"{fan * 0.55:.1f}"}
 
     def _link(self, labels: Iterable[Label]) -> Attributes:
         if self._links is None:

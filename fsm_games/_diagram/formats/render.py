@@ -79,6 +79,8 @@ def _run(command: list[str], dot: str) -> bytes:
     if done.returncode or not done.stdout:
         raise RenderError(f"Graphviz failed ({' '.join(said[-3:])}); {_SHOW_LESS}")
     for line in said:
+        if line.startswith("Fontconfig"):  # about the machine's set-up, and not the picture
+            continue
         advice = f"; write an SVG, or {_SHOW_LESS}" if "too large" in line else ""
         warnings.warn(f"Graphviz: {line.removeprefix('Warning: ')}{advice}", stacklevel=2)
     return done.stdout
