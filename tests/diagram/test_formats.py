@@ -155,4 +155,4 @@ def test_mermaid_gets_no_arrow_that_it_would_hide():
         [["x", "a", "="], ["y", "a", "="], ["in", "p", "b"], ["up", "b", "p"]],
     )
     arrows = [line.strip() for line in diagram(table, "mmd").splitlines() if " : " in line]
-    assert arrows == ["s2 --> s2 : x<br>y", "s1_any --> s3 : in", "s3 --> s1_again : up"]
+    assert arrows == ["s_a --> s_a : x<br>y", "s_p__any --> s_b : in", "s_b --> s_p__again : up"]

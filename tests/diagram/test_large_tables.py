@@ -1,11 +1,11 @@
 import shutil
+import sys
 
 import pytest
 
 from crowded_tables import CROWDED, tangle
 from drawings import Drawing
 from fsm_games import RenderError, Table, diagram
-from fsm_games._diagram.formats import render
 from fsm_games._diagram.views import picture_of
 from fsm_games._table.chart import chart_of
 from helpers import BUNDLED
@@ -30,7 +30,7 @@ def test_every_row_is_shown_with_all_its_sources(name):
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_table_that_reads_well_keeps_its_arrows(name):
-    assert not picture_of(chart_of(BUNDLED[name].load())).is_tidied
+    assert "__by" not in diagram(BUNDLED[name].load()) and "__by" in diagram(CROWDED["knight"])
 
 
 def test_a_png_that_graphviz_shrinks_is_warned_of():
@@ -41,6 +41,8 @@ def test_a_png_that_graphviz_shrinks_is_warned_of():
 
 
 def test_a_layout_that_takes_too_long_is_stopped(monkeypatch):
-    monkeypatch.setattr(render, "MAX_LAYOUT_SECONDS", 0.001)
+    monkeypatch.setattr(
+        sys.modules["fsm_games._diagram.formats.render"], "MAX_LAYOUT_SECONDS", 0.001
+    )
     with pytest.raises(RenderError, match="no layout.*focus or depth"):
         diagram(tangle(0, 60, extra_rows=540), "svg")

@@ -5,7 +5,7 @@ import pytest
 
 from crowded_tables import KNIGHT
 from drawings import texts
-from fsm_games import Row, State, Table, diagram, save_table, timeout
+from fsm_games import Row, State, Table, diagram, dump_table, timeout
 
 OLD = Table(["a", "b", "attic"], [["go", "a", "b"], ["climb", "b", "attic"], ["back", "b", "a"]])
 NEW = Table(
@@ -76,11 +76,11 @@ def test_two_pictures_on_one_page_share_no_id():
 def test_check_tells_a_stale_file_and_writes_nothing(cli, tmp_path, ending):
     table, picture = tmp_path / "t.json", tmp_path / f"t.{ending}"
     command = ("diagram", str(table), "-o", str(picture))
-    save_table(OLD, table)
+    table.write_text(dump_table(OLD, "json"))
     assert cli(*command, "--check").status == 1 and not picture.exists()
     assert cli(*command).status == cli(*command, "--check").status == 0
     before = picture.read_bytes()
-    save_table(NEW, table)
+    table.write_text(dump_table(NEW, "json"))
     assert cli(*command, "--check").status == 1 and picture.read_bytes() == before
 
 

@@ -1,5 +1,7 @@
 """The page for a table of real size."""
 
+from dataclasses import dataclass
+
 import pytest
 
 from crowded_tables import KNIGHT
@@ -7,9 +9,12 @@ from fsm_games import Machine, record, save_diagram, watch
 from pages import ids, style, words
 
 
+@dataclass(frozen=True)
 class Knight:
-    hp = 1
-    has_wings = connected = just_in_time = True
+    hp: int = 1
+    has_wings: bool = True
+    connected: bool = True
+    just_in_time: bool = True
 
 
 @pytest.fixture

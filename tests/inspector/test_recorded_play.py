@@ -134,6 +134,7 @@ def test_a_click_pins_a_row_and_leaves_the_keys_working(at_step):
 def test_on_a_phone_the_details_have_room_and_a_pinch_zooms_in_place(at_step, width, height):
     page = at_step(HELD, viewport={"width": width, "height": height}, has_touch=True)
     assert page.locator("#moment").bounding_box()["height"] > 180
+    page.click("#zoom-fit")
     before = page.locator("#s_jumping").bounding_box()
     x, y = before["x"] + before["width"] / 2, before["y"] + before["height"] / 2
     touch = page.context.new_cdp_session(page)

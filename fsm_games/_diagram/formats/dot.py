@@ -1,6 +1,5 @@
 """A picture as DOT: which nodes, clusters and edges stand for its boxes and arrows."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -14,7 +13,6 @@ from ..wrapping import listed_lines
 from .dot_style import Attributes, Style
 
 _FONT = "Helvetica"
-_TOP_MARK = re.compile(r"__(initial|any|from\d+)$")
 _WIDE_FAN = 12  # edges from one state
 
 # For the id of each element that shows rows, the numbers of those rows and of their sources.
@@ -41,12 +39,15 @@ class _DotWriter:
     def source(self) -> str:
         picture, theme = self._picture, self._theme
         graph = graphviz.Digraph()
-        graph.attr(compound="true", newrank="true", nodesep="0.4", ranksep="0.3", pad="0.2")
+        graph.attr(compound="true", nodesep="0.4", ranksep="0.3", pad="0.2")
         graph.attr(fontname=_FONT, fontsize="12", fontcolor=theme.ink, bgcolor=theme.paper)
         if self._layout.direction == "right":
             graph.attr(rankdir="LR", nodesep="0.25")
         if picture.is_tidied:
+            # Ranking each box by itself keeps it compact, and keeps edges out of its states.
             graph.attr(ranksep="0.25")
+        else:
+            graph.attr(newrank="true")
         graph.attr("node", fontname=_FONT, fontsize="12", fontcolor=theme.ink, color=theme.ink)
         graph.attr("edge", fontname=_FONT, fontsize="10", color=theme.soft, arrowsize="0.7")
         for box in (picture.root, *picture.boxes):
@@ -54,7 +55,7 @@ class _DotWriter:
         for arrow in picture.arrows:
             self._add_arrow(arrow)
         self._fill(graph, picture.root)
-        for box in picture.boxes:
+        for box in () if picture.is_tidied else picture.boxes:
             self._line_up_top(graph, box)
         for tail, head, attributes in self._edges:
             graph.edge(tail, head, **attributes)
@@ -99,7 +100,7 @@ class _DotWriter:
         if box.parallel:
             tops = [f"{region.id}__initial" for region in box.children if region.initial]
         else:
-            tops = [mark for mark in self._marks[box] if _TOP_MARK.search(mark)]
+            tops = [mark for mark in self._marks[box] if mark.endswith(("__initial", "__any"))]
         if len(tops) > 1:
             with graph.subgraph() as level:
                 level.attr(rank="same")
@@ -138,7 +139,9 @@ class _DotWriter:
             self._join(mark, source, {**edge, "dir": "back", "minlen": "2"})
         elif target.children and target.holds(source):
             # No edge can come back to the border around it, so it turns at its label outside.
-            label = style.arrow_label(arrow, f"to {HISTORY_MARKS[arrow.kind]}" * to_history)
+            label = style.arrow_label(
+                arrow, f"to {HISTORY_MARKS[arrow.kind]}" if to_history else ""
+            )
             turn = self._add_words(f"{target.id}__turn", target.parent, label, arrow)
             del edge["label"]
             self._join(turn, source, {**edge, "dir": "none"})
@@ -168,7 +171,9 @@ class _DotWriter:
 
     def _runs_backwards(self, source: Box, target: Box) -> bool:
         levels = self._layout.levels
-        return source in levels and levels[target] < levels[source]
+        if source not in levels:
+            return False
+        return (levels[target], target.number) < (levels[source], source.number)
 
     def _start_of(self, arrow: Arrow) -> Box:
         """The arrow's source, or a mark that stands for its sources."""
