@@ -51,7 +51,8 @@ def run_commands(session):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
     markdown = page.read_text("utf-8")
-    for link, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', markdown):
+    prose = re.sub(r"```html.*?```", "", markdown, flags=re.DOTALL)
+    for link, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', prose):
         target = page.parent / link if link else page
         assert target.exists() and (not anchor or anchor in anchors(target)), (link, anchor)
     monkeypatch.chdir(tmp_path)
