@@ -3,15 +3,15 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from ._core.callbacks.payloads import Args, Event
 from ._core.errors import InvalidTrigger, LimitError, SaveError, UnknownTrigger
-from ._core.options import Option
 from ._core.outcome import Outcome
-from ._core.payloads import Args, Event
+from ._core.step.options import Option
 from ._runtime.actor import Actor
 from ._runtime.machine import Machine
 from ._runtime.snapshot import Snapshot
-from ._runtime.steps import Step
-from ._runtime.world import World, WorldSnapshot
+from ._runtime.step_record import Step
+from ._runtime.world.world import World, WorldSnapshot
 from ._table.forms import (
     always,
     cooldown,
@@ -37,11 +37,11 @@ if _TYPE_CHECKING:
     from ._files.table_files import load_table
     from ._files.writer import dump_table
     from ._inspector.watch import watch
-    from ._saves.recording import record
-    from ._saves.replay import ReplayError, replay
+    from ._saves.recording.recorder import record
+    from ._saves.recording.replay import ReplayError, replay
     from ._saves.saves import dump_snapshot, load_snapshot
-    from ._saves.world_loader import load_world
-    from ._saves.world_writer import dump_world
+    from ._saves.world.loader import load_world
+    from ._saves.world.writer import dump_world
     from ._stock.reader import from_transitions
     from ._stock.writer import to_transitions
 else:
@@ -53,13 +53,13 @@ else:
         "load_table": "._files.table_files",
         "dump_table": "._files.writer",
         "watch": "._inspector.watch",
-        "record": "._saves.recording",
-        "ReplayError": "._saves.replay",
-        "replay": "._saves.replay",
+        "record": "._saves.recording.recorder",
+        "ReplayError": "._saves.recording.replay",
+        "replay": "._saves.recording.replay",
         "dump_snapshot": "._saves.saves",
         "load_snapshot": "._saves.saves",
-        "dump_world": "._saves.world_writer",
-        "load_world": "._saves.world_loader",
+        "dump_world": "._saves.world.writer",
+        "load_world": "._saves.world.loader",
         "from_transitions": "._stock.reader",
         "to_transitions": "._stock.writer",
     }

@@ -8,7 +8,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from .._core.evaluation import evaluator
+from .._core.callbacks.evaluation import evaluator
 from .._runtime.machine import Machine, planners_of
 from .._runtime.snapshot import Snapshot, unknown_state
 from .._table import forms
@@ -16,7 +16,7 @@ from .._table.expressions import BadExpression, Role, parse
 from .._table.names import key_of, quoted
 from .._table.problems import TableError, TableWarning
 from ..analysis import Move, solve
-from ..analysis._assumed import first_snapshot, needs_payload
+from ..analysis._exploring.assumed import first_snapshot, needs_payload
 from ..analysis._moves import TooLarge
 from ..players import Game, random_bot
 from ..players._report import summary_of

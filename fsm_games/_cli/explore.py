@@ -6,10 +6,16 @@ from .._runtime.snapshot import value_of
 from .._table import forms
 from .._table.chart import Chart, chart_of
 from .._table.names import key_of, listed
-from ..analysis._assumed import first_snapshot, is_constant_form, needs_payload
-from ..analysis._explore import reads_dt
+from ..analysis._exploring.assumed import first_snapshot, is_constant_form, needs_payload
+from ..analysis._exploring.explore import reads_dt
+from ..analysis._exploring.survey import (
+    Branch,
+    Findings,
+    Settings,
+    explore_as_it_runs,
+    explore_either_way,
+)
 from ..analysis._moves import Endless, Move, TooLarge
-from ..analysis._survey import Branch, Findings, Settings, explore_as_it_runs, explore_either_way
 from .output import counting, say
 from .targets import Target
 

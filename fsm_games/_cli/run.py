@@ -8,16 +8,16 @@ from typing import Any
 from transitions import MachineError
 
 from .._core.errors import Mismatch
-from .._core.kept import as_data
-from .._core.options import Judge
-from .._core.run import Host, Run, Value
-from .._core.triggers import find_event
+from .._core.keep.kept import as_data
+from .._core.step.options import Judge
+from .._core.step.run import Host, Run, Value
+from .._core.step.triggers import find_event
+from .._runtime.pure_step import stepper_for
 from .._runtime.snapshot import value_of
-from .._runtime.stepper import stepper_for
 from .._table import forms
 from .._table.names import key_of
 from .._table.parts import Row
-from ..analysis._assumed import Guesser, first_snapshot, needs_payload
+from ..analysis._exploring.assumed import Guesser, first_snapshot, needs_payload
 from .output import UserError, ask, complain, say
 from .targets import Target
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from .._table.building.loops import advice_on_reentry
 from .._table.chart import Transition
-from .._table.loops import advice_on_reentry
 from .errors import LimitError
 
 MAX_ALWAYS_ROUNDS = 10_000

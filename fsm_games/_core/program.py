@@ -22,14 +22,14 @@ from .._table.names import Name, callback_name, hint, key_of, quoted
 from .._table.parts import STATE_EFFECTS, Row, as_tuple
 from .._table.problems import Problems, Remark, remark
 from .._table.table import Table
-from .call_sites import CallContext, bind
-from .callbacks import Callback, UnusableCallback
-from .cooldowns import cooldowns_of
-from .luck import Seed, seeded
-from .members import Members, Use, has_method
-from .memory import BLANK, Memory, Stacks, Timer, to_picoseconds, with_luck
-from .microsteps import Microsteps
-from .source import Call
+from .callbacks.call_sites import CallContext, bind
+from .callbacks.callback import Callback, UnusableCallback
+from .callbacks.members import Members, Use, has_method
+from .callbacks.source import Call
+from .step.luck import Seed, seeded
+from .step.memory import BLANK, Memory, Stacks, Timer, to_picoseconds, with_luck
+from .step.microsteps import Microsteps
+from .timers.cooldown import cooldowns_of
 
 Codecs = Mapping[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]]
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._table.building.located import Located
+from .._table.building.plain import LIST_COLUMNS
 from .._table.limits import MAX_DEPTH
-from .._table.located import Located
-from .._table.plain import LIST_COLUMNS
 from .._table.problems import Problems
 from .sheet import as_from_a_file
 from .text import UnreadableFile

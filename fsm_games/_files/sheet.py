@@ -8,11 +8,11 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from .._table import forms
+from .._table.building.located import Located
+from .._table.building.plain import name_fault
 from .._table.limits import MAX_ROWS
-from .._table.located import Located
 from .._table.names import FileText, Name, hint, key_of, nearest
 from .._table.parts import CALLBACK_COLUMNS, GUARD_COLUMNS, ROW_COLUMNS, State, as_tuple
-from .._table.plain import name_fault
 from .._table.problems import Problems, Remark, remark
 from .text import UnreadableFile
 

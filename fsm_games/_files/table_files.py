@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from .._table.building.located import Located, unwrap
 from .._table.chart import chart_of
 from .._table.limits import MAX_DEPTH, MAX_ROWS, MAX_STATES
-from .._table.located import Located, unwrap
 from .._table.names import hint, listed
 from .._table.problems import Problems, Remark, TableError
 from .._table.table import Table

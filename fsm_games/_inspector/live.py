@@ -7,8 +7,9 @@ from collections import Counter, defaultdict, deque
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from .._core.buffers import held_triggers
-from .._core.memory import (
+from .._core.outcome import Outcome
+from .._core.program import Program
+from .._core.step.memory import (
     PICOSECONDS,
     STOPWATCH,
     Memory,
@@ -18,14 +19,13 @@ from .._core.memory import (
     stopwatch,
     suspensions_in,
 )
-from .._core.outcome import Outcome
-from .._core.program import Program
-from .._core.run import Configuration, Fired, Run
+from .._core.step.run import Configuration, Fired, Run
+from .._core.timers.buffer import held_triggers
 from .._runtime.actor import Actor, judge_of, run_of
-from .._runtime.crowd import crowd_of
 from .._runtime.listeners import Watcher
-from .._runtime.steps import RESTORE, Step, details_of
-from .._runtime.world import World
+from .._runtime.step_record import RESTORE, Step, details_of
+from .._runtime.world.scheduler import crowd_of
+from .._runtime.world.world import World
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable

@@ -6,11 +6,11 @@ from os import PathLike
 from typing import Any
 
 from .._core.errors import SaveError
-from .._core.memory import PICOSECONDS
-from .._core.portable import Document
-from .._runtime.steps import RESTORE
+from .._core.migration import Document
+from .._core.step.memory import PICOSECONDS
+from .._runtime.step_record import RESTORE
 from .._saves.digests import callbacks_text, signature
-from .._saves.recording import read_recording
+from .._saves.recording.recorder import read_recording
 from .._table.chart import Chart, Node
 from .._table.forms import TICK
 from .._table.names import printable

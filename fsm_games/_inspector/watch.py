@@ -7,7 +7,7 @@ import webbrowser
 from typing import Any
 
 from .._runtime.actor import Actor
-from .._runtime.world import World
+from .._runtime.world.world import World
 from .live import Live
 from .server import Server
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._core.candidates import Candidate, in_turn
-from .._core.plans import Runner
-from .._core.run import Configuration, Fire, Fired, Plan, Run
-from .._core.source import Call, RowScript, plan_function
-from .._core.step import roll_back
+from .._core.callbacks.source import Call, RowScript, plan_function
+from .._core.step.candidates import Candidate, in_turn
+from .._core.step.planner import Runner
+from .._core.step.run import Configuration, Fire, Fired, Plan, Run
+from .._core.step.transaction import roll_back
 from .._table.chart import Kind
 
 # Writing source costs as much as about a hundred events, so a plan earns it first.

@@ -13,12 +13,12 @@ from typing import Any
 
 import transitions
 
-from .._core.candidates import Candidate, StateChange, guards_of
+from .._core.callbacks.payloads import unpacked
 from .._core.errors import EngineError
-from .._core.payloads import unpacked
-from .._core.plans import Runner
 from .._core.program import Program
-from .._core.run import Configuration, Fire, Fired, Plan, Run
+from .._core.step.candidates import Candidate, StateChange, guards_of
+from .._core.step.planner import Runner
+from .._core.step.run import Configuration, Fire, Fired, Plan, Run
 from .._table import forms
 from .._table.chart import Kind, Node, Transition
 from .._table.names import callback_name, key_of

@@ -5,30 +5,30 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import EngineError
-from .._core.graph import Copier
-from .._core.kept import Kept, as_data
-from .._core.memory import BLANK, Memory, rebased, to_picoseconds
-from .._core.options import Judge, Option
+from .._core.keep.image import Copier
+from .._core.keep.kept import Kept, as_data
 from .._core.outcome import QUEUED, REFUSED, Outcome
-from .._core.pace import Pace, checked_speed
-from .._core.payloads import NOTHING, packed
-from .._core.run import Configuration, Fired, Host, Plan, Run, Value
-from .._core.step import transact
-from .._core.triggers import find_event, find_plan, raise_if_invalid
+from .._core.step.memory import BLANK, Memory, rebased, to_picoseconds
+from .._core.step.options import Judge, Option
+from .._core.step.run import Configuration, Fired, Host, Plan, Run, Value
+from .._core.step.transaction import transact
+from .._core.step.triggers import find_event, find_plan, raise_if_invalid
+from .._core.timers.speed import Pace, checked_speed
 from .._table.names import Name
 from .._table.parts import Data
+from .attach.attached import Attached, LiveRun, Member
 from .clock import catch_up, pass_time_alone, settle_if_needed, tick
 from .listeners import NOBODY, set_listeners, with_listener
 from .loop import Loop
 from .moves import refresh, restore
-from .runs import Attached, LiveRun, Member
+from .pure_step import stepper_for
 from .snapshot import Located, Snapshot, present_value, snapshot_of, value_for, value_of
-from .stepper import stepper_for
-from .steps import RESTORE, Step
+from .step_record import RESTORE, Step
 
 if TYPE_CHECKING:
-    from .world import World
+    from .world.world import World
 
 # The `always()` rows that fired as an actor started, if any did. A recording counts them as used.
 START_ROWS: WeakKeyDictionary[Actor[Any], tuple[int, ...]] = WeakKeyDictionary()

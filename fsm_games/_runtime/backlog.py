@@ -8,19 +8,19 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .._core.buffers import buffered, trigger_of, without_buffered
+from .._core.callbacks.members import MISSING
 from .._core.errors import add_note
 from .._core.limits import WATCHED_ROUNDS, runaway
-from .._core.members import MISSING
-from .._core.memory import Memory
-from .._core.run import Host, Plan, Run
-from .._core.selection import select
-from .._core.step import transact
+from .._core.step.memory import Memory
+from .._core.step.run import Host, Plan, Run
+from .._core.step.selection import select
+from .._core.step.transaction import transact
+from .._core.timers.buffer import buffered, trigger_of, without_buffered
 from .._table.chart import Transition
+from .attach.attached import Attached, LiveRun
 from .listeners import changed, replaced
 from .moves import restore, try_to_follow
-from .runs import Attached, LiveRun
-from .steps import RESTORE
+from .step_record import RESTORE
 
 if TYPE_CHECKING:
     from .loop import Loop

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from .._core.buffers import buffered
 from .._core.errors import EngineError
 from .._core.limits import MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
-from .._core.memory import (
+from .._core.step.memory import (
     BUFFER,
     PICOSECONDS,
     SLACK,
@@ -15,14 +14,15 @@ from .._core.memory import (
     to_picoseconds,
     with_timers,
 )
-from .._core.pace import Pace
-from .._core.run import Plan
+from .._core.step.run import Plan
+from .._core.timers.buffer import buffered
+from .._core.timers.speed import Pace
 from .._table.chart import Transition
 from .._table.forms import TICK
+from .attach.attached import Attached, LiveRun
 from .listeners import replaced
 from .loop import Loop
 from .moves import try_to_follow
-from .runs import Attached, LiveRun
 
 
 def tick(loop: Loop, caller: object, dt: float, run_frame: Callable[[int], object]) -> None:

@@ -5,7 +5,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from .._core.run import Run
+from .._core.step.run import Run
 
 _PATIENCE = 1.0  # seconds that a new actor may wait for `running`
 

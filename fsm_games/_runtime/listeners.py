@@ -6,14 +6,14 @@ from collections.abc import Callable
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._core.callbacks.signatures import suspension_fault
 from .._core.outcome import DEFERRED, FIRED, Outcome
-from .._core.run import Fired, Plan
-from .._core.signatures import suspension_fault
+from .._core.step.run import Fired, Plan
 from .._table.forms import ALWAYS
+from .attach.attached import LiveRun, Member
 from .idle_tasks import warn_of_idle_tasks
-from .runs import LiveRun, Member
 from .snapshot import Snapshot, snapshot_of
-from .steps import RESTORE, Step, step_of
+from .step_record import RESTORE, Step, step_of
 
 if TYPE_CHECKING:
     from .loop import Loop

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from .._core.errors import EngineError, first_of
 from .._core.limits import MAX_QUEUED_EVENTS
-from .._core.run import Fired, Host, Run
+from .._core.step.run import Fired, Host, Run
 from .backlog import Backlog
 from .listeners import NOBODY, Watcher, report
 

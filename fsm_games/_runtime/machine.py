@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Never, TypeAlias
 
 import transitions
 
+from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import as_save_error
-from .._core.kept import Kept
-from .._core.luck import Seed
-from .._core.payloads import NOTHING, packed
-from .._core.plans import Planner
+from .._core.keep.kept import Kept
 from .._core.program import Codecs, Program
+from .._core.step.luck import Seed
+from .._core.step.planner import Planner
 from .._runners.compiled import CompiledRunner
 from .._runners.stock import StockClass, StockRunner
 from .._table.names import Name, renaming
@@ -19,14 +19,14 @@ from .._table.parts import Data, as_tuple
 from .._table.problems import TableWarning
 from .._table.table import Table
 from .actor import Actor, enter_initial_states, new_run
-from .attach import check_attachable
-from .crowd import Crowd, Crowded, crowd_of
-from .helpers import add_helpers
+from .attach.attached import Attached, LiveRun
+from .attach.checks import check_attachable
+from .attach.helpers import add_helpers
 from .listeners import changed
 from .loop import Loop
-from .runs import Attached, LiveRun
+from .pure_step import stepper_for
 from .snapshot import Snapshot, as_snapshot, stepped, value_at, value_for, value_of
-from .stepper import stepper_for
+from .world.scheduler import Crowd, Crowded, crowd_of
 
 if TYPE_CHECKING:
     # No value has this type. Mypy solves parameters that mention a Callable last, so `data_type`
@@ -193,7 +193,7 @@ class Machine(Generic[Data]):
         self, snapshot: Snapshot[Any], renamed: Mapping[Any, Name] | None = None
     ) -> Snapshot[Data]:
         """Carry a snapshot over from an earlier form of this table, as saving and loading would."""
-        from .._core.portable import adopted
+        from .._core.migration import adopted
 
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .._core.memory import BLANK, rebased, with_luck
+from .._core.step.memory import BLANK, rebased, with_luck
+from .attach.attached import Attached, LiveRun, become
 from .listeners import replaced
-from .runs import Attached, LiveRun, become
 from .snapshot import Snapshot, value_at, value_for
 
 

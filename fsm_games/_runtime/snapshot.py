@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Generic
 
-from .._core.buffers import held_triggers
-from .._core.call_sites import CallContext, no_stopwatch
-from .._core.cooldowns import running
-from .._core.kept import Kept, as_data
-from .._core.layouts import Reference
-from .._core.memory import (
+from .._core.callbacks.call_sites import CallContext, no_stopwatch
+from .._core.keep.kept import Kept, as_data
+from .._core.keep.layouts import Reference
+from .._core.keep.stand_ins import assign_anew
+from .._core.step.memory import (
     BLANK,
     Memory,
     first_due,
@@ -19,19 +18,20 @@ from .._core.memory import (
     stopwatch,
     with_timers,
 )
-from .._core.microsteps import by_region
-from .._core.plans import Planner
-from .._core.run import Configuration, Host, Run, Value
-from .._core.stand_ins import assign_anew
-from .._core.triggers import state_of
+from .._core.step.microsteps import by_region
+from .._core.step.planner import Planner
+from .._core.step.run import Configuration, Host, Run, Value
+from .._core.step.triggers import state_of
+from .._core.timers.buffer import held_triggers
+from .._core.timers.cooldown import running
 from .._table.chart import Chart, Scope, entry_set, leaves_among
 from .._table.names import Name, hint, key_of, listed, quoted
 from .._table.parts import Data, as_tuple
-from .helpers import add_helpers, helper_of
-from .runs import attribute_value
+from .attach.attached import attribute_value
+from .attach.helpers import add_helpers, helper_of
 
 if TYPE_CHECKING:
-    from .stepper import Stepper
+    from .pure_step import Stepper
 
 
 class Located(Reference, Generic[Data]):

@@ -5,12 +5,12 @@ Rows can pass and not have fired, when mutable data or `elapsed` changed between
 
 from collections import Counter
 
-from .._core.candidates import first_refusal
-from .._core.graph import Objects
-from .._core.kept import Kept, as_data
-from .._core.portable import Document
+from .._core.keep.image import Objects
+from .._core.keep.kept import Kept, as_data
+from .._core.migration import Document
 from .._core.program import Program
-from .._core.run import Host, Run, Value
+from .._core.step.candidates import first_refusal
+from .._core.step.run import Host, Run, Value
 from .._table.forms import ALWAYS
 from .digests import signature
 

@@ -9,9 +9,9 @@ import pydantic
 from pydantic import NegativeInt, NonNegativeInt, PositiveInt
 
 from .._core.errors import SaveError
-from .._core.portable import Document
+from .._core.migration import Document
 from .._table.limits import MAX_FILE_BYTES
-from .by_pydantic import describe
+from .values.by_pydantic import describe
 
 SAVE, WORLD, RECORDING = "fsm_games save", "fsm_games world", "fsm_games recording"
 VERSIONS = {SAVE: 3, WORLD: 2, RECORDING: 3}

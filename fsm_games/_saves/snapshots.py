@@ -9,24 +9,24 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from .._core.callbacks.payloads import Args
 from .._core.errors import Mismatch, SaveError
-from .._core.graph import NO_OBJECTS, Names, Objects, reader_of
-from .._core.kept import Kept
-from .._core.payloads import Args
-from .._core.plans import PURE_PLANNERS, Planner
-from .._core.portable import Document, Fitter, describe
+from .._core.keep.image import NO_OBJECTS, Names, Objects, reader_of
+from .._core.keep.kept import Kept
+from .._core.migration import Document, Fitter, describe
 from .._core.program import Program
-from .._core.run import Value
+from .._core.step.planner import PURE_PLANNERS, Planner
+from .._core.step.run import Value
 from .._runtime.snapshot import Snapshot, as_snapshot, value_of
-from .by_pydantic import decode
-from .container_forms import KEPT_PLAIN
 from .digests import fingerprint
-from .forms import forms_of
 from .passing import passing_rows, unsettled_if_needed
-from .records import check_names, read_fields
 from .schema import SAVE, VERSIONS, NestedSnapshot, checked
-from .subclasses import bare_name, class_name, find_class, findable_name
-from .values import JSON_ATOMS, Form, Mark, Reader, Refer, Writer, unexpected
+from .values.by_pydantic import decode
+from .values.container_forms import KEPT_PLAIN
+from .values.forms import forms_of
+from .values.records import check_names, read_fields
+from .values.subclasses import bare_name, class_name, find_class, findable_name
+from .values.walk import JSON_ATOMS, Form, Mark, Reader, Refer, Writer, unexpected
 
 Migrate = Callable[[Any], Any]
 ITS_OWN: Mark = ("$data", None)

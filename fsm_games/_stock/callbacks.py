@@ -7,8 +7,8 @@ from typing import Any
 
 import transitions
 
-from .._core.members import Members, Use
-from .._core.payloads import Event, unpacked
+from .._core.callbacks.members import Members, Use
+from .._core.callbacks.payloads import Event, unpacked
 from .._table import forms
 from .._table.names import StockGuard, callback_name, hint, key_of
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import transitions
 
-from .._core.call_sites import CallContext, bind
-from .._core.members import Members
-from .._core.payloads import NOTHING, packed
+from .._core.callbacks.call_sites import CallContext, bind
+from .._core.callbacks.members import Members
+from .._core.callbacks.payloads import NOTHING, packed
 from .._core.program import callback_key, checked_callbacks
 from .._table import forms
 from .._table.chart import (

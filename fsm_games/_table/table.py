@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic
 
+from .building.lints import find_warnings
+from .building.located import unwrap
+from .building.loops import check_always_loops
+from .building.plain import TreeReader, read_data, read_rows
+from .building.resolve import Resolver
 from .chart import Chart, Charted
-from .lints import find_warnings
-from .located import unwrap
-from .loops import check_always_loops
 from .names import Name, quoted
 from .parts import Data, Row, State, as_tuple, set_fields
-from .plain import TreeReader, read_data, read_rows
 from .problems import Problems
-from .resolve import Resolver
 
 if TYPE_CHECKING:
     from .parts import Rows, States

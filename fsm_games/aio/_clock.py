@@ -7,19 +7,19 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
+from .._core.callbacks.signatures import suspension_fault
 from .._core.errors import EngineError
-from .._core.memory import seconds_until, to_picoseconds
 from .._core.outcome import REFUSED
-from .._core.run import Fired
-from .._core.signatures import suspension_fault
-from .._core.step import transact
+from .._core.step.memory import seconds_until, to_picoseconds
+from .._core.step.run import Fired
+from .._core.step.transaction import transact
 from .._runtime.actor import Actor, run_of
+from .._runtime.attach.attached import LiveRun
 from .._runtime.clock import needs_frames, pass_time_alone
-from .._runtime.crowd import Crowd, crowd_of
 from .._runtime.listeners import set_listeners
 from .._runtime.loop import Driver, Loop
-from .._runtime.runs import LiveRun
-from .._runtime.world import World
+from .._runtime.world.scheduler import Crowd, crowd_of
+from .._runtime.world.world import World
 from .._table.forms import FAILED
 from ._block import Block
 from ._tasks import Tasks, Visit

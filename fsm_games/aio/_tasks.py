@@ -6,11 +6,11 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from .._core.call_sites import CallContext
+from .._core.callbacks.call_sites import CallContext
 from .._core.errors import add_note
-from .._core.run import Fired, Run
+from .._core.step.run import Fired, Run
+from .._runtime.attach.attached import LiveRun
 from .._runtime.backlog import name_the_actor
-from .._runtime.runs import LiveRun
 from .._table.chart import Node
 from .._table.expressions import Role
 from .._table.forms import FAILED, SUCCEEDED

@@ -7,11 +7,11 @@ from functools import lru_cache, partial
 from typing import Any
 
 from .._core.errors import LimitError
-from .._core.memory import STOPWATCH, Memory, Stacks, Timer
 from .._core.program import Program
-from .._core.run import Value
+from .._core.step.memory import STOPWATCH, Memory, Stacks, Timer
+from .._core.step.run import Value
+from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Snapshot, value_for
-from .._runtime.stepper import Stepper
 from .._table.chart import Kind, Node
 from .._table.forms import ALWAYS, seconds_of
 from ._draws import Draws, Picks

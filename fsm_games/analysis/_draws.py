@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from .._core.errors import LimitError
-from .._core.run import Value
-from .._runtime.stepper import Stepper
+from .._core.step.run import Value
+from .._runtime.pure_step import Stepper
 
 MOST_DRAWS_IN_A_MOVE = 100
 MOST_OUTCOMES_OF_A_MOVE = 100_000

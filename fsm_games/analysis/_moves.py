@@ -7,12 +7,12 @@ from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple
 
-from .._core.buffers import holder_of
 from .._core.errors import LimitError
-from .._core.memory import PICOSECONDS, first_due, with_luck
-from .._core.run import Value
+from .._core.step.memory import PICOSECONDS, first_due, with_luck
+from .._core.step.run import Value
+from .._core.timers.buffer import holder_of
+from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
-from .._runtime.stepper import Stepper
 from .._table.forms import TICK
 
 Number = int | float | Fraction

@@ -7,10 +7,10 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from .._core.errors import LimitError
-from .._core.run import Value
+from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
+from .._runtime.pure_step import stepper_for
 from .._runtime.snapshot import Snapshot, as_snapshot
-from .._runtime.stepper import stepper_for
 from .._table.parts import Data
 from .._table.problems import TableWarning
 from ._moves import Game, Move, Moves, Number

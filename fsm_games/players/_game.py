@@ -7,13 +7,13 @@ from random import Random
 from typing import TYPE_CHECKING, Any, Generic
 
 from .._core.errors import add_note
-from .._core.run import Value
+from .._core.step.run import Value
 from .._runtime.actor import Actor, run_of
 from .._runtime.machine import Machine
 from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.forms import TICK
 from .._table.parts import Data
-from ..analysis._explore import rows_fired_on_entry
+from ..analysis._exploring.explore import rows_fired_on_entry
 from ..analysis._moves import Move, Moves, Number
 from ..analysis._playing import play_all
 from ..analysis._progress import Progress

@@ -155,7 +155,7 @@ def test_the_published_answers_for_pig():
 
 @pytest.mark.parametrize("limit", ["MAX_EXACT_DIGITS", "MAX_EXACT_WORK"])
 def test_an_exact_answer_that_is_too_large_proposes_floats(monkeypatch, limit):
-    monkeypatch.setattr(f"fsm_games.analysis._precision.{limit}", 3)
+    monkeypatch.setattr(f"fsm_games.analysis._solving.precision.{limit}", 3)
     with pytest.raises(LimitError, match="as floats"):
         pig(8, (0, 2, 3, 4, 5, 6), Fraction(1, 6))
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fsm_games import Machine, Table, World
-from fsm_games._core.luck import seeded
+from fsm_games._core.step.luck import seeded
 from random_tables import Counter, act, actions, machines, step, walk
 
 pytestmark = pytest.mark.usefixtures("low_limits")
@@ -139,7 +139,9 @@ def test_step_agrees_with_send_alone_and_in_a_world(machine, script):
     world = World()
     snapshot, error = result_of(lambda: machine.initial(Counter(), seed=1))
     alone, its_error = result_of(lambda: machine.start(Counter(), seed=1))
-    with mock.patch("fsm_games._runtime.crowd.share_of", lambda *_: seeded(1)):  # the same luck
+    with mock.patch(
+        "fsm_games._runtime.world.scheduler.share_of", lambda *_: seeded(1)
+    ):  # the same luck
         member, members_error = result_of(world.spawn, machine, Counter())
     assert error == its_error == members_error
     for action in script if error is None else ():

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from transitions import extensions
 
 from fsm_games import Machine, Row, State, Table, World, always, history, pop, push, tick, timeout
-from fsm_games._core.run import Configuration
+from fsm_games._core.step.run import Configuration
 from helpers import boom, regions
 from random_tables import Counter, act, actions, machines
 
@@ -197,7 +197,7 @@ def test_only_a_plan_that_runs_often_becomes_source_and_a_traceback_shows_it():
 
 
 def test_plans_are_kept_within_a_bound_however_regions_combine(monkeypatch):
-    monkeypatch.setattr("fsm_games._core.plans.SPARE_PLANS", 50)
+    monkeypatch.setattr("fsm_games._core.step.planner.SPARE_PLANS", 50)
     switches = {f"r{n}": [f"off{n}", f"on{n}"] for n in range(10)}
     rows = [
         [f"t{n}", f"{a}{n}", f"{b}{n}"]

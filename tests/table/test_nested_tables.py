@@ -62,7 +62,7 @@ def test_mistakes_name_the_nested_place_or_point_to_nesting():
 
 
 def test_nesting_cannot_blow_up_past_the_limits(monkeypatch):
-    monkeypatch.setattr("fsm_games._table.plain.MAX_STATES", 500)
+    monkeypatch.setattr("fsm_games._table.building.plain.MAX_STATES", 500)
 
     def doubling():
         table = GUN

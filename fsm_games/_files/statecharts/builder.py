@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..._table import forms
+from ..._table.building.located import Located
 from ..._table.chart import Chart, Node, Scope, chart_of, entry_set, scope_between
-from ..._table.located import Located
 from ..._table.names import FileText
 from ..._table.parts import Row, State
 from ..._table.table import Table

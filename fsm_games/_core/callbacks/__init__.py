@@ -1,0 +1,1 @@
+"""What a callback's name means, what the callback is given, and the code that calls it."""

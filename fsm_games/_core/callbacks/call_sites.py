@@ -1,0 +1,209 @@
+"""A callback at one place in a table: how to call it there, and what to say if it fails."""
+
+import keyword
+import unicodedata
+import warnings
+from typing import Any, NamedTuple
+
+from ..._table.expressions import Role
+from ..._table.names import Name, quoted
+from ..._table.parts import Row
+from ..._table.problems import TableWarning
+from ..step.memory import stopwatch, suspended_timers
+from .callback import Callback
+from .members import Member, Use
+from .payloads import Args, Event
+from .signatures import Signature
+from .source import Call, Lines, Spelling, call_lines, function_of
+
+_MOST_USUAL = 256  # patches and mocks come and go, and must not pile up
+_WITH_ACTOR = (Role.EFFECT, Role.TASK)
+
+
+class CallContext(NamedTuple):
+    """The occasion of a call, as far as it is known before the event comes."""
+
+    place: str
+    trigger: Name | None = None
+    row: Row[Any] | None = None
+    source: Name | None = None
+    is_tick: bool = False
+    timed: str | None = None  # the state that `elapsed` is about
+    has_left_it: bool = False
+
+
+def elapsed_in(run: Any, state: str) -> float:
+    """A suspended state counts too, since it can be exited."""
+    seconds = stopwatch(run.memory.timers, state, run.now)
+    seconds = (
+        stopwatch(suspended_timers(run.memory.stacks), state, 0) if seconds is None else seconds
+    )
+    if seconds is None:
+        raise no_stopwatch(state)
+    return seconds
+
+
+def no_stopwatch(state: str) -> ValueError:
+    return ValueError(
+        f"{state!r} keeps no stopwatch; give it one with State({state!r}, timed=True)"
+    )
+
+
+def bind(callback: Callback, context: CallContext, table_name: str) -> Call:
+    """Return the function that calls a callback. An update's also stores the new data."""
+    if context.is_tick not in callback.texts:
+        spelling = _spelling(callback, callback.member, context.is_tick)
+        is_update = callback.role is Role.UPDATE and not callback.changed_name
+        text = call_lines(spelling, callback.role in _WITH_ACTOR, is_update)
+        callback.texts[context.is_tick] = spelling, text, set()
+    spelling, text, usual = callback.texts[context.is_tick]
+    values: dict[str, Any] = {"site": CallSite(callback, context, table_name, spelling, usual)}
+    if callback.member is None:
+        values["function"] = callback.evaluate or callback.declared
+    else:
+        values["usual"] = usual
+        if spelling is not None and spelling.method:
+            values["own"] = callback.member.value
+    return function_of(Lines(text, values))
+
+
+class CallSite:
+    """`call` serves every shape of callback, and every class of data.
+
+    The usual call is also spelt out as source, by running the same rules on placeholders. It is
+    used for each method or class in `usual`, which `call` fills as it finds those that read alike.
+    """
+
+    __slots__ = ("_callback", "_spelling", "_table_name", "_usual", "context")
+
+    def __init__(
+        self,
+        callback: Callback,
+        context: CallContext,
+        table_name: str,
+        spelling: Spelling | None,
+        usual: set[object],
+    ) -> None:
+        self._callback = callback
+        self.context = context
+        self._table_name = table_name
+        self._spelling = spelling
+        self._usual = usual
+
+    def call(self, run: Any, payload: Any) -> Any:
+        callback, data = self._callback, run.data
+        function, signature, member = callback.fetch(data)
+        if type(payload) is not Args and member is not None and self._spelling is not None:
+            self._learn(type(data), member)
+        args, kwargs = signature.arguments(payload, self.context.is_tick)
+        if signature.takes_event:
+            kwargs["event"] = self.event(payload)
+        if signature.takes_actor and callback.role in _WITH_ACTOR:
+            kwargs["actor"] = run.actor
+        if (
+            signature.takes_elapsed
+            and "elapsed" not in kwargs
+            and callback.wants_elapsed(signature)
+        ):
+            kwargs["elapsed"] = self.elapsed(run)
+        return (
+            function(data, *args, **kwargs) if signature.takes_data else function(*args, **kwargs)
+        )
+
+    def event(self, payload: Any) -> Event:
+        context = self.context
+        return Event(context.trigger, payload, context.row, context.source)
+
+    def elapsed(self, run: Any) -> float:
+        if self.context.has_left_it:
+            return run.source_time  # type: ignore[no-any-return]
+        return elapsed_in(run, self.context.timed or "")
+
+    def _learn(self, kind: type, member: Member) -> None:
+        key = member.value if member.use in (Use.METHOD, Use.FUNCTION) else kind
+        if type(key).__hash__ is None or key in self._usual or hasattr(kind, "assert_called_with"):
+            return
+        is_the_classes_own = key is kind or key == getattr(kind, self._callback.name, None)
+        if (
+            is_the_classes_own
+            and _spelling(self._callback, member, self.context.is_tick) == self._spelling
+        ):
+            if len(self._usual) >= _MOST_USUAL:
+                self._usual.clear()
+            self._usual.add(key)
+
+    @property
+    def _what(self) -> str:
+        return f"{self.context.place}: {self._callback.role.value} {quoted(self._callback.name)}"
+
+    @property
+    def note(self) -> str:
+        return f"In the table{f' {self._table_name!r}' if self._table_name else ''}, {self._what}"
+
+    def refuse(self, answer: Any) -> None:
+        if answer is None:
+            raise TypeError(
+                f"{self._what} returned None; it must return the new data "
+                "(to change mutable data in place, use an effect such as `after`)"
+            )
+        answer.close()
+        raise TypeError(
+            f"{self._what} returned a coroutine, but a step runs to its end at once; "
+            "do async work in a state's `task`"
+        )
+
+
+def _spelling(callback: Callback, member: Member | None, is_tick: bool) -> Spelling | None:
+    """None is for a call that can be worked out only when it is made."""
+    name, role = callback.name, callback.role
+    if callback.evaluate is not None:
+        given = "(payload, site_#.elapsed(run))" if callback.reads_elapsed else "payload"
+        return Spelling(f"function_#(data, {given})")
+    if member is None:
+        return _spelt_call("function_#", callback.signature, callback, is_tick)
+    if not _can_be_source(name) or member.is_mock:
+        return None
+    if member.use is Use.READ or (member.use is Use.ASSIGNED and role in (Role.GUARD, Role.LENGTH)):
+        return Spelling(f"data.{name}", ("kind in usual_#",), None, member.use is Use.ASSIGNED)
+    if member.use is Use.ASSIGNED or not member.is_fixed:
+        return None
+    return _spelt_call(f"data.{name}", member.as_called, callback, is_tick)._replace(method=name)
+
+
+def _spelt_call(function: str, signature: Signature, callback: Callback, is_tick: bool) -> Spelling:
+    role = callback.role
+
+    def spelt(payload: str | None) -> str:
+        args, kwargs = signature.arguments(payload, is_tick)
+        if signature.takes_event:
+            kwargs["event"] = "site_#.event(payload)"
+        if signature.takes_actor and role in _WITH_ACTOR:
+            kwargs["actor"] = "run.actor"
+        if callback.wants_elapsed(signature):
+            kwargs["elapsed"] = "site_#.elapsed(run)"
+        values = [*["data"] * signature.takes_data, *(each or "payload" for each in args)]
+        return f"{function}({', '.join([*values, *map('='.join, kwargs.items())])})"
+
+    call = spelt("payload")
+    if not is_tick and spelt(None) != call:
+        call = f"{spelt(None)} if payload is None else {call}"
+    ours = {"event", "actor"} if role in _WITH_ACTOR else {"event"}
+    takes_values = signature.positional or signature.any_positional or signature.any_keyword
+    may_get_args = not is_tick and (takes_values or signature.names - ours)
+    return Spelling(call, ("type(payload) is not Args",) if may_get_args else ())
+
+
+def _can_be_source(name: str) -> bool:
+    is_as_python_reads_it = unicodedata.normalize("NFKC", name) == name
+    return name.isidentifier() and not keyword.iskeyword(name) and is_as_python_reads_it
+
+
+def warning_where_stock_differs(call: Call, wanted: bool, what: str) -> Call:
+    def checked(run: Any, payload: Any) -> Any:
+        answer = call(run, payload)
+        if bool(answer) is wanted and answer != wanted:
+            cause = f"answered {answer!r:.60}, which passes here; stock wants exactly {wanted}"
+            warnings.warn(f"{what} {cause}", TableWarning, stacklevel=1)
+        return answer
+
+    return checked

@@ -1,0 +1,1 @@
+"""Copying and restoring the attributes of users' mutable objects."""

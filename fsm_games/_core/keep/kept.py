@@ -1,0 +1,101 @@
+"""The kept attributes of one mutable object, as a snapshot holds them."""
+
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
+
+from .image import NO_OBJECTS, Image, Names, Objects
+from .layouts import Items
+from .stand_ins import assign_as_it_was, leaving_alone, stand_in_for
+
+
+class _Known(Objects):
+    def __init__(self, by_id: Mapping[int, Any]) -> None:
+        self._by_id = by_id
+
+    def find(self, key: int) -> Any:
+        return self._by_id.get(key)
+
+    def has(self, value: Any) -> bool:
+        return id(value) in self._by_id
+
+
+class Kept:
+    """It compares by the values alone."""
+
+    __slots__ = ("_image", "_source", "names", "owner")
+
+    def __init__(self, owner: Any, names: Names, objects: Objects = NO_OBJECTS) -> None:
+        self.owner = self._source = owner  # after a pure step, the source is the stand-in
+        self.names = names
+        self._image = Image([(owner, names)], objects)
+
+    @classmethod
+    def of_values(cls, owner: Any, values: Mapping[str, Any]) -> "Kept":
+        """For values that `owner` does not have yet. They may refer to it."""
+        holder = SimpleNamespace(**values)
+        kept = cls(holder, tuple(values), _Known({id(owner): owner}))
+        kept._image.kept = [(owner, names, found) for _, names, found in kept._image.kept]
+        kept.owner = kept._source = owner
+        return kept
+
+    @property
+    def references(self) -> Mapping[int, Any]:
+        """By id, the actors' objects that the values refer to."""
+        return {k: each for k, each in self._image.references.items() if each is not self._source}
+
+    @property
+    def has_mutable_values(self) -> bool:
+        return self._image.has_mutable_values
+
+    @property
+    def values(self) -> Items:
+        """Copies of the values as they were."""
+        values = self._image.kept[0][2]
+        if self.has_mutable_values or self._source is not self.owner:
+            return tuple(map(self._image.copy({id(self._source): self.owner}, None), values))
+        return values
+
+    def write_onto(self, target: Any) -> Any:
+        """The owner gets its own values back, in place. Any other object gets copies."""
+        if target is self.owner:
+            self._image.put_back()
+        else:
+            self._image.copy({id(self._source): target, id(self.owner): target}, setattr)
+        return target
+
+    def stand_in(self, to_be_set: Names = (), twins: dict[int, Any] | None = None) -> Any:
+        """An object like the owner as it was, which can be changed with no harm to either."""
+        twins = {} if twins is None else twins
+        twin = stand_in_for(self.owner, self.names + to_be_set)
+        twins[id(self._source)] = twins[id(self.owner)] = twin
+        with leaving_alone(self.owner, self.names):
+            self._image.copy(twins, assign_as_it_was)
+        return twin
+
+    def after_step(self, twins: dict[int, Any], data: Any) -> "Kept":
+        """What is kept of `data`, which a pure step has made of the stand-in among `twins`."""
+        kept = Kept(data, self.names, _Known(self._image.references))
+        if data is twins[id(self.owner)]:
+            kept.owner = self.owner
+            kept._image.adopt_homes(self._image.originals(twins) | {id(data): self.owner})
+        return kept
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Ids mean nothing in a copy.
+        return Kept.of_values, (self.owner, dict(zip(self.names, self.values, strict=True)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Kept) and self.values == other.values
+
+    def __hash__(self) -> int:
+        return hash(self.values)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{n}={v!r}" for n, v in zip(self.names, self.values, strict=True))
+        return f"{type(self.owner).__name__}({values})"
+
+
+def as_data(held: Any) -> Any:
+    """What a snapshot holds, as an object that guards can read."""
+    return held.stand_in() if type(held) is Kept else held

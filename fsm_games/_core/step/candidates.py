@@ -1,0 +1,275 @@
+"""A row as it applies in one leaf, with its callbacks ready to call."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..._table import forms
+from ..._table.chart import Chart, Kind, Node, Transition
+from ..._table.expressions import Role
+from ..callbacks.call_sites import CallContext, bind, elapsed_in, warning_where_stock_differs
+from ..callbacks.callback import Callback
+from ..callbacks.source import Call
+from ..keep.stand_ins import assign_anew
+from ..program import Program, length_of
+from ..timers.cooldown import Cooldown, running, started
+from .memory import Timer, shifted, with_lapse, with_timers
+from .microsteps import Microstep
+from .run import Run
+
+
+class Guard(NamedTuple):
+    name: str
+    call: Call
+    wanted: bool  # the answer that lets the row fire
+    callback: Callback | None = None  # None for a test of the active states
+    cooldown: str | None = None  # the trigger of its timer
+
+    @property
+    def is_weight(self) -> bool:
+        return bool(self.callback and self.callback.form and not self.cooldown)
+
+
+class StateChange(NamedTuple):
+    """A microstep, with the callbacks of the states that it leaves and enters."""
+
+    microstep: Microstep
+    exits: tuple[Call, ...]
+    entries: tuple[Call, ...]
+
+    def move(self, run: Run, _payload: Any = None) -> None:
+        """Change the active states. This comes after the updates, and before the entries."""
+        microstep = self.microstep
+        run.configuration = microstep.target or run.configuration.after(microstep)
+        if microstep.remember is not None:
+            self.remember(run)
+
+    def remember(self, run: Run, _payload: Any = None) -> None:
+        if self.microstep.remember is not None:
+            run.memory = self.microstep.remember(run.memory, run.now)
+
+
+class Candidate:
+    def __init__(self, program: Program, transition: Transition, leaf: Node, effects: bool) -> None:
+        row = transition.row
+        self.transition = transition
+        self.leaf = leaf
+        self._program = program
+        self._effects = effects
+        trigger = program.chart.triggers.get(transition.trigger, transition.trigger)
+        is_tick = transition.trigger == forms.TICK
+        source = transition.source.key
+        self._context = context = CallContext(
+            transition.place, trigger, row, leaf.state.name, is_tick, source
+        )
+        before, after_exits = forms.split_at_exits(row.before)
+        midway = program.bind(after_exits, Role.EFFECT, context) if effects else ()
+        self.updates = (*midway, *map(self._update, row.update))
+        found = (program.find_callback(each, Role.GUARD) for each in row.conditions)
+        cools_by_it = any(each and each.form and each.reads_elapsed for each in found)
+        self._later = context
+        if transition.kind is not Kind.STAY and (
+            cools_by_it or program.reads_elapsed(row.after, Role.EFFECT)
+        ):
+            self.updates += (lambda run, _: setattr(run, "source_time", elapsed_in(run, source)),)
+            self._later = context._replace(has_left_it=True)
+        self.prepare, self.before, self.after = (
+            program.bind(column, Role.EFFECT, its_context) if effects else ()
+            for column, its_context in (
+                (row.prepare, context),
+                (before, context),
+                (row.after, self._later),
+            )
+        )
+        self.cooling: tuple[Call, ...] = ()  # they start its cooldowns, just before `after`
+        self.guards = [self._guard(*each) for each in enumerate(guards_of(transition))]
+        self.weight = next((guard for guard in self.guards if guard.is_weight), None)
+        self.test = _test(self.prepare, self.guards)
+        self.fixed: StateChange | None = None
+
+    def _update(self, declared: Any) -> Call:
+        callback = self._program.callback(declared, Role.UPDATE)
+        call, name = bind(callback, self._context, self._program.chart.name), callback.changed_name
+        if name is None:
+            return call
+        if not self._effects:  # it is a stand-in, which a failed step throws away
+            return lambda run, payload: assign_anew(run.data, name, call(run, payload))
+
+        def update_in_place(run: Run, payload: Any) -> None:
+            new = call(run, payload)
+            run.loop.expect_undo(run, name)
+            setattr(run.data, name, new)
+
+        return update_in_place
+
+    def _cooldown(self, cooldown: Cooldown) -> Guard:
+        callback, trigger = cooldown.callback, cooldown.trigger
+        read, what = (
+            self._amount(callback, self._later),
+            f"{self._context.place}: {callback.name!r}",
+        )
+
+        def start(run: Run, payload: Any) -> None:
+            seconds = read(run, payload)
+            if (length := length_of(seconds, what, "cooldown")) is None:
+                raise ValueError(f"{what} is {seconds!r}; a cooldown takes seconds, 0 or more")
+            if not run.configuration.done:
+                run.memory = started(run.memory, trigger, length, run.now)
+
+        self.cooling += (start,)
+        return Guard(
+            callback.name,
+            lambda run, _: not running(run.memory, trigger, run.now),
+            True,
+            callback,
+            trigger,
+        )
+
+    def _weight(self, callback: Callback) -> Guard:
+        read, what = (
+            self._amount(callback, self._context),
+            f"{self._context.place}: {callback.name!r}",
+        )
+
+        def weigh(run: Run, payload: Any) -> Any:
+            weight = read(run, payload)
+            if not hasattr(weight, "__float__"):
+                raise TypeError(f"{what} is {weight!r:.60}; a weight is a number")
+            if not 0 <= weight < math.inf:
+                raise ValueError(f"{what} is {weight!r}; a weight is finite, and 0 or more")
+            return weight
+
+        return Guard(callback.name, weigh if callback.amount else read, True, callback)
+
+    def _amount(self, callback: Callback, context: CallContext) -> Call:
+        if callback.amount is not None:
+            return bind(callback.amount, context, self._program.chart.name)
+        number = callback.form and callback.form.amount
+        return lambda _run, _payload: number
+
+    def weigh(self, run: Run, payload: Any) -> Any:
+        """As `test`, for a row with a weight. It answers with the weight, or 0."""
+        for call in self.prepare:
+            call(run, payload)
+        for guard in self.guards:
+            answer = guard.call(run, payload)
+            if bool(answer) is not guard.wanted:
+                return 0
+            if guard is self.weight:
+                weight = answer
+        return weight
+
+    def _guard(self, index: int, guard: tuple[Any, bool]) -> Guard:
+        chart, (declared, wanted) = self._program.chart, guard
+        index -= self.transition.trigger == forms.FINISHED  # that test comes before the conditions
+        if cooldown := self._program.cooldowns.get((self.transition.number, index)):
+            return self._cooldown(cooldown)
+        if declared is forms.FINISHED:
+            return Guard(
+                declared, _state_test(Chart.is_finished, chart, self.transition.source), True
+            )
+        if (watched := forms.watched_state(declared)) is not None:
+            return Guard(
+                declared, _state_test(Chart.is_active, chart, chart.nodes[watched]), wanted
+            )
+        callback = self._program.callback(declared, Role.GUARD)
+        if callback.form is not None:
+            return self._weight(callback)
+        call = bind(callback, self._context, chart.name)
+        if getattr(declared, "from_stock", False):
+            call = warning_where_stock_differs(
+                call, wanted, f"{self._context.place}: {callback.name!r}"
+            )
+        return Guard(callback.name, call, wanted, callback)
+
+    def change(self, run: Run) -> StateChange:
+        """Where the row takes this run. Most rows always go the same way, and remember it."""
+        if self.fixed is not None:
+            return self.fixed
+        program, transition = self._program, self.transition
+        leaves = run.configuration.leaves
+        microstep = program.microsteps.of(transition, leaves, run.memory, run.now)
+        change = state_change_of(program, microstep, self._context, self._effects)
+        sees_regions = transition.kind is not Kind.STAY and any(
+            node.parallel for node in self.leaf.path[len(transition.scope.node.path) - 1 :]
+        )
+        if microstep.is_fixed and not sees_regions:
+            self.fixed = change
+        return change
+
+
+def guards_of(transition: Transition) -> list[tuple[Any, bool]]:
+    """A row's guards in order, each with the answer that lets it fire."""
+    row = transition.row
+    finishing = [(forms.FINISHED, True)] if transition.trigger == forms.FINISHED else []
+    conditions = [(guard, True) for guard in row.conditions]
+    return [*finishing, *conditions, *((guard, False) for guard in row.unless)]
+
+
+def state_change_of(
+    program: Program, microstep: Microstep, context: CallContext, effects: bool
+) -> StateChange:
+    def calls(declared: Sequence[object], node: Node) -> tuple[Call, ...]:
+        if not effects or not declared:
+            return ()
+        place = f"{context.place}, {node.place}" if context.place else node.place
+        return program.bind(declared, Role.EFFECT, context._replace(place=place, timed=node.key))
+
+    exits = [call for node in microstep.left for call in calls(node.state.on_exit, node)]
+    entries: list[Call] = []
+    for node in microstep.entered:
+        entries += calls(node.state.on_enter, node)
+        for timer in program.microsteps.timers.get(node, ()):
+            if timer.length < 0:
+                entries.append(_starting(timer, program.timer_starter(timer, context)))
+    return StateChange(microstep, tuple(exits), tuple(entries))
+
+
+def in_turn(calls: Sequence[Call]) -> Call | None:
+    """One call that makes them all, or None if there is nothing to do."""
+    if len(calls) < 2:
+        return calls[0] if calls else None
+
+    def call_all(run: Run, payload: Any) -> None:
+        for call in calls:
+            call(run, payload)
+
+    return call_all
+
+
+def first_refusal(guards: Sequence[Guard], run: Run, payload: Any) -> tuple[Guard, Any] | None:
+    for guard in guards:
+        answer = guard.call(run, payload)
+        if bool(answer) is not guard.wanted:
+            return guard, answer
+    return None
+
+
+def _test(prepare: Sequence[Call], guards: Sequence[Guard]) -> Call | None:
+    """One call that runs `prepare` and judges the guards. A lone condition is its own test."""
+    if not prepare and not guards:
+        return None
+    if not prepare and len(guards) == 1 and guards[0].wanted:
+        return guards[0].call
+
+    def test(run: Run, payload: Any) -> bool:
+        for call in prepare:
+            call(run, payload)
+        return first_refusal(guards, run, payload) is None
+
+    return test
+
+
+def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: Node) -> Call:
+    return lambda run, _: test(chart, node, run.configuration.leaves)
+
+
+def _starting(fresh: Timer, read_timer: Callable[[Any, Any], Timer | None]) -> Call:
+    def start(run: Run, payload: Any) -> None:
+        if timer := read_timer(run, payload):
+            timers = run.memory.timers + shifted([timer], run.now)
+            run.memory = with_timers(run.memory, tuple(sorted(timers)))
+        elif run.memory.lapses:
+            run.memory = with_lapse(run.memory, fresh.state, fresh.trigger, None)
+
+    return start

@@ -1,0 +1,229 @@
+"""What a step works on: a run, its configuration, and the plans that start from there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..._table.chart import Leaves, Transition
+from ..callbacks.source import Call
+from ..keep.image import NO_OBJECTS
+from ..outcome import Outcome
+from ..timers.speed import Pace
+from .luck import draw
+from .memory import Memory, first_due, with_luck
+from .microsteps import Microstep
+
+if TYPE_CHECKING:
+    from .planner import Planner
+
+Fired = Sequence[Microstep]
+Fire = Callable[["Run", Any], Fired]  # takes the payload too; no microsteps means that none fired
+
+
+class Run:
+    """The three values that a step changes, and where it takes place."""
+
+    __slots__ = ("configuration", "data", "listeners", "loop", "memory", "pace", "source_time")
+
+    source_time: float  # `elapsed` for the effects after a row, whose source has been left by then
+
+    def __init__(self, configuration: Configuration, data: Any, memory: Memory, loop: Host) -> None:
+        self.configuration = configuration
+        self.data = data
+        self.memory = memory
+        self.loop = loop
+        self.pace: Pace | None = None
+        # None if steps need not be reported; empty if only the loop wants to hear of them.
+        self.listeners: tuple[Callable[[Any], object], ...] | None = None
+
+    @property
+    def now(self) -> int:
+        """The time on its own clock, which its timers go by."""
+        return self.loop.now if self.pace is None else self.pace.own_time(self.loop.now)
+
+    @property
+    def due(self) -> int | None:
+        """When its first timer is due, on its loop's clock."""
+        due = first_due(self.memory)
+        return due if due is None or self.pace is None else self.pace.loop_time(due)
+
+    @property
+    def actor(self) -> Any:
+        return self.loop.serving
+
+
+class Host:
+    """Where a step takes place. This plain one serves for questions; the runtime's has a queue."""
+
+    __slots__ = ("now", "objects", "serving")
+
+    def __init__(self, now: int = 0) -> None:
+        self.now = now
+        self.objects = NO_OBJECTS
+        self.serving: Any = None  # the actor or the world whose call is under way
+
+    def expect_released(self, run: Run) -> None:
+        """A held event of this run is to be the next step."""
+
+    def expect_retry(self, run: Run) -> None:
+        """This run's buffered events are to be tried after the step."""
+
+    def pick(self, run: Run, weights: Sequence[Any]) -> int:
+        """Let luck choose among some rows."""
+        luck, index = draw(run.memory.luck or 0, weights)
+        run.memory = with_luck(run.memory, luck)
+        return index
+
+    def expect_undo(self, run: Run, name: str) -> None:
+        """An update is about to set this attribute of the run's data in place."""
+
+    def report(
+        self,
+        run: Run,
+        plan: Plan,
+        payload: Any,
+        outcome: Outcome,
+        fired: Fired,
+        error: BaseException | None = None,
+    ) -> None:
+        """A step is over. It is told only for a run whose `listeners` are not None."""
+
+
+class Plan:
+    """What one trigger may do from one configuration."""
+
+    __slots__ = (
+        "deferrable",
+        "fire",
+        "after_tick_guard",
+        "take",
+        "task_state",
+        "transitions",
+        "trigger",
+        "use_up",
+    )
+
+    def __init__(
+        self, trigger: str, fire: Fire, transitions: Sequence[Transition], deferrable: bool = False
+    ) -> None:
+        self.trigger = trigger
+        self.fire = fire
+        self.take: Callable[[Run, Plan, Any], Outcome] | None = None  # in place of `transact`
+        self.transitions = transitions  # those that may fire
+        self.deferrable = deferrable
+        self.use_up: Callable[[Memory], Memory] | None = None
+        self.task_state: str | None = None  # if it is for the end of that state's task
+        self.after_tick_guard: Plan | None = (
+            None  # what is left once the configuration's tick guard has passed
+        )
+
+    def using_up(self, use_up: Callable[[Memory], Memory]) -> Plan:
+        """The same plan for an event that waits in the memory, which `use_up` takes it out of."""
+        plan = Plan(
+            self.trigger, after_using_up(use_up, self.fire), self.transitions, self.deferrable
+        )
+        plan.use_up = use_up
+        return plan
+
+
+def after_using_up(use_up: Callable[[Memory], Memory], fire: Fire) -> Fire:
+    def use_up_and_fire(run: Run, payload: Any) -> Fired:
+        run.memory = use_up(run.memory)
+        return fire(run, payload)
+
+    return use_up_and_fire
+
+
+class Configuration:
+    """The active states. A planner keeps one object for each set of them, with its plans."""
+
+    __slots__ = (
+        "__weakref__", "by_key", "done", "is_unsettled", "leaves", "planner", "plans", "settles",
+        "tick_guard", "ticks", "twin",
+    )  # fmt: skip
+
+    def __init__(self, planner: Planner, leaves: Leaves) -> None:
+        program = planner.program
+        self.planner = planner
+        self.leaves = leaves
+        self.done = leaves[0] in program.endings
+        self.ticks = not program.ticking_leaves.isdisjoint(leaves)
+        self.settles = not program.settling_leaves.isdisjoint(leaves)
+        self.is_unsettled = False
+        self.twin: Configuration | None = None  # the last that `under` gave
+        self.forget_plans()
+
+    def forget_plans(self) -> None:
+        self.plans: dict[object, Plan] = {}  # by what `send` was given
+        self.by_key: dict[str, Plan] = {}
+        # If a tick does nothing here unless one test passes, that test. A crowd asks it first.
+        self.tick_guard: Call | None = None
+
+    def plan(self, trigger: str) -> Plan:
+        return self.by_key.get(trigger) or self.planner.plan(self.interned(), trigger)
+
+    def interned(self) -> Configuration:
+        return self.planner.configuration(self.leaves) if self.is_unsettled else self
+
+    def unsettled(self) -> Configuration:
+        """The same states, for a run that did not come to them by a step.
+
+        Its `always()` rows and held events get their turn before its next event. It has no plans,
+        so that no other event pays for a check.
+        """
+        twin = Configuration(self.planner, tuple(self.leaves))
+        twin.is_unsettled = True
+        return twin
+
+    def under(self, planner: Planner) -> Configuration:
+        """The same states, with the plans of another planner."""
+        twin = self.twin
+        if twin is None or twin.planner is not planner:
+            twin = self.twin = planner.configuration(self.leaves)
+        return twin.unsettled() if self.is_unsettled else twin
+
+    def after(self, microstep: Microstep) -> Configuration:
+        if microstep.target is None and len(microstep.leaves) == len(self.leaves):
+            microstep.target = self.planner.configuration(microstep.leaves)
+        if microstep.target is not None:
+            return microstep.target  # type: ignore[no-any-return]
+        return ChangingConfiguration(self.planner, list(self.leaves)).after(microstep)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self.planner, tuple(self.leaves), self.is_unsettled)
+
+    def __deepcopy__(self, memo: object) -> Configuration:
+        return self.under(self.planner)
+
+
+class ChangingConfiguration(Configuration):
+    """Changes in place while the rows of one step fire, so that n regions cost n, not n squared."""
+
+    __slots__ = ()
+
+    def __init__(self, planner: Planner, leaves: list[str]) -> None:
+        self.planner, self.leaves = planner, leaves
+        self.done = self.is_unsettled = False  # to end the machine, a row replaces every leaf
+        self.forget_plans()
+
+    def interned(self) -> Configuration:
+        return self.planner.configuration(self.leaves)
+
+    def under(self, planner: Planner) -> Configuration:
+        return planner.configuration(self.leaves)
+
+    def after(self, microstep: Microstep) -> Configuration:
+        if len(microstep.leaves) == len(self.leaves):
+            return super().after(microstep)
+        self.leaves[microstep.span] = microstep.leaves  # type: ignore[index]
+        return self
+
+
+def _rebuilt(planner: Planner, leaves: Leaves, is_unsettled: bool) -> Configuration:
+    configuration = planner.configuration(leaves)
+    return configuration.unsettled() if is_unsettled else configuration
+
+
+# All that tells one moment of a run from another. Its timers count from 0.
+Value = tuple[Configuration, Any, Memory]

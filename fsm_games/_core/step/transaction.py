@@ -1,0 +1,91 @@
+"""The transaction: an event with all that follows from it happens whole, or not at all."""
+
+from typing import Any
+
+from ..._table.chart import Transition
+from ..._table.forms import ALWAYS
+from ..limits import MAX_ALWAYS_ROUNDS, MAX_HELD_EVENTS, WATCHED_ROUNDS, runaway
+from ..outcome import DEFERRED, FIRED, REFUSED, Outcome
+from ..timers.buffer import buffer_timer, buffered, holder_of, with_buffered
+from .memory import without_first_timer
+from .microsteps import Microstep
+from .run import Plan, Run, Value
+
+
+def transact(run: Run, plan: Plan, payload: Any) -> Outcome:
+    """A plan that runs often has this written around its rows, as `plan.take`."""
+    configuration, data, memory = run.configuration, run.data, run.memory
+    try:
+        fire = plan.fire
+        fired = fire(run, payload)
+        outcome = FIRED if fired else _hold(run, plan, payload) if plan.deferrable else REFUSED
+    except BaseException as error:
+        roll_back(run, plan, payload, (configuration, data, memory), error)
+        raise
+    if run.listeners is not None:
+        run.loop.report(run, plan, payload, outcome, fired)
+    return outcome
+
+
+def roll_back(run: Run, plan: Plan, payload: Any, before: Value, error: BaseException) -> None:
+    run.configuration, run.data, run.memory = before
+    # An event that failed is used up. One that Ctrl-C cut short gets another turn.
+    if plan.use_up is not None and isinstance(error, Exception):
+        is_a_timer = plan.use_up is without_first_timer
+        run.memory = (
+            without_first_timer(run.memory, error) if is_a_timer else plan.use_up(run.memory)
+        )
+    if run.listeners is not None:
+        run.loop.report(run, plan, payload, REFUSED, (), error)
+
+
+def settle(run: Run) -> list[Microstep]:
+    """Fire `always()` and `finished()` rows until none is left to fire."""
+    fired: list[Microstep] = []
+    latest: list[Transition] = []
+    rounds = 0
+    while run.configuration.settles and (more := run.configuration.plan(ALWAYS).fire(run, None)):
+        fired += more
+        rounds += 1
+        if rounds > MAX_ALWAYS_ROUNDS - WATCHED_ROUNDS:
+            latest += (microstep.transition for microstep in more if microstep.transition)
+            if rounds > MAX_ALWAYS_ROUNDS:
+                what = f"always() rows fired {MAX_ALWAYS_ROUNDS:,} times in one step"
+                raise runaway(what, latest)
+    return fired
+
+
+def offer_held_events(run: Run) -> None:
+    """Something has changed, so deferred and buffered events may now be wanted."""
+    if run.configuration.planner.program.buffers and buffered(run.memory):
+        run.loop.expect_retry(run)
+    if run.memory.held:
+        _release(run)
+
+
+def _release(run: Run) -> None:
+    """Let go of the held events that no state defers any more. Each will be a step of its own."""
+    memory, configuration = run.memory, run.configuration
+    deferred = configuration.planner.program.deferred_triggers(configuration.leaves, memory.stacks)
+    released = tuple([event for event in memory.held if event[0] not in deferred])
+    for _ in released:
+        run.loop.expect_released(run)
+    held = tuple([event for event in memory.held if event[0] in deferred])
+    run.memory = memory._replace(held=held, released=released + memory.released)
+
+
+def _hold(run: Run, plan: Plan, payload: Any) -> Outcome:
+    memory, program, trigger = run.memory, run.configuration.planner.program, plan.trigger
+    if trigger not in program.deferred_triggers(run.configuration.leaves, memory.stacks):
+        holder = holder_of(program, run.configuration.leaves, trigger)
+        if holder is None:
+            return REFUSED
+        length = program.buffers[holder][trigger]
+        timer = buffer_timer(run.now + length, holder.key, trigger, length, payload)
+        run.memory = with_buffered(memory, timer)
+        return DEFERRED
+    if len(memory.held) >= MAX_HELD_EVENTS:
+        rows = (each for each in program.chart.transitions if each.trigger == trigger)
+        raise runaway(f"{MAX_HELD_EVENTS:,} events are held, and {trigger!r} is next", rows)
+    run.memory = memory._replace(held=(*memory.held, (trigger, payload)))
+    return DEFERRED

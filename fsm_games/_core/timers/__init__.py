@@ -1,0 +1,1 @@
+"""Game time. Each kind of timer has a file."""

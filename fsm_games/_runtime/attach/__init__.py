@@ -1,0 +1,1 @@
+"""An object whose attribute names its state, as a model of `transitions` has."""

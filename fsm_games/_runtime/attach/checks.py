@@ -1,0 +1,45 @@
+"""What would go wrong silently if an object were attached, told before it is."""
+
+from typing import Any
+
+from ..._core.callbacks.members import is_frozen
+from ..._core.program import Program
+from ..._table.chart import Node
+from ..._table.expressions import Role
+from ..._table.names import callback_name
+from ..._table.problems import Problems
+from .helpers import helper_calls, state_attribute_of
+
+_SHARED_NAMES = ("trigger", "may_trigger")  # with two machines on an object, the first has them
+
+
+def check_attachable(program: Program, obj: Any, attribute: str) -> None:
+    problems, kind = Problems(), type(obj).__name__
+    if not hasattr(obj, "__dict__") or is_frozen(type(obj)):
+        problems.add("attach", f"a {kind} takes no new attributes; use machine.start(obj)")
+        problems.raise_any()
+    for _, row, place in program.chart.rows:
+        if not all(program.callback(each, Role.UPDATE).changed_name for each in row.update):
+            problems.add(place, "an attached object stays the data, so update must be an effect")
+    seen = {attribute}
+    for name, _ in helper_calls(program, attribute):
+        its_attribute = state_attribute_of(vars(obj).get(name))
+        is_free = its_attribute == attribute or (its_attribute and name in _SHARED_NAMES)
+        if name in seen:
+            problems.add("attach", f"{name!r} would be the name of two things; rename one")
+        elif not is_free and (name in vars(obj) or hasattr(type(obj), name)):
+            problems.add("attach", f"the helper {name!r} would hide {kind}.{name}; rename one")
+        seen.add(name)
+    for node in program.chart.states[1:]:
+        for column in ("on_enter", "on_exit"):
+            _check_called(obj, node, column, problems)
+    problems.raise_any()
+
+
+def _check_called(obj: object, node: Node, column: str, problems: Problems) -> None:
+    """Stock finds such a method by its name, and we do not."""
+    name = f"{column}_{node.key}"
+    is_called = name in map(callback_name, getattr(node.state, column))
+    if not is_called and callable(getattr(type(obj), name, None)):
+        cause = f"{type(obj).__name__}.{name} is never called; give the state {column}={name!r}"
+        problems.add(node.place, cause)

@@ -1,0 +1,80 @@
+"""The helpers that `transitions` gives a model, such as `jump()`, `may_jump()` and `is_dead()`."""
+
+from functools import partial
+from typing import Any
+
+import transitions
+
+from ..._core.callbacks.payloads import NOTHING, Args, packed
+from ..._core.program import Program
+
+
+class Helper:
+    """One of an object's helpers. Like stock's, it answers True or False."""
+
+    def __init__(self, actor: Any, program: Program, attribute: str, call: tuple[str, ...]) -> None:
+        self.actor = actor
+        self.program = program
+        self.attribute = attribute
+        self.call = call  # a method of the actor, and perhaps its first argument
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> bool:
+        method, name, *rest = self.call + args
+        if method == "is_in":
+            return bool(self.actor.is_in(name))
+        payload = packed(rest[0] if rest else NOTHING, tuple(rest[1:]), kwargs)
+        if rest and payload is None:
+            payload = Args(None)  # stock hands on a None as it does any other argument
+        return bool(getattr(self.actor, method)(name, payload))
+
+    def __repr__(self) -> str:
+        return f"<helper for actor.{self.call[0]}({', '.join(map(repr, self.call[1:]))})>"
+
+
+def helper_calls(program: Program, attribute: str) -> list[tuple[str, tuple[str, ...]]]:
+    """Each helper's name, with the method of the actor that it calls and its first argument."""
+    helpers: list[tuple[str, tuple[str, ...]]] = [("trigger", ("send",)), ("may_trigger", ("can",))]
+    for key in program.chart.triggers:
+        helpers += [(key, ("send", key)), (f"may_{key}", ("can", key))]
+    for node in program.chart.states[1:]:
+        helpers.append((f"is_{node.key}", ("is_in", node.key)))
+        if attribute != "state":  # stock's spelling
+            helpers.append((f"is_{attribute}_{node.key}", ("is_in", node.key)))
+    return helpers
+
+
+def state_attribute_of(value: object) -> str | None:
+    """For a helper, ours or stock's, the attribute that its machine keeps the state in."""
+    if isinstance(value, Helper):
+        return value.attribute
+    if type(value).__module__ == "transitions.extensions.nesting" and callable(value):
+        return "state"  # what a HierarchicalMachine makes of its helpers under another separator
+    if not isinstance(value, partial):
+        return None
+    owner = getattr(value.func, "__self__", None)
+    machine = owner.machine if isinstance(owner, transitions.Event) else owner
+    if isinstance(machine, transitions.Machine):
+        return machine.model_attribute
+    # A LockedMachine wraps its methods in further partials.
+    return next(
+        filter(None, map(state_attribute_of, (value.func, *map(_as_partial, value.args)))), None
+    )
+
+
+def _as_partial(argument: Any) -> object:
+    return partial(argument) if callable(argument) and hasattr(argument, "__self__") else None
+
+
+def add_helpers(program: Program, actor: Any, obj: object, attribute: str) -> None:
+    own = vars(obj)
+    # One that stayed, such as stock's to_solid(), would change the state behind the actor's back.
+    for name in [name for name, value in own.items() if state_attribute_of(value) == attribute]:
+        del own[name]
+    for name, call in helper_calls(program, attribute):
+        own.setdefault(name, Helper(actor, program, attribute, call))
+
+
+def helper_of(program: Program, obj: object) -> Helper | None:
+    """One of the helpers of `obj`, if it is attached to this machine."""
+    found = getattr(obj, "__dict__", {}).values() if program.is_attached else ()
+    return next((each for each in found if type(each) is Helper and each.program is program), None)

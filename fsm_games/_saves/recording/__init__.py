@@ -1,0 +1,1 @@
+"""An actor's steps as JSON Lines, and their replay."""

@@ -1,0 +1,215 @@
+"""Write an actor's steps as JSON Lines, and read them back."""
+
+from __future__ import annotations
+
+import builtins
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..._core.errors import Mismatch, SaveError, as_save_error
+from ..._core.keep.kept import Kept
+from ..._core.migration import Document
+from ..._core.step.memory import SLACK, suspensions_in
+from ..._core.step.run import Value
+from ..._runtime.actor import START_ROWS, Actor, run_of
+from ..._runtime.snapshot import value_for, value_of
+from ..._runtime.step_record import RESTORE, Step, details_of
+from ..._runtime.world.scheduler import Crowd
+from ..._table import forms
+from ..._table.limits import MAX_FILE_BYTES
+from ..._table.names import key_of
+from ..digests import callbacks_text, signature
+from ..schema import (
+    RECORDING,
+    VERSIONS,
+    RecordedStep,
+    RecordingEnd,
+    RecordingHeader,
+    checked,
+    parse_json,
+    to_json,
+    with_envelope,
+    without_envelope,
+)
+from ..snapshots import ITS_OWN, Saving, checked_save, refer_within
+from ..values.walk import Mark
+from ..world.writer import mark_in
+
+
+def record(actor: Actor[Any], path: str | PathLike[str]) -> Recorder:
+    """Write where `actor` is now, and then each step that it takes, to `path`.
+
+    Use the result in a `with` block, or call its `close()`.
+    """
+    return Recorder(actor, Path(path))
+
+
+class Recorder:
+    def __init__(self, actor: Actor[Any], path: Path) -> None:
+        self._run = run = run_of(actor)
+        self._planner = run.configuration.planner.pure
+        self._program = program = self._planner.program
+        with as_save_error("the snapshot cannot be saved"):
+            start = self._saved(value_of(actor.snapshot()))
+        header = {
+            "rows": [signature(placed.row) for placed in program.chart.rows],
+            "callbacks": [callbacks_text(placed.row) for placed in program.chart.rows],
+            "start_rows": list(START_ROWS.get(actor, ())),
+            "time_ps": run.now,
+            "start": start,
+        }
+        first_line = to_json(with_envelope(RECORDING, header), "the start of the recording")
+        self._saved_data = json.dumps(start["data"])
+        self._file = path.open("w", encoding="utf-8", newline="\n", buffering=1)
+        self._file.write(first_line)
+        self._stop_listening = actor.listen(self._hear)
+
+    def close(self) -> None:
+        if not self._file.closed:
+            now, timers = self._run.now, self._run.memory.timers
+            is_due = {"timer_is_due": True} if timers and timers[0].due <= now + SLACK else {}
+            self._stop_listening()
+            with self._file:
+                self._file.write(to_json({"end_ps": now, **is_due}, "the end"))
+
+    def __enter__(self) -> Recorder:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _hear(self, step: Step) -> None:
+        try:
+            with as_save_error("the step cannot be recorded, so the recording ends before it"):
+                self._file.write(to_json(self._line(step), "the step"))
+        except BaseException:  # a later step would leave a gap
+            self._stop_listening()
+            with suppress(OSError):
+                self._file.close()
+            raise
+
+    def _line(self, step: Step) -> Document:
+        configuration, data, _ = value = value_of(step.snapshot)
+        if configuration.planner is not self._planner:
+            raise Mismatch("the actor was swapped onto another machine; begin a new recording")
+        line = {"time_ps": self._run.now, **as_recorded(step)}
+        if (payload := self._payload(line["trigger"], step.payload)) is not None:
+            line["payload"] = payload
+        saved = self._saving(value).data(self._program, data)
+        if (text := json.dumps(saved)) != self._saved_data:  # as text, 1 and true differ
+            line["changed"], self._saved_data = [saved], text
+        return line
+
+    def _saving(self, value: Value) -> Saving:
+        loop, kept = self._run.loop, value[1]
+        if type(kept) is not Kept or not isinstance(loop, Crowd):
+            return Saving(refer_within(value))
+
+        def refer(each: Any) -> Mark | None:
+            if each is kept.owner:
+                return ITS_OWN
+            return mark_in(loop, each, every_data=True) or (
+                ("$data", -1) if loop.cast.has(each) else None
+            )
+
+        return Saving(refer)
+
+    def _saved(self, value: Value) -> Document:
+        """Kept values are only for the page to show, so they may refer to other actors."""
+        return self._saving(value).snapshot(value) if self._program.keep else checked_save(value)
+
+    def _payload(self, trigger: str, payload: Any) -> Any:
+        if trigger == RESTORE:
+            return self._saved(value_for(self._planner, payload))
+        if trigger == forms.TICK:
+            is_exact = isinstance(payload, Fraction | Decimal)
+            plain = payload if isinstance(payload, int) else float(payload)
+            return {f"${type(payload).__name__}": str(payload)} if is_exact else plain
+        if trigger == forms.FAILED and isinstance(payload, Exception):
+            return _error_as_json(payload)
+        return Saving(checks=True).payload(self._program, trigger, payload)
+
+
+def _error_as_json(error: Exception) -> Document:
+    """Loading imports nothing, so an error is recorded as the nearest built-in kind."""
+    kind = next(each for each in type(error).__mro__ if getattr(builtins, each.__name__, 0) is each)
+    args = [each if type(each) in (int, float, str) else str(each) for each in error.args]
+    return {"$error": kind.__name__, "args": args}
+
+
+def as_recorded(step: Step) -> Document:
+    """The step without its time, its payload and its data."""
+    details, stacks = details_of(step), value_of(step.snapshot)[2].stacks
+    line = {
+        "trigger": key_of(step.trigger),
+        "outcome": step.outcome.value,
+        "rows": list(step.rows),
+        "sources": [each.transition.source.key for each in details.fired if each.transition],
+        "left": list(map(key_of, step.left)),
+        "entered": list(map(key_of, step.entered)),
+        "states": list(map(key_of, step.snapshot.states)),
+        "held": list(map(key_of, step.snapshot.held)),
+        "suspended": [", ".join(each.leaves) for each in suspensions_in(stacks)],
+        "error": step.error,
+        "interrupted": details.was_interrupted,
+        "task": details.task_state,
+    }
+    return {key: value for key, value in line.items() if value}
+
+
+class Recording(NamedTuple):
+    version: int
+    header: Document
+    entries: Iterator[tuple[str, Document]]  # the steps and the end, each with its file and line
+
+
+def read_recording(path: str | PathLike[str]) -> Recording:
+    lines = _lines(Path(path))
+    place, first = next(lines, (f"{path}", b"null"))
+    if first.strip() == b"{" and Path(path).stat().st_size <= MAX_FILE_BYTES:
+        _refuse_a_save(Path(path))
+    version, body = without_envelope(parse_json(first, place), RECORDING, place)
+    header = checked(RecordingHeader, body, place)
+    row_count = len(header["rows"])
+
+    def entries() -> Iterator[tuple[str, Document]]:
+        document: Any = {}
+        for place, line in lines:
+            try:
+                document = parse_json(line, place)
+            except SaveError:
+                if line.endswith((b"\n", b"\r")) or len(line) > MAX_FILE_BYTES:
+                    raise
+                break  # the writer was cut off in the middle of this line
+            is_end = isinstance(document, dict) and "end_ps" in document
+            checked(RecordingEnd if is_end else RecordedStep, document, place)
+            if max(document.get("rows", ()), default=0) > row_count:
+                raise SaveError(f"{place} is damaged: it names a row that the header lacks")
+            yield place, document
+        if "end_ps" not in document:
+            cause = "was cut off, or is still being written; it is read to its last whole step"
+            warnings.warn(f"{path} {cause}", UserWarning, stacklevel=3)
+
+    return Recording(version, header, entries())
+
+
+def _refuse_a_save(path: Path) -> None:
+    try:
+        document = parse_json(path.read_bytes(), str(path))
+    except SaveError:
+        return
+    if document.get("format") in set(VERSIONS) - {RECORDING}:
+        without_envelope(document, RECORDING, str(path))
+
+
+def _lines(path: Path) -> Iterator[tuple[str, bytes]]:
+    with path.open("rb") as file:
+        lines = iter(lambda: file.readline(MAX_FILE_BYTES + 1), b"")
+        yield from ((f"{path}:{n}", line) for n, line in enumerate(lines, 1) if line.strip())

@@ -1,0 +1,229 @@
+"""Run a recording through a machine, and stop at the first step that differs."""
+
+import builtins
+import json
+import warnings
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from os import PathLike
+from typing import Any
+
+from ..._core.errors import Mismatch, as_save_error
+from ..._core.keep.kept import as_data
+from ..._core.migration import Document
+from ..._core.step.memory import (
+    BLANK,
+    PICOSECONDS,
+    SLACK,
+    rebased,
+    to_picoseconds,
+    without_first_timer,
+)
+from ..._core.step.planner import Planner
+from ..._core.step.run import Plan
+from ..._core.timers.buffer import without_buffered
+from ..._runtime.attach.attached import LiveRun
+from ..._runtime.loop import Loop
+from ..._runtime.machine import Machine, planners_of
+from ..._runtime.snapshot import Snapshot, snapshot_of, value_of
+from ..._runtime.step_record import RESTORE, Step
+from ..._table import forms
+from ..._table.names import listed, printable
+from ..._table.parts import Data
+from ..digests import signature
+from ..schema import SavedSnapshot, checked
+from ..snapshots import Loading, Saving
+from ..values.sameness import difference
+from ..values.walk import unexpected
+from .recorder import Recording, as_recorded, read_recording
+
+
+class ReplayError(ValueError):
+    """The machine does not do what the recording says. `step` is the first that differs, from 1."""
+
+    step: int
+
+
+def replay(
+    machine: Machine[Data], path: str | PathLike[str], *, into: Data | None = None
+) -> Snapshot[Data]:
+    """Take a recording's steps again, without effects, and return the snapshot at its end.
+
+    Raises `ReplayError` at the first step that differs, and `SaveError` for a damaged file.
+    `into` is as for `load_snapshot`.
+    """
+    recording, planner = read_recording(path), planners_of(machine).pure
+    if keep := planner.program.keep:
+        cause = f"it cannot check the kept values {listed(keep)}, and takes them as recorded"
+        warnings.warn(f"a replay runs no effects, so {cause}", UserWarning, stacklevel=2)
+    with as_save_error(f"{path}: the start of the recording does not fit the machine"):
+        player = _Player(planner, recording, into)
+    for number, (place, entry) in enumerate(recording.entries, 1):
+        with as_save_error(f"{place}: step {number} does not fit the machine"):
+            found = player.play(entry, place)
+        if found:
+            what = repr(entry["trigger"]) if "trigger" in entry else "the end"
+            found += "; or kept values changed between steps, which is not recorded" * bool(keep)
+            error = ReplayError(printable(f"{place}: step {number} ({what}) differs: {found}"))
+            error.step = number
+            raise error
+    return player.snapshot()
+
+
+class _Player:
+    """Every queued or released event is a step of its own in a recording, so none may wait here."""
+
+    def __init__(self, planner: Planner, recording: Recording, into: Any) -> None:
+        self._planner = planner
+        self._program = planner.program
+        self._version, header, _ = recording
+        self._rows = header["rows"]
+        self._owner = (
+            self._loading().owner(self._program, header["start"], None, "")
+            if into is None
+            else into
+        )
+        self._loop = Loop(header["time_ps"])
+        self._heard: list[Step] = []
+        self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
+        self._run.listeners = (self._heard.append,)
+        self._load(header["start"])
+
+    def _load(self, saved: Document) -> None:
+        run = self._run
+        configuration, data, memory = self._loading().snapshot(self._planner, saved, self._owner)
+        run.configuration, run.data = configuration.interned(), as_data(data)
+        run.memory = rebased(memory, self._loop.now)
+        self._recorded_data = saved["data"]
+
+    def _loading(self) -> Loading:
+        return Loading(self._version, tries_again=False)
+
+    def snapshot(self) -> Snapshot[Any]:
+        snapshot = snapshot_of(self._run)
+        if self._program.keep:
+            value_of(snapshot)[1].owner = self._owner
+        return snapshot
+
+    def play(self, entry: Document, place: str) -> str | None:
+        """Take one step, and say how it differs from the recorded one."""
+        if "end_ps" in entry:
+            # An actor can leave its world at the instant that its timer is due, before its turn.
+            was_due = entry.get("timer_is_due", self._version == 1)
+            return self._move_clock(entry["end_ps"], ends_a_frame=not was_due)
+        trigger = entry["trigger"]
+        if trigger == RESTORE:  # a world's restore moves the clock too
+            self._loop.now = entry["time_ps"]
+            self._load(checked(SavedSnapshot, entry.get("payload"), place))
+            return self._compare_lists(
+                entry, {"states": list(filter(None, self._run.configuration.leaves))}
+            )
+        if found := self._move_clock(entry["time_ps"], ends_a_frame=trigger == forms.TICK):
+            return found
+        if entry.get("error") is not None:  # it changed nothing, except that it used up its timer
+            if self._timer_is_due(trigger) and not entry.get("interrupted"):
+                self._run.memory = without_first_timer(self._run.memory)
+            elif trigger not in entry.get("held", ()):  # or that it was a buffered event's turn
+                self._run.memory = without_buffered(self._run.memory, trigger)
+            return self._take_data(entry, self._run.data) if self._program.keep else None
+        plan = self._plan(entry)
+        if plan is None:
+            return (
+                "no such timer runs out here" if forms.parse(trigger) else "it is not in the table"
+            )
+        self._heard.clear()
+        self._loop.open_backlog().attempt(
+            self._run, plan, self._payload(trigger, entry.get("payload"))
+        )
+        self._loop.rest()
+        self._run.memory = self._run.memory._replace(released=())
+        return self._compare(entry, self._heard[0]) if self._heard else "it now does nothing"
+
+    def _move_clock(self, time: int, ends_a_frame: bool) -> str | None:
+        timers = self._run.memory.timers
+        latest = time + SLACK if ends_a_frame and time > self._loop.now else time - 1
+        if timers and timers[0].due <= latest:
+            due, _, state, trigger, *_ = timers[0]
+            where = f" in {state!r}" if state else ""
+            return f"before it, {trigger} now runs out{where}, at {due / PICOSECONDS:g} s"
+        self._loop.now = time
+        return None
+
+    def _timer_is_due(self, trigger: str) -> bool:
+        first = self._run.memory.timers[:1]
+        return any(each.trigger == trigger and each.due <= self._loop.now + SLACK for each in first)
+
+    def _plan(self, entry: Document) -> Plan | None:
+        configuration, trigger, chart = (
+            self._run.configuration,
+            entry["trigger"],
+            self._program.chart,
+        )
+        if trigger == forms.ALWAYS:
+            return self._planner.settling_plan
+        if self._timer_is_due(trigger):
+            return self._planner.timeout_plan(configuration, self._run.memory.timers[0])
+        if state := chart.find(entry.get("task")):
+            return self._planner.task_plan(configuration, trigger, state)
+        is_known = trigger == forms.TICK or trigger in chart.triggers
+        return configuration.plan(trigger) if is_known else None
+
+    def _payload(self, trigger: str, saved: Any) -> Any:
+        marks = saved if type(saved) is dict and self._version > 1 else {}
+        if trigger == forms.TICK:
+            with suppress(TypeError, ValueError, ArithmeticError):
+                if "$Fraction" in marks:
+                    saved = Fraction(*map(int, str(marks["$Fraction"]).split("/")))
+                dt = Decimal(marks["$Decimal"]) if "$Decimal" in marks else saved
+                to_picoseconds(float(dt))
+                return dt
+            raise unexpected(saved, "seconds", "the payload")
+        if trigger == forms.FAILED and "$error" in marks:
+            kind = getattr(builtins, str(marks["$error"]), None)
+            if not (isinstance(kind, type) and issubclass(kind, Exception)):
+                raise unexpected(saved, "a built-in error", "the payload")
+            with suppress(TypeError):  # a few kinds are particular about their arguments
+                return kind(*marks.get("args", ()))
+            return Exception(marks.get("args"))
+        return self._loading().payload(self._program, trigger, saved)
+
+    def _compare(self, recorded: Document, step: Step) -> str | None:
+        if step.error is not None:
+            return f"it now raises {step.error}"
+        rows_then = [self._rows[number - 1] for number in recorded.get("rows", ())]
+        rows_now = [signature(self._program.chart.rows[number - 1].row) for number in step.rows]
+        if rows_then != rows_now:
+            return f"it fired {rows_then or 'no row'}, and now fires {rows_now or 'no row'}"
+        now = as_recorded(step)
+        fields = {
+            name: now.get(name, []) for name in ("outcome", "left", "entered", "states", "held")
+        }
+        return self._compare_lists(recorded, fields) or self._take_data(recorded, self._run.data)
+
+    @staticmethod
+    def _compare_lists(recorded: Document, now: Document) -> str | None:
+        for field, value in now.items():
+            if recorded.get(field, []) != value:
+                return f"{field} was {recorded.get(field, [])!r}, and is now {value!r}"
+        return None
+
+    def _take_data(self, recorded: Document, data: Any) -> str | None:
+        program = self._program
+        if recorded.get("changed"):
+            self._recorded_data = recorded["changed"][0]
+        if program.keep:
+            self._run.data = as_data(
+                self._loading().data(program, self._recorded_data, self._owner)
+            )
+            return None
+        with suppress(Mismatch):
+            if json.dumps(Saving().data(program, data)) == json.dumps(self._recorded_data):
+                return None
+        # The same data can be written two ways, so a difference is checked as values.
+        then = self._loading().data(program, self._recorded_data)
+        found = difference(then, data, "data", program.codecs)
+        if found is None or (self._version == 1 and then == data):  # version 1 lost some types
+            return None
+        reminder = "a replay runs updates, but no effects"
+        return f"the data was {then!r:.300}, and is now {data!r:.300} ({reminder})"

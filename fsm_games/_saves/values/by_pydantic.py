@@ -1,0 +1,82 @@
+"""Values that pydantic writes and reads: types with no form of ours, and all data of version 1."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import pydantic
+from pydantic_core import core_schema
+
+from ..._core.errors import Mismatch
+from ..._runtime.snapshot import Snapshot
+
+_CONFIG = pydantic.ConfigDict(
+    extra="forbid", ser_json_inf_nan="constants", ser_json_bytes="base64", val_json_bytes="base64"
+)
+
+
+def _snapshot_schema(*_: object) -> core_schema.CoreSchema:
+    """A snapshot inside a value is handed to the function that comes as the context."""
+
+    def read(saved: Any, info: Any) -> Any:
+        try:
+            return info.context(saved)
+        except Mismatch as mismatch:
+            raise ValueError("; ".join(mismatch.args)) from None  # pydantic adds the place
+
+    return core_schema.with_info_plain_validator_function(
+        read,
+        serialization=core_schema.plain_serializer_function_ser_schema(
+            lambda snapshot, info: info.context(snapshot), info_arg=True
+        ),
+    )
+
+
+# Pydantic looks for this on the class. It is set from here so that the runtime need not import it.
+Snapshot.__get_pydantic_core_schema__ = _snapshot_schema  # type: ignore[attr-defined]
+
+
+@lru_cache(maxsize=256)
+def _adapter(annotation: Any) -> pydantic.TypeAdapter[Any]:
+    # A dataclass takes the config only when it sits inside another type.
+    return pydantic.TypeAdapter(list[annotation], config=_CONFIG)
+
+
+@contextmanager
+def _as_mismatch(path: str, annotation: Any) -> Iterator[None]:
+    try:
+        yield
+    except pydantic.ValidationError as error:
+        raise Mismatch(*describe(error, path, skip=1)) from None
+    except pydantic.PydanticUserError:
+        name = getattr(annotation, "__name__", annotation)
+        advice = (
+            f"make it a dataclass, or give the machine keep= or codecs={{{name}: (write, read)}}"
+        )
+        raise Mismatch(f"{path}: a {name} has no JSON form; {advice}") from None
+    except Exception as error:  # a validator may raise anything at a value that it dislikes
+        raise Mismatch(f"{path}: {' '.join(str(error).split())}") from error
+
+
+def describe(error: pydantic.ValidationError, path: str, skip: int = 0) -> list[str]:
+    sentences = []
+    for found in error.errors():
+        where = ".".join(map(str, (path, *found["loc"][skip:])))
+        unknown = found["type"] in ("unexpected_keyword_argument", "extra_forbidden")
+        cause = "there is no such field" if unknown else found["msg"].removeprefix("Value error, ")
+        sentences.append(f"{where}: {cause}")
+    return sentences
+
+
+def encode(value: object, annotation: Any, path: str, snapshots: Callable[[Any], Any]) -> Any:
+    with _as_mismatch(path, annotation):
+        text = _adapter(annotation).dump_json([value], warnings="error", context=snapshots)
+        return json.loads(text)[0]
+
+
+def decode(saved: object, annotation: Any, path: str, snapshots: Callable[[Any], Any]) -> Any:
+    with _as_mismatch(path, annotation):
+        text = json.dumps([saved])
+        return _adapter(annotation).validate_json(text, strict=True, context=snapshots)[0]

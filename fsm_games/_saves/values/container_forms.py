@@ -1,0 +1,153 @@
+"""The JSON forms of values that hold others."""
+
+import json
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterable
+from contextlib import nullcontext
+from itertools import repeat
+from typing import Any
+
+from ..._core.errors import Mismatch
+from ..._table.frozen import FrozenMap
+from .walk import Form, Reader, Writer, built, unexpected
+
+_FACTORIES: dict[str | None, Any] = {None: None} | {
+    each.__name__: each
+    for each in (int, float, str, bool, list, tuple, set, dict, deque, Counter, OrderedDict)
+}
+
+
+class Items:
+    """A list, a tuple, a set or a deque. A tuple of a fixed length has a form for each item."""
+
+    def __init__(self, kind: type, forms: Form | list[Form]) -> None:
+        self.name = kind.__name__
+        self._kind, self._forms = kind, forms
+
+    def fits(self, value: Any) -> bool:
+        return type(value) is self._kind
+
+    def could_read(self, saved: Any) -> bool:
+        return type(saved) is list or (type(saved) is dict and "$maxlen" in saved)
+
+    def _placed(self, items: Any, path: str) -> Iterable[tuple[Any, Form, str]]:
+        forms = self._forms
+        if isinstance(forms, list) and len(forms) != len(items):
+            raise Mismatch(f"{path}: it has {len(items)} items, and its annotation {len(forms)}")
+        each = zip(items, forms if isinstance(forms, list) else repeat(forms), strict=False)
+        return ((item, form, f"{path}.{index}") for index, (item, form) in enumerate(each))
+
+    def write(self, value: Any, path: str, writer: Writer) -> Any:
+        if isinstance(value, set | frozenset):
+            value = sorted(value, key=repr)  # so that equal sets are written alike
+        saved = [writer.write(*placed) for placed in self._placed(value, path)]
+        maxlen = getattr(value, "maxlen", None)
+        return saved if maxlen is None else {"$maxlen": maxlen, "$items": saved}
+
+    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+        extra = []
+        if self._kind is deque and type(saved) is dict and type(saved.get("$maxlen")) is int:
+            saved, extra = saved.get("$items"), [saved["$maxlen"]]
+        if type(saved) is not list:
+            raise unexpected(saved, f"a {self.name}", path)
+        with reader.hashing() if self._kind in (set, frozenset) else nullcontext():
+            items = reader.read_all(self._placed(saved, path))
+        return built(self._kind, path, items, *extra)
+
+
+class Pairs:
+    """A dict of any kind. Keys that are not plain text make it a list of pairs."""
+
+    def __init__(self, kind: type, keys: Form, values: Form, value_class: Any = None) -> None:
+        self.name = kind.__name__
+        self._kind, self._keys, self._values = kind, keys, values
+        self._factories = _FACTORIES | ({"annotated": value_class} if value_class else {})
+
+    def fits(self, value: Any) -> bool:
+        return type(value) is self._kind
+
+    def could_read(self, saved: Any) -> bool:
+        return type(saved) is dict
+
+    def write(self, value: Any, path: str, writer: Writer) -> Any:
+        pairs = []
+        for key, item in value.items():
+            saved_key = writer.write(key, self._keys, f"{path}, a key")
+            pairs.append([saved_key, writer.write(item, self._values, _below(path, saved_key))])
+        if self._kind is defaultdict:
+            return {"$factory": self._factory_name(value.default_factory, path), "$items": pairs}
+        is_plain = all(type(key) is str and not key.startswith("$") for key, _ in pairs)
+        return dict(pairs) if is_plain else {"$items": pairs}
+
+    def _factory_name(self, factory: object, path: str) -> str | None:
+        for name, known in self._factories.items():
+            if known is factory:
+                return name
+        advice = "use a built-in type, or the class that its values are annotated with"
+        raise Mismatch(f"{path}: its factory {factory!r:.60} cannot be saved; {advice}")
+
+    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+        if type(saved) is not dict:
+            raise unexpected(saved, f"a {self.name}", path)
+        pairs = saved["$items"] if "$items" in saved else [list(pair) for pair in saved.items()]
+        if type(pairs) is not list or any(type(p) is not list or len(p) != 2 for p in pairs):
+            raise unexpected(pairs, "pairs of a key and a value", path)
+        with reader.hashing():
+            keys = [self._key(key, "$items" not in saved, path, reader) for key, _ in pairs]
+        values = reader.read_all((item, self._values, _below(path, key)) for key, item in pairs)
+        items = built(dict, path, zip(keys, values, strict=True))
+        if self._kind is not defaultdict:
+            return self._kind(items)
+        name = saved.get("$factory", "annotated")
+        if not isinstance(name, str | None) or name not in self._factories:
+            raise unexpected(name, "the name of a factory", path)
+        return defaultdict(self._factories[name], items)
+
+    def _key(self, saved: Any, is_text: bool, path: str, reader: Reader) -> Any:
+        try:
+            return reader.read(saved, self._keys, f"{path}, a key")
+        except Mismatch:
+            if not is_text or not saved.lstrip("-").isdecimal() or len(saved) > 100:
+                raise
+        return reader.read(int(saved), self._keys, f"{path}, a key")  # as version 1 wrote it
+
+
+def _below(path: str, saved_key: Any) -> str:
+    is_word = type(saved_key) is str and saved_key.isidentifier()
+    return f"{path}.{saved_key}" if is_word else f"{path}[{json.dumps(saved_key)}]"
+
+
+class Plain:
+    """What has no annotation: JSON's own types, with `lists` and `dicts` for its containers."""
+
+    name = "plain JSON"
+
+    def __init__(self, lists: type = list, dicts: type = dict, marks_tuples: bool = False) -> None:
+        self._lists, self._dicts = Items(lists, self), Pairs(dicts, self, self)
+        self._tuples = Items(tuple, self) if marks_tuples else None
+        self._containers = (lists, dicts, *[tuple] * marks_tuples)
+        self._types = (type(None), bool, int, float, str, *self._containers)
+
+    def fits(self, value: Any) -> bool:
+        return type(value) in self._types
+
+    def could_read(self, saved: Any) -> bool:
+        return True
+
+    def write(self, value: Any, path: str, writer: Writer) -> Any:
+        if type(value) not in self._containers:
+            return value
+        if self._tuples and type(value) is tuple:
+            return {"$tuple": self._tuples.write(value, path, writer)}
+        form = self._lists if self._lists.fits(value) else self._dicts
+        return form.write(value, path, writer)
+
+    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+        if type(saved) is list:
+            return self._lists.read(saved, path, reader)
+        if type(saved) is dict and self._tuples and "$tuple" in saved:
+            return self._tuples.read(saved["$tuple"], path, reader)
+        return self._dicts.read(saved, path, reader) if type(saved) is dict else saved
+
+
+PLAIN, KEPT_PLAIN, FROZEN_PLAIN = Plain(), Plain(marks_tuples=True), Plain(tuple, FrozenMap)

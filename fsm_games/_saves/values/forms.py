@@ -1,0 +1,157 @@
+"""Choose the JSON form for each annotation of one program."""
+
+import collections
+import types
+import typing
+from collections import abc
+from enum import Enum
+from fractions import Fraction
+from typing import Any
+from weakref import WeakKeyDictionary, proxy
+
+from ..._core.program import Program
+from ..._runtime.snapshot import Snapshot
+from ..._table.frozen import Declared
+from .annotations import field_types, payload_type
+from .container_forms import FROZEN_PLAIN, KEPT_PLAIN, PLAIN, Items, Pairs
+from .leaf_forms import TEXT_FORMS, ByCodec, ByPydantic, Choice, OfSnapshot, Scalar
+from .records import Fields, field_names
+from .unions import OneOf
+from .walk import Form
+
+_WRAPPERS = (typing.Annotated, typing.Final, typing.Required, typing.NotRequired)
+_MAPPINGS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
+_STAND_FOR: dict[Any, tuple[Any, ...]] = {
+    abc.Sequence: (list, tuple), abc.MutableSequence: (list,), abc.Collection: (list, tuple),
+    abc.Iterable: (list, tuple), abc.Set: (set, frozenset), abc.MutableSet: (set,),
+    abc.Mapping: (dict,), abc.MutableMapping: (dict,),
+}  # fmt: skip
+
+
+class Forms:
+    def __init__(self, program: Program) -> None:
+        self._program: Program = proxy(program)
+        self._codecs = program.codecs
+        self._by_class: dict[Any, Form] = {}
+        self._payloads: dict[tuple[str, int | str], tuple[Any, Form]] = {}
+        self.data = self.of(program.data_type or Any)
+        self._kept: dict[tuple[str, ...], dict[str, Form]] = {}
+
+    def kept(self, names: tuple[str, ...]) -> dict[str, Form]:
+        if names not in self._kept:
+            annotated = field_types(self._program.data_type)
+            self._kept[names] = {n: self.of(annotated.get(n, Any), KEPT_PLAIN) for n in names}
+        return self._kept[names]
+
+    def payload(self, trigger: str, which: int | str = 0) -> tuple[Any, Form]:
+        """The annotation of one of a trigger's values, and its form."""
+        if (trigger, which) not in self._payloads:
+            annotation = payload_type(self._program, trigger, which)
+            self._payloads[trigger, which] = annotation, self.of(annotation)
+        return self._payloads[trigger, which]
+
+    def of(self, annotation: Any, untyped: Form = PLAIN) -> Form:
+        origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+        kind = origin or annotation
+        if annotation in (Any, object, typing.Final) or isinstance(
+            annotation, str | typing.ForwardRef
+        ):
+            return untyped
+        if isinstance(annotation, typing.TypeVar):
+            choices = [self.of(each) for each in annotation.__constraints__]
+            return OneOf(choices) if choices else self.of(annotation.__bound__ or Any)
+        if origin is typing.Annotated and any(map(_is_for_pydantic, arguments[1:])):
+            return ByPydantic(annotation)
+        if origin in _WRAPPERS or _is_a_column(origin):
+            return self.of(arguments[0], untyped)
+        if isinstance(annotation, typing.NewType):
+            return self.of(annotation.__supertype__)
+        if type(annotation).__name__ == "TypeAliasType" and not _mentions_itself(annotation):
+            return self.of(annotation.__value__)
+        if origin in (typing.Union, types.UnionType):
+            return OneOf([self.of(each, untyped) for each in arguments])
+        if origin is typing.Literal:
+            return Choice(str(annotation).removeprefix("typing."), arguments)
+        if not isinstance(kind, type | None):
+            return ByPydantic(annotation)
+        return self._of_class(kind or type(None), annotation, untyped)
+
+    def _of_class(self, kind: Any, annotation: Any, untyped: Form) -> Form:
+        if kind in self._codecs:
+            return ByCodec(kind)
+        if kind in (type(None), bool, int, float, str, Fraction):
+            return Scalar(kind)
+        if kind in TEXT_FORMS:
+            return TEXT_FORMS[kind]
+        if kind is Snapshot:
+            return OfSnapshot()
+        if issubclass(kind, Enum):
+            return Choice(kind.__name__, kind)
+        if hasattr(kind, "__get_pydantic_core_schema__") or hasattr(kind, "__pydantic_fields__"):
+            return ByPydantic(annotation)
+        if _field_names(kind) is not None:
+            if annotation not in self._by_class:
+                self._by_class[annotation] = Fields(
+                    kind, lambda: self._fields(kind, annotation), self.of
+                )
+            return self._by_class[annotation]
+        containers = [self._container(k, annotation, untyped) for k in _STAND_FOR.get(kind, [kind])]
+        return containers[0] if len(containers) == 1 else OneOf(containers)
+
+    def _container(self, kind: Any, annotation: Any, untyped: Form) -> Form:
+        arguments = typing.get_args(annotation)
+        if kind not in (list, tuple, set, frozenset, collections.deque, *_MAPPINGS):
+            return ByPydantic(annotation)
+        forms = [self.of(each, untyped) for each in arguments if each is not ...]
+        if kind in _MAPPINGS:
+            keys, values, *_ = (*forms, untyped, untyped)
+            value_type = arguments[1] if len(arguments) > 1 else None
+            return Pairs(kind, keys, values, typing.get_origin(value_type) or value_type)
+        is_fixed = typing.get_origin(annotation) is tuple and arguments and arguments[-1] is not ...
+        return Items(kind, forms if is_fixed else forms[0] if forms else untyped)
+
+    def _fields(self, kind: Any, annotation: Any) -> dict[str, Form]:
+        untyped = FROZEN_PLAIN if issubclass(kind, Declared) else PLAIN
+        declared = field_types(annotation)
+        return {
+            name: self.of(declared.get(name, Any), untyped) for name in _field_names(kind) or ()
+        }
+
+
+def _field_names(kind: Any) -> list[str] | None:
+    is_a_typed_dict = hasattr(kind, "__optional_keys__")
+    return list(field_types(kind)) if is_a_typed_dict else field_names(kind)
+
+
+def _is_a_column(origin: Any) -> bool:
+    """SQLAlchemy's `Mapped[int]` holds an `int`."""
+    return getattr(origin, "__name__", "") == "Mapped" and origin.__module__.startswith(
+        "sqlalchemy"
+    )
+
+
+def _is_for_pydantic(metadata: object) -> bool:
+    is_theirs = type(metadata).__module__.startswith(("pydantic", "annotated_types"))
+    return is_theirs or hasattr(metadata, "__get_pydantic_core_schema__")
+
+
+def _mentions_itself(alias: Any, inside: Any = None, met: tuple[Any, ...] = ()) -> bool:
+    inside = alias.__value__ if inside is None else inside
+    if type(inside).__name__ == "TypeAliasType":
+        return (
+            inside is alias
+            or inside in met
+            or _mentions_itself(alias, inside.__value__, (*met, inside))
+        )
+    return any(
+        _mentions_itself(alias, each, met) for each in typing.get_args(inside) if each is not None
+    )
+
+
+_forms: WeakKeyDictionary[Program, Forms] = WeakKeyDictionary()
+
+
+def forms_of(program: Program) -> Forms:
+    if program not in _forms:
+        _forms[program] = Forms(program)
+    return _forms[program]

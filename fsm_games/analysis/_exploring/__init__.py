@@ -1,0 +1,1 @@
+"""Find all that can happen."""

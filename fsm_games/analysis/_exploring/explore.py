@@ -1,0 +1,191 @@
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, Generic
+
+from ..._core.program import Program
+from ..._core.step.run import Value
+from ..._runtime.machine import Machine, planners_of
+from ..._runtime.pure_step import Stepper, stepper_for
+from ..._runtime.snapshot import Snapshot, as_snapshot
+from ..._table.forms import TICK
+from ..._table.parts import Data, Row
+from ..._table.problems import TableWarning
+from .._branching import game_of
+from .._moves import Endless, Game, Move, Moves, TooLarge
+from .._progress import Progress
+from .._search import DEFAULT_LIMIT, Search, warn_if_effects_matter
+from .grain import Grain
+
+
+def explore(
+    machine: Machine[Data],
+    snapshot: Snapshot[Data],
+    moves: Moves | None = None,
+    *,
+    limit: int = DEFAULT_LIMIT,
+    dt: float | None = None,
+    progress: Progress = True,
+) -> Graph[Data]:
+    """Find every snapshot that `moves` can reach, or raise `LimitError` past `limit` of them.
+
+    Without `moves`, it tries each plain trigger with no payload, and lets time pass. Where timers
+    run side by side it also acts between timeouts, every `dt` seconds; by default it chooses `dt`.
+    """
+    if moves is not None and dt is not None:
+        raise ValueError(
+            "dt is for moves=None; your own moves pass time with Move(tick(), seconds)"
+        )
+    planner = planners_of(machine).pure
+    grain = Grain(planner.program, dt) if moves is None else None
+    game = game_of(stepper_for(planner), snapshot, grain.moves if grain else moves)
+    search = searched(game, limit, progress, grain)
+    warn_if_effects_matter(game.start)
+    if moves is None and dt is None and reads_dt(planner.program):
+        cause = "a tick() row reads dt, and most frames here have none; pass dt=, such as 1 / 60"
+        warnings.warn(f"the answer proves little about time: {cause}", TableWarning, stacklevel=2)
+    if grain is not None and dt is None and grain.cannot_see_thresholds:
+        cause = "a function reads elapsed, so the moments that matter are unknown; pass dt="
+        warnings.warn(f"the answer proves little about time: {cause}", TableWarning, stacklevel=2)
+    return Graph(game, search, grain.dt if grain else None)
+
+
+def searched(game: Game, limit: int, progress: Progress, grain: Grain | None) -> Search:
+    try:
+        search = Search(game, limit, progress)
+        while grain is not None and grain.learn_from(search.values):
+            search = Search(game, limit, progress)
+    except TooLarge as error:
+        if grain is None or grain.dt is None or isinstance(error, Endless):
+            raise
+        raise TooLarge(f"{error}; or give a coarser dt than {grain.dt:g} s") from None
+    return search
+
+
+def reads_dt(program: Program) -> bool:
+    rows = [each.row for each in program.chart.transitions if each.trigger == TICK]
+    return any(
+        each.needs_payload or "dt" in each.signature.names for each in program.pure_callbacks(rows)
+    )
+
+
+class Graph(Generic[Data]):
+    """The reachable snapshots, nearest first. `explore` makes it, and it pickles."""
+
+    def __init__(self, game: Game, search: Search, dt: float | None, /) -> None:
+        self._game = game
+        self._search = search
+        self._dt = dt
+
+    def __len__(self) -> int:
+        return len(self._search.values)
+
+    def __iter__(self) -> Iterator[Snapshot[Data]]:
+        return map(as_snapshot, self._search.values)
+
+    def __repr__(self) -> str:
+        return f"<Graph of {len(self):,} snapshots>"
+
+    @property
+    def dt(self) -> float | None:
+        """The grain of time on which it acted between timeouts, or None if it did not."""
+        return self._dt
+
+    def edges(self) -> Iterator[tuple[Snapshot[Data], Move, Snapshot[Data]]]:
+        """Each move that can be made, as `(snapshot, move, next)`."""
+        values = self._search.values
+        return (
+            (as_snapshot(values[a]), move, as_snapshot(values[b])) for a, move, b in self._edges
+        )
+
+    def path_to(self, predicate: Callable[[Snapshot[Data]], object]) -> list[Move] | None:
+        """Return a shortest list of moves to a snapshot that satisfies `predicate`, or None."""
+        found = (number for number, snapshot in enumerate(self) if predicate(snapshot))
+        return next(map(self._search.path, found), None)
+
+    @property
+    def stuck(self) -> list[Snapshot[Data]]:
+        """The snapshots that are not done and have no move, nearest first."""
+        ends = (self._search.values[number] for number in self._search.without_moves)
+        return [as_snapshot(value) for value in ends if not value[0].done]
+
+    @property
+    def unused_rows(self) -> list[Row[Data]]:
+        """The rows that no move fires, in table order."""
+        chart = self._search.values[0][0].planner.program.chart
+        return [row for number, row, _ in chart.rows if number not in self._used_rows]
+
+    def cover(self) -> list[list[Move]]:
+        """Return move lists from the start that, together, fire every row that can fire."""
+        return [list(path) for path in self._cover]
+
+    # These walk the moves again, so that a search that never asks for them pays nothing.
+
+    @cached_property
+    def _edges(self) -> list[tuple[int, Move, int]]:
+        return list(all_edges(self._game, self._search))
+
+    @cached_property
+    def _firings(self) -> dict[int, tuple[int, Move]]:
+        return first_firings(self._game, self._search)
+
+    @cached_property
+    def _used_rows(self) -> set[int]:
+        return self._firings.keys() | rows_fired_on_entry(self._game.stepper, self._game.start)
+
+    @cached_property
+    def _cover(self) -> list[list[Move]]:
+        search = self._search
+        paths: list[list[Move]] = []
+        covered: set[int] = set()
+        # The farthest rows go first, since the way to one often fires nearer ones.
+        for row, (number, move) in reversed(self._firings.items()):
+            if row not in covered:
+                paths.append([*search.path(number), move])
+                for where, made in ((number, move), *search.way_back(number)):
+                    covered.update(_rows_fired(self._game, search.values[where], made))
+        return paths[::-1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """All the answers go in place of the game, since `moves` is often a lambda."""
+        names = ("_search", "_dt", "_edges", "_used_rows", "_cover")
+        return {name: getattr(self, name) for name in names}
+
+
+def all_edges(game: Game, search: Search) -> Iterator[tuple[int, Move, int]]:
+    for number, value in enumerate(search.values):
+        for move in game.moves(value):
+            if (after := game.after(value, move)) is not None:
+                yield number, move, search.numbers[after]
+
+
+def first_firings(game: Game, search: Search) -> dict[int, tuple[int, Move]]:
+    """For each row, the nearest snapshot and move that fire it."""
+    firings: dict[int, tuple[int, Move]] = {}
+    for number, value in enumerate(search.values):
+        for move in game.moves(value):
+            for row in _rows_fired(game, value, move):
+                firings.setdefault(row, (number, move))
+        if len(firings) == len(game.stepper.planner.program.chart.rows):
+            break
+    return firings
+
+
+def _rows_fired(game: Game, value: Value, move: Move) -> list[int]:
+    with game.stepper.noting_rows() as rows:
+        game.after(value, move)
+    return rows
+
+
+def rows_fired_on_entry(stepper: Stepper, start: Value) -> set[int]:
+    """The `always()` rows that led to `start`, if it is what its data gives as a first snapshot."""
+    if start[0].is_unsettled:  # they are its moves
+        return set()
+    with stepper.noting_rows() as rows:
+        try:
+            entered = stepper.start(start[1])
+        except Exception:  # this data belongs to some later moment
+            return set()
+    return set(rows) if entered[0] is start[0] else set()

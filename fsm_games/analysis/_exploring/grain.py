@@ -1,0 +1,138 @@
+"""The moves that `explore` makes by itself, and the grain of time on which it makes them."""
+
+import ast
+import math
+from collections.abc import Container, Iterable
+from fractions import Fraction
+
+from ..._core.callbacks.callback import Callback
+from ..._core.program import Program
+from ..._core.step.memory import (
+    PICOSECONDS,
+    SLACK,
+    STOPWATCH,
+    first_due,
+    is_timeout,
+    to_picoseconds,
+)
+from ..._core.step.run import Value
+from ..._core.timers.buffer import buffered
+from ..._runtime.snapshot import Snapshot, value_of
+from ..._table.chart import Node
+from ..._table.expressions import parse
+from ..._table.forms import TICK
+from .._branching import deciding_states, endless_stopwatch, unbounded_states
+from .._moves import Move, plain_moves
+
+
+class Grain:
+    """It matters when an event comes only if it starts a timer while another is running."""
+
+    def __init__(self, program: Program, dt: float | None) -> None:
+        if dt is not None and to_picoseconds(dt) <= SLACK:
+            raise ValueError(f"dt must be more than a microsecond, not {dt!r}")
+        self._is_given = dt is not None
+        self.dt = dt
+        for node in unbounded_states(program):
+            raise endless_stopwatch(node.key)
+        timeouts = {
+            node: list(filter(is_timeout, each)) for node, each in program.microsteps.timers.items()
+        }
+        timers = {node: each for node, each in timeouts.items() if each}
+        self._most_at_once, self._overlapping = 0, set[str]()
+        self._lengths: set[int] = set()
+        self.cannot_see_thresholds = False
+        if timers:
+            self._find_overlaps(program, timers)
+        self._add_other_clocks(program)
+        self._lengths |= {t.length for n in timers if n.key in self._overlapping for t in timers[n]}
+        self._choose()
+
+    def _add_other_clocks(self, program: Program) -> None:
+        """Cooldowns, buffers and stopwatches that rows read may run beside any timer."""
+        cooldowns, deciding = program.cooldowns.values(), deciding_states(program)
+        for form in filter(None, (each.callback.form for each in cooldowns)):
+            self._lengths.add(-1 if isinstance(form.amount, str) else to_picoseconds(form.amount))
+        self._lengths.update(*(lengths.values() for lengths in program.buffers.values()))
+        rows = [each.row for node in deciding for each in node.transitions]
+        for callback in program.pure_callbacks(rows):
+            if callback.reads_elapsed:
+                self._add_thresholds(callback.amount or callback)
+        buffers = {trigger for lengths in program.buffers.values() for trigger in lengths}
+        if others := len({each.trigger for each in cooldowns}) + len(buffers) + len(deciding):
+            self._most_at_once += others
+            self._overlapping = set(program.chart.nodes)
+
+    def _add_thresholds(self, callback: Callback) -> None:
+        """The numbers that an expression compares `elapsed` with."""
+        nodes = list(ast.walk(parse(callback.name, callback.role))) if callback.evaluate else []
+        reads = sum(isinstance(node, ast.Name) and node.id == "elapsed" for node in nodes)
+        for node in nodes:
+            if isinstance(node, ast.Compare):
+                sides = node.left, *node.comparators
+                numbers = [each.value for each in sides if isinstance(each, ast.Constant)]
+                if len(numbers) == len(sides) - 1 and "elapsed" in map(ast.unparse, sides):
+                    self._lengths |= {
+                        to_picoseconds(n) for n in numbers if isinstance(n, int | float)
+                    }
+                    reads -= 1
+        self.cannot_see_thresholds |= bool(reads or not nodes)
+
+    def _find_overlaps(self, program: Program, timers: Container[Node]) -> None:
+        chart = program.chart
+        inside: dict[Node, int] = {}  # the most timed states that can be active in a state at once
+        for node in reversed(chart.states):
+            below = [inside[child] for child in node.children] or [0]
+            inside[node] = (node in timers) + (sum(below) if node.parallel else max(below))
+        self._most_at_once = inside[chart.root]
+        for node in filter(timers.__contains__, chart.states):
+            beside = (
+                each in timers or (each.parallel and inside[each] > inside[each.child_toward(node)])
+                for each in node.path[:-1]
+            )
+            if inside[node] > 1 or any(beside):
+                self._overlapping.add(node.key)
+
+    def _choose(self) -> None:
+        """Divide what all the lengths have in common, so that each timer can start out of step."""
+        seconds = [_as_typed(length) for length in self._lengths if length > SLACK]
+        if seconds and not self._is_given:
+            denominator = math.lcm(*(each.denominator for each in seconds))
+            common = Fraction(math.gcd(*(int(each * denominator) for each in seconds)), denominator)
+            parts = 2 ** math.ceil(math.log2(self._most_at_once))
+            self.dt = max(float(common / parts), 2 * SLACK / PICOSECONDS)
+
+    def learn_from(self, values: Iterable[Value]) -> bool:
+        """Take in lengths that were read from the data. Tell whether the grain has changed."""
+        if -1 not in self._lengths:
+            return False
+        timers = (
+            timer
+            for _, _, memory in values
+            for timer in memory.timers
+            if timer.first_row != STOPWATCH
+        )
+        self._lengths |= {timer.length for timer in timers if timer.state in self._overlapping}
+        before = self.dt
+        self._choose()
+        return self.dt != before
+
+    def moves(self, snapshot: Snapshot[object]) -> list[Move]:
+        configuration, _, memory = value_of(snapshot)
+        moves, timers, due = plain_moves(snapshot), memory.timers, first_due(memory)
+        matters = self._is_given or any(timer.state in self._overlapping for timer in timers)
+        if self.dt is not None and due is not None and matters:
+            if to_picoseconds(self.dt) < due - SLACK:
+                moves.append(Move(TICK, self.dt))
+        elif configuration.ticks and self._is_given:
+            moves.append(Move(TICK, self.dt))
+        if (configuration.ticks or buffered(memory)) and not self._is_given:
+            moves.append(Move(TICK, 0))  # any number of frames fit before the next timeout
+        return moves
+
+
+def _as_typed(picoseconds: int) -> Fraction:
+    """A third of a second is a third, and not 0.333333333333."""
+    exact = Fraction(picoseconds, PICOSECONDS)
+    simple = exact.limit_denominator(10_000)
+    return simple if abs(simple - exact) * PICOSECONDS <= 1 else exact

@@ -1,0 +1,1 @@
+"""Find the value of best play."""
