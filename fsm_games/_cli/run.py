@@ -10,7 +10,7 @@ from transitions import MachineError
 from .._core.errors import Mismatch
 from .._core.keep.kept import as_data
 from .._core.step.options import Judge
-from .._core.step.run import Host, Run, Value
+from .._core.step.run import BareLoop, Run, Value
 from .._core.step.triggers import find_event
 from .._runtime.pure_step import stepper_for
 from .._runtime.snapshot import value_of
@@ -88,7 +88,7 @@ class _Walk:
         if not self._knows_the_data:
             return
         configuration, data, memory = self.value
-        judge = Judge(self._planner, Run(configuration, as_data(data), memory, Host()))
+        judge = Judge(self._planner, Run(configuration, as_data(data), memory, BareLoop()))
         options = [option for _, option in judge.options()]
         for option in sorted(options, key=lambda option: option.open is False):
             text = _meta_of(option.row) if option.open is not False else ""

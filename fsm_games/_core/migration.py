@@ -21,8 +21,8 @@ from .step.luck import seeded
 from .step.memory import (
     BUFFER,
     COOLDOWN,
-    Lapse,
-    Lapses,
+    Expiries,
+    Expiry,
     Memory,
     Stacks,
     Suspension,
@@ -46,9 +46,9 @@ def as_it_is(_trigger: str, payload: Any) -> Any:
 
 def describe(program: Program, leaves: Leaves, memory: Memory, payload: Convert) -> Document:
     held = [{"trigger": on, "payload": payload(on, each)} for on, each in memory.held]
-    lapses = {(each.state, each.trigger): each for each in memory.lapses}
+    expiries = {(each.state, each.trigger): each for each in memory.expiries}
     document = _describe(
-        payload, program, lapses, program.chart.root, leaves, memory.timers, memory.stacks
+        payload, program, expiries, program.chart.root, leaves, memory.timers, memory.stacks
     )
     document["history"] = {state: list(record) for state, record in memory.history}
     identities = {each.trigger: each.identity for each in program.cooldowns.values()}
@@ -79,7 +79,7 @@ def _without_empties(document: Document) -> Document:
 def _describe(
     payload: Convert,
     program: Program,
-    lapses: Mapping[tuple[str, str], Lapse],
+    expiries: Mapping[tuple[str, str], Expiry],
     top: Node,
     keys: Leaves,
     timers: Iterable[Timer],
@@ -97,8 +97,8 @@ def _describe(
                 "dest": _dest_of(program, fresh),
                 "spent_ps": timer and timer.length - timer.due,
             }
-            last = timer or lapses.get((fresh.state, fresh.trigger))
-            if not timer and isinstance(last, Lapse) and last.error:
+            last = timer or expiries.get((fresh.state, fresh.trigger))
+            if not timer and isinstance(last, Expiry) and last.error:
                 described["error"] = last.error
             if last and fresh.length < 0:
                 described["length_ps"] = last.length
@@ -117,7 +117,7 @@ def _describe(
         parent = program.chart.nodes[key]
         pushed = parent.child_toward(next(leaf for leaf in leaves if parent.holds(leaf)))
         suspended = [
-            _describe(payload, program, lapses, parent, *suspension) for suspension in suspensions
+            _describe(payload, program, expiries, parent, *suspension) for suspension in suspensions
         ]
         document["stacks"].append({"pushed": pushed.key, "suspended": suspended})
     return _without_empties(document)
@@ -178,7 +178,7 @@ class Fitter:
         self._mismatches: list[str] = []
         self._data: Any = None
         self._is_unread = False
-        self._lapses: list[Lapse] = []
+        self._expiries: list[Expiry] = []
 
     def value(self, saved: Document, data: Callable[[], Any], payload: Convert) -> Value:
         """Raises `Mismatch` with all that does not fit, including what the two readers raise."""
@@ -207,11 +207,11 @@ class Fitter:
         if self.problems.messages or self._mismatches:
             raise Mismatch(*self.problems.messages, *self._mismatches)
         configuration = self._planner.configuration(by_region(root, self._chart.leaves_in(keys)))
-        lapses = Lapses(self._lapses) if self._lapses else ()
+        expiries = Expiries(self._expiries) if self._expiries else ()
         return (
             configuration,
             self._data,
-            Memory(timers, stacks, history, tuple(held), (), lapses, luck),
+            Memory(timers, stacks, history, tuple(held), (), expiries, luck),
         )
 
     def _cooldowns(self, saved: Iterable[Document]) -> Iterable[Timer]:
@@ -341,7 +341,7 @@ class Fitter:
             spent = length  # it had run out, so at least its old length was spent
             error = old.get("error", "")
             if spent >= timer.length and not (error and self._tries_again):
-                self._lapses += [Lapse(new.state, new.trigger, spent, error)] * bool(
+                self._expiries += [Expiry(new.state, new.trigger, spent, error)] * bool(
                     error or new.length < 0
                 )
                 return None

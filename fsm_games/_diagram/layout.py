@@ -18,22 +18,22 @@ _MUCH_BETTER = 0.75
 _MOST_LEGS = 8
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     direction: str
     levels: dict[Box, int]  # an arrow's end with the lower level is drawn first; empty to leave it
 
 
-def layout_of(picture: Picture) -> Layout:
+def layout_of(picture: Picture) -> Arrangement:
     steps = {box: reach.steps for box, reach in first_reaches(picture).items()}
     guess = _Guess(picture)
-    best, best_side = Layout(picture.direction or "down", {}), float("inf")
+    best, best_side = Arrangement(picture.direction or "down", {}), float("inf")
     for legs in range(1, _MOST_LEGS + 1):
         levels = _folded(steps, legs)
         for direction in [picture.direction] if picture.direction else ["down", "right"]:
             side = guess.longest_side(levels, direction == "right")
             if best_side > _PAGE and side < best_side * (1 if legs > 1 else _MUCH_BETTER):
                 is_steered = legs > 1 or picture.is_tidied
-                best, best_side = Layout(direction, levels if is_steered else {}), side
+                best, best_side = Arrangement(direction, levels if is_steered else {}), side
     return best
 
 

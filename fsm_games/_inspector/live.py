@@ -22,14 +22,14 @@ from .._core.step.memory import (
 from .._core.step.run import Configuration, Fired, Run
 from .._core.timers.buffer import held_triggers
 from .._runtime.actor import Actor, judge_of, run_of
-from .._runtime.listeners import Watcher
+from .._runtime.listeners import Observer
 from .._runtime.step_record import RESTORE, Step, details_of
-from .._runtime.world.scheduler import crowd_of
+from .._runtime.world.scheduler import scheduler_of
 from .._runtime.world.world import World
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable
-from .outline import Fields, Outline, outline
+from .outline import KeptFields, Outline, outline
 from .timeline import Moment, moment_of
 
 STEPS_OF_ANY_ACTOR, STEPS_OF_THE_CHOSEN, TICKS_OF_THE_CHOSEN = 20, 500, 120
@@ -69,7 +69,7 @@ class _Tally:
         self.rows: dict[Transition | None, int] = defaultdict(int)
 
 
-class Choice:
+class Chosen:
     """An actor that some browser has chosen."""
 
     def __init__(self, run: Any, earlier: deque[_Note]) -> None:
@@ -86,22 +86,22 @@ class Live:
     def __init__(self, subject: Actor[Any] | World) -> None:
         self._tallies: dict[Any, _Tally] = {}
         self._notes: dict[Any, deque[_Note]] = {}
-        self._chosen: dict[Any, Choice] = {}  # replaced whole, so the game's thread needs no lock
+        self._chosen: dict[Any, Chosen] = {}  # replaced whole, so the game's thread needs no lock
         self._lock = threading.Lock()  # among the server's threads
         self._keys: WeakKeyDictionary[Program, int] = WeakKeyDictionary()
         self.programs: WeakValueDictionary[int, Program] = WeakValueDictionary()
         self._alone = run_of(subject) if isinstance(subject, Actor) else None
         self.is_a_world = self._alone is None
         if isinstance(subject, Actor):
-            choice = self._chosen[self._alone] = Choice(self._alone, deque())
+            choice = self._chosen[self._alone] = Chosen(self._alone, deque())
             choice.viewers = 1
             self._judge(choice)
             self.stop = subject.listen(self._hear)
         else:
-            self._crowd = crowd = crowd_of(subject)
-            watcher = Watcher(self.note, self.after_a_call)
-            crowd.watchers += (watcher,)
-            self.stop = lambda: setattr(crowd, "watchers", tuple(set(crowd.watchers) - {watcher}))
+            self._loop = loop = scheduler_of(subject)
+            observer = Observer(self.note, self.after_a_call)
+            loop.observers += (observer,)
+            self.stop = lambda: setattr(loop, "observers", tuple(set(loop.observers) - {observer}))
 
     # On the game's thread
 
@@ -148,12 +148,12 @@ class Live:
             self._judge(choice)
 
     def _forget_those_gone(self) -> None:
-        if self.is_a_world and len(self._tallies) > 2 * len(self._crowd.members) + 64:
-            kept = {run for run in self._tallies if self._crowd.holds(run) or run in self._chosen}
+        if self.is_a_world and len(self._tallies) > 2 * len(self._loop.members) + 64:
+            kept = {run for run in self._tallies if self._loop.holds(run) or run in self._chosen}
             self._tallies = {run: self._tallies[run] for run in kept}
             self._notes = {run: each for run, each in self._notes.copy().items() if run in kept}
 
-    def _judge(self, choice: Choice, data: Outline | None = None) -> None:
+    def _judge(self, choice: Chosen, data: Outline | None = None) -> None:
         run, choice.judged_at = choice.run, time.monotonic()
         options: list[dict[str, Any]] = []
         try:
@@ -186,18 +186,18 @@ class Live:
 
     # On the server's threads
 
-    def choose(self, number: int | None) -> Choice | None:
+    def choose(self, number: int | None) -> Chosen | None:
         with self._lock:
-            run = self._alone or self._crowd.members.get(number)  # type: ignore[arg-type]
+            run = self._alone or self._loop.members.get(number)  # type: ignore[arg-type]
             run = run or next((each for each in self._chosen if each.id == number), None)
             if run is None:
                 return None
-            choice = self._chosen.get(run) or Choice(run, self._notes.get(run, deque()).copy())
+            choice = self._chosen.get(run) or Chosen(run, self._notes.get(run, deque()).copy())
             choice.viewers += 1
             self._chosen = self._chosen | {run: choice}
             return choice
 
-    def let_go(self, choice: Choice) -> None:
+    def let_go(self, choice: Chosen) -> None:
         with self._lock:
             choice.viewers -= 1
             if not choice.viewers:
@@ -215,7 +215,7 @@ class Live:
 
     def roster(self, table: str | None, state: str | None) -> dict[str, Any]:
         """A count for each state of each table, and the first actors that pass the filters."""
-        runs = list(self._crowd.members.values())
+        runs = list(self._loop.members.values())
         where = [run.configuration for run in runs]
         counts: Counter[tuple[str, str]] = Counter()
         passing = set()
@@ -235,7 +235,7 @@ class Live:
             "total": len(runs),
         }
 
-    def moments(self, choice: Choice, after: int) -> list[Moment]:
+    def moments(self, choice: Chosen, after: int) -> list[Moment]:
         notes = sorted(
             map(_Note._make, (*choice.steps.copy(), *choice.ticks.copy())),
             key=lambda note: note.number,
@@ -280,7 +280,7 @@ class Live:
         moment = moment_of(now, trigger, printable(outcome), states, held, _has_moved(fired))
         return moment | {"table": self._key(program), "suspended": _suspended(memory.stacks)}
 
-    def present(self, choice: Choice) -> Moment:
+    def present(self, choice: Chosen) -> Moment:
         """The actor as it stands, with the verdicts that the game's thread last reached."""
         run, judgement = choice.run, choice.judgement
         configuration, memory, now = run.configuration, run.memory, run.loop.now
@@ -291,7 +291,7 @@ class Live:
         ]
         moment["speed"] = 1 if run.pace is None else float(run.pace.speed)
         moment["done"] = configuration.done
-        moment["gone"] = self.is_a_world and not self._crowd.holds(run)
+        moment["gone"] = self.is_a_world and not self._loop.holds(run)
         tally = self._tallies.get(run, _Tally())
         nodes = configuration.planner.program.chart.nodes
         counts: Counter[int] = Counter()
@@ -344,7 +344,7 @@ def _as_text(result: object) -> str:
     return result.value if isinstance(result, Outcome) else str(result)
 
 
-def _is_stale(choice: Choice) -> bool:
+def _is_stale(choice: Chosen) -> bool:
     return time.monotonic() - choice.judged_at > _SECONDS_BETWEEN_JUDGINGS
 
 
@@ -359,7 +359,9 @@ def _data_of(run: Run) -> Any:
     keep = run.configuration.planner.program.keep
     if not keep:
         return run.data
-    return Fields(type(run.data).__name__, {name: getattr(run.data, name, None) for name in keep})
+    return KeptFields(
+        type(run.data).__name__, {name: getattr(run.data, name, None) for name in keep}
+    )
 
 
 def _table_name(configuration: Configuration) -> str:

@@ -20,7 +20,7 @@ _LONGEST_LEAF, _LONGEST_FOLDED_IN = 300, 44
 _MOST_CHILDREN, _MOST_NODES, _DEEPEST = 200, 2_000, 12
 
 
-class Fields(NamedTuple):
+class KeptFields(NamedTuple):
     """Some attributes of an object, which stand for it."""
 
     kind: str
@@ -63,7 +63,7 @@ def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]
     if isinstance(value, Snapshot):
         configuration, data, _ = value_of(value)
         fields = {"states": list(filter(None, configuration.leaves)), "data": data}
-    elif isinstance(value, Fields):
+    elif isinstance(value, KeptFields):
         kind, fields = value
     elif isinstance(value, Kept):
         kind, fields = type(value.owner).__name__, dict(zip(value.names, value.values, strict=True))

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 from .._diagram.formats.page import live_page, table_model
 from .._diagram.views import picture_of
 from .._table.names import printable
-from .live import Choice, Live
+from .live import Chosen, Live
 
 MAX_BROWSERS = 8
 _SECONDS_BETWEEN_UPDATES = 0.1
@@ -94,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
             if choice is not None:
                 live.let_go(choice)
 
-    def _send_updates(self, live: Live, choice: Choice | None, query: dict[str, str]) -> None:
+    def _send_updates(self, live: Live, choice: Chosen | None, query: dict[str, str]) -> None:
         latest, count, has_ended = 0, 0, False
         sent: set[int] = set()
         while not has_ended:

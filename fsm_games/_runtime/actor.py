@@ -12,19 +12,19 @@ from .._core.keep.kept import Kept, as_data
 from .._core.outcome import QUEUED, REFUSED, Outcome
 from .._core.step.memory import BLANK, Memory, rebased, to_picoseconds
 from .._core.step.options import Judge, Option
-from .._core.step.run import Configuration, Fired, Host, Plan, Run, Value
+from .._core.step.run import BareLoop, Configuration, Fired, Plan, Run, Value
 from .._core.step.transaction import transact
 from .._core.step.triggers import find_event, find_plan, raise_if_invalid
 from .._core.timers.speed import Pace, checked_speed
 from .._table.names import Name
 from .._table.parts import Data
-from .attach.attached import Attached, LiveRun, Member
+from .attach.attached import Attached, LiveRun, WorldRun
 from .clock import catch_up, pass_time_alone, settle_if_needed, tick
 from .listeners import NOBODY, set_listeners, with_listener
 from .loop import Loop
 from .moves import refresh, restore
 from .pure_step import stepper_for
-from .snapshot import Located, Snapshot, present_value, snapshot_of, value_for, value_of
+from .snapshot import Snapshot, StateQueries, present_value, snapshot_of, value_for, value_of
 from .step_record import RESTORE, Step
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ _COPIES_TO_FILL = object()
 _Kind = TypeVar("_Kind", bound=LiveRun)
 
 
-class Actor(Located[Data]):
+class Actor(StateQueries[Data]):
     """One running instance of a machine. It belongs to one thread at a time.
 
     Get one from `Machine.start`, `Machine.resume`, `Machine.attach` or a `World`.
@@ -241,7 +241,7 @@ def new_run(kind: type[_Kind], value: Value, loop: Loop) -> _Kind:
         data = data.write_onto(data.owner)
     configuration.planner.program.check_data(data)
     run = kind(configuration, data, rebased(memory, loop.now), loop)
-    if isinstance(run, Member):
+    if isinstance(run, WorldRun):
         run.id = run.resident = None
     set_listeners(run, NOBODY)
     return run
@@ -280,7 +280,7 @@ def judge_of(run: Run) -> Judge:
     configuration, data, memory = present_value(run, run.data)
     if configuration.is_unsettled:  # an event would find it settled
         configuration, data, memory = stepper_for(planner).settled(value_of(snapshot_of(run)))
-    return Judge(planner, Run(configuration, as_data(data), memory, Host()))
+    return Judge(planner, Run(configuration, as_data(data), memory, BareLoop()))
 
 
 def _find_plan_and_transact(run: LiveRun, trigger: object, payload: Any) -> Outcome:
@@ -299,7 +299,7 @@ def _empty_actor(
     configuration: Configuration, now: int, number: int | None, attribute: str | None
 ) -> Actor[Any]:
     loop = Loop(now)
-    run: Any = (Member if attribute is None else Attached)(configuration, None, BLANK, loop)
+    run: Any = (WorldRun if attribute is None else Attached)(configuration, None, BLANK, loop)
     run.id, run.resident = number, None
     if attribute is not None:
         run.bind(attribute)

@@ -12,7 +12,7 @@ from .._core.callbacks.members import MISSING
 from .._core.errors import add_note
 from .._core.limits import WATCHED_ROUNDS, runaway
 from .._core.step.memory import Memory
-from .._core.step.run import Host, Plan, Run
+from .._core.step.run import BareLoop, Plan, Run
 from .._core.step.selection import select
 from .._core.step.transaction import transact
 from .._core.timers.buffer import buffered, trigger_of, without_buffered
@@ -76,7 +76,7 @@ class Backlog:
         """Fire the oldest buffered event that a row will take. To find none is no step."""
         for timer in buffered(run.memory):
             trigger, planner = trigger_of(timer), run.configuration.planner.pure
-            asked = Run(run.configuration.under(planner), run.data, run.memory, Host(run.now))
+            asked = Run(run.configuration.under(planner), run.data, run.memory, BareLoop(run.now))
             with suppress(Exception):  # the step will raise it, where it is reported
                 if not select(
                     planner.by_region(asked.configuration.leaves, trigger), asked, timer.payload

@@ -1,4 +1,4 @@
-"""Pass game time for one run. A world's index of who is due is in `crowd.py`."""
+"""Pass game time for one run. A world's index of who is due is in `world/scheduler.py`."""
 
 from collections.abc import Callable
 

@@ -10,7 +10,7 @@ from .._core.callbacks.signatures import suspension_fault
 from .._core.outcome import DEFERRED, FIRED, Outcome
 from .._core.step.run import Fired, Plan
 from .._table.forms import ALWAYS
-from .attach.attached import LiveRun, Member
+from .attach.attached import LiveRun, WorldRun
 from .idle_tasks import warn_of_idle_tasks
 from .snapshot import Snapshot, snapshot_of
 from .step_record import RESTORE, Step, step_of
@@ -23,7 +23,7 @@ NOBODY: Listeners = ()
 _ADVICE = "let a plain listener put the step in an asyncio.Queue, or start a task"
 
 
-class Watcher(NamedTuple):
+class Observer(NamedTuple):
     """What `watch` adds to a world. It hears of steps more cheaply than a listener does."""
 
     note: Callable[[Any, str, Any, Outcome | BaseException, Fired], None]
@@ -52,8 +52,8 @@ def report(
         if listeners:
             step = step_of(run, trigger, payload, outcome, fired, error, plan.task_state)
             _publish(run, listeners, step)
-        for watcher in loop.watchers:
-            watcher.note(run, trigger, payload, outcome if error is None else error, fired)
+        for observer in loop.observers:
+            observer.note(run, trigger, payload, outcome if error is None else error, fired)
     if loop.driver is None and run.configuration.planner.program.has_tasks:
         warn_of_idle_tasks(run, is_starting=not trigger)
 
@@ -65,8 +65,8 @@ def replaced(run: LiveRun, by: Snapshot[Any] | None = None, keeps_tasks: bool = 
     changed(run, () if keeps_tasks else None)
     if listeners:
         _publish(run, listeners, step_of(run, RESTORE, by or snapshot_of(run), FIRED))
-    for watcher in loop.watchers:
-        watcher.note(run, RESTORE, None, FIRED, ())
+    for observer in loop.observers:
+        observer.note(run, RESTORE, None, FIRED, ())
 
 
 def changed(run: LiveRun, fired: Fired | None) -> None:
@@ -89,7 +89,7 @@ def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
     loop, program = run.loop, run.configuration.planner.program
     is_of_interest = loop.driver is not None or program.has_tasks or program.changed_names
     run.listeners = listeners or (NOBODY if is_of_interest or loop.holds(run) else None)
-    if isinstance(run, Member):
+    if isinstance(run, WorldRun):
         run.tick_guard = None
 
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from .._core.errors import EngineError, first_of
 from .._core.limits import MAX_QUEUED_EVENTS
-from .._core.step.run import Fired, Host, Run
+from .._core.step.run import BareLoop, Fired, Run
 from .backlog import Backlog
-from .listeners import NOBODY, Watcher, report
+from .listeners import NOBODY, Observer, report
 
 Result = TypeVar("Result")
 
@@ -27,11 +27,11 @@ class Driver(NamedTuple):
     thread: int
 
 
-class Loop(Host):
+class Loop(BareLoop):
     __slots__ = ("backlog", "driver", "has_attached", "thread")
 
     listeners = NOBODY  # those who hear of every run
-    watchers: tuple[Watcher, ...] = ()
+    observers: tuple[Observer, ...] = ()
 
     def __init__(self, now: int = 0) -> None:
         super().__init__(now)

@@ -26,7 +26,7 @@ from .listeners import changed
 from .loop import Loop
 from .pure_step import stepper_for
 from .snapshot import Snapshot, as_snapshot, stepped, value_at, value_for, value_of
-from .world.scheduler import Crowd, Crowded, crowd_of
+from .world.scheduler import Scheduled, Scheduler, scheduler_of
 
 if TYPE_CHECKING:
     # No value has this type. Mypy solves parameters that mention a Callable last, so `data_type`
@@ -116,7 +116,7 @@ class Machine(Generic[Data]):
         obj: Data,
         *,
         attribute: str = "state",
-        world: Crowded | None = None,
+        world: Scheduled | None = None,
         seed: Seed = None,
     ) -> Actor[Data]:
         """Make `obj` the data of a new actor, and treat it as `transitions` treats a model.
@@ -127,12 +127,12 @@ class Machine(Generic[Data]):
         """
         program = self._planners.program
         check_attachable(program, obj, attribute)
-        loop = Loop() if world is None else crowd_of(world)
+        loop = Loop() if world is None else scheduler_of(world)
         planner = self._planners.alone if world is None else self._planners.in_a_world
         loop.get_ready()
         memory = (
             loop.next_memory(program)
-            if isinstance(loop, Crowd) and seed is None
+            if isinstance(loop, Scheduler) and seed is None
             else program.first_memory(seed)
         )
         named = getattr(obj, attribute, None)
@@ -146,7 +146,7 @@ class Machine(Generic[Data]):
         run.show()
         add_helpers(program, actor, obj, attribute)
         loop.has_attached = True
-        if isinstance(loop, Crowd):
+        if isinstance(loop, Scheduler):
             loop.join(run, actor)
         if is_new:
             enter_initial_states(actor)

@@ -20,7 +20,7 @@ from .._core.step.memory import (
 )
 from .._core.step.microsteps import by_region
 from .._core.step.planner import Planner
-from .._core.step.run import Configuration, Host, Run, Value
+from .._core.step.run import BareLoop, Configuration, Run, Value
 from .._core.step.triggers import state_of
 from .._core.timers.buffer import held_triggers
 from .._core.timers.cooldown import running
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from .pure_step import Stepper
 
 
-class Located(Reference, Generic[Data]):
+class StateQueries(Reference, Generic[Data]):
     __slots__ = ()
 
     _configuration: Configuration
@@ -123,7 +123,7 @@ class Located(Reference, Generic[Data]):
         return mime_bundle(self._configuration.planner.program.chart, self.states)
 
 
-class Snapshot(Located[Data]):
+class Snapshot(StateQueries[Data]):
     """Everything that an actor is, as an immutable value.
 
     Get one from `Machine.initial`, `Machine.at`, `Machine.step` or `Actor.snapshot`.
@@ -225,7 +225,7 @@ def value_at(planner: Planner, states: object, data: Any, memory: Memory) -> Val
     if not set(nodes) <= set(active):
         raise ValueError(f"{listed(node.key for node in nodes)} cannot be active together")
     configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
-    reader = Run(configuration, as_data(data), BLANK, Host())
+    reader = Run(configuration, as_data(data), BLANK, BareLoop())
     timers = (
         timer if timer.length >= 0 else program.timer_starter(timer, CallContext(""))(reader, None)
         for node in active

@@ -10,7 +10,7 @@ from .._core.keep.kept import Kept, as_data
 from .._core.migration import Document
 from .._core.program import Program
 from .._core.step.candidates import first_refusal
-from .._core.step.run import Host, Run, Value
+from .._core.step.run import BareLoop, Run, Value
 from .._table.forms import ALWAYS
 from .digests import signature
 
@@ -27,7 +27,7 @@ def passing_rows(value: Value, objects: Objects) -> list[str]:
         if program.keep and type(data) is not Kept:  # a guard may draw from a kept Random
             kept = Kept(data, program.keep, objects)
             data = kept if kept.has_mutable_values else data
-        run = Run(configuration.under(planner), as_data(data), memory, Host())
+        run = Run(configuration.under(planner), as_data(data), memory, BareLoop())
         by_region = planner.by_region(configuration.leaves, ALWAYS)
         return [
             " ".join([signature(each.transition.row), *(guard.name for guard in each.guards)])

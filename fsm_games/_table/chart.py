@@ -165,7 +165,7 @@ class Chart:
     def find(self, name: object) -> Node | None:
         return self.nodes.get(key_of(name)) if isinstance(name, Name) and name != "" else None
 
-    def state_and_default(self, form: forms.Form) -> tuple[str, str | None]:
+    def state_and_default(self, form: forms.ParsedForm) -> tuple[str, str | None]:
         """Split the argument of a history. A name may itself have a comma in it."""
         text = form.argument
         if form.word.endswith("history") and text not in self.nodes:

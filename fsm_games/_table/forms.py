@@ -114,18 +114,18 @@ def pop() -> str:
     return POP
 
 
-class Form(NamedTuple):
+class ParsedForm(NamedTuple):
     word: str
     argument: str
 
 
-def parse(text: object) -> Form | None:
+def parse(text: object) -> ParsedForm | None:
     """Return the form that `text` spells, or None for anything else."""
     if not isinstance(text, str) or not text.endswith(")"):
         return None
     word, bracket, argument = text[:-1].partition("(")
     if text in _BARE or (bracket and word in _WITH_ARGUMENT):
-        return Form(word, argument)
+        return ParsedForm(word, argument)
     return None
 
 

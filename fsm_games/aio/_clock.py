@@ -18,7 +18,7 @@ from .._runtime.attach.attached import LiveRun
 from .._runtime.clock import needs_frames, pass_time_alone
 from .._runtime.listeners import set_listeners
 from .._runtime.loop import Driver, Loop
-from .._runtime.world.scheduler import Crowd, crowd_of
+from .._runtime.world.scheduler import Scheduler, scheduler_of
 from .._runtime.world.world import World
 from .._table.forms import FAILED
 from ._block import Block
@@ -80,7 +80,7 @@ class _Driver:
     ) -> None:
         self._subject = subject
         self._alone = run_of(subject) if isinstance(subject, Actor) else None
-        self._loop: Loop = self._alone.loop if self._alone else crowd_of(subject)  # type: ignore[arg-type]
+        self._loop: Loop = self._alone.loop if self._alone else scheduler_of(subject)  # type: ignore[arg-type]
         if self._alone and self._loop.holds(self._alone):
             raise EngineError("this actor is in a World and shares its clock; run the world")
         if self._loop.driver is not None:
@@ -96,7 +96,11 @@ class _Driver:
         self._last_frame: float | None = None  # None while nothing needs ticks
 
     def _runs(self) -> list[LiveRun]:
-        return list(self._loop.members.values()) if isinstance(self._loop, Crowd) else [self._alone]  # type: ignore[list-item]
+        return (
+            list(self._loop.members.values())
+            if isinstance(self._loop, Scheduler)
+            else [self._alone]
+        )  # type: ignore[list-item]
 
     def drives(self, run: LiveRun) -> bool:
         return run is self._alone or self._loop.holds(run)
@@ -143,7 +147,7 @@ class _Driver:
     def _pass_time(self, now: float, dt: float | None) -> None:
         length = to_picoseconds(max(0, now - self._caught_up))
         self._caught_up, end = max(now, self._caught_up), self._loop.now + length
-        if isinstance(self._loop, Crowd):
+        if isinstance(self._loop, Scheduler):
             self._serve(partial(self._loop.pass_time, end, dt))
         elif self._alone:
             self._serve(partial(pass_time_alone, self._alone, end, dt))
@@ -197,7 +201,7 @@ class _Driver:
         self._alarm = self._events.call_at(min(times), self._wake, min(times)) if times else None
 
     def _needs(self) -> tuple[int | None, bool]:
-        if isinstance(self._loop, Crowd):
+        if isinstance(self._loop, Scheduler):
             return self._loop.first_due, self._loop.needs_frames
         [run] = self._runs()
         return run.due, needs_frames(run) or run.configuration.is_unsettled

@@ -15,7 +15,7 @@ from .._runtime.snapshot import Snapshot, value_for
 from .._table.chart import Kind, Node
 from .._table.forms import ALWAYS, seconds_of
 from ._draws import Draws, Picks
-from ._moves import Endless, Game, Move, Moves, without_luck
+from ._moves import Endless, GameTree, Move, Moves, without_luck
 
 _MOST_READINGS = 500  # of a stopwatch that no timeout ends, before it counts as endless
 
@@ -33,14 +33,14 @@ class _Drawn(Move):
 
 def game_of(
     stepper: Stepper, start: Snapshot[Any], moves: Moves | None, with_chances: bool = False
-) -> Game:
+) -> GameTree:
     program = stepper.planner.program
     if program.weighted_rows or program.timed_states:
         return _BranchingGame(stepper, start, moves, with_chances)
-    return Game(stepper, start, moves)
+    return GameTree(stepper, start, moves)
 
 
-class _BranchingGame(Game):
+class _BranchingGame(GameTree):
     is_plain = False
 
     def __init__(

@@ -73,7 +73,7 @@ def with_new_luck(value: Value, rng: Random) -> Value:
     )
 
 
-class Game:
+class GameTree:
     """A machine with the moves that are open in each of its snapshots."""
 
     is_plain = True  # `after` is no more than a step

@@ -14,7 +14,7 @@ from .._runtime.snapshot import as_snapshot
 from .._table.chart import declared_callbacks
 from .._table.expressions import Role
 from .._table.problems import TableWarning
-from ._moves import Game, Move, TooLarge
+from ._moves import GameTree, Move, TooLarge
 from ._progress import Progress, reporting
 
 DEFAULT_LIMIT = 1_000_000
@@ -57,7 +57,7 @@ class Search:
     """
 
     def __init__(
-        self, game: Game, limit: int, progress: Progress, edges: Edges | None = None
+        self, game: GameTree, limit: int, progress: Progress, edges: Edges | None = None
     ) -> None:
         self.values = [game.start]
         self.numbers: dict[Value, int] = {}
@@ -71,7 +71,7 @@ class Search:
             for number in self._run(game, limit, edges):
                 report(number)
 
-    def _run(self, game: Game, limit: int, edges: Edges | None) -> Iterator[int]:
+    def _run(self, game: GameTree, limit: int, edges: Edges | None) -> Iterator[int]:
         values, numbers, step = self.values, self.numbers, game.stepper.step
         count, is_plain = 1, game.is_plain
         for number, value in enumerate(values):  # the list grows as it is walked

@@ -13,7 +13,7 @@ from .._runtime.pure_step import stepper_for
 from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.parts import Data
 from .._table.problems import TableWarning
-from ._moves import Game, Move, Moves, Number
+from ._moves import GameTree, Move, Moves, Number
 from ._playing import DEFAULT_MOVE_LIMIT, Estimate, estimate_of, lucks_move, play_all
 from ._progress import Progress
 
@@ -60,11 +60,11 @@ class _Player:
     limit: int
 
     def play(self, numbers: range) -> list[tuple[float, str]]:
-        game = Game(stepper_for(planners_of(self.machine).pure), self.start, self.moves)
+        game = GameTree(stepper_for(planners_of(self.machine).pure), self.start, self.moves)
         # Each game has its own generator, so it does not matter where or when it is played.
         return [self._play_one(game, Random(f"{self.seed}/{number}")) for number in numbers]
 
-    def _play_one(self, game: Game, rng: Random) -> tuple[float, str]:
+    def _play_one(self, game: GameTree, rng: Random) -> tuple[float, str]:
         """Its reward, and where it was stuck, if it was."""
         value = game.first(rng)
         for _ in range(self.limit + 1):
@@ -76,7 +76,7 @@ class _Player:
         cause = f"a game took more than {self.limit:,} moves, and reached {as_snapshot(value)!r}"
         raise LimitError(cause)
 
-    def _next(self, game: Game, value: Value, rng: Random) -> Value | None:
+    def _next(self, game: GameTree, value: Value, rng: Random) -> Value | None:
         moves = game.moves(value)
         if moves and moves[0].chance is not None:
             return game.after(value, lucks_move(moves, rng))

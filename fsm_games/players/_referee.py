@@ -12,7 +12,7 @@ from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import stepper_for
 from .._runtime.snapshot import Snapshot, as_snapshot, value_for
-from ..analysis._moves import Game, Move, Moves, Number, with_new_luck, without_luck
+from ..analysis._moves import GameTree, Move, Moves, Number, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 
 Bot = Callable[[Any, list[Move], Random], Move]
@@ -30,7 +30,7 @@ class Rules(NamedTuple):
     imagine: Callable[[Any, Random], Snapshot[Any]] | None
 
 
-class Referee(Game):
+class Referee(GameTree):
     def __init__(self, rules: Rules) -> None:
         super().__init__(stepper_for(planners_of(rules.machine).pure), rules.start, rules.moves)
         self.rules = rules

@@ -13,7 +13,7 @@ from ..callbacks.source import Call
 from ..keep.stand_ins import assign_anew
 from ..program import Program, length_of
 from ..timers.cooldown import Cooldown, running, started
-from .memory import Timer, shifted, with_lapse, with_timers
+from .memory import Timer, shifted, with_expiry, with_timers
 from .microsteps import Microstep
 from .run import Run
 
@@ -269,7 +269,7 @@ def _starting(fresh: Timer, read_timer: Callable[[Any, Any], Timer | None]) -> C
         if timer := read_timer(run, payload):
             timers = run.memory.timers + shifted([timer], run.now)
             run.memory = with_timers(run.memory, tuple(sorted(timers)))
-        elif run.memory.lapses:
-            run.memory = with_lapse(run.memory, fresh.state, fresh.trigger, None)
+        elif run.memory.expiries:
+            run.memory = with_expiry(run.memory, fresh.state, fresh.trigger, None)
 
     return start

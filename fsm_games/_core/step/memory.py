@@ -45,7 +45,7 @@ Stacks = tuple[tuple[str, tuple[Suspension, ...]], ...]  # by parent state, olde
 Events = tuple[tuple[str, Any], ...]  # triggers with their payloads, oldest first
 
 
-class Lapse(NamedTuple):
+class Expiry(NamedTuple):
     """A timer that has run out, if its length was in the data or its row raised."""
 
     state: str
@@ -54,7 +54,7 @@ class Lapse(NamedTuple):
     error: str = ""
 
 
-class Lapses(tuple[Lapse, ...]):
+class Expiries(tuple[Expiry, ...]):
     """They change nothing until a load, so they do not tell two snapshots apart."""
 
     __slots__ = ()
@@ -75,7 +75,7 @@ class Memory(NamedTuple):
     history: tuple[tuple[str, tuple[str, ...]], ...] = ()
     held: Events = ()
     released: Events = ()  # no longer held, and about to run
-    lapses: tuple[Lapse, ...] = ()
+    expiries: tuple[Expiry, ...] = ()
     luck: int | None = None  # if the table has weights
 
 
@@ -101,17 +101,17 @@ def without_first_timer(memory: Memory, error: BaseException | None = None) -> M
     if is_timeout(timer):
         fault = "" if error is None else f"{type(error).__name__}: {error}"
         if fault or length_from_data(trigger):
-            memory = with_lapse(memory, state, trigger, Lapse(state, trigger, length, fault))
-        elif memory.lapses:
-            memory = with_lapse(memory, state, trigger, None)
+            memory = with_expiry(memory, state, trigger, Expiry(state, trigger, length, fault))
+        elif memory.expiries:
+            memory = with_expiry(memory, state, trigger, None)
     return with_timers(memory, memory.timers[1:])
 
 
-def with_lapse(memory: Memory, state: str, trigger: str, lapse: Lapse | None) -> Memory:
+def with_expiry(memory: Memory, state: str, trigger: str, expiry: Expiry | None) -> Memory:
     """Replace what is known of how this timer last ended."""
-    others = [each for each in memory.lapses if each[:2] != (state, trigger)]
-    lapses = [*others, lapse] if lapse else others
-    return memory._replace(lapses=Lapses(lapses) if lapses else ())
+    others = [each for each in memory.expiries if each[:2] != (state, trigger)]
+    expiries = [*others, expiry] if expiry else others
+    return memory._replace(expiries=Expiries(expiries) if expiries else ())
 
 
 def with_luck(memory: Memory, luck: int | None) -> Memory:

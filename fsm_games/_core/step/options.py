@@ -219,7 +219,7 @@ class Judge:
     def _timer_fault(self, transition: Transition) -> str | None:
         if not forms.is_timeout(transition.trigger) or self._time_left(transition) is not None:
             return None
-        for state, trigger, _, error in self._run.memory.lapses:
+        for state, trigger, _, error in self._run.memory.expiries:
             if error and (state, trigger) == (transition.source.key, transition.trigger):
                 return f"its timeout raised {error}; loading, adopt or swap makes it due again"
         never = ", or its length was never" if forms.length_from_data(transition.trigger) else ""

@@ -28,7 +28,9 @@ class Run:
 
     source_time: float  # `elapsed` for the effects after a row, whose source has been left by then
 
-    def __init__(self, configuration: Configuration, data: Any, memory: Memory, loop: Host) -> None:
+    def __init__(
+        self, configuration: Configuration, data: Any, memory: Memory, loop: BareLoop
+    ) -> None:
         self.configuration = configuration
         self.data = data
         self.memory = memory
@@ -53,7 +55,7 @@ class Run:
         return self.loop.serving
 
 
-class Host:
+class BareLoop:
     """Where a step takes place. This plain one serves for questions; the runtime's has a queue."""
 
     __slots__ = ("now", "objects", "serving")

@@ -11,7 +11,7 @@ from ..._table.names import FileText
 from ..._table.parts import Row, State
 from ..._table.table import Table
 from .differences import differences, overruled_rows
-from .model import XSTATE, Action, Box, Change, Edge, Raise, Statechart
+from .model import XSTATE, Action, Assignment, Edge, Raise, Statechart, StateDraft
 from .scopes import Marked, foreign_scope, noticed_difference, widest_form
 
 _START = "(start)"
@@ -76,10 +76,10 @@ class _Builder:
         states: list[Any] = self._states(self._statechart.root)
         return chart_of(Table(states, rows, self._initials.get("")))
 
-    def _states(self, parent: Box) -> list[Located]:
+    def _states(self, parent: StateDraft) -> list[Located]:
         return [Located(self._state(box), box.place) for box in parent.children]
 
-    def _state(self, box: Box) -> State[Any]:
+    def _state(self, box: StateDraft) -> State[Any]:
         inside: dict[str, Any] = {"parallel" if box.is_parallel else "children": self._states(box)}
         return State(
             box.name,
@@ -99,11 +99,11 @@ class _Builder:
             if (
                 each.event in self._triggers
                 if isinstance(each, Raise)
-                else type(each) is not Change
+                else type(each) is not Assignment
             )
         ]
 
-    def _choose_initial(self, box: Box) -> None:
+    def _choose_initial(self, box: StateDraft) -> None:
         node, names = self._chart.nodes[box.name], box.initial
         if history := self._statechart.histories.get(names[0]):
             self._differs(box.place, "its initial state is a history, which only a row can go to")
@@ -264,7 +264,7 @@ class _Builder:
                     )
 
 
-def _descendants(box: Box) -> Iterator[Box]:
+def _descendants(box: StateDraft) -> Iterator[StateDraft]:
     for child in box.children:
         yield child
         yield from _descendants(child)
@@ -279,4 +279,4 @@ def _after_exits(effect: Action) -> Action:
 
 
 def _changes(actions: list[Action]) -> list[str]:
-    return [FileText(each) for each in actions if isinstance(each, Change)]
+    return [FileText(each) for each in actions if isinstance(each, Assignment)]

@@ -15,7 +15,7 @@ from .javascript import has_loose_signs
 XSTATE, SCXML = "XState", "SCXML"
 
 
-class Change(str):
+class Assignment(str):
     """An action that is an update, such as `gold = gold - 1`."""
 
 
@@ -37,12 +37,12 @@ Action = str | Raise
 
 
 @dataclass
-class Box:
+class StateDraft:
     name: str
     place: str
     is_parallel: bool = False
     is_final: bool = False
-    children: list[Box] = field(default_factory=list)
+    children: list[StateDraft] = field(default_factory=list)
     initial: list[str] = field(default_factory=list)
     entry: list[Action] = field(default_factory=list)
     exit: list[Action] = field(default_factory=list)
@@ -85,7 +85,7 @@ class Statechart:
         self.dialect = dialect
         self.problems = problems
         self.name = ""
-        self.root = Box("", "")
+        self.root = StateDraft("", "")
         self.histories: dict[str, History] = {}
         self.edges: list[Edge] = []
         self.data: dict[str, Any] | None = None

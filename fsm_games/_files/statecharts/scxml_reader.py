@@ -12,7 +12,17 @@ from ..._table.expressions import BadExpression
 from ..._table.problems import Problems, remark
 from ..text import UnreadableFile
 from .javascript import guards_from, value_from
-from .model import SCXML, Action, Box, Change, Edge, History, OwnEvent, Statechart, by_prefix
+from .model import (
+    SCXML,
+    Action,
+    Assignment,
+    Edge,
+    History,
+    OwnEvent,
+    Statechart,
+    StateDraft,
+    by_prefix,
+)
 from .xml_tree import Element, read_xml
 
 NAMESPACE = "http://www.w3.org/2005/07/scxml"
@@ -84,9 +94,9 @@ class _Reader:
             else:
                 self._problems.add(child.place, f"<{child.tag}> cannot stand in <{parent.tag}>")
 
-    def _box(self, element: Element, path: tuple[str, ...]) -> Box:
+    def _box(self, element: Element, path: tuple[str, ...]) -> StateDraft:
         name = path[-1] if path else ""
-        box = Box(name, element.place, element.tag == "parallel", element.tag == "final")
+        box = StateDraft(name, element.place, element.tag == "parallel", element.tag == "final")
         box.initial = element.attributes.get("initial", "").split()
         self._paths[name] = path
         own = ("transition", "onentry", "onexit", "history", "initial") if path else ("initial",)
@@ -180,7 +190,7 @@ class _Reader:
                 )
             elif tag == "assign":
                 value = self._translated(value_from, get("expr", ""), element)
-                actions.append(Change(f"{get('location')} = {value}"))
+                actions.append(Assignment(f"{get('location')} = {value}"))
                 if not get("location", "").isidentifier():
                     self._problems.add(element.place, "<assign> can set only a name of the data")
             elif tag == "raise" or (tag == "send" and not get("delay")):

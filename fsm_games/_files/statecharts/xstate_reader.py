@@ -13,7 +13,7 @@ from ..._table.parts import as_tuple
 from ..._table.problems import Problems
 from ..text import UnreadableFile
 from .javascript import guards_from
-from .model import XSTATE, Action, Box, Edge, History, OwnEvent, Statechart, by_prefix
+from .model import XSTATE, Action, Edge, History, OwnEvent, Statechart, StateDraft, by_prefix
 
 _NOTES = ("description", "meta", "tags", "version", "types", "schemas", "$schema")
 _STATE_KEYS = (
@@ -111,9 +111,11 @@ class _Reader:
             state.children[key] = self._state(inside[key], state, inner, f"{where}.states.{key}")
         return state
 
-    def _box(self, state: _State) -> Box:
+    def _box(self, state: _State) -> StateDraft:
         config, where = state.config, state.where
-        box = Box(state.name, self._place(where), state.type == "parallel", state.type == "final")
+        box = StateDraft(
+            state.name, self._place(where), state.type == "parallel", state.type == "final"
+        )
         box.entry = self._actions(config.get("entry"), f"{where}.entry")
         box.exit = self._actions(config.get("exit"), f"{where}.exit")
         box.meta = _meta(config)
@@ -151,7 +153,7 @@ class _Reader:
             return [state.children[key].name]
         return []
 
-    def _top_of(self, root: _State, box: Box) -> Box:
+    def _top_of(self, root: _State, box: StateDraft) -> StateDraft:
         """A machine that does anything itself becomes a state, with its final states beside it."""
         does_anything = any(map(root.config.get, ("on", "after", "always", "onDone")))
         has_history = any(child.type == "history" for child in root.children.values())
@@ -164,7 +166,7 @@ class _Reader:
             self._chart.differs(box.place, "here it runs on when all its regions are final")
         elif endings and (box.exit or root.config.get("onDone")):
             self._chart.differs(box.place, "here it is left before its final state is entered")
-        return Box("", box.place, children=[box, *endings])
+        return StateDraft("", box.place, children=[box, *endings])
 
     def _edges_on(self, state: _State) -> dict[str, list[Edge]]:
         config, where = state.config, state.where
@@ -310,7 +312,7 @@ def _configs(value: Any) -> list[Any]:
     return [each if isinstance(each, dict) else {"target": each} for each in items]
 
 
-def _can_finish(box: Box) -> bool:
+def _can_finish(box: StateDraft) -> bool:
     if box.is_parallel:
         return all(map(_can_finish, box.children))
     return box.is_final or any(child.is_final for child in box.children)

@@ -25,7 +25,7 @@ class LiveRun(Run):
     loop: Loop
 
 
-class Member(LiveRun):
+class WorldRun(LiveRun):
     """It is, or was, in a world."""
 
     __slots__ = ("id", "resident", "tick_guard")
@@ -39,7 +39,7 @@ class Member(LiveRun):
         return self.resident or self.loop.serving
 
 
-class Attached(Member):
+class Attached(WorldRun):
     """An attribute of its data names its state. Where the two differ, the attribute is right."""
 
     __slots__ = ("_configuration", "_shown", "attribute")

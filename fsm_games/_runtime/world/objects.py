@@ -14,7 +14,7 @@ from ..._table.problems import TableError
 _Programs = dict[str, Program]  # by the name of the table
 
 
-class Cast(Objects):
+class WorldObjects(Objects):
     """Whatever is asked about one object costs the same in a world of any size."""
 
     def __init__(self, members: Mapping[int, Any]) -> None:

@@ -13,25 +13,27 @@ from ..._core.step.memory import BLANK, SLACK, Memory, to_picoseconds, with_luck
 from ..._core.step.run import Run
 from ..._table.chart import Transition
 from ..._table.forms import TICK
-from ..attach.attached import Attached, Member
+from ..attach.attached import Attached, WorldRun
 from ..clock import fire_timer, needs_frames, settle_if_needed, take_frame
 from ..idle_tasks import warn_of_idle_tasks
 from ..listeners import NOBODY, set_listeners
 from ..loop import Loop
 from ..moves import try_to_follow
-from .objects import Cast
+from .objects import WorldObjects
 
 
-class Crowd(Loop):
+class Scheduler(Loop):
+    objects: WorldObjects
+
     def __init__(self, world: Any, now: int = 0, next_id: int = 0) -> None:
         super().__init__(now)
         self.world = world
-        self.members: dict[int, Member] = {}  # in the order of their ids
+        self.members: dict[int, WorldRun] = {}  # in the order of their ids
         self.next_id = next_id
         self.luck: int | None = None  # it is drawn when an actor first needs some
         self.listeners = NOBODY
-        self._leaving: list[tuple[Member, int]] = []
-        self.objects = self.cast = Cast(self.members)
+        self._leaving: list[tuple[WorldRun, int]] = []
+        self.objects = WorldObjects(self.members)
         self.programs: WeakSet[Program] = WeakSet()  # all that have run here
         self._attached: dict[int, Attached] = {}
         self._clear_index()
@@ -46,7 +48,7 @@ class Crowd(Loop):
         run.loop, run.resident, run.listeners = self, actor, run.listeners or NOBODY
         self.members[run.id], run.tick_guard = run, None
         self.programs.add(run.configuration.planner.program)
-        self.cast.note(run)
+        self.objects.note(run)
         if type(run) is Attached:
             self._attached[run.id], self.has_attached = run, True
 
@@ -58,7 +60,7 @@ class Crowd(Loop):
         """For the next actor to join."""
         return with_luck(BLANK, self.luck_of(self.next_id)) if program.weighted_rows else BLANK
 
-    def keep_only(self, runs: list[Member], actors: list[Any]) -> None:
+    def keep_only(self, runs: list[WorldRun], actors: list[Any]) -> None:
         """Make these runs, with their actors, the members. The index must be distrusted."""
         if runs == list(self.members.values()):
             return
@@ -84,7 +86,7 @@ class Crowd(Loop):
         set_listeners(run, run.listeners)
         self._unindex(run.id)
         self._attached.pop(run.id, None)
-        self.cast.leave(run)
+        self.objects.leave(run)
         if self.driver is not None:
             self.driver.notice(run, None, None)
         if self.serving is None:
@@ -99,7 +101,7 @@ class Crowd(Loop):
                 run.loop = alone = Loop(now)
                 run.resident, alone.has_attached = None, type(run) is Attached
                 if run.configuration.planner.program.keep:
-                    alone.objects = self.cast
+                    alone.objects = self.objects
                 set_listeners(run, run.listeners)
             self._leaving.pop()
 
@@ -120,8 +122,8 @@ class Crowd(Loop):
 
     def rest(self) -> None:
         self._release_leavers()
-        for watcher in self.watchers:
-            watcher.after_a_call()
+        for observer in self.observers:
+            observer.after_a_call()
         super().rest()
 
     def recover(self) -> None:
@@ -139,10 +141,10 @@ class Crowd(Loop):
         # stay until it comes up or until there are too many.
         self._alarms: list[tuple[int, int]] = []
         self._first_due: dict[int, int] = {}
-        self._tickers: dict[int, Member] = {}
-        self._ticking_order: list[Member] | None = None
-        self._unsettled: dict[int, Member] = {}
-        self._with_tasks: dict[int, Member] = {}
+        self._tickers: dict[int, WorldRun] = {}
+        self._ticking_order: list[WorldRun] | None = None
+        self._unsettled: dict[int, WorldRun] = {}
+        self._with_tasks: dict[int, WorldRun] = {}
 
     def distrust_index(self) -> None:
         self._is_indexed = False
@@ -157,13 +159,13 @@ class Crowd(Loop):
     def schedule(self, run: Any) -> None:
         if run.id not in self.members or self.members[run.id] is not run:
             return
-        self.cast.note(run)
+        self.objects.note(run)
         if self._is_indexed:
             self._index(run)
         elif run.configuration.done:
             self.dismiss(run)
 
-    def _index(self, run: Member) -> None:
+    def _index(self, run: WorldRun) -> None:
         number, configuration = run.id, run.configuration
         if configuration.done:
             self.dismiss(run)
@@ -183,7 +185,7 @@ class Crowd(Loop):
             self._set_alarm(run)
         super().retime(run)
 
-    def _set_alarm(self, run: Member) -> None:
+    def _set_alarm(self, run: WorldRun) -> None:
         number, due, run.tick_guard = run.id, run.due if run.memory.timers else None, None
         if due is None:
             self._first_due.pop(number, None)
@@ -217,7 +219,7 @@ class Crowd(Loop):
 
     def sleep_through(self, dt: float) -> bool:
         """Pass a frame in which nobody has anything to do, and tell whether it is one."""
-        is_followed = self.serving is not None or self.driver is not None or self.watchers
+        is_followed = self.serving is not None or self.driver is not None or self.observers
         if is_followed or self._attached or self.needs_frames or self._with_tasks:
             return False
         end = self.now + to_picoseconds(dt)
@@ -256,7 +258,7 @@ class Crowd(Loop):
         alarms = self._alarms
         counts: Counter[int] = Counter()
         latest: list[Transition] = []
-        runaways: dict[int, Member] = {}
+        runaways: dict[int, WorldRun] = {}
         while self._has_an_alarm_by(end):
             due, number = heappop(alarms)
             if self._first_due.get(number) != due:
@@ -290,7 +292,7 @@ class Crowd(Loop):
             if waiting or self._leaving:
                 self.drain()
 
-    def _tick(self, run: Member, dt: float, is_judged: bool) -> None:
+    def _tick(self, run: WorldRun, dt: float, is_judged: bool) -> None:
         if self.members.get(run.id) is not run:  # it has left earlier in this frame
             return
         if type(run) is Attached and run.is_behind:
@@ -306,13 +308,13 @@ class Crowd(Loop):
         take_frame(run, plan if configuration.ticks else None, dt)
 
 
-class Crowded(Reference):
+class Scheduled(Reference):
     """The base of `World`. It keeps the loop out of the public API."""
 
-    _crowd: Crowd
+    _loop: Scheduler
 
 
-def crowd_of(world: Crowded) -> Crowd:
-    if not isinstance(world, Crowded):
+def scheduler_of(world: Scheduled) -> Scheduler:
+    if not isinstance(world, Scheduled):
         raise TypeError(f"expected a World, not {type(world).__name__}")
-    return world._crowd  # noqa: SLF001
+    return world._loop  # noqa: SLF001

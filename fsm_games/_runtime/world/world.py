@@ -24,7 +24,7 @@ from ..._table.names import Name, hint, quoted, renaming
 from ..._table.parts import Data, as_tuple
 from ..._table.problems import TableError, TableWarning
 from ..actor import Actor, enter_initial_states, new_run, run_of
-from ..attach.attached import Attached, Member, become
+from ..attach.attached import Attached, WorldRun, become
 from ..attach.checks import check_attachable
 from ..attach.helpers import add_helpers
 from ..clock import tick
@@ -32,10 +32,10 @@ from ..listeners import changed, replaced, with_listener
 from ..machine import Machine, planners_of
 from ..snapshot import Snapshot, present_value, value_for
 from ..step_record import Step
-from .scheduler import Crowd, Crowded
+from .scheduler import Scheduled, Scheduler
 
 
-class World(Crowded):
+class World(Scheduled):
     """Many actors on one clock, served in the order in which they came.
 
     An actor with no active `tick()` row and no timer due costs a frame nothing. Sends between
@@ -54,125 +54,125 @@ class World(Crowded):
         codecs: Codecs | None = None,
         seed: Seed = None,
     ) -> None:
-        self._crowd = Crowd(self)
-        self._crowd.luck = None if seed is None else seeded(seed)
-        self._crowd.cast.set_data(data, as_tuple(keep))
-        self._crowd.cast.codecs = checked_codecs(codecs or {})
+        self._loop = Scheduler(self)
+        self._loop.luck = None if seed is None else seeded(seed)
+        self._loop.objects.set_data(data, as_tuple(keep))
+        self._loop.objects.codecs = checked_codecs(codecs or {})
 
     @property
     def data(self) -> Any:
         """The world's own data. Assign to it to replace a value that cannot change."""
-        return self._crowd.cast.data
+        return self._loop.objects.data
 
     @data.setter
     def data(self, data: Any) -> None:
-        cast = self._crowd.cast
-        cast.set_data(data, cast.keep)
+        objects = self._loop.objects
+        objects.set_data(data, objects.keep)
 
     def when_idle(self, function: Callable[[], object]) -> None:
         """Call `function()` when the present send or tick is over, or at once if there is none."""
         if fault := suspension_fault(function):
             raise TypeError(f"the function {fault}")
-        if self._crowd.is_inside_a_step():
-            self._crowd.open_backlog().when_idle.append(function)
+        if self._loop.is_inside_a_step():
+            self._loop.open_backlog().when_idle.append(function)
         else:
             function()
 
     def spawn(self, machine: Machine[Data], data: Data | None = None) -> Actor[Data]:
         """Start an actor in this world."""
         planner = planners_of(machine).in_a_world
-        self._crowd.get_ready()
-        data, memory = planner.program.first_data(data), self._crowd.next_memory(planner.program)
+        self._loop.get_ready()
+        data, memory = planner.program.first_data(data), self._loop.next_memory(planner.program)
         actor = self._admit((planner.initial_configuration, data, memory))
         enter_initial_states(actor)
         return actor
 
     def resume(self, machine: Machine[Data], snapshot: Snapshot[Data]) -> Actor[Data]:
         """Add an actor that carries on from `snapshot`. No callbacks run."""
-        self._crowd.get_ready()
+        self._loop.get_ready()
         actor = self._admit(value_for(planners_of(machine).in_a_world, snapshot))
         changed(run_of(actor), None)
         return actor
 
     def _admit(self, value: Value) -> Actor[Any]:
-        run = new_run(Member, value, self._crowd)
+        run = new_run(WorldRun, value, self._loop)
         actor: Actor[Any] = Actor(run)
-        self._crowd.join(run, actor)
+        self._loop.join(run, actor)
         return actor
 
     def remove(self, actor: Actor[Any]) -> None:
         """Let an actor go; it can be ticked alone from now on. One that has left is ignored."""
         run = run_of(actor)
-        if run.loop.holds(run) and run.loop is not self._crowd:
+        if run.loop.holds(run) and run.loop is not self._loop:
             raise ValueError(f"{actor!r} is in another world")
-        self._crowd.get_ready()
-        self._crowd.dismiss(run)
+        self._loop.get_ready()
+        self._loop.dismiss(run)
 
     def tick(self, dt: float) -> None:
         """Pass `dt` seconds: fire all timers in time order, then each actor's `tick()` rows."""
-        crowd = self._crowd
-        if not crowd.sleep_through(dt):
-            tick(crowd, self, dt, lambda end: crowd.pass_frame(end, dt))
+        loop = self._loop
+        if not loop.sleep_through(dt):
+            tick(loop, self, dt, lambda end: loop.pass_frame(end, dt))
 
     def broadcast(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> None:
         """Send, in spawn order, to each actor that has a row for `trigger` now, or defers it."""
         if forms.parse(trigger) or isinstance(trigger, type):
             raise UnknownTrigger(f"{trigger!r} cannot be sent; give a name or an event object")
-        crowd, payload = self._crowd, packed(payload, args, kwargs)
+        loop, payload = self._loop, packed(payload, args, kwargs)
 
-        crowd.refresh_all()
-        _warn_if_misspelt(trigger, crowd.programs)
+        loop.refresh_all()
+        _warn_if_misspelt(trigger, loop.programs)
 
         def enqueue() -> None:
-            for run in list(crowd.members.values()):
+            for run in list(loop.members.values()):
                 event = known_event(run.configuration.planner.program.chart, trigger, payload)
                 if event and _can_hear(run, event[0]):
-                    crowd.open_backlog().add(run, *event)
+                    loop.open_backlog().add(run, *event)
 
-        if crowd.is_inside_a_step():
+        if loop.is_inside_a_step():
             enqueue()
         else:
-            crowd.do(self, enqueue)
+            loop.do(self, enqueue)
 
     def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
         """Call `listener` with each step of every actor. Returns a function that stops it."""
-        crowd = self._crowd
+        loop = self._loop
         return with_listener(
-            listener, lambda: crowd.listeners, lambda new: setattr(crowd, "listeners", new)
+            listener, lambda: loop.listeners, lambda new: setattr(loop, "listeners", new)
         )
 
     @property
     def time(self) -> float:
         """The seconds of game time that have passed."""
-        self._crowd.tell_the_time()
-        return self._crowd.now / PICOSECONDS
+        self._loop.tell_the_time()
+        return self._loop.now / PICOSECONDS
 
     @property
     def next_timeout(self) -> float | None:
         """The seconds until some actor's timer is due, or None if none is running."""
-        self._crowd.refresh_all()
-        due = self._crowd.first_due
-        return None if due is None else seconds_until(due, self._crowd.now)
+        self._loop.refresh_all()
+        due = self._loop.first_due
+        return None if due is None else seconds_until(due, self._loop.now)
 
     def snapshot(self) -> WorldSnapshot:
         """The clock, who is here, and all that each actor's own snapshot would hold."""
-        crowd = self._crowd
-        crowd.require_outside_a_step("a world's snapshot cannot be taken")
-        crowd.refresh_all()
+        loop = self._loop
+        loop.require_outside_a_step("a world's snapshot cannot be taken")
+        loop.refresh_all()
         entries = [
             (run, run.resident, run.configuration, run.data, run.memory, run.pace)
-            for run in crowd.members.values()
+            for run in loop.members.values()
         ]
-        cast = crowd.cast
+        objects = loop.objects
         return WorldSnapshot(
             (
-                crowd,
-                crowd.now,
-                crowd.next_id,
+                loop,
+                loop.now,
+                loop.next_id,
                 entries,
-                cast.data,
-                cast.image(),
-                dict(cast.half_gone),
+                objects.data,
+                objects.image(),
+                dict(objects.half_gone),
             )
         )
 
@@ -180,29 +180,29 @@ class World(Crowded):
         """Rewind to `snapshot`, with no callbacks. Actors that died come back; later ones leave."""
         if not isinstance(snapshot, WorldSnapshot):
             raise TypeError(f"expected a WorldSnapshot, not {type(snapshot).__name__}")
-        crowd, now, next_id, entries, own_data, image, half_gone = _contents_of(snapshot)
-        if crowd is not self._crowd:
+        loop, now, next_id, entries, own_data, image, half_gone = _contents_of(snapshot)
+        if loop is not self._loop:
             raise ValueError("this snapshot is of another world; dump_world makes a portable one")
-        crowd.require_outside_a_step("a world cannot be restored")
+        loop.require_outside_a_step("a world cannot be restored")
 
         def rewind() -> None:
-            crowd.distrust_index()  # the next tick rebuilds it, so a long rewind pays only once
-            crowd.keep_only([entry[0] for entry in entries], [entry[1] for entry in entries])
-            crowd.now, crowd.next_id = now, next_id
+            loop.distrust_index()  # the next tick rebuilds it, so a long rewind pays only once
+            loop.keep_only([entry[0] for entry in entries], [entry[1] for entry in entries])
+            loop.now, loop.next_id = now, next_id
             self.data = image.put_back()(own_data)
-            crowd.cast.rewound(half_gone)
+            loop.objects.rewound(half_gone)
             for run, _, configuration, data, memory, pace in entries:
                 run.pace = pace
                 if type(run) is Attached:
                     _move(run, configuration, data, memory)
                 else:
                     run.configuration, run.data, run.memory = configuration, data, memory
-            is_heard = crowd.listeners or crowd.driver or crowd.watchers
-            for run in list(crowd.members.values()):
+            is_heard = loop.listeners or loop.driver or loop.observers
+            for run in list(loop.members.values()):
                 if is_heard or run.listeners:
                     replaced(run)
 
-        crowd.do(self, rewind)
+        loop.do(self, rewind)
 
     def swap(
         self, old: Machine[Any], new: Machine[Any], renamed: Mapping[Any, Name] | None = None
@@ -213,13 +213,13 @@ class World(Crowded):
         """
         from ..._core.migration import adopted
 
-        crowd, program, planner = self._crowd, planners_of(old).program, planners_of(new).in_a_world
-        crowd.require_outside_a_step("a machine cannot be swapped")
-        crowd.refresh_all()
+        loop, program, planner = self._loop, planners_of(old).program, planners_of(new).in_a_world
+        loop.require_outside_a_step("a machine cannot be swapped")
+        loop.refresh_all()
 
         def move_all() -> None:
             moves = []
-            for run in crowd.members.values():
+            for run in loop.members.values():
                 if run.configuration.planner.program is program:
                     with as_save_error(f"actor {run.id} does not fit the new machine"):
                         _check_still_attachable(run, planner.program)
@@ -227,29 +227,29 @@ class World(Crowded):
                             planner,
                             present_value(run, run.data),
                             renaming(renamed),
-                            partial(crowd.luck_of, run.id),
+                            partial(loop.luck_of, run.id),
                         )
                     moves.append((run, *value))
             for run, configuration, data, memory in moves:
                 _move(run, configuration, data, rebased(memory, run.now))
-            crowd.cast.swap(program, planner.program)
-            crowd.programs.add(planner.program)
+            loop.objects.swap(program, planner.program)
+            loop.programs.add(planner.program)
             for run, *_ in moves:
                 replaced(run)
 
-        crowd.do(self, move_all)
+        loop.do(self, move_all)
 
     def __len__(self) -> int:
-        return len(self._crowd.members)
+        return len(self._loop.members)
 
     def __iter__(self) -> Iterator[Actor[Any]]:
-        return iter([run.resident for run in self._crowd.members.values()])
+        return iter([run.resident for run in self._loop.members.values()])
 
     def __contains__(self, actor: object) -> bool:
-        return isinstance(actor, Actor) and self._crowd.holds(run_of(actor))
+        return isinstance(actor, Actor) and self._loop.holds(run_of(actor))
 
     def __getitem__(self, id: int | None) -> Actor[Any]:
-        run = self._crowd.members.get(id)  # type: ignore[arg-type]
+        run = self._loop.members.get(id)  # type: ignore[arg-type]
         if run is None:
             raise KeyError(f"no actor with the id {id!r} is in this world")
         return run.resident  # type: ignore[no-any-return]
@@ -258,23 +258,23 @@ class World(Crowded):
         return f"<World of {len(self):,} actors>"
 
     def __getstate__(self) -> _State:
-        crowd = self._crowd
-        return crowd.now, crowd.next_id, crowd.luck, list(self), crowd.cast.__getstate__()
+        loop = self._loop
+        return loop.now, loop.next_id, loop.luck, list(self), loop.objects.__getstate__()
 
     def __setstate__(self, state: _State) -> None:
-        now, next_id, luck, actors, cast = state
-        self._crowd = Crowd(self, now, next_id)
-        self._crowd.luck = luck
-        self._crowd.cast.carry_on(cast)
+        now, next_id, luck, actors, objects = state
+        self._loop = Scheduler(self, now, next_id)
+        self._loop.luck = luck
+        self._loop.objects.carry_on(objects)
         # An actor whose data leads back here is not filled in yet, so the next tick indexes them.
-        self._crowd.distrust_index()
+        self._loop.distrust_index()
         for actor in actors:
-            self._crowd.join(run_of(actor), actor)
+            self._loop.join(run_of(actor), actor)
 
     def __copy__(self) -> World:
-        now, next_id, luck, actors, cast = self.__getstate__()
+        now, next_id, luck, actors, objects = self.__getstate__()
         twin = object.__new__(type(self))
-        twin.__setstate__((now, next_id, luck, list(map(copy.copy, actors)), cast))
+        twin.__setstate__((now, next_id, luck, list(map(copy.copy, actors)), objects))
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> World:
@@ -285,8 +285,8 @@ class World(Crowded):
         return twin
 
 
-_Entry = tuple[Member, Actor[Any], Configuration, Any, Memory, Pace | None]
-_Contents = tuple[Crowd, int, int, list[_Entry], Any, Image, dict[int, Any]]
+_Entry = tuple[WorldRun, Actor[Any], Configuration, Any, Memory, Pace | None]
+_Contents = tuple[Scheduler, int, int, list[_Entry], Any, Image, dict[int, Any]]
 _State = tuple[int, int, int | None, list[Actor[Any]], tuple[Any, ...]]
 
 
@@ -307,7 +307,7 @@ def _contents_of(snapshot: WorldSnapshot) -> _Contents:
     return snapshot._contents  # noqa: SLF001
 
 
-def _move(run: Member, configuration: Configuration, data: Any, memory: Memory) -> None:
+def _move(run: WorldRun, configuration: Configuration, data: Any, memory: Memory) -> None:
     """As `become`, but perhaps onto another machine, whose helpers an attached object gets."""
     old, new = run.configuration.planner.program, configuration.planner.program
     become(run, configuration, data, memory)
@@ -315,7 +315,7 @@ def _move(run: Member, configuration: Configuration, data: Any, memory: Memory) 
         add_helpers(new, run.resident, run.data, run.attribute)
 
 
-def _check_still_attachable(run: Member, program: Program) -> None:
+def _check_still_attachable(run: WorldRun, program: Program) -> None:
     if type(run) is Attached:
         try:
             check_attachable(program, run.data, run.attribute)
@@ -333,7 +333,7 @@ def _warn_if_misspelt(trigger: object, programs: Iterable[Program]) -> None:
             warnings.warn(message, TableWarning, stacklevel=3)
 
 
-def _can_hear(run: Member, trigger: str) -> bool:
+def _can_hear(run: WorldRun, trigger: str) -> bool:
     configuration = run.configuration
     if configuration.is_unsettled or configuration.plan(trigger).transitions:
         return True

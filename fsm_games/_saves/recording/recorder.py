@@ -21,7 +21,7 @@ from ..._core.step.run import Value
 from ..._runtime.actor import START_ROWS, Actor, run_of
 from ..._runtime.snapshot import value_for, value_of
 from ..._runtime.step_record import RESTORE, Step, details_of
-from ..._runtime.world.scheduler import Crowd
+from ..._runtime.world.scheduler import Scheduler
 from ..._table import forms
 from ..._table.limits import MAX_FILE_BYTES
 from ..._table.names import key_of
@@ -109,14 +109,14 @@ class Recorder:
 
     def _saving(self, value: Value) -> Saving:
         loop, kept = self._run.loop, value[1]
-        if type(kept) is not Kept or not isinstance(loop, Crowd):
+        if type(kept) is not Kept or not isinstance(loop, Scheduler):
             return Saving(refer_within(value))
 
         def refer(each: Any) -> Mark | None:
             if each is kept.owner:
                 return ITS_OWN
             return mark_in(loop, each, every_data=True) or (
-                ("$data", -1) if loop.cast.has(each) else None
+                ("$data", -1) if loop.objects.has(each) else None
             )
 
         return Saving(refer)

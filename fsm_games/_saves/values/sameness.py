@@ -114,7 +114,11 @@ def _parts(value: Any) -> dict[str, Any] | None:
     """What makes up a value whose own `==` misses something, or asks for too much."""
     if isinstance(value, Snapshot):
         configuration, data, memory = value_of(value)
-        return {"states": configuration.leaves, "data": data, "memory": memory._replace(lapses=())}
+        return {
+            "states": configuration.leaves,
+            "data": data,
+            "memory": memory._replace(expiries=()),
+        }
     if isinstance(value, Kept):
         return dict(zip(value.names, value.values, strict=True))
     if isinstance(value, Args):

@@ -16,11 +16,11 @@ from ..._core.program import Codecs, Program
 from ..._core.step.memory import BLANK, rebased
 from ..._core.timers.speed import Pace
 from ..._runtime.actor import Actor
-from ..._runtime.attach.attached import Attached, Member
+from ..._runtime.attach.attached import Attached, WorldRun
 from ..._runtime.attach.checks import check_attachable
 from ..._runtime.attach.helpers import add_helpers
 from ..._runtime.machine import Machine, planners_of
-from ..._runtime.world.scheduler import crowd_of
+from ..._runtime.world.scheduler import scheduler_of
 from ..._runtime.world.world import World
 from ..._table.names import Name, hint, renaming
 from ..._table.parts import as_tuple
@@ -91,18 +91,18 @@ class _WorldLoader:
         self._machines = {machine.table.name: machine for machine in machines}
         self._renamed, self._make, self._migrate = renamed, make, migrate
         self._make_takes_class = bool(make) and _takes_two(make)
-        self._crowd = crowd_of(world)
+        self._loop = scheduler_of(world)
         self._referents: dict[Mark, Any] = {("$world", True): world}
         self._payloads: dict[int, dict[int, Any]] = {}
         planners = [planners_of(each).pure for each in machines]
         self._loading = Loading(version + 1, renamed, planners, self._referents)  # as a save's
 
     def load(self, saved: Document) -> None:
-        crowd, actors = self._crowd, saved["actors"]
-        crowd.now, crowd.next_id = saved["time_ps"], saved["next_id"]
-        crowd.luck = int(saved["luck"], 16) if saved.get("luck") else None
-        own_data = crowd.cast.data
-        before = Image([(own_data, crowd.cast.keep)] if crowd.cast.keep else (), NO_OBJECTS)
+        loop, actors = self._loop, saved["actors"]
+        loop.now, loop.next_id = saved["time_ps"], saved["next_id"]
+        loop.luck = int(saved["luck"], 16) if saved.get("luck") else None
+        own_data = loop.objects.data
+        before = Image([(own_data, loop.objects.keep)] if loop.objects.keep else (), NO_OBJECTS)
         jobs = list(self._own_jobs(saved["own"])) if saved.get("own") else []
         runs = list(map(self._empty_run, actors))
         for entry, run in zip(actors, runs, strict=True):
@@ -114,16 +114,16 @@ class _WorldLoader:
         except BaseException:
             before.put_back()  # `into` may be the data of the game that goes on
             raise
-        if saved.get("own") and not crowd.cast.keep:
+        if saved.get("own") and not loop.objects.keep:
             self._take_own_data(own_data)
-        crowd.distrust_index()
+        loop.distrust_index()
         for run in sorted(runs, key=lambda run: run.id):
-            crowd.join(run, run.resident)
+            loop.join(run, run.resident)
         for entry, run in zip(actors, runs, strict=True):
-            value = run.configuration, run.data, rebased(run.memory, -crowd.now)
+            value = run.configuration, run.data, rebased(run.memory, -loop.now)
             is_migrated = self._migration(program_of(run)) is not None
-            run.configuration = unsettled_if_needed(value, entry, crowd.cast, is_migrated)[0]
-        crowd.trust_index()
+            run.configuration = unsettled_if_needed(value, entry, loop.objects, is_migrated)[0]
+        loop.trust_index()
 
     def _fill(self, jobs: list[_Job], actors: list[Document], runs: list[Any]) -> None:
         causes: list[str] = []
@@ -155,8 +155,8 @@ class _WorldLoader:
     def _empty_run(self, saved: Document) -> Any:
         machine = self._required_machine(saved["table"])
         planner = planners_of(machine).in_a_world
-        kind = Member if saved.get("attribute") is None else Attached
-        run = kind(planner.initial_configuration, None, BLANK, self._crowd)
+        kind = WorldRun if saved.get("attribute") is None else Attached
+        run = kind(planner.initial_configuration, None, BLANK, self._loop)
         run.id = saved["id"]
         run.resident = self._referents["$actor", run.id] = Actor[Any](run)
         if planner.program.keep:
@@ -196,34 +196,34 @@ class _WorldLoader:
         )
 
     def _own_jobs(self, saved: Document) -> Iterator[_Job]:
-        cast, prefix = self._crowd.cast, prefix_of("world")
+        objects, prefix = self._loop.objects, prefix_of("world")
         plain = (kind for kind in _NEED_NO_INTO if kind.__name__ == saved["type"])
-        kind: Any = next(plain, None) if cast.data is None else type(cast.data)
+        kind: Any = next(plain, None) if objects.data is None else type(objects.data)
         if kind is None:
             raise Mismatch(f"the world's data is a {saved['type']}; pass one as into=")
-        program, layout = worlds_program(kind, cast.codecs), layout_of(kind)
-        if cast.keep or (
-            cast.data is not None and layout and layout.refill and not layout.is_frozen
+        program, layout = worlds_program(kind, objects.codecs), layout_of(kind)
+        if objects.keep or (
+            objects.data is not None and layout and layout.refill and not layout.is_frozen
         ):
-            self._referents[WORLDS_DATA] = cast.data
-        if cast.keep:
-            yield from self._kept_jobs(program, cast.keep, saved, cast.data, prefix)
+            self._referents[WORLDS_DATA] = objects.data
+        if objects.keep:
+            yield from self._kept_jobs(program, objects.keep, saved, objects.data, prefix)
             return
         body = self._migrated(program, saved)
 
         def read() -> None:
-            cast.data = self._loading.data(program, body, None, prefix)
-            self._referents.setdefault(WORLDS_DATA, cast.data)
+            objects.data = self._loading.data(program, body, None, prefix)
+            self._referents.setdefault(WORLDS_DATA, objects.data)
 
         yield read
 
     def _take_own_data(self, into: Any) -> None:
         """Data without `keep` was made anew, so it is poured into `into`, if that can change."""
-        cast, layout = self._crowd.cast, layout_of(type(into))  # type: ignore[arg-type]
+        objects, layout = self._loop.objects, layout_of(type(into))  # type: ignore[arg-type]
         if self._referents[WORLDS_DATA] is into and layout and layout.refill:
-            layout.set_attributes(into, layout.attributes(cast.data))
-            layout.refill(into, layout.items(cast.data))
-            cast.data = into
+            layout.set_attributes(into, layout.attributes(objects.data))
+            layout.refill(into, layout.items(objects.data))
+            objects.data = into
 
     def _actor_jobs(self, saved: Document, run: Any) -> Iterator[_Job]:
         program, prefix = program_of(run), prefix_of(run.id)
@@ -252,7 +252,7 @@ class _WorldLoader:
         if not program.keep:
             raise Mismatch(f"{prefix}its machine no longer has keep")
         data = self._object(saved, machine)
-        self._crowd.cast.add_departed(data, program, str(saved.get("object_of")).isdecimal())
+        self._loop.objects.add_departed(data, program, str(saved.get("object_of")).isdecimal())
         yield from self._kept_jobs(program, program.keep, saved, data, prefix)
 
     # Using
@@ -266,12 +266,12 @@ class _WorldLoader:
         payloads = self._payloads[run.id]
         in_order = iter([payloads[number] for number in sorted(payloads)])
         fitter = Fitter(
-            run.configuration.planner, self._renamed, partial(self._crowd.luck_of, run.id)
+            run.configuration.planner, self._renamed, partial(self._loop.luck_of, run.id)
         )
         run.configuration, _, memory = fitter.value(saved, data, lambda *_: next(in_order, None))
-        run.memory = rebased(memory, self._crowd.now)
+        run.memory = rebased(memory, self._loop.now)
         if saved.get("speed", 1) != 1:
-            run.pace = Pace(saved["speed"], self._crowd.now, self._crowd.now)
+            run.pace = Pace(saved["speed"], self._loop.now, self._loop.now)
         if has_data and (attribute := saved.get("attribute")) is not None:
             if not attribute.isidentifier() or attribute.startswith("__"):
                 raise Mismatch(f"{attribute!r} cannot be an attribute")

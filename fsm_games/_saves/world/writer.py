@@ -9,9 +9,9 @@ from ..._core.keep.layouts import is_mutable
 from ..._core.migration import Document
 from ..._core.program import Codecs, Program
 from ..._runtime.actor import Actor, run_of
-from ..._runtime.attach.attached import Attached, Member
+from ..._runtime.attach.attached import Attached, WorldRun
 from ..._runtime.snapshot import present_value
-from ..._runtime.world.scheduler import Crowd, crowd_of
+from ..._runtime.world.scheduler import Scheduler, scheduler_of
 from ..._runtime.world.world import World
 from ..._table.table import Table
 from ..digests import fingerprint
@@ -28,39 +28,41 @@ def dump_world(world: World) -> str:
 
     Loading knows a machine by its table's name, so different machines need different names.
     """
-    crowd = crowd_of(world)
-    crowd.require_outside_a_step("a world cannot be saved")
-    crowd.refresh_all()
+    loop = scheduler_of(world)
+    loop.require_outside_a_step("a world cannot be saved")
+    loop.refresh_all()
     with as_save_error("the world cannot be saved"):
-        body = _WorldWriter(crowd).write()
+        body = _WorldWriter(loop).write()
     # An indent would cost more than all the rest, so each actor just gets a line.
     return to_json(with_envelope(WORLD, body), "the world", line_before='{"id": ')
 
 
 class _WorldWriter:
-    def __init__(self, crowd: Crowd) -> None:
-        self._crowd, self._cast = crowd, crowd.cast
+    def __init__(self, loop: Scheduler) -> None:
+        self._loop, self._objects = loop, loop.objects
         self._saving = Saving(self._refer, checks=True)
         self._is_writing_kept = False
         # By the id of each kept object, that of its first entry.
-        self._entries: dict[int, Any] = {id(self._cast.data): "world"} if self._cast.keep else {}
+        self._entries: dict[int, Any] = (
+            {id(self._objects.data): "world"} if self._objects.keep else {}
+        )
         # Their actors' ids may have been given out again since a rewind, so these count down.
-        self._departed = list(zip(range(-1, -(2**63), -1), self._cast.departed(), strict=False))
+        self._departed = list(zip(range(-1, -(2**63), -1), self._objects.departed(), strict=False))
 
     def write(self) -> Document:
-        crowd = self._crowd
+        loop = self._loop
         # Kept values may refer to any actor's data, so those without `keep` go first.
-        runs = sorted(crowd.members.values(), key=lambda run: bool(program_of(run).keep))
+        runs = sorted(loop.members.values(), key=lambda run: bool(program_of(run).keep))
         require_distinct_names(map(program_of, runs))
         for run in runs:
             if program_of(run).keep:
                 self._entries.setdefault(id(run.data), run.id)
         for number, (data, _) in self._departed:
             self._entries.setdefault(id(data), number)
-        body: Document = {"time_ps": crowd.now, "next_id": crowd.next_id}
-        if crowd.luck is not None:
-            body["luck"] = f"{crowd.luck:016x}"
-        if self._cast.data is not None:
+        body: Document = {"time_ps": loop.now, "next_id": loop.next_id}
+        if loop.luck is not None:
+            body["luck"] = f"{loop.luck:016x}"
+        if self._objects.data is not None:
             body["own"] = self._own_data()
         body["actors"] = list(map(self._actor, runs))
         self._is_writing_kept = True
@@ -71,13 +73,13 @@ class _WorldWriter:
     def _refer(self, value: Any) -> Mark | None:
         if id(value) in self._entries:
             return "$data", self._entries[id(value)]
-        if value is self._cast.data and is_mutable(value):
+        if value is self._objects.data and is_mutable(value):
             return WORLDS_DATA
-        return mark_in(self._crowd, value, self._is_writing_kept)
+        return mark_in(self._loop, value, self._is_writing_kept)
 
     def _own_data(self) -> Document:
-        data, keep = self._cast.data, self._cast.keep
-        program = worlds_program(type(data), self._cast.codecs)
+        data, keep = self._objects.data, self._objects.keep
+        program = worlds_program(type(data), self._objects.codecs)
         own: Document = {"type": type(data).__name__}
         if keep:
             self._is_writing_kept = True
@@ -88,7 +90,7 @@ class _WorldWriter:
         form, path = forms_of(program).data, f"{prefix_of('world')}data"
         return own | {"data": self._saving.value(program, data, form, path, is_a_root=True)}
 
-    def _actor(self, run: Member) -> Document:
+    def _actor(self, run: WorldRun) -> Document:
         self._is_writing_kept = bool(program_of(run).keep)
         saved = self._heading(run.id, run.data, program_of(run))
         if type(run) is Attached:
@@ -96,7 +98,7 @@ class _WorldWriter:
         if run.pace is not None and run.pace.speed != 1:
             saved["speed"] = float(run.pace.speed)
         value = present_value(run, run.data)
-        return saved | self._saving.snapshot(value, prefix_of(run.id), self._cast)
+        return saved | self._saving.snapshot(value, prefix_of(run.id), self._objects)
 
     def _one_departed(self, number: int, data: Any, program: Program) -> Document:
         saved = self._heading(number, data, program) | {"table": program.chart.name}
@@ -108,13 +110,13 @@ class _WorldWriter:
         return {"id": number} if first == number else {"id": number, "object_of": first}
 
 
-def mark_in(crowd: Crowd, value: Any, every_data: bool) -> Mark | None:
+def mark_in(loop: Scheduler, value: Any, every_data: bool) -> Mark | None:
     """What stands for the world, one of its actors, or with `every_data` an actor's data."""
-    if value is crowd.world:
+    if value is loop.world:
         return "$world", True
     if isinstance(value, Actor):
-        return ("$actor", value.id) if crowd.holds(run_of(value)) else None
-    runs = crowd.cast.runs_of(id(value)) if every_data else ()
+        return ("$actor", value.id) if loop.holds(run_of(value)) else None
+    runs = loop.objects.runs_of(id(value)) if every_data else ()
     return ("$data", runs[0].id) if runs else None
 
 
@@ -128,7 +130,7 @@ def _program(kind: type, codecs: tuple[Any, ...]) -> Program:
     return Program(Table(["world"], [], name="world"), kind, (), dict(codecs))
 
 
-def program_of(run: Member) -> Program:
+def program_of(run: WorldRun) -> Program:
     return run.configuration.planner.program
 
 

@@ -14,7 +14,7 @@ from ..._table.forms import TICK
 from ..._table.parts import Data, Row
 from ..._table.problems import TableWarning
 from .._branching import game_of
-from .._moves import Endless, Game, Move, Moves, TooLarge
+from .._moves import Endless, GameTree, Move, Moves, TooLarge
 from .._progress import Progress
 from .._search import DEFAULT_LIMIT, Search, warn_if_effects_matter
 from .grain import Grain
@@ -52,7 +52,7 @@ def explore(
     return Graph(game, search, grain.dt if grain else None)
 
 
-def searched(game: Game, limit: int, progress: Progress, grain: Grain | None) -> Search:
+def searched(game: GameTree, limit: int, progress: Progress, grain: Grain | None) -> Search:
     try:
         search = Search(game, limit, progress)
         while grain is not None and grain.learn_from(search.values):
@@ -74,7 +74,7 @@ def reads_dt(program: Program) -> bool:
 class Graph(Generic[Data]):
     """The reachable snapshots, nearest first. `explore` makes it, and it pickles."""
 
-    def __init__(self, game: Game, search: Search, dt: float | None, /) -> None:
+    def __init__(self, game: GameTree, search: Search, dt: float | None, /) -> None:
         self._game = game
         self._search = search
         self._dt = dt
@@ -154,14 +154,14 @@ class Graph(Generic[Data]):
         return {name: getattr(self, name) for name in names}
 
 
-def all_edges(game: Game, search: Search) -> Iterator[tuple[int, Move, int]]:
+def all_edges(game: GameTree, search: Search) -> Iterator[tuple[int, Move, int]]:
     for number, value in enumerate(search.values):
         for move in game.moves(value):
             if (after := game.after(value, move)) is not None:
                 yield number, move, search.numbers[after]
 
 
-def first_firings(game: Game, search: Search) -> dict[int, tuple[int, Move]]:
+def first_firings(game: GameTree, search: Search) -> dict[int, tuple[int, Move]]:
     """For each row, the nearest snapshot and move that fire it."""
     firings: dict[int, tuple[int, Move]] = {}
     for number, value in enumerate(search.values):
@@ -173,7 +173,7 @@ def first_firings(game: Game, search: Search) -> dict[int, tuple[int, Move]]:
     return firings
 
 
-def _rows_fired(game: Game, value: Value, move: Move) -> list[int]:
+def _rows_fired(game: GameTree, value: Value, move: Move) -> list[int]:
     with game.stepper.noting_rows() as rows:
         game.after(value, move)
     return rows

@@ -12,7 +12,7 @@ from ..._runtime.snapshot import Snapshot, as_snapshot, value_of
 from ..._table.names import key_of
 from ..._table.table import Table
 from .._branching import game_of
-from .._moves import Game, Move
+from .._moves import GameTree, Move
 from .._progress import Progress
 from .._search import Search
 from .assumed import Guesser
@@ -50,7 +50,7 @@ def _fresh_moves(grain: Grain, snapshot: Snapshot[Any]) -> list[Move]:
     return [move for move in grain.moves(snapshot) if key_of(move.trigger) not in held]
 
 
-def _findings(games: list[Game], fired: set[int], grain: Grain, settings: Settings) -> Findings:
+def _findings(games: list[GameTree], fired: set[int], grain: Grain, settings: Settings) -> Findings:
     stuck: dict[Snapshot[Any], list[Move]] = {}
     reached: set[Value] = set()
     for game in games:
@@ -73,7 +73,7 @@ def _findings(games: list[Game], fired: set[int], grain: Grain, settings: Settin
     return findings._replace(endings=endings, doomed=len(reached) - _leading_to(ends, game, search))
 
 
-def _leading_to(ends: list[int], game: Game, search: Search) -> int:
+def _leading_to(ends: list[int], game: GameTree, search: Search) -> int:
     sources = defaultdict(list)
     for source, _, target in all_edges(game, search):
         sources[target].append(source)
@@ -166,7 +166,7 @@ def explore_either_way(table: Table[Any], settings: Settings) -> Findings:
         stepper.load(answers)
         fired |= rows_fired_on_entry(stepper, start)
     distinct = dict.fromkeys(start for _, start in starts)
-    games = [Game(stepper, as_snapshot(start), stepper.moves) for start in distinct]
+    games = [GameTree(stepper, as_snapshot(start), stepper.moves) for start in distinct]
     return _findings(games, fired, stepper.grain, settings)
 
 
