@@ -118,9 +118,9 @@ def as_bytes(drawn: str | bytes) -> bytes:
 
 def _chart(subject: Drawable) -> Chart:
     if isinstance(subject, Actor):
-        return run_of(subject).configuration.planner.program.chart
+        return run_of(subject).configuration.program.chart
     if isinstance(subject, Snapshot):
-        return value_of(subject)[0].planner.program.chart
+        return value_of(subject)[0].program.chart
     if isinstance(subject, Machine | Table):
         return chart_of(subject.table if isinstance(subject, Machine) else subject)
     raise TypeError(

@@ -63,7 +63,7 @@ def _tell_of_endings(chart: Chart, endings: dict[str, list[Move]], doomed: int) 
 
 def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
     start = first_snapshot(target.machine, target.data, is_drawn=False)
-    program = value_of(start)[0].planner.program if start else None
+    program = value_of(start)[0].program if start else None
     if start is None or program is None or not isinstance(start.data, Hashable):
         reason = "There is no hashable default data to run them on"
     elif any(needs_payload(program, trigger) for trigger in program.chart.triggers):

@@ -139,7 +139,7 @@ def adopted(
 ) -> Value:
     """Move a value onto the table of `planner`, as saving it and loading it there would."""
     configuration, data, memory = value
-    old, new = configuration.planner.program, planner.program
+    old, new = configuration.program, planner.program
     fitter = Fitter(planner, renamed, luck)
     if type(data) is Kept and data.names != new.keep:
         fitter.problems.add("keep", f"it kept {listed(data.names)}, and now {listed(new.keep)}")

@@ -272,7 +272,7 @@ class Live:
         memory: Memory,
         fired: Fired,
     ) -> Moment:
-        program = configuration.planner.program
+        program = configuration.program
         states, held = (
             program.chart.leaves_in(tuple(configuration.leaves)),
             held_triggers(memory),
@@ -293,7 +293,7 @@ class Live:
         moment["done"] = configuration.done
         moment["gone"] = self.is_a_world and not self._loop.holds(run)
         tally = self._tallies.get(run, _Tally())
-        nodes = configuration.planner.program.chart.nodes
+        nodes = configuration.program.chart.nodes
         counts: Counter[int] = Counter()
         for row, count in tally.rows.copy().items():
             if row is not None and nodes.get(row.source.key) is row.source:
@@ -319,7 +319,7 @@ class Live:
 
 
 def _unjudged(configuration: Configuration) -> list[dict[str, Any]]:
-    chart = configuration.planner.program.chart
+    chart = configuration.program.chart
     states = dict.fromkeys(
         n for leaf in chart.leaves_in(tuple(configuration.leaves)) for n in leaf.path[::-1]
     )
@@ -356,7 +356,7 @@ def _has_moved(fired: Fired) -> bool:
 
 
 def _data_of(run: Run) -> Any:
-    keep = run.configuration.planner.program.keep
+    keep = run.program.keep
     if not keep:
         return run.data
     return KeptFields(
@@ -365,7 +365,7 @@ def _data_of(run: Run) -> Any:
 
 
 def _table_name(configuration: Configuration) -> str:
-    return printable(configuration.planner.program.chart.name) or "(no name)"
+    return printable(configuration.program.chart.name) or "(no name)"
 
 
 def _leaves(configuration: Configuration) -> list[str]:

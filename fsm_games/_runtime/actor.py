@@ -127,7 +127,7 @@ class Actor(StateQueries[Data]):
     def triggers(self) -> tuple[Name, ...]:
         """The triggers that have a row here, whatever their guards would say."""
         configuration = self._configuration
-        return configuration.planner.program.accepted_triggers(configuration.leaves)
+        return configuration.program.accepted_triggers(configuration.leaves)
 
     def can(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> bool:
         """Tell whether `send` would fire a row. Only guards run."""
@@ -239,7 +239,7 @@ def new_run(kind: type[_Kind], value: Value, loop: Loop) -> _Kind:
     configuration, data, memory = value
     if type(data) is Kept:
         data = data.write_onto(data.owner)
-    configuration.planner.program.check_data(data)
+    configuration.program.check_data(data)
     run = kind(configuration, data, rebased(memory, loop.now), loop)
     if isinstance(run, WorldRun):
         run.id = run.resident = None

@@ -73,7 +73,7 @@ def catch_up(run: LiveRun, length: int) -> None:
 
 
 def _states_with_tasks(run: LiveRun) -> set[str]:
-    program = run.configuration.planner.program
+    program = run.program
     states = program.open_states(run.configuration.leaves, ()) if program.has_tasks else ()
     return {node.key for node in states if node.state.task}
 
@@ -97,15 +97,13 @@ def take_frame(run: LiveRun, plan: Plan | None, dt: float) -> None:
         return
     if plan is not None:
         backlog.attempt(run, plan, dt if pace is None else pace.scaled(dt))
-    if run.configuration.planner.program.buffers:
+    if run.program.buffers:
         backlog.add_retry(run)
 
 
 def needs_frames(run: LiveRun) -> bool:
     configuration = run.configuration
-    return configuration.ticks or bool(
-        configuration.planner.program.buffers and buffered(run.memory)
-    )
+    return configuration.ticks or bool(configuration.program.buffers and buffered(run.memory))
 
 
 def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> bool:

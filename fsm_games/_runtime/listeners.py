@@ -54,7 +54,7 @@ def report(
             _publish(run, listeners, step)
         for observer in loop.observers:
             observer.note(run, trigger, payload, outcome if error is None else error, fired)
-    if loop.driver is None and run.configuration.planner.program.has_tasks:
+    if loop.driver is None and run.program.has_tasks:
         warn_of_idle_tasks(run, is_starting=not trigger)
 
 
@@ -86,7 +86,7 @@ def _publish(run: LiveRun, listeners: Listeners, step: Step) -> None:
 
 def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
     """With none, it also decides whether the run's steps need reporting at all."""
-    loop, program = run.loop, run.configuration.planner.program
+    loop, program = run.loop, run.program
     is_of_interest = loop.driver is not None or program.has_tasks or program.changed_names
     run.listeners = listeners or (NOBODY if is_of_interest or loop.holds(run) else None)
     if isinstance(run, WorldRun):

@@ -44,14 +44,14 @@ class StateQueries(Reference, Generic[Data]):
     @property
     def states(self) -> tuple[Name, ...]:
         """The active leaves, in declared order."""
-        nodes = self._configuration.planner.program.chart.nodes
+        nodes = self._configuration.program.chart.nodes
         return tuple([nodes[leaf].state.name for leaf in self._configuration.leaves if leaf])
 
     @property
     def state(self) -> Name:
         """The innermost state that holds all the active leaves: without regions, the leaf."""
         configuration = self._configuration
-        return state_of(configuration.planner.program.chart, configuration.leaves)
+        return state_of(configuration.program.chart, configuration.leaves)
 
     @property
     def done(self) -> bool:
@@ -61,7 +61,7 @@ class StateQueries(Reference, Generic[Data]):
     @property
     def held(self) -> tuple[Name, ...]:
         """The triggers of the events that are waiting: deferred, then buffered, oldest first."""
-        declared = self._configuration.planner.program.chart.triggers
+        declared = self._configuration.program.chart.triggers
         return tuple([declared[trigger] for trigger in held_triggers(self._memory)])
 
     @property
@@ -72,7 +72,7 @@ class StateQueries(Reference, Generic[Data]):
 
     def time_left(self, name: Name) -> float | None:
         """The seconds until that state's first timeout, or until that cooldown ends; else None."""
-        program, memory = self._configuration.planner.program, self._memory
+        program, memory = self._configuration.program, self._memory
         node = program.chart.find(name)
         cooldowns = {
             each.identity[0]: each for each in program.cooldowns.values() if not each.identity[1:]
@@ -92,7 +92,7 @@ class StateQueries(Reference, Generic[Data]):
 
         The state must be `timed`, or have a callback that reads `elapsed`.
         """
-        program = self._configuration.planner.program
+        program = self._configuration.program
         if (node := program.chart.find(state)) is None:
             raise unknown_state(program.chart, state)
         if stopwatch(program.microsteps.timers.get(node, ()), node.key, 0) is None:
@@ -102,14 +102,14 @@ class StateQueries(Reference, Generic[Data]):
     def is_in(self, name: Name) -> bool:
         """Tell whether a state is active, at any depth. A suspended state is not."""
         configuration = self._configuration
-        chart = configuration.planner.program.chart
+        chart = configuration.program.chart
         node = chart.nodes.get(name) if name and type(name) is str else chart.find(name)
         if node is None:
             raise unknown_state(chart, name)
         return chart.is_active(node, configuration.leaves)
 
     def __repr__(self) -> str:
-        table = self._configuration.planner.program.chart.name
+        table = self._configuration.program.chart.name
         parts = [f"in {', '.join(repr(key_of(state)) for state in self.states)}"]
         if self._data is not None:
             parts.append(f"data={self._data!r}")
@@ -120,7 +120,7 @@ class StateQueries(Reference, Generic[Data]):
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         from .._diagram.notebook import mime_bundle  # only Jupyter comes here
 
-        return mime_bundle(self._configuration.planner.program.chart, self.states)
+        return mime_bundle(self._configuration.program.chart, self.states)
 
 
 class Snapshot(StateQueries[Data]):
@@ -137,7 +137,7 @@ class Snapshot(StateQueries[Data]):
         held = self._data
         if type(held) is not Kept:
             return held  # type: ignore[no-any-return]
-        program = self._configuration.planner.program
+        program = self._configuration.program
         helper = helper_of(program, held.owner)
         stand_in = held.stand_in((helper.attribute,) if helper else ())
         if helper is not None:
@@ -150,7 +150,7 @@ class Snapshot(StateQueries[Data]):
         configuration = self._configuration
         return (
             configuration.leaves,
-            configuration.planner.program.chart.name,
+            configuration.program.chart.name,
             self._data,
             self._memory,
         )
@@ -204,7 +204,7 @@ def value_for(planner: Planner, snapshot: Snapshot[Any]) -> Value:
     configuration, data, memory = value = value_of(snapshot)
     if configuration.planner is planner:
         return value
-    program, its_own = planner.program, configuration.planner.program
+    program, its_own = planner.program, configuration.program
     if its_own is not program and its_own.shape != program.shape:
         raise ValueError(
             f"{snapshot!r} comes from another table than {program.table!r}; "
@@ -244,6 +244,6 @@ def present_value(run: Run, data: Any) -> Value:
 
 
 def snapshot_of(run: Run) -> Snapshot[Any]:
-    keep = run.configuration.planner.program.keep
+    keep = run.program.keep
     data = Kept(run.data, keep, run.loop.objects) if keep else run.data
     return as_snapshot(present_value(run, data))

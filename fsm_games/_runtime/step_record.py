@@ -77,7 +77,7 @@ def step_of(
 ) -> Step:
     transitions = [microstep.transition for microstep in fired if microstep.transition]
     step = Step(
-        run.configuration.planner.program.chart.triggers.get(trigger, trigger),
+        run.program.chart.triggers.get(trigger, trigger),
         payload,
         outcome,
         tuple([transition.number for transition in transitions]),

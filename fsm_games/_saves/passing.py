@@ -44,7 +44,7 @@ def unsettled_if_needed(
 ) -> Value:
     """Give `always()` rows and held events a turn, if the table now has something for them."""
     configuration, data, memory = value
-    program = configuration.planner.program
+    program = configuration.program
     deferred = memory.held and program.deferred_triggers(configuration.leaves, memory.stacks)
     noted = Counter(each for each in saved.get("passing", ()) if each != _UNKNOWN)
     if (

@@ -56,7 +56,7 @@ class Saving:
     def snapshot(self, value: Value, prefix: str = "", objects: Objects = NO_OBJECTS) -> Document:
         """Under `keep`, the data of `value` may be the live object."""
         configuration, data, memory = value
-        program = configuration.planner.program
+        program = configuration.program
         saved_data = self.data(program, data, prefix)
         numbers = count()
         document = describe(
@@ -129,7 +129,7 @@ class Saving:
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")
         value = value_of(snapshot)
-        program = value[0].planner.program
+        program = value[0].program
         if value[0].planner not in self._planners:
             self._planners.append(value[0].planner)
         document = Saving(refer_within(value), planners=self._planners).snapshot(value)

@@ -173,7 +173,7 @@ class _Driver:
 
     def notice(self, run: LiveRun, fired: Fired | None, payload: Any) -> None:
         actor = (self._subject if self._alone else run.actor) if self.drives(run) else None
-        if fired is None or (fired and run.configuration.planner.program.has_tasks):
+        if fired is None or (fired and run.program.has_tasks):
             self._tasks.follow(run, actor, fired, payload)
         self.waiters.look(run)
         self._plan_soon()

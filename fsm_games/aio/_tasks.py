@@ -30,7 +30,7 @@ class Visit:
 
     async def work(self) -> None:
         run = self.run
-        program = run.configuration.planner.program
+        program = run.program
         [call] = program.bind(
             [self.state.state.task], Role.TASK, CallContext(self.state.place, timed=self.state.key)
         )
@@ -51,7 +51,7 @@ class Visit:
     @property
     def is_active(self) -> bool:
         configuration = self.run.configuration
-        return configuration.planner.program.chart.is_active(self.state, configuration.leaves)
+        return configuration.program.chart.is_active(self.state, configuration.leaves)
 
 
 class Tasks:
@@ -73,7 +73,7 @@ class Tasks:
 
     def follow(self, run: LiveRun, actor: Any, fired: Fired | None, payload: Any) -> None:
         """After a step, or with no `fired`, a replacement. `actor` is None if it has left."""
-        program = run.configuration.planner.program
+        program = run.program
         visits = self._visits.pop(run, {})
         states = program.open_states(run.configuration.leaves, run.memory.stacks) if actor else []
         staying = dict.fromkeys(state for state in states if state.state.task)

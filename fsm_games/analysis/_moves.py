@@ -45,7 +45,7 @@ Moves = Callable[[Snapshot[Any]], Iterable[Move]]
 def plain_moves(snapshot: Snapshot[Any]) -> list[Move]:
     """Each trigger with no payload, and waiting for the next timeout."""
     configuration, _, memory = value_of(snapshot)
-    program = configuration.planner.program
+    program = configuration.program
     triggers = list(program.accepted_triggers(configuration.leaves))
     if program.deferrable:
         deferred = program.deferred_triggers(configuration.leaves, memory.stacks)

@@ -123,7 +123,7 @@ def is_mutable(data: Any) -> bool:
 
 
 def warn_if_effects_matter(start: Value) -> None:
-    roles = {role for _, role, _ in declared_callbacks(start[0].planner.program.chart)}
+    roles = {role for _, role, _ in declared_callbacks(start[0].program.chart)}
     if Role.EFFECT in roles and is_mutable(start[1]):
         warnings.warn(
             "analysis skips effects, and this data is mutable, so whatever they change stays as it "

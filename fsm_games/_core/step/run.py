@@ -9,6 +9,7 @@ from ..._table.chart import Leaves, Transition
 from ..callbacks.source import Call
 from ..keep.image import NO_OBJECTS
 from ..outcome import Outcome
+from ..program import Program
 from ..timers.speed import Pace
 from .luck import draw
 from .memory import Memory, first_due, with_luck
@@ -38,6 +39,10 @@ class Run:
         self.pace: Pace | None = None
         # None if steps need not be reported; empty if only the loop wants to hear of them.
         self.listeners: tuple[Callable[[Any], object], ...] | None = None
+
+    @property
+    def program(self) -> Program:
+        return self.configuration.program
 
     @property
     def now(self) -> int:
@@ -141,12 +146,13 @@ class Configuration:
     """The active states. A planner keeps one object for each set of them, with its plans."""
 
     __slots__ = (
-        "__weakref__", "by_key", "done", "is_unsettled", "leaves", "planner", "plans", "settles",
+        "__weakref__", "by_key", "done", "is_unsettled", "leaves", "planner", "plans", "program",
+        "settles",
         "tick_guard", "ticks", "twin",
     )  # fmt: skip
 
     def __init__(self, planner: Planner, leaves: Leaves) -> None:
-        program = planner.program
+        self.program = program = planner.program
         self.planner = planner
         self.leaves = leaves
         self.done = leaves[0] in program.endings
@@ -205,7 +211,7 @@ class ChangingConfiguration(Configuration):
     __slots__ = ()
 
     def __init__(self, planner: Planner, leaves: list[str]) -> None:
-        self.planner, self.leaves = planner, leaves
+        self.program, self.planner, self.leaves = planner.program, planner, leaves
         self.done = self.is_unsettled = False  # to end the machine, a row replaces every leaf
         self.forget_plans()
 

@@ -44,7 +44,7 @@ def _drawn(candidates: Sequence[Candidate], weight: Any, run: Run, payload: Any)
 
 def _without_conflicts(chosen: list[Candidate], run: Run) -> list[Candidate]:
     """Of two rows that would exit the same state, keep the inner one, or else the earlier."""
-    microsteps = run.configuration.planner.program.microsteps
+    microsteps = run.program.microsteps
     moving: list[tuple[int, int, Transition]] = []
     furthest = 0
     dropped = set()

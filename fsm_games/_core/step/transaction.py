@@ -57,7 +57,7 @@ def settle(run: Run) -> list[Microstep]:
 
 def offer_held_events(run: Run) -> None:
     """Something has changed, so deferred and buffered events may now be wanted."""
-    if run.configuration.planner.program.buffers and buffered(run.memory):
+    if run.program.buffers and buffered(run.memory):
         run.loop.expect_retry(run)
     if run.memory.held:
         _release(run)
@@ -66,7 +66,7 @@ def offer_held_events(run: Run) -> None:
 def _release(run: Run) -> None:
     """Let go of the held events that no state defers any more. Each will be a step of its own."""
     memory, configuration = run.memory, run.configuration
-    deferred = configuration.planner.program.deferred_triggers(configuration.leaves, memory.stacks)
+    deferred = configuration.program.deferred_triggers(configuration.leaves, memory.stacks)
     released = tuple([event for event in memory.held if event[0] not in deferred])
     for _ in released:
         run.loop.expect_released(run)
@@ -75,7 +75,7 @@ def _release(run: Run) -> None:
 
 
 def _hold(run: Run, plan: Plan, payload: Any) -> Outcome:
-    memory, program, trigger = run.memory, run.configuration.planner.program, plan.trigger
+    memory, program, trigger = run.memory, run.program, plan.trigger
     if trigger not in program.deferred_triggers(run.configuration.leaves, memory.stacks):
         holder = holder_of(program, run.configuration.leaves, trigger)
         if holder is None:

@@ -31,7 +31,7 @@ def known_event(chart: Chart, trigger: object, payload: Any) -> tuple[str, Any] 
 
 
 def find_event(configuration: Configuration, trigger: object, payload: Any) -> tuple[str, Any]:
-    chart = configuration.planner.program.chart
+    chart = configuration.program.chart
     if event := known_event(chart, trigger, payload):
         return event
     if forms.parse(trigger):
@@ -51,13 +51,13 @@ def find_plan(configuration: Configuration, trigger: object, payload: Any) -> tu
     key, payload = find_event(configuration, trigger, payload)
     plan = configuration.plan(key)
     is_a_word = isinstance(trigger, Name) and not isinstance(trigger, int | float)  # or 1 passes
-    if is_a_word and (plan.transitions or configuration.planner.program.chart.ignores_invalid):
+    if is_a_word and (plan.transitions or configuration.program.chart.ignores_invalid):
         configuration.plans[trigger] = plan
     return plan, payload
 
 
 def invalid_trigger(configuration: Configuration, trigger: Any) -> InvalidTrigger:
-    program = configuration.planner.program
+    program = configuration.program
     accepted = program.accepted_triggers(configuration.leaves)
     if configuration.done:
         instead = "the machine is done"
@@ -70,7 +70,7 @@ def invalid_trigger(configuration: Configuration, trigger: Any) -> InvalidTrigge
 
 def raise_if_invalid(configuration: Configuration, plan: Plan, trigger: object) -> None:
     """After an event that no row took, raise unless guards refused it or the table ignores it."""
-    if not plan.transitions and not configuration.planner.program.chart.ignores_invalid:
+    if not plan.transitions and not configuration.program.chart.ignores_invalid:
         raise invalid_trigger(configuration, trigger if isinstance(trigger, Name) else plan.trigger)
 
 
@@ -78,5 +78,5 @@ def _with_fields(
     error: InvalidTrigger, configuration: Configuration, trigger: Any
 ) -> InvalidTrigger:
     error.trigger = trigger
-    error.state = state_of(configuration.planner.program.chart, configuration.leaves)
+    error.state = state_of(configuration.program.chart, configuration.leaves)
     return error

@@ -62,9 +62,9 @@ class WorldObjects(Objects):
 
     def leave(self, run: Any) -> None:
         self._drop(run)
-        if run.configuration.planner.program.keep:
+        if run.program.keep:
             is_held = not type(run.data).__weakrefoffset__ and self.runs_of(id(run.data))
-            self.add_departed(run.data, run.configuration.planner.program, bool(is_held))
+            self.add_departed(run.data, run.program, bool(is_held))
         elif id(run.data) in self.half_gone and not self.runs_of(id(run.data)):
             del self.half_gone[id(run.data)]
 
@@ -109,7 +109,7 @@ class WorldObjects(Objects):
 
     def left_by(self, value: Any) -> list[Program]:
         """The machines that kept this object, less those that still run it."""
-        present = {run.configuration.planner.program.chart.name for run in self.runs_of(id(value))}
+        present = {run.program.chart.name for run in self.runs_of(id(value))}
         if id(value) in self._departed:
             programs = self._departed[id(value)][1]
         elif id(value) in self.half_gone:
@@ -134,7 +134,7 @@ class WorldObjects(Objects):
             yield self.data, self.keep
         has_departed = self._departed or self.half_gone
         for run in self._members.values():
-            if keep := run.configuration.planner.program.keep:
+            if keep := run.program.keep:
                 yield run.data, keep
             if has_departed and (id(run.data) in self._departed or id(run.data) in self.half_gone):
                 yield from ((run.data, names) for names in self.unclaimed_names(run.data))
@@ -149,7 +149,7 @@ class WorldObjects(Objects):
         more += [timer.payload for run in runs for timer in run.memory.timers]
         for run in runs:
             layout = layout_of(type(run.data))  # type: ignore[arg-type]
-            if layout is not None and not run.configuration.planner.program.keep:
+            if layout is not None and not run.program.keep:
                 more += (*layout.items(run.data), *layout.attributes(run.data).values())
         objects = {id(owner): owner for owner, _, _ in self.image(more).kept}
         return [(each, program) for each in objects.values() for program in self.left_by(each)]

@@ -47,7 +47,7 @@ class Scheduler(Loop):
             run.id, self.next_id = self.next_id, self.next_id + 1
         run.loop, run.resident, run.listeners = self, actor, run.listeners or NOBODY
         self.members[run.id], run.tick_guard = run, None
-        self.programs.add(run.configuration.planner.program)
+        self.programs.add(run.program)
         self.objects.note(run)
         if type(run) is Attached:
             self._attached[run.id], self.has_attached = run, True
@@ -100,7 +100,7 @@ class Scheduler(Loop):
             if not self.holds(run):
                 run.loop = alone = Loop(now)
                 run.resident, alone.has_attached = None, type(run) is Attached
-                if run.configuration.planner.program.keep:
+                if run.program.keep:
                     alone.objects = self.objects
                 set_listeners(run, run.listeners)
             self._leaving.pop()
@@ -176,7 +176,7 @@ class Scheduler(Loop):
                 self._tickers[number] = run
         if configuration.is_unsettled:
             self._unsettled[number] = run
-        if configuration.planner.program.has_tasks:
+        if configuration.program.has_tasks:
             self._with_tasks[number] = run
         self._set_alarm(run)
 
@@ -302,7 +302,7 @@ class Scheduler(Loop):
         configuration = run.configuration
         plan = configuration.plan(TICK)
         is_scaled = run.pace is not None and run.pace.speed != 1
-        if not (run.listeners or is_scaled or configuration.planner.program.buffers):
+        if not (run.listeners or is_scaled or configuration.program.buffers):
             run.tick_guard = configuration.tick_guard  # until a step or a listener clears it
         plan = (is_judged and plan.after_tick_guard) or plan
         take_frame(run, plan if configuration.ticks else None, dt)

@@ -125,7 +125,7 @@ class World(Scheduled):
 
         def enqueue() -> None:
             for run in list(loop.members.values()):
-                event = known_event(run.configuration.planner.program.chart, trigger, payload)
+                event = known_event(run.program.chart, trigger, payload)
                 if event and _can_hear(run, event[0]):
                     loop.open_backlog().add(run, *event)
 
@@ -220,7 +220,7 @@ class World(Scheduled):
         def move_all() -> None:
             moves = []
             for run in loop.members.values():
-                if run.configuration.planner.program is program:
+                if run.program is program:
                     with as_save_error(f"actor {run.id} does not fit the new machine"):
                         _check_still_attachable(run, planner.program)
                         value = adopted(
@@ -309,7 +309,7 @@ def _contents_of(snapshot: WorldSnapshot) -> _Contents:
 
 def _move(run: WorldRun, configuration: Configuration, data: Any, memory: Memory) -> None:
     """As `become`, but perhaps onto another machine, whose helpers an attached object gets."""
-    old, new = run.configuration.planner.program, configuration.planner.program
+    old, new = run.program, configuration.program
     become(run, configuration, data, memory)
     if type(run) is Attached and new is not old:
         add_helpers(new, run.resident, run.data, run.attribute)
@@ -337,7 +337,7 @@ def _can_hear(run: WorldRun, trigger: str) -> bool:
     configuration = run.configuration
     if configuration.is_unsettled or configuration.plan(trigger).transitions:
         return True
-    program = configuration.planner.program
+    program = configuration.program
     is_buffered = holder_of(program, configuration.leaves, trigger) is not None
     return is_buffered or trigger in program.deferred_triggers(
         configuration.leaves, run.memory.stacks

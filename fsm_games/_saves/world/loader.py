@@ -29,7 +29,7 @@ from ..passing import unsettled_if_needed
 from ..schema import WORLD, SavedWorld, checked, parse_json, without_envelope
 from ..snapshots import Loading, Migrate
 from ..values.walk import Mark, built
-from .writer import WORLDS_DATA, prefix_of, program_of, require_distinct_names, worlds_program
+from .writer import WORLDS_DATA, prefix_of, require_distinct_names, worlds_program
 
 _Job = Callable[[], object]
 _NEED_NO_INTO = (
@@ -121,7 +121,7 @@ class _WorldLoader:
             loop.join(run, run.resident)
         for entry, run in zip(actors, runs, strict=True):
             value = run.configuration, run.data, rebased(run.memory, -loop.now)
-            is_migrated = self._migration(program_of(run)) is not None
+            is_migrated = self._migration(run.program) is not None
             run.configuration = unsettled_if_needed(value, entry, loop.objects, is_migrated)[0]
         loop.trust_index()
 
@@ -226,7 +226,7 @@ class _WorldLoader:
             objects.data = into
 
     def _actor_jobs(self, saved: Document, run: Any) -> Iterator[_Job]:
-        program, prefix = program_of(run), prefix_of(run.id)
+        program, prefix = run.program, prefix_of(run.id)
         payloads = self._payloads[run.id] = {}
 
         def read_data(body: Any) -> None:
@@ -275,10 +275,10 @@ class _WorldLoader:
         if has_data and (attribute := saved.get("attribute")) is not None:
             if not attribute.isidentifier() or attribute.startswith("__"):
                 raise Mismatch(f"{attribute!r} cannot be an attribute")
-            check_attachable(program_of(run), run.data, attribute)
+            check_attachable(run.program, run.data, attribute)
             run.bind(attribute)
             run.show()
-            add_helpers(program_of(run), run.resident, run.data, attribute)
+            add_helpers(run.program, run.resident, run.data, attribute)
 
 
 def _takes_two(make: Callable[..., Any]) -> bool:

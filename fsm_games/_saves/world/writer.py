@@ -52,10 +52,10 @@ class _WorldWriter:
     def write(self) -> Document:
         loop = self._loop
         # Kept values may refer to any actor's data, so those without `keep` go first.
-        runs = sorted(loop.members.values(), key=lambda run: bool(program_of(run).keep))
-        require_distinct_names(map(program_of, runs))
+        runs = sorted(loop.members.values(), key=lambda run: bool(run.program.keep))
+        require_distinct_names(run.program for run in runs)
         for run in runs:
-            if program_of(run).keep:
+            if run.program.keep:
                 self._entries.setdefault(id(run.data), run.id)
         for number, (data, _) in self._departed:
             self._entries.setdefault(id(data), number)
@@ -91,8 +91,8 @@ class _WorldWriter:
         return own | {"data": self._saving.value(program, data, form, path, is_a_root=True)}
 
     def _actor(self, run: WorldRun) -> Document:
-        self._is_writing_kept = bool(program_of(run).keep)
-        saved = self._heading(run.id, run.data, program_of(run))
+        self._is_writing_kept = bool(run.program.keep)
+        saved = self._heading(run.id, run.data, run.program)
         if type(run) is Attached:
             saved["attribute"] = run.attribute
         if run.pace is not None and run.pace.speed != 1:
@@ -128,10 +128,6 @@ def worlds_program(kind: type, codecs: Codecs) -> Program:
 @lru_cache(maxsize=16)
 def _program(kind: type, codecs: tuple[Any, ...]) -> Program:
     return Program(Table(["world"], [], name="world"), kind, (), dict(codecs))
-
-
-def program_of(run: WorldRun) -> Program:
-    return run.configuration.planner.program
 
 
 def prefix_of(number: int | str) -> str:

@@ -114,7 +114,7 @@ class Graph(Generic[Data]):
     @property
     def unused_rows(self) -> list[Row[Data]]:
         """The rows that no move fires, in table order."""
-        chart = self._search.values[0][0].planner.program.chart
+        chart = self._search.values[0][0].program.chart
         return [row for number, row, _ in chart.rows if number not in self._used_rows]
 
     def cover(self) -> list[list[Move]]:
