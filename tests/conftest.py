@@ -49,4 +49,4 @@ def cli(monkeypatch, capsys, tmp_path):
 @pytest.fixture
 def low_limits(monkeypatch):
     """Random tables often run away; stop them sooner."""
-    monkeypatch.setattr("fsm_games._core.step.transaction.MAX_ALWAYS_ROUNDS", 40)
+    monkeypatch.setattr("fsm_games._core.step.run.MAX_ALWAYS_ROUNDS", 40)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
@@ -14,6 +15,8 @@ import pytest
 import fsm_games
 from fsm_games import aio, analysis, players
 from helpers import ROOT
+
+NOTEBOOK = "fsm_games._diagram.notebook"  # Jupyter asks the objects themselves for a picture
 
 # The order of the layers is import-linter's to check; these are the libraries that each may use.
 MAY_IMPORT = {
@@ -61,6 +64,26 @@ def test_no_files_import_each_other_in_a_circle_when_they_run():
     TopologicalSorter(
         {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     ).prepare()
+
+
+def test_no_circle_of_imports_has_over_three_files_even_counting_those_for_types():
+    graph = grimp.build_graph("fsm_games", cache_dir=None)
+    for module in graph.find_modules_that_directly_import(NOTEBOOK):
+        graph.remove_import(importer=module, imported=NOTEBOOK)
+    for module in graph.modules:
+        circle = graph.find_upstream_modules(module) & graph.find_downstream_modules(module)
+        assert len(circle | {module}) <= 3, circle
+
+
+def test_no_folder_has_over_fourteen_files():
+    sizes = Counter(path.parent for path in sources("fsm_games"))
+    assert max(sizes.values()) <= 14, sizes.most_common(1)
+
+
+def test_no_two_classes_share_a_name():
+    texts = (path.read_text("utf-8") for path in sources("fsm_games"))
+    names = Counter(name for text in texts for name in re.findall(r"^class ([A-Z]\w*)", text, re.M))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_a_private_field_is_reached_only_from_the_file_that_declares_it():

@@ -5,7 +5,6 @@ This is the form that `docs/formats.md` describes for a save, less the data.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from types import SimpleNamespace
 from typing import Any
 
 from .._table import forms
@@ -14,6 +13,7 @@ from .._table.frozen import Declared
 from .._table.names import key_of, listed
 from .._table.problems import Problems
 from .callbacks.call_sites import CallContext
+from .callbacks.subject import Subject
 from .errors import Mismatch
 from .keep.kept import Kept, as_data
 from .program import Program
@@ -355,7 +355,7 @@ class Fitter:
     def _read_length(self, timer: Timer) -> Timer | None:
         try:
             read = self._program.timer_starter(timer, CallContext(""))
-            return read(SimpleNamespace(data=as_data(self._data)), None)
+            return read(Subject(as_data(self._data)), None)
         except Exception as error:  # the data's own code may raise anything
             self._mismatches.append(f"{timer.trigger} in {timer.state!r} cannot start: {error}")
             return None

@@ -25,7 +25,7 @@ from .._table.table import Table
 from .callbacks.call_sites import CallContext, bind
 from .callbacks.callback import Callback, UnusableCallback
 from .callbacks.members import Members, Use, has_method
-from .callbacks.source import Call
+from .callbacks.subject import Call, Subject
 from .step.luck import Seed, seeded
 from .step.memory import BLANK, Memory, Stacks, Timer, to_picoseconds, with_luck
 from .step.microsteps import Microsteps
@@ -211,13 +211,13 @@ class Program:
 
     def timer_starter(
         self, timer: Timer, context: CallContext
-    ) -> Callable[[Any, Any], Timer | None]:
+    ) -> Callable[[Subject, Any], Timer | None]:
         """For a timer whose length is in the data: read it, and give it that much time left."""
         _, row, place = self.chart.rows[timer.first_row - 1]
         length = forms.length_from_data(row.trigger)
         [read] = self.bind([length], Role.LENGTH, context._replace(place=place, timed=timer.state))
 
-        def start(subject: Any, payload: Any) -> Timer | None:
+        def start(subject: Subject, payload: Any) -> Timer | None:
             picoseconds = length_of(read(subject, payload), f"{place}: {length!r}", "timeout")
             return (
                 None if picoseconds is None else timer._replace(due=picoseconds, length=picoseconds)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._core.callbacks.source import Call, RowScript, plan_function
 from .._core.step.candidates import Candidate, in_turn
 from .._core.step.planner import Runner
-from .._core.step.run import Configuration, Fire, Fired, Plan, Run
+from .._core.step.run import Action, Configuration, Fire, Fired, Plan, Run
 from .._core.step.transaction import roll_back
 from .._table.chart import Kind
+from .plan_source import RowScript, plan_function
 
 # Writing source costs as much as about a hundred events, so a plan earns it first.
 USES_BEFORE_SOURCE = 100
@@ -44,7 +44,7 @@ class CompiledRunner(Runner):
         use(fire_first)
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
-        known: tuple[Call | None, Configuration | None, Call | None, Fired] | None = None
+        known: tuple[Action | None, Configuration | None, Action | None, Fired] | None = None
 
         def fire(run: Run, payload: Any) -> Fired:
             nonlocal known
@@ -74,7 +74,7 @@ def _script(candidate: Candidate, base: Configuration | None, run: Run) -> tuple
     """What the row does for this run, and whether it does the same for any."""
     change = candidate.change(run)
     microstep, target = change.microstep, None
-    moving: list[Call] = [change.move] if microstep.leaves else []
+    moving: list[Action] = [change.move] if microstep.leaves else []
     if moving and base is not None:
         target = base.after(microstep).interned()
         moving = [change.remember] if microstep.remember else []
@@ -86,7 +86,7 @@ def _script(candidate: Candidate, base: Configuration | None, run: Run) -> tuple
     return script, microstep.is_fixed and (base is not None or candidate.fixed is change)
 
 
-def _guards(candidate: Candidate) -> list[tuple[Call, bool]]:
+def _guards(candidate: Candidate) -> list[tuple[Action, bool]]:
     return [(guard.call, guard.wanted) for guard in candidate.guards]
 
 

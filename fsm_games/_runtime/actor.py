@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import EngineError
 from .._core.keep.image import Copier
-from .._core.keep.kept import Kept, as_data
+from .._core.keep.kept import as_data, put_back
 from .._core.outcome import QUEUED, REFUSED, Outcome
 from .._core.step.memory import BLANK, Memory, rebased, to_picoseconds
 from .._core.step.options import Judge, Option
@@ -18,14 +18,14 @@ from .._core.step.triggers import find_event, find_plan, raise_if_invalid
 from .._core.timers.speed import Pace, checked_speed
 from .._table.names import Name
 from .._table.parts import Data
-from .attach.attached import Attached, LiveRun, WorldRun
-from .clock import catch_up, pass_time_alone, settle_if_needed, tick
+from .attach.attached import Attached
+from .clock import catch_up, pass_time_alone, tick
 from .listeners import NOBODY, set_listeners, with_listener
-from .loop import Loop
-from .moves import refresh, restore
+from .loop import LiveRun, Loop
 from .pure_step import stepper_for
 from .snapshot import Snapshot, StateQueries, present_value, snapshot_of, value_for, value_of
 from .step_record import RESTORE, Step
+from .world.world_run import WorldRun
 
 if TYPE_CHECKING:
     from .world.world import World
@@ -70,7 +70,7 @@ class Actor(StateQueries[Data]):
         if run.loop.is_inside_a_step():
             run.loop.open_backlog().add(run, *find_event(run.configuration, trigger, payload))
             return QUEUED
-        refresh(run, self)
+        run.refresh(self)
         return run.loop.serve(self, _find_plan_and_transact, run, trigger, payload)
 
     def tick(self, dt: float) -> None:
@@ -101,7 +101,7 @@ class Actor(StateQueries[Data]):
     @property
     def id(self) -> int | None:
         """Its number in its world, which no later actor gets. None if it was never in one."""
-        return getattr(self._run, "id", None)
+        return self._run.id
 
     @property
     def world(self) -> World | None:
@@ -160,10 +160,10 @@ class Actor(StateQueries[Data]):
         if loop.is_inside_a_step():
             loop.open_backlog().add(run, RESTORE, snapshot)
         else:
-            loop.do(self, lambda: restore(run, snapshot))
+            loop.do(self, lambda: run.restore(snapshot))
 
     def listen(self, listener: Callable[[Step[Data]], object]) -> Callable[[], None]:
-        """Call `listener` with a `Step` after each step. Returns a function that stops it."""
+        """Action `listener` with a `Step` after each step. Returns a function that stops it."""
         run = self._run
         return with_listener(
             listener, lambda: run.listeners or NOBODY, lambda new: set_listeners(run, new)
@@ -175,7 +175,7 @@ class Actor(StateQueries[Data]):
         if run.loop.driver is not None:
             run.loop.tell_the_time()
         if run.loop.has_attached:
-            refresh(run, self)
+            run.refresh(self)
         return run
 
     @property
@@ -196,7 +196,7 @@ class Actor(StateQueries[Data]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         run = self._run
-        attribute = getattr(run, "attribute", None)
+        attribute = run.attribute
         outline = (
             run.configuration.under(run.configuration.planner),
             run.loop.now,
@@ -237,12 +237,9 @@ def run_of(actor: Actor[Any]) -> LiveRun:
 def new_run(kind: type[_Kind], value: Value, loop: Loop) -> _Kind:
     """A run that carries on from `value`. Kept values are written back onto their object."""
     configuration, data, memory = value
-    if type(data) is Kept:
-        data = data.write_onto(data.owner)
+    data = put_back(data)
     configuration.program.check_data(data)
     run = kind(configuration, data, rebased(memory, loop.now), loop)
-    if isinstance(run, WorldRun):
-        run.id = run.resident = None
     set_listeners(run, NOBODY)
     return run
 
@@ -287,7 +284,7 @@ def _find_plan_and_transact(run: LiveRun, trigger: object, payload: Any) -> Outc
     """The long way, for an event that has no plan at hand."""
     if run.configuration.is_unsettled:
         find_event(run.configuration, trigger, payload)  # a misspelt trigger changes nothing
-        settle_if_needed(run)
+        run.settle()
     plan, payload = find_plan(run.configuration, trigger, payload)
     outcome = (plan.take or transact)(run, plan, payload)
     if outcome is REFUSED:
@@ -299,9 +296,9 @@ def _empty_actor(
     configuration: Configuration, now: int, number: int | None, attribute: str | None
 ) -> Actor[Any]:
     loop = Loop(now)
-    run: Any = (WorldRun if attribute is None else Attached)(configuration, None, BLANK, loop)
-    run.id, run.resident = number, None
-    if attribute is not None:
+    run = (WorldRun if attribute is None else Attached)(configuration, None, BLANK, loop)
+    run.id = number
+    if attribute is not None and isinstance(run, Attached):
         run.bind(attribute)
         loop.has_attached = True
     set_listeners(run, NOBODY)

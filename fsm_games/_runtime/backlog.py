@@ -11,23 +11,21 @@ from typing import TYPE_CHECKING, Any
 from .._core.callbacks.members import MISSING
 from .._core.errors import add_note
 from .._core.limits import WATCHED_ROUNDS, runaway
+from .._core.step.candidates import select
 from .._core.step.memory import Memory
 from .._core.step.run import BareLoop, Plan, Run
-from .._core.step.selection import select
 from .._core.step.transaction import transact
 from .._core.timers.buffer import buffered, trigger_of, without_buffered
 from .._table.chart import Transition
-from .attach.attached import Attached, LiveRun
 from .listeners import changed, replaced
-from .moves import restore, try_to_follow
 from .step_record import RESTORE
 
 if TYPE_CHECKING:
-    from .loop import Loop
+    from .loop import LiveRun, Loop
 
 _RELEASED, _RETRY = "released()", "retry()"
 
-Job = tuple[LiveRun, str, Any]  # the trigger, and its payload
+Job = tuple["LiveRun", str, Any]  # the trigger, and its payload
 
 
 class Backlog:
@@ -139,14 +137,14 @@ class Backlog:
 
     def _do(self, run: LiveRun, trigger: str, payload: Any) -> None:
         if trigger is RESTORE:
-            restore(run, payload)
+            run.restore(payload)
         elif trigger is _RELEASED:
             for trigger, payload in run.memory.released[:1]:  # noqa: B020
                 plan = run.configuration.plan(trigger).using_up(_without_first_released)
                 self.attempt(run, plan, payload)
         elif trigger is _RETRY:
             self.retry(run)
-        elif type(run) is Attached and not try_to_follow(run):
+        elif not run.follow_attribute():
             pass
         elif run.configuration.is_unsettled:
             self.waiting.appendleft((run, trigger, payload))

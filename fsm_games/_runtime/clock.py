@@ -19,10 +19,8 @@ from .._core.timers.buffer import buffered
 from .._core.timers.speed import Pace
 from .._table.chart import Transition
 from .._table.forms import TICK
-from .attach.attached import Attached, LiveRun
 from .listeners import replaced
-from .loop import Loop
-from .moves import try_to_follow
+from .loop import LiveRun, Loop
 
 
 def tick(loop: Loop, caller: object, dt: float, run_frame: Callable[[int], object]) -> None:
@@ -33,17 +31,10 @@ def tick(loop: Loop, caller: object, dt: float, run_frame: Callable[[int], objec
     loop.do(caller, lambda: run_frame(loop.now + length))
 
 
-def settle_if_needed(run: LiveRun) -> None:
-    if run.configuration.is_unsettled:
-        loop = run.loop
-        loop.open_backlog().settle(run)
-        loop.drain()
-
-
 def pass_time_alone(run: LiveRun, end: int, dt: float | None) -> None:
     """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
     loop = run.loop
-    settle_if_needed(run)
+    run.settle()
     count = 0
     latest: list[Transition] = []
     while (due := run.due) is not None and due <= end + SLACK:
@@ -59,7 +50,7 @@ def catch_up(run: LiveRun, length: int) -> None:
     """Move one run's own clock on, while its loop's stands still."""
     loop, speed = run.loop, 1 if run.pace is None else run.pace.speed
     target = Pace(speed, 0, run.now).own_time(length)
-    settle_if_needed(run)
+    run.settle()
     if target > run.now and (busy := _states_with_tasks(run)):
         _restart_timeouts(run, busy)
     count, latest = 0, list[Transition]()
@@ -109,8 +100,8 @@ def needs_frames(run: LiveRun) -> bool:
 def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> bool:
     """Fire the run's first timer at its own instant. Return False if it sits out the tick."""
     loop, backlog = run.loop, run.loop.open_backlog()
-    if type(run) is Attached and run.is_behind:
-        if not (has_moved := try_to_follow(run)):
+    if run.is_behind:
+        if not (has_moved := run.follow_attribute()):
             run.memory = rebased(run.memory, max(end - loop.now, PICOSECONDS))
         return has_moved
     timer = run.memory.timers[0]

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,23 +13,22 @@ from .._core.callbacks.signatures import suspension_fault
 from .._core.outcome import DEFERRED, FIRED, Outcome
 from .._core.step.run import Fired, Plan
 from .._table.forms import ALWAYS
-from .attach.attached import LiveRun, WorldRun
-from .idle_tasks import warn_of_idle_tasks
 from .snapshot import Snapshot, snapshot_of
 from .step_record import RESTORE, Step, step_of
 
 if TYPE_CHECKING:
-    from .loop import Loop
+    from .loop import LiveRun, Loop
 
 Listeners = tuple[Callable[[Step], object], ...]
 NOBODY: Listeners = ()
+_PATIENCE = 1.0  # seconds that a new actor may wait for `running`
 _ADVICE = "let a plain listener put the step in an asyncio.Queue, or start a task"
 
 
 class Observer(NamedTuple):
     """What `watch` adds to a world. It hears of steps more cheaply than a listener does."""
 
-    note: Callable[[Any, str, Any, Outcome | BaseException, Fired], None]
+    note: Callable[[LiveRun, str, Any, Outcome | BaseException, Fired], None]
     after_a_call: Callable[[], None]
 
 
@@ -89,7 +91,7 @@ def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
     loop, program = run.loop, run.program
     is_of_interest = loop.driver is not None or program.has_tasks or program.changed_names
     run.listeners = listeners or (NOBODY if is_of_interest or loop.holds(run) else None)
-    if isinstance(run, WorldRun):
+    if hasattr(run, "tick_guard"):
         run.tick_guard = None
 
 
@@ -109,3 +111,21 @@ def with_listener(
 
     put((*get(), hear))
     return lambda: put(tuple([each for each in get() if each is not hear]))
+
+
+def warn_of_idle_tasks(run: LiveRun, is_starting: bool = False) -> None:
+    """Say so when a state's task waits for a `running` that nobody has begun."""
+    planner = run.configuration.planner
+    if planner is planner.pure or run.loop.driver is not None:
+        return
+    states = planner.program.open_states(run.configuration.leaves, ())
+    idle = next((node for node in states if node.state.task), None)
+    if idle is None:
+        return
+    if not is_starting:
+        advice = "run the actor or its world inside `async with fsm_games.aio.running(...)`"
+        message = f"the task of {idle.place} cannot start, since nothing runs it; {advice}"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+    elif asyncio := sys.modules.get("asyncio"):
+        with suppress(RuntimeError):  # with no event loop, its first step will tell
+            asyncio.get_running_loop().call_later(_PATIENCE, warn_of_idle_tasks, run)

@@ -10,12 +10,49 @@ from threading import get_ident
 from typing import Any, NamedTuple, TypeVar
 
 from .._core.errors import EngineError, first_of
+from .._core.keep.kept import put_back
 from .._core.limits import MAX_QUEUED_EVENTS
-from .._core.step.run import BareLoop, Fired, Run
+from .._core.step.memory import Memory, rebased
+from .._core.step.run import BareLoop, Configuration, Fired, Run
 from .backlog import Backlog
-from .listeners import NOBODY, Observer, report
+from .listeners import NOBODY, Observer, replaced, report
+from .snapshot import Snapshot, value_for
 
 Result = TypeVar("Result")
+
+
+class LiveRun(Run):
+    """The run of an actor, or of a pure step. `Attached` overrides what is idle here."""
+
+    __slots__ = ()
+
+    loop: Loop
+    id: int | None = None  # in its world
+    attribute: str | None = None  # of its data, which names its state
+    is_behind = False  # the attribute has been set to something else from outside
+
+    def follow_attribute(self) -> bool:
+        """Go where the attribute says. If that is no state, queue an error and return False."""
+        return True
+
+    def refresh(self, caller: object) -> None:
+        """Follow the attribute before an answer or an event."""
+
+    def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
+        """Take other values, with no step. An object that it already has stays its data."""
+        self.data = put_back(data, self.data)
+        self.configuration, self.memory = configuration, memory
+
+    def restore(self, snapshot: Snapshot[Any]) -> None:
+        configuration, data, memory = value_for(self.configuration.planner, snapshot)
+        self.become(configuration, data, rebased(memory, self.now))
+        replaced(self, snapshot)
+
+    def settle(self) -> None:
+        """If no step led to its states, give its `always()` rows and held events their turn."""
+        if self.configuration.is_unsettled:
+            self.loop.open_backlog().settle(self)
+            self.loop.drain()
 
 
 class Driver(NamedTuple):
@@ -23,7 +60,7 @@ class Driver(NamedTuple):
 
     catch_up: Callable[[], None]
     # It hears of a step and its payload, or with None, that a run came, went or was replaced.
-    notice: Callable[[Any, Fired | None, Any], None]
+    notice: Callable[[LiveRun, Fired | None, Any], None]
     thread: int
 
 
@@ -123,7 +160,7 @@ class Loop(BareLoop):
             self.backlog = Backlog(self)
         return self.backlog
 
-    # What a step asks of its host
+    # What a step asks of its loop
 
     report = report
 
@@ -145,18 +182,18 @@ class Loop(BareLoop):
     def queue_limit(self) -> int:
         return MAX_QUEUED_EVENTS
 
-    def holds(self, run: Run) -> bool:
+    def holds(self, run: LiveRun) -> bool:
         return False
 
-    def schedule(self, run: Run) -> None:
+    def schedule(self, run: LiveRun) -> None:
         pass
 
-    def retime(self, run: Run) -> None:
+    def retime(self, run: LiveRun) -> None:
         """Its clock has changed, perhaps in the middle of its step."""
         if self.driver is not None:
             self.driver.notice(run, (), None)
 
-    def dismiss(self, run: Run) -> None:
+    def dismiss(self, run: LiveRun) -> None:
         pass
 
 

@@ -8,7 +8,7 @@ import transitions
 
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import as_save_error
-from .._core.keep.kept import Kept
+from .._core.keep.kept import held_data
 from .._core.program import Codecs, Program
 from .._core.step.luck import Seed
 from .._core.step.planner import Planner
@@ -19,13 +19,12 @@ from .._table.parts import Data, as_tuple
 from .._table.problems import TableWarning
 from .._table.table import Table
 from .actor import Actor, enter_initial_states, new_run
-from .attach.attached import Attached, LiveRun
+from .attach.attached import Attached
 from .attach.checks import check_attachable
-from .attach.helpers import add_helpers
 from .listeners import changed
-from .loop import Loop
+from .loop import LiveRun, Loop
 from .pure_step import stepper_for
-from .snapshot import Snapshot, as_snapshot, stepped, value_at, value_for, value_of
+from .snapshot import Snapshot, as_snapshot, value_at, value_for, value_of
 from .world.scheduler import Scheduled, Scheduler, scheduler_of
 
 if TYPE_CHECKING:
@@ -142,9 +141,7 @@ class Machine(Generic[Data]):
             value = value_at(planner, named, obj, memory)
         run = new_run(Attached, value, loop)
         actor: Actor[Data] = Actor(run)
-        run.bind(attribute)
-        run.show()
-        add_helpers(program, actor, obj, attribute)
+        run.attach(actor, attribute)
         loop.has_attached = True
         if isinstance(loop, Scheduler):
             loop.join(run, actor)
@@ -180,14 +177,22 @@ class Machine(Generic[Data]):
             payload = packed(payload, args, kwargs)
         elif payload is NOTHING:
             payload = None
-        idle = self._planners.pure.idle_steppers
+        planner = self._planners.pure
+        if (
+            type(snapshot) is not Snapshot
+            or (given := value_of(snapshot))[0].planner is not planner
+        ):
+            given = value_for(planner, snapshot)
         try:
-            stepper = idle.pop()
+            stepper = planner.idle_steppers.pop()
         except IndexError:
-            stepper = stepper_for(self._planners.pure)
-        after = stepped(stepper, snapshot, trigger, payload)
-        idle.append(stepper)
-        return after
+            stepper = stepper_for(planner)
+        before = stepper.settled(given) if given[0].is_unsettled else given
+        after = stepper.step(before, trigger, payload)
+        if after is None:
+            stepper.raise_if_invalid(before, trigger, payload)
+        planner.idle_steppers.append(stepper)
+        return snapshot if after is None and before is given else as_snapshot(after or before)
 
     def adopt(
         self, snapshot: Snapshot[Any], renamed: Mapping[Any, Name] | None = None
@@ -202,8 +207,7 @@ class Machine(Generic[Data]):
 
     def _as_held(self, data: Data | None) -> Any:
         program = self._planners.program
-        data = program.first_data(data)
-        return Kept(data, program.keep) if program.keep else data
+        return held_data(program.first_data(data), program.keep)
 
     def __repr__(self) -> str:
         data = f" on {self.data_type.__name__}" if self.data_type else ""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from .._core.keep.kept import Kept
+from .._core.keep.kept import Kept, owner_of
 from .._core.keep.stand_ins import leaving_alone, stand_in_for
 from .._core.outcome import REFUSED, Outcome
 from .._core.step.memory import BLANK, Memory, rebased
@@ -13,11 +13,11 @@ from .._core.step.run import Configuration, Fired, Plan, Run, Value
 from .._core.step.transaction import transact
 from .._core.step.triggers import find_plan, raise_if_invalid
 from .._table.forms import TICK
-from .attach.attached import Attached, LiveRun
-from .attach.helpers import Helper, add_helpers, helper_of
+from .attach.attached import Attached
+from .attach.helpers import Helper, helper_of
 from .clock import pass_time_alone, tick
 from .listeners import NOBODY
-from .loop import Loop
+from .loop import LiveRun, Loop
 
 Picker = Callable[[Sequence[Any]], int]
 
@@ -123,7 +123,7 @@ class _StandInStepper(Stepper):
     def _apart(self, value: Value, go: Callable[[Value], Value | None]) -> Value | None:
         configuration, held, memory = value
         program, is_kept = self.planner.program, type(held) is Kept
-        owner = held.owner if is_kept else held
+        owner = owner_of(held)
         helper = helper_of(program, owner)
         if helper is None and not is_kept:
             return go(value)
@@ -142,10 +142,8 @@ class _StandInStepper(Stepper):
 
     def _attached(self, helper: Helper, configuration: Configuration, stand_in: Any) -> LiveRun:
         run = Attached(configuration, stand_in, BLANK, self._loop)
-        run.listeners, run.resident = self._run.listeners, None
-        run.bind(helper.attribute)
-        run.show()
-        add_helpers(helper.program, type(helper.actor)(run), stand_in, helper.attribute)
+        run.listeners = self._run.listeners
+        run.attach(type(helper.actor)(run), helper.attribute)
         return run
 
 

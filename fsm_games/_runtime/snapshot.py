@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Generic
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, Generic
 
 from .._core.callbacks.call_sites import CallContext, no_stopwatch
-from .._core.keep.kept import Kept, as_data
+from .._core.callbacks.subject import Subject
+from .._core.keep.kept import Kept, as_data, held_data
 from .._core.keep.layouts import Reference
 from .._core.keep.stand_ins import assign_anew
 from .._core.step.memory import (
-    BLANK,
     Memory,
     first_due,
     is_timeout,
@@ -20,18 +22,14 @@ from .._core.step.memory import (
 )
 from .._core.step.microsteps import by_region
 from .._core.step.planner import Planner
-from .._core.step.run import BareLoop, Configuration, Run, Value
+from .._core.step.run import Configuration, Run, Value
 from .._core.step.triggers import state_of
 from .._core.timers.buffer import held_triggers
 from .._core.timers.cooldown import running
 from .._table.chart import Chart, Scope, entry_set, leaves_among
 from .._table.names import Name, hint, key_of, listed, quoted
 from .._table.parts import Data, as_tuple
-from .attach.attached import attribute_value
-from .attach.helpers import add_helpers, helper_of
-
-if TYPE_CHECKING:
-    from .pure_step import Stepper
+from .attach.helpers import add_helpers, attribute_value, helper_of
 
 
 class StateQueries(Reference, Generic[Data]):
@@ -175,26 +173,7 @@ def as_snapshot(value: Value) -> Snapshot[Any]:
     return new
 
 
-def value_of(snapshot: Snapshot[Any]) -> Value:
-    return snapshot._configuration, snapshot._data, snapshot._memory  # noqa: SLF001
-
-
-def stepped(
-    stepper: Stepper, snapshot: Snapshot[Any], trigger: object, payload: Any
-) -> Snapshot[Any]:
-    """`Machine.step`, for a stepper that nobody else is using."""
-    if type(snapshot) is Snapshot and snapshot._configuration.planner is stepper.planner:  # noqa: SLF001
-        given = snapshot._configuration, snapshot._data, snapshot._memory  # noqa: SLF001
-    else:
-        given = value_for(stepper.planner, snapshot)
-    before = stepper.settled(given) if given[0].is_unsettled else given
-    after = stepper.step(before, trigger, payload)
-    if after is None:
-        stepper.raise_if_invalid(before, trigger, payload)
-        return snapshot if before is given else as_snapshot(before)
-    new: Snapshot[Any] = Snapshot()  # as `as_snapshot`, less a call
-    new._configuration, new._data, new._memory = after  # noqa: SLF001
-    return new
+value_of: Callable[[Snapshot[Any]], Value] = attrgetter("_configuration", "_data", "_memory")
 
 
 def value_for(planner: Planner, snapshot: Snapshot[Any]) -> Value:
@@ -225,7 +204,7 @@ def value_at(planner: Planner, states: object, data: Any, memory: Memory) -> Val
     if not set(nodes) <= set(active):
         raise ValueError(f"{listed(node.key for node in nodes)} cannot be active together")
     configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
-    reader = Run(configuration, as_data(data), BLANK, BareLoop())
+    reader = Subject(as_data(data))
     timers = (
         timer if timer.length >= 0 else program.timer_starter(timer, CallContext(""))(reader, None)
         for node in active
@@ -244,6 +223,4 @@ def present_value(run: Run, data: Any) -> Value:
 
 
 def snapshot_of(run: Run) -> Snapshot[Any]:
-    keep = run.program.keep
-    data = Kept(run.data, keep, run.loop.objects) if keep else run.data
-    return as_snapshot(present_value(run, data))
+    return as_snapshot(present_value(run, held_data(run.data, run.program.keep, run.loop.objects)))

@@ -12,7 +12,7 @@ from typing import Any
 from .._core.callbacks.payloads import Args
 from .._core.errors import Mismatch, SaveError
 from .._core.keep.image import NO_OBJECTS, Names, Objects, reader_of
-from .._core.keep.kept import Kept
+from .._core.keep.kept import Kept, owner_of
 from .._core.migration import Document, Fitter, describe
 from .._core.program import Program
 from .._core.step.planner import PURE_PLANNERS, Planner
@@ -66,7 +66,7 @@ class Saving:
             lambda trigger, payload: self.payload(program, trigger, payload, prefix, next(numbers)),
         )
         if program.keep:
-            document |= self.subclass(program, data.owner if type(data) is Kept else data, prefix)
+            document |= self.subclass(program, owner_of(data), prefix)
         document["data"] = saved_data
         if not configuration.is_unsettled and (passing := passing_rows(value, objects)):
             document["passing"] = passing

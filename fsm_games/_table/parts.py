@@ -15,7 +15,7 @@ from .names import Name, Trigger
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
-    from .table import Table
+    from .chart import Charted
 
     # With the default, a table whose callbacks are all names needs no annotation.
     Data = TypeVar("Data", default=Any)
@@ -141,7 +141,7 @@ class State(Generic[Data]):
     defer: tuple[Trigger, ...]
     on_tick: tuple[Callback[Data], ...]
     task: Callback[Data] | None
-    table: Table[Any] | None
+    table: Any  # a `Table`, which is made of states, or None
     buffer: Mapping[Trigger, float]
     timed: bool
     meta: Mapping[str, Any] = field(compare=False)
@@ -159,7 +159,7 @@ class State(Generic[Data]):
         defer: Trigger | Iterable[Trigger] = (),
         on_tick: Callbacks[Data] = (),
         task: Callback[Data] | None = None,
-        table: Table[Any] | None = None,
+        table: Charted | None = None,
         buffer: Mapping[Any, float | timedelta] | None = None,
         timed: bool = False,
         meta: Mapping[str, Any] | None = None,

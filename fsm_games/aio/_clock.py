@@ -14,10 +14,9 @@ from .._core.step.memory import seconds_until, to_picoseconds
 from .._core.step.run import Fired
 from .._core.step.transaction import transact
 from .._runtime.actor import Actor, run_of
-from .._runtime.attach.attached import LiveRun
 from .._runtime.clock import needs_frames, pass_time_alone
 from .._runtime.listeners import set_listeners
-from .._runtime.loop import Driver, Loop
+from .._runtime.loop import Driver, LiveRun, Loop
 from .._runtime.world.scheduler import Scheduler, scheduler_of
 from .._runtime.world.world import World
 from .._table.forms import FAILED
@@ -96,11 +95,9 @@ class _Driver:
         self._last_frame: float | None = None  # None while nothing needs ticks
 
     def _runs(self) -> list[LiveRun]:
-        return (
-            list(self._loop.members.values())
-            if isinstance(self._loop, Scheduler)
-            else [self._alone]
-        )  # type: ignore[list-item]
+        if isinstance(self._loop, Scheduler):
+            return list(self._loop.members.values())
+        return [self._alone] if self._alone else []
 
     def drives(self, run: LiveRun) -> bool:
         return run is self._alone or self._loop.holds(run)

@@ -3,14 +3,13 @@
 import asyncio
 import inspect
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 from .._core.callbacks.call_sites import CallContext
 from .._core.errors import add_note
-from .._core.step.run import Fired, Run
-from .._runtime.attach.attached import LiveRun
+from .._core.step.run import BareLoop, Fired, Run
 from .._runtime.backlog import name_the_actor
+from .._runtime.loop import LiveRun
 from .._table.chart import Node
 from .._table.expressions import Role
 from .._table.forms import FAILED, SUCCEEDED
@@ -34,11 +33,10 @@ class Visit:
         [call] = program.bind(
             [self.state.state.task], Role.TASK, CallContext(self.state.place, timed=self.state.key)
         )
+        subject = Run(run.configuration, run.data, run.memory, BareLoop(run.now))
+        subject.loop.serving = self.actor
         try:
-            answer = call(
-                SimpleNamespace(data=run.data, actor=self.actor, memory=run.memory, now=run.now),
-                self._payload,
-            )
+            answer = call(subject, self._payload)
             if not inspect.isawaitable(answer):
                 raise TypeError(
                     f"{self.state.place}: its task gave {answer!r:.60}, not a coroutine"

@@ -14,7 +14,8 @@ from .callback import Callback
 from .members import Member, Use
 from .payloads import Args, Event
 from .signatures import Signature
-from .source import Call, Lines, Spelling, call_lines, function_of
+from .source import Lines, Spelling, call_lines, function_of
+from .subject import Call, Subject
 
 _MOST_USUAL = 256  # patches and mocks come and go, and must not pile up
 _WITH_ACTOR = (Role.EFFECT, Role.TASK)
@@ -32,7 +33,7 @@ class CallContext(NamedTuple):
     has_left_it: bool = False
 
 
-def elapsed_in(run: Any, state: str) -> float:
+def elapsed_in(run: Subject, state: str) -> float:
     """A suspended state counts too, since it can be exited."""
     seconds = stopwatch(run.memory.timers, state, run.now)
     seconds = (
@@ -90,7 +91,7 @@ class CallSite:
         self._spelling = spelling
         self._usual = usual
 
-    def call(self, run: Any, payload: Any) -> Any:
+    def call(self, run: Subject, payload: Any) -> Any:
         callback, data = self._callback, run.data
         function, signature, member = callback.fetch(data)
         if type(payload) is not Args and member is not None and self._spelling is not None:
@@ -114,9 +115,9 @@ class CallSite:
         context = self.context
         return Event(context.trigger, payload, context.row, context.source)
 
-    def elapsed(self, run: Any) -> float:
+    def elapsed(self, run: Subject) -> float:
         if self.context.has_left_it:
-            return run.source_time  # type: ignore[no-any-return]
+            return run.source_time
         return elapsed_in(run, self.context.timed or "")
 
     def _learn(self, kind: type, member: Member) -> None:
@@ -199,7 +200,7 @@ def _can_be_source(name: str) -> bool:
 
 
 def warning_where_stock_differs(call: Call, wanted: bool, what: str) -> Call:
-    def checked(run: Any, payload: Any) -> Any:
+    def checked(run: Subject, payload: Any) -> Any:
         answer = call(run, payload)
         if bool(answer) is wanted and answer != wanted:
             cause = f"answered {answer!r:.60}, which passes here; stock wants exactly {wanted}"

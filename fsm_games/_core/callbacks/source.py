@@ -1,4 +1,4 @@
-"""All the Python source that the library writes: a call of a callback, and a plan that runs often.
+"""Write the call of a callback as Python source, and compile what the library writes.
 
 Only checked identifiers go into the text. Every other value is an argument of the function that
 makes the function, so plans that read alike share one compiled text.
@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 from ..errors import add_note
 from ..outcome import FIRED, REFUSED
 from .payloads import Args
-
-Call = Callable[[Any, Any], Any]  # takes a run and the payload
+from .subject import Call
 
 _GLOBALS = {
     "__name__": __name__, "add_note": add_note, "Args": Args, "CoroutineType": CoroutineType,
@@ -22,22 +21,7 @@ _GLOBALS = {
 }  # fmt: skip
 
 
-_LOOK = ("data = run.data", "kind = type(data)")
-# The rows go between these two, which read as `transact` does.
-_BEGIN = (
-    "configuration, memory, fired = run.configuration, run.memory, ()",
-    "data = old_data = run.data",
-    "kind = type(data)",
-    "try:",
-)
-_END = (
-    "except BaseException as error:",
-    "    roll_back(run, plan, payload, (configuration, old_data, memory), error)",
-    "    raise",
-    "if run.listeners is not None:",
-    "    run.loop.report(run, plan, payload, FIRED if fired else REFUSED, fired)",
-    "return FIRED if fired else REFUSED",
-)
+LOOK = ("data = run.data", "kind = type(data)")
 
 
 class Lines(NamedTuple):
@@ -70,11 +54,11 @@ def call_lines(
         provided = list(spelling.provided)
         provided += ["(method is own_# or method in usual_#)"] * bool(spelling.method)
         if provided:
-            body = [f"if {' and '.join(provided)}:", *_indented(body), "else:", f"    {general}"]
+            body = [f"if {' and '.join(provided)}:", *indented(body), "else:", f"    {general}"]
         if spelling.method:
             lookup = f"    method = kind.{spelling.method}"
             body = ["try:", lookup, "except AttributeError:", "    method = None", *body]
-    lines = ["try:", *_indented(body)]
+    lines = ["try:", *indented(body)]
     lines += ["except Exception as error:", "    add_note(error, site_#.note)", "    raise"]
     if is_update:
         lines += [
@@ -97,76 +81,15 @@ def function_of(lines: Lines) -> Call:
 
 @lru_cache(maxsize=4096)
 def _call_maker(text: tuple[str, ...], names: tuple[str, ...]) -> Callable[..., Call]:
-    body = [line.replace("_#", "") for line in (*_LOOK, *text, "return answer")]
-    return _maker("call(run, payload)", names, tuple(body))
-
-
-class RowScript(NamedTuple):
-    """One row, as the things to do in order."""
-
-    prepare: Sequence[Call]
-    guards: Sequence[tuple[Call, bool]]  # each with the answer that lets the row fire
-    leaving: Sequence[Call]
-    target: Any  # the new configuration, if it is known
-    arriving: Sequence[Call]
-    result: Any  # what to return; with None, the answer of the last call
-
-
-def plan_function(rows: Sequence[RowScript], roll_back: Callable[..., None] | None) -> Any:
-    """One function that judges these rows in order, and fires the first that passes.
-
-    With `roll_back`, it is the whole transaction.
-    """
-    values: dict[str, Any] = {} if roll_back is None else {"roll_back": roll_back}
-
-    def named(word: str, value: Any) -> str:
-        values[name := f"{word}_{len(values)}"] = value
-        return name
-
-    def taken_in(calls: Sequence[Call]) -> list[str]:
-        body: list[str] = []
-        for call in calls:
-            lines = getattr(call, "lines", None) or Lines(
-                ("answer = call_#(run, payload)",), {"call": call}
-            )
-            ending = f"_{len(values)}"
-            values.update({name + ending: value for name, value in lines.values.items()})
-            body += (line.replace("_#", ending) for line in lines.text)
-            if not hasattr(call, "lines") or lines.text[-1] == "run.data = answer":
-                body += _LOOK
-        return body
-
-    body: list[str] = []
-    for row in rows:
-        body += taken_in(row.prepare)
-        for depth, (guard, wanted) in enumerate(row.guards):
-            body += _indented(
-                [*taken_in([guard]), "if answer:" if wanted else "if not answer:"], depth
-            )
-        firing = taken_in(row.leaving)
-        if not row.arriving and tuple(firing[-len(_LOOK) :]) == _LOOK:
-            del firing[-len(_LOOK) :]  # no call is left to read the new data
-        if row.target is not None:
-            firing.append(f"run.configuration = {named('target', row.target)}")
-        firing += taken_in(row.arriving)
-        firing.append(f"fired = {named('fired', row.result)}" if row.result else "fired = answer")
-        body += _indented(firing, len(row.guards))
-        if row is not rows[-1]:
-            body += _indented(["break"], len(row.guards))
-    if len(rows) > 1:
-        body = ["while True:  # until a row has fired", *_indented([*body, "break"])]
-    if roll_back is None:
-        header, lines = "fire(run, payload)", [*_LOOK, "fired = ()", *body, "return fired"]
-    else:
-        header, lines = "take(run, plan, payload)", [*_BEGIN, *_indented(body), *_END]
-    return _maker(header, tuple(values), tuple(lines))(*values.values())
+    body = [line.replace("_#", "") for line in (*LOOK, *text, "return answer")]
+    return maker_of("call(run, payload)", names, tuple(body))
 
 
 @lru_cache(maxsize=4096)
-def _maker(header: str, arguments: tuple[str, ...], body: tuple[str, ...]) -> Callable[..., Call]:
+def maker_of(header: str, arguments: tuple[str, ...], body: tuple[str, ...]) -> Callable[..., Call]:
     name = header.partition("(")[0]
-    inner = [f"def {header}:", *_indented(body), f"return {name}"]
-    text = "\n".join([f"def make({', '.join(arguments)}):", *_indented(inner), ""])
+    inner = [f"def {header}:", *indented(body), f"return {name}"]
+    text = "\n".join([f"def make({', '.join(arguments)}):", *indented(inner), ""])
     file = f"<fsm_games {name} {hash(text) % 16**12:012x}>"
     linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
     made: dict[str, Callable[..., Call]] = {}
@@ -174,5 +97,5 @@ def _maker(header: str, arguments: tuple[str, ...], body: tuple[str, ...]) -> Ca
     return made["make"]
 
 
-def _indented(lines: Sequence[str], depth: int = 1) -> list[str]:
+def indented(lines: Sequence[str], depth: int = 1) -> list[str]:
     return ["    " * depth + line for line in lines]

@@ -99,3 +99,20 @@ class Kept:
 def as_data(held: Any) -> Any:
     """What a snapshot holds, as an object that guards can read."""
     return held.stand_in() if type(held) is Kept else held
+
+
+def held_data(data: Any, names: Names, objects: Objects = NO_OBJECTS) -> Any:
+    """What a snapshot holds of an actor's data: all of it, unless `names` are kept."""
+    return Kept(data, names, objects) if names else data
+
+
+def owner_of(held: Any) -> Any:
+    """The live object behind what a snapshot holds."""
+    return held.owner if type(held) is Kept else held
+
+
+def put_back(held: Any, present: Any = None) -> Any:
+    """What a snapshot holds, as an actor's data. Kept values go onto `present`, if it is alike."""
+    if type(held) is not Kept:
+        return held
+    return held.write_onto(present if isinstance(present, type(held.owner)) else held.owner)

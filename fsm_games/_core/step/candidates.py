@@ -9,18 +9,17 @@ from ..._table.chart import Chart, Kind, Node, Transition
 from ..._table.expressions import Role
 from ..callbacks.call_sites import CallContext, bind, elapsed_in, warning_where_stock_differs
 from ..callbacks.callback import Callback
-from ..callbacks.source import Call
 from ..keep.stand_ins import assign_anew
 from ..program import Program, length_of
 from ..timers.cooldown import Cooldown, running, started
 from .memory import Timer, shifted, with_expiry, with_timers
 from .microsteps import Microstep
-from .run import Run
+from .run import Action, Run
 
 
 class Guard(NamedTuple):
     name: str
-    call: Call
+    call: Action
     wanted: bool  # the answer that lets the row fire
     callback: Callback | None = None  # None for a test of the active states
     cooldown: str | None = None  # the trigger of its timer
@@ -34,8 +33,8 @@ class StateChange(NamedTuple):
     """A microstep, with the callbacks of the states that it leaves and enters."""
 
     microstep: Microstep
-    exits: tuple[Call, ...]
-    entries: tuple[Call, ...]
+    exits: tuple[Action, ...]
+    entries: tuple[Action, ...]
 
     def move(self, run: Run, _payload: Any = None) -> None:
         """Change the active states. This comes after the updates, and before the entries."""
@@ -81,13 +80,13 @@ class Candidate:
                 (row.after, self._later),
             )
         )
-        self.cooling: tuple[Call, ...] = ()  # they start its cooldowns, just before `after`
+        self.cooling: tuple[Action, ...] = ()  # they start its cooldowns, just before `after`
         self.guards = [self._guard(*each) for each in enumerate(guards_of(transition))]
         self.weight = next((guard for guard in self.guards if guard.is_weight), None)
         self.test = _test(self.prepare, self.guards)
         self.fixed: StateChange | None = None
 
-    def _update(self, declared: Any) -> Call:
+    def _update(self, declared: Any) -> Action:
         callback = self._program.callback(declared, Role.UPDATE)
         call, name = bind(callback, self._context, self._program.chart.name), callback.changed_name
         if name is None:
@@ -141,7 +140,7 @@ class Candidate:
 
         return Guard(callback.name, weigh if callback.amount else read, True, callback)
 
-    def _amount(self, callback: Callback, context: CallContext) -> Call:
+    def _amount(self, callback: Callback, context: CallContext) -> Action:
         if callback.amount is not None:
             return bind(callback.amount, context, self._program.chart.name)
         number = callback.form and callback.form.amount
@@ -209,14 +208,14 @@ def guards_of(transition: Transition) -> list[tuple[Any, bool]]:
 def state_change_of(
     program: Program, microstep: Microstep, context: CallContext, effects: bool
 ) -> StateChange:
-    def calls(declared: Sequence[object], node: Node) -> tuple[Call, ...]:
+    def calls(declared: Sequence[object], node: Node) -> tuple[Action, ...]:
         if not effects or not declared:
             return ()
         place = f"{context.place}, {node.place}" if context.place else node.place
         return program.bind(declared, Role.EFFECT, context._replace(place=place, timed=node.key))
 
     exits = [call for node in microstep.left for call in calls(node.state.on_exit, node)]
-    entries: list[Call] = []
+    entries: list[Action] = []
     for node in microstep.entered:
         entries += calls(node.state.on_enter, node)
         for timer in program.microsteps.timers.get(node, ()):
@@ -225,7 +224,7 @@ def state_change_of(
     return StateChange(microstep, tuple(exits), tuple(entries))
 
 
-def in_turn(calls: Sequence[Call]) -> Call | None:
+def in_turn(calls: Sequence[Action]) -> Action | None:
     """One call that makes them all, or None if there is nothing to do."""
     if len(calls) < 2:
         return calls[0] if calls else None
@@ -245,7 +244,7 @@ def first_refusal(guards: Sequence[Guard], run: Run, payload: Any) -> tuple[Guar
     return None
 
 
-def _test(prepare: Sequence[Call], guards: Sequence[Guard]) -> Call | None:
+def _test(prepare: Sequence[Action], guards: Sequence[Guard]) -> Action | None:
     """One call that runs `prepare` and judges the guards. A lone condition is its own test."""
     if not prepare and not guards:
         return None
@@ -260,11 +259,11 @@ def _test(prepare: Sequence[Call], guards: Sequence[Guard]) -> Call | None:
     return test
 
 
-def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: Node) -> Call:
+def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: Node) -> Action:
     return lambda run, _: test(chart, node, run.configuration.leaves)
 
 
-def _starting(fresh: Timer, read_timer: Callable[[Any, Any], Timer | None]) -> Call:
+def _starting(fresh: Timer, read_timer: Callable[[Run, Any], Timer | None]) -> Action:
     def start(run: Run, payload: Any) -> None:
         if timer := read_timer(run, payload):
             timers = run.memory.timers + shifted([timer], run.now)
@@ -273,3 +272,67 @@ def _starting(fresh: Timer, read_timer: Callable[[Any, Any], Timer | None]) -> C
             run.memory = with_expiry(run.memory, fresh.state, fresh.trigger, None)
 
     return start
+
+
+def select(by_region: Sequence[Sequence[Candidate]], run: Run, payload: Any) -> list[Candidate]:
+    """The rows that fire: in several regions as SCXML chooses them, and among weights by luck."""
+    chosen = []
+    passed: dict[Transition, bool] = {}  # a row that several regions offer is judged once
+    for candidates in by_region:
+        for index, candidate in enumerate(candidates):
+            transition = candidate.transition
+            if transition not in passed:
+                if candidate.weight is not None:
+                    weight = candidate.weigh(run, payload)
+                    is_passing = bool(weight)
+                    if is_passing:
+                        candidate = _drawn(candidates[index:], weight, run, payload)
+                else:
+                    is_passing = candidate.test is None or bool(candidate.test(run, payload))
+                passed[transition] = is_passing
+                if is_passing:
+                    chosen.append(candidate)
+            if passed[transition]:
+                break
+    return _without_conflicts(chosen, run) if len(chosen) > 1 else chosen
+
+
+def _drawn(candidates: Sequence[Candidate], weight: Any, run: Run, payload: Any) -> Candidate:
+    """The first has passed with `weight`. Its rivals are the later weighted rows of its source."""
+    source = candidates[0].transition.source
+    rivals, weights = [candidates[0]], [weight]
+    for each in candidates[1:]:
+        is_a_rival = each.weight is not None and each.transition.source is source
+        if is_a_rival and (weight := each.weigh(run, payload)):
+            rivals.append(each)
+            weights.append(weight)
+    return rivals[run.loop.pick(run, weights)] if len(rivals) > 1 else rivals[0]
+
+
+def _without_conflicts(chosen: list[Candidate], run: Run) -> list[Candidate]:
+    """Of two rows that would exit the same state, keep the inner one, or else the earlier."""
+    microsteps = run.program.microsteps
+    moving: list[tuple[int, int, Transition]] = []
+    furthest = 0
+    dropped = set()
+    for transition in (candidate.transition for candidate in chosen):
+        if transition.kind is Kind.STAY:
+            continue
+        scope = microsteps.scope(transition, run.configuration.leaves, run.memory)
+        start, end = scope.start, scope.node.end
+        rivals = []
+        # Rows in separate regions come in order, and so need no comparing at all.
+        for entry in reversed(moving) if start < furthest else ():
+            rival_start, rival_end, rival = entry
+            if rival_start < end and start < rival_end:
+                if rival.source is transition.source or not rival.source.holds(transition.source):
+                    dropped.add(transition)
+                    break
+                rivals.append(entry)
+        else:
+            for entry in rivals:
+                moving.remove(entry)
+                dropped.add(entry[2])
+            moving.append((start, end, transition))
+            furthest = max(furthest, end)
+    return [candidate for candidate in chosen if candidate.transition not in dropped]

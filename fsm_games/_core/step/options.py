@@ -11,11 +11,10 @@ from ..._table.parts import Row
 from ..callbacks.call_sites import elapsed_in
 from ..timers.buffer import holder_of
 from ..timers.cooldown import running
-from .candidates import Candidate, Guard, first_refusal
+from .candidates import Candidate, Guard, first_refusal, select
 from .memory import Timer, seconds_until
 from .planner import Planner
 from .run import Run
-from .selection import select
 from .triggers import find_event, invalid_trigger
 
 

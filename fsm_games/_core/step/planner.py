@@ -14,15 +14,12 @@ from ..._table.chart import Leaves, Node, Transition, states_around
 from ..._table.expressions import Role
 from ..._table.forms import ALWAYS, TICK
 from ..callbacks.call_sites import CallContext
-from ..callbacks.source import Call
 from ..program import Program
 from ..timers.buffer import without_buffered
-from .candidates import Candidate, in_turn, state_change_of
+from .candidates import Candidate, in_turn, select, state_change_of
 from .memory import BUFFER, COOLDOWN, Timer, without_first_timer
 from .microsteps import Microstep
-from .run import Configuration, Fire, Fired, Plan, Run, after_using_up
-from .selection import select
-from .transaction import offer_held_events, settle
+from .run import Action, Configuration, Fire, Fired, Plan, Run, after_using_up
 
 # Combinations of regions explode, so plans are dropped when they outweigh the table by this much.
 SPARE_PLANS = 20_000
@@ -191,9 +188,9 @@ class Planner:
             fired = fire(run, payload)
             if fired:
                 if run.configuration.settles:
-                    fired = [*fired, *settle(run)]
+                    fired = [*fired, *run.fire_always_rows()]
                 if program.deferrable:
-                    offer_held_events(run)
+                    run.offer_held_events()
             return fired
 
         return fire_and_complete
@@ -265,14 +262,14 @@ class Planner:
             configuration.tick_guard = candidates[0].test
         return plan
 
-    def _tick_effects(self, state: Node, leaves: Leaves) -> Call | None:
+    def _tick_effects(self, state: Node, leaves: Leaves) -> Action | None:
         if self._pure is None or not state.state.on_tick:
             return None
         source = self.program.chart.nodes[leaves[state.region]].state.name
         context = CallContext(state.place, TICK, None, source, True, state.key)
         return in_turn(self.program.bind(state.state.on_tick, Role.EFFECT, context))
 
-    def _tick_pass(self, states: Iterable[tuple[Node, Call | None]]) -> Fire:
+    def _tick_pass(self, states: Iterable[tuple[Node, Action | None]]) -> Fire:
         """Each state has its turn, outermost first, unless an earlier turn has displaced it."""
 
         def fire(run: Run, dt: Any) -> Fired:
@@ -286,13 +283,13 @@ class Planner:
                 more = self._own_plan(state, TICK, run.configuration.leaves).fire(run, dt)
                 if more and self.program.settling_leaves:
                     run.configuration = run.configuration.interned()
-                    more = [*more, *settle(run)]
+                    more = [*more, *run.fire_always_rows()]
                 for microstep in more:
                     displaced.update(microstep.left, microstep.suspended)
                 fired += more
             if fired:
                 run.configuration = run.configuration.interned()
-                offer_held_events(run)
+                run.offer_held_events()
             return fired
 
         return fire
@@ -322,8 +319,8 @@ class Planner:
 
         def fire(run: Run, _payload: Any) -> Fired:
             run.configuration = run.configuration.interned()
-            fired = settle(run)
-            offer_held_events(run)
+            fired = run.fire_always_rows()
+            run.offer_held_events()
             return fired
 
         return Plan(ALWAYS, fire, ())

@@ -6,10 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..._table.chart import Leaves, Transition
-from ..callbacks.source import Call
+from ..._table.forms import ALWAYS
+from ..callbacks.subject import Subject
 from ..keep.image import NO_OBJECTS
+from ..limits import MAX_ALWAYS_ROUNDS, WATCHED_ROUNDS, runaway
 from ..outcome import Outcome
 from ..program import Program
+from ..timers.buffer import buffered
 from ..timers.speed import Pace
 from .luck import draw
 from .memory import Memory, first_due, with_luck
@@ -18,16 +21,15 @@ from .microsteps import Microstep
 if TYPE_CHECKING:
     from .planner import Planner
 
+Action = Callable[["Run", Any], Any]  # a callback, or a part of a row that needs the whole run
 Fired = Sequence[Microstep]
 Fire = Callable[["Run", Any], Fired]  # takes the payload too; no microsteps means that none fired
 
 
-class Run:
+class Run(Subject):
     """The three values that a step changes, and where it takes place."""
 
-    __slots__ = ("configuration", "data", "listeners", "loop", "memory", "pace", "source_time")
-
-    source_time: float  # `elapsed` for the effects after a row, whose source has been left by then
+    __slots__ = ("configuration", "listeners", "loop", "pace")
 
     def __init__(
         self, configuration: Configuration, data: Any, memory: Memory, loop: BareLoop
@@ -46,7 +48,6 @@ class Run:
 
     @property
     def now(self) -> int:
-        """The time on its own clock, which its timers go by."""
         return self.loop.now if self.pace is None else self.pace.own_time(self.loop.now)
 
     @property
@@ -58,6 +59,36 @@ class Run:
     @property
     def actor(self) -> Any:
         return self.loop.serving
+
+    def fire_always_rows(self) -> list[Microstep]:
+        """Fire `always()` and `finished()` rows until none is left to fire."""
+        fired: list[Microstep] = []
+        latest: list[Transition] = []
+        rounds = 0
+        while self.configuration.settles and (
+            more := self.configuration.plan(ALWAYS).fire(self, None)
+        ):
+            fired += more
+            rounds += 1
+            if rounds > MAX_ALWAYS_ROUNDS - WATCHED_ROUNDS:
+                latest += (microstep.transition for microstep in more if microstep.transition)
+                if rounds > MAX_ALWAYS_ROUNDS:
+                    what = f"always() rows fired {MAX_ALWAYS_ROUNDS:,} times in one step"
+                    raise runaway(what, latest)
+        return fired
+
+    def offer_held_events(self) -> None:
+        """Something has changed, so deferred and buffered events may now be wanted."""
+        memory, program = self.memory, self.program
+        if program.buffers and buffered(memory):
+            self.loop.expect_retry(self)
+        if memory.held:
+            deferred = program.deferred_triggers(self.configuration.leaves, memory.stacks)
+            released = tuple([event for event in memory.held if event[0] not in deferred])
+            for _ in released:  # each will be a step of its own
+                self.loop.expect_released(self)
+            held = tuple([event for event in memory.held if event[0] in deferred])
+            self.memory = memory._replace(held=held, released=released + memory.released)
 
 
 class BareLoop:
@@ -166,7 +197,7 @@ class Configuration:
         self.plans: dict[object, Plan] = {}  # by what `send` was given
         self.by_key: dict[str, Plan] = {}
         # If a tick does nothing here unless one test passes, that test. A crowd asks it first.
-        self.tick_guard: Call | None = None
+        self.tick_guard: Action | None = None
 
     def plan(self, trigger: str) -> Plan:
         return self.by_key.get(trigger) or self.planner.plan(self.interned(), trigger)

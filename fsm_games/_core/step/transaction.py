@@ -2,13 +2,10 @@
 
 from typing import Any
 
-from ..._table.chart import Transition
-from ..._table.forms import ALWAYS
-from ..limits import MAX_ALWAYS_ROUNDS, MAX_HELD_EVENTS, WATCHED_ROUNDS, runaway
+from ..limits import MAX_HELD_EVENTS, runaway
 from ..outcome import DEFERRED, FIRED, REFUSED, Outcome
-from ..timers.buffer import buffer_timer, buffered, holder_of, with_buffered
+from ..timers.buffer import buffer_timer, holder_of, with_buffered
 from .memory import without_first_timer
-from .microsteps import Microstep
 from .run import Plan, Run, Value
 
 
@@ -37,41 +34,6 @@ def roll_back(run: Run, plan: Plan, payload: Any, before: Value, error: BaseExce
         )
     if run.listeners is not None:
         run.loop.report(run, plan, payload, REFUSED, (), error)
-
-
-def settle(run: Run) -> list[Microstep]:
-    """Fire `always()` and `finished()` rows until none is left to fire."""
-    fired: list[Microstep] = []
-    latest: list[Transition] = []
-    rounds = 0
-    while run.configuration.settles and (more := run.configuration.plan(ALWAYS).fire(run, None)):
-        fired += more
-        rounds += 1
-        if rounds > MAX_ALWAYS_ROUNDS - WATCHED_ROUNDS:
-            latest += (microstep.transition for microstep in more if microstep.transition)
-            if rounds > MAX_ALWAYS_ROUNDS:
-                what = f"always() rows fired {MAX_ALWAYS_ROUNDS:,} times in one step"
-                raise runaway(what, latest)
-    return fired
-
-
-def offer_held_events(run: Run) -> None:
-    """Something has changed, so deferred and buffered events may now be wanted."""
-    if run.program.buffers and buffered(run.memory):
-        run.loop.expect_retry(run)
-    if run.memory.held:
-        _release(run)
-
-
-def _release(run: Run) -> None:
-    """Let go of the held events that no state defers any more. Each will be a step of its own."""
-    memory, configuration = run.memory, run.configuration
-    deferred = configuration.program.deferred_triggers(configuration.leaves, memory.stacks)
-    released = tuple([event for event in memory.held if event[0] not in deferred])
-    for _ in released:
-        run.loop.expect_released(run)
-    held = tuple([event for event in memory.held if event[0] in deferred])
-    run.memory = memory._replace(held=held, released=released + memory.released)
 
 
 def _hold(run: Run, plan: Plan, payload: Any) -> Outcome:

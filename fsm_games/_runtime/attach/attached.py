@@ -1,42 +1,20 @@
-"""The kinds of run that actors have: alone, in a world, or attached to an object."""
+"""The run of an actor that is attached to an object."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..._core.callbacks.source import Call
 from ..._core.keep.kept import Kept
 from ..._core.keep.stand_ins import assign_anew
-from ..._core.step.memory import Memory
-from ..._core.step.run import Configuration, Run
-from ..._table.chart import Chart, Leaves
-from ..._table.names import Name, key_of
+from ..._core.step.memory import BLANK, Memory, rebased, with_luck
+from ..._core.step.run import Configuration
+from ..._table.chart import Leaves
+from ..._table.names import key_of
 from ..._table.parts import as_tuple
-
-if TYPE_CHECKING:
-    from ..loop import Loop
-
-
-class LiveRun(Run):
-    """The run of an actor, or of a pure step."""
-
-    __slots__ = ()
-
-    loop: Loop
-
-
-class WorldRun(LiveRun):
-    """It is, or was, in a world."""
-
-    __slots__ = ("id", "resident", "tick_guard")
-
-    id: Any
-    resident: Any  # its actor, while the world holds it
-    tick_guard: Call | None  # its configuration's, while that is all that a frame need ask of it
-
-    @property
-    def actor(self) -> Any:
-        return self.resident or self.loop.serving
+from ..listeners import replaced
+from ..snapshot import value_at
+from ..world.world_run import WorldRun
+from .helpers import add_helpers, attribute_value
 
 
 class Attached(WorldRun):
@@ -73,31 +51,58 @@ class Attached(WorldRun):
             (assign_anew if planner is planner.pure else setattr)(self.data, self.attribute, shown)
 
     @property
-    def is_behind(self) -> bool:
-        """Tell whether the attribute has been set to something else from outside."""
+    def is_behind(self) -> bool:  # type: ignore[override]
         named = getattr(self.data, self.attribute, None)
         if type(named) is str:
             return (named,) != self._shown
         return tuple(map(key_of, as_tuple(named))) != self._shown
 
+    def follow_attribute(self) -> bool:
+        try:
+            if self.is_behind:
+                self._follow()
+        except Exception as error:
+            self.loop.open_backlog().add_error(self, error)
+            return False
+        return True
 
-def attribute_value(chart: Chart, leaves: Leaves) -> Name | list[Name]:
-    """As in stock, that is the leaf, or a list of leaves if several regions are active."""
-    names = [leaf.state.name for leaf in chart.leaves_in(leaves)]
-    return names if len(names) > 1 else names[0]
+    def refresh(self, caller: object) -> None:
+        """It is left alone in the middle of its own step."""
+        loop = self.loop
+        if not self.is_behind:
+            return
+        if not loop.is_inside_a_step():
+            loop.do(caller, self._follow)
+        elif self.actor is not loop.serving and self is not loop.open_backlog().stepping:
+            self._follow()
+
+    def _follow(self) -> None:
+        named, planner = getattr(self.data, self.attribute, None), self.configuration.planner
+        try:
+            states = [named] if named is None or named == [] else named
+            blank = with_luck(BLANK, self.memory.luck)
+            configuration, data, memory = value_at(planner, states, self.data, blank)
+        except ValueError as error:
+            what = f"{type(self.data).__name__}.{self.attribute}"
+            raise ValueError(f"{what} was set to {named!r:.80}: {error}") from None
+        self.become(configuration, data, rebased(memory, self.now))
+        replaced(self)
+
+    def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
+        """It stays attached to its object, which gets the helpers of any other machine."""
+        if type(data) is Kept:
+            data.write_onto(self.data)
+        if configuration.program is not self.program:
+            add_helpers(configuration.program, self.resident, self.data, self.attribute)
+        self.configuration, self.memory = configuration, memory
+        self.show()
+
+    def attach(self, actor: Any, attribute: str) -> None:
+        """Show the state in an attribute of the data, and give that its helpers."""
+        self.bind(attribute)
+        self.show()
+        add_helpers(self.program, actor, self.data, attribute)
 
 
 def _keys(leaves: Leaves) -> tuple[str, ...]:
     return tuple(filter(None, leaves))
-
-
-def become(run: Run, configuration: Configuration, data: Any, memory: Memory) -> None:
-    """Give a run other values. An object that it already has stays its data."""
-    if type(data) is Kept:
-        is_at_home = isinstance(run.data, type(data.owner)) or type(run) is Attached
-        data = data.write_onto(run.data if is_at_home else data.owner)
-    if type(run) is not Attached:
-        run.data = data
-    run.configuration, run.memory = configuration, memory
-    if type(run) is Attached:
-        run.show()

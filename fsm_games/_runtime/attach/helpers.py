@@ -7,6 +7,8 @@ import transitions
 
 from ..._core.callbacks.payloads import NOTHING, Args, packed
 from ..._core.program import Program
+from ..._table.chart import Chart, Leaves
+from ..._table.names import Name
 
 
 class Helper:
@@ -78,3 +80,9 @@ def helper_of(program: Program, obj: object) -> Helper | None:
     """One of the helpers of `obj`, if it is attached to this machine."""
     found = getattr(obj, "__dict__", {}).values() if program.is_attached else ()
     return next((each for each in found if type(each) is Helper and each.program is program), None)
+
+
+def attribute_value(chart: Chart, leaves: Leaves) -> Name | list[Name]:
+    """As in stock, that is the leaf, or a list of leaves if several regions are active."""
+    names = [leaf.state.name for leaf in chart.leaves_in(leaves)]
+    return names if len(names) > 1 else names[0]

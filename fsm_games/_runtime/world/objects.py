@@ -10,6 +10,7 @@ from ..._core.keep.layouts import layout_of
 from ..._core.program import Codecs, Program
 from ..._table.names import hint
 from ..._table.problems import TableError
+from .world_run import WorldRun
 
 _Programs = dict[str, Program]  # by the name of the table
 
@@ -17,11 +18,11 @@ _Programs = dict[str, Program]  # by the name of the table
 class WorldObjects(Objects):
     """Whatever is asked about one object costs the same in a world of any size."""
 
-    def __init__(self, members: Mapping[int, Any]) -> None:
+    def __init__(self, members: Mapping[int, WorldRun]) -> None:
         self._members = members
         # The runs by the id of their data. It is built when first needed, and then kept up.
-        self._runs: dict[int, list[Any]] | None = None
-        self._keys: dict[Any, int] = {}
+        self._runs: dict[int, list[WorldRun]] | None = None
+        self._keys: dict[WorldRun, int] = {}
         # By id, for as long as the object lives. A tower may still aim at a creep that has died.
         self._departed: dict[int, tuple[ref[Any], _Programs]] = {}
         # One that takes no weak reference is known by its class, or while another machine still
@@ -43,7 +44,7 @@ class WorldObjects(Objects):
 
     # Coming and going
 
-    def note(self, run: Any) -> None:
+    def note(self, run: WorldRun) -> None:
         """A member has come, or may have other data."""
         if self._runs is not None and self._keys.get(run) != id(run.data):
             self._drop(run)
@@ -54,13 +55,13 @@ class WorldObjects(Objects):
     def rewound(self, half_gone: dict[int, Any]) -> None:
         self._runs, self._keys, self.half_gone = None, {}, dict(half_gone)
 
-    def _drop(self, run: Any) -> None:
+    def _drop(self, run: WorldRun) -> None:
         if self._runs is not None and (key := self._keys.pop(run, None)) is not None:
             self._runs[key].remove(run)
             if not self._runs[key]:
                 del self._runs[key]
 
-    def leave(self, run: Any) -> None:
+    def leave(self, run: WorldRun) -> None:
         self._drop(run)
         if run.program.keep:
             is_held = not type(run.data).__weakrefoffset__ and self.runs_of(id(run.data))
@@ -90,7 +91,7 @@ class WorldObjects(Objects):
 
     # Who is who
 
-    def runs_of(self, key: int) -> list[Any]:
+    def runs_of(self, key: int) -> list[WorldRun]:
         if self._runs is None:
             self._runs = {}
             for run in self._members.values():

@@ -10,16 +10,13 @@ from ..._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
 from ..._core.program import Program
 from ..._core.step.luck import seeded, share_of
 from ..._core.step.memory import BLANK, SLACK, Memory, to_picoseconds, with_luck
-from ..._core.step.run import Run
 from ..._table.chart import Transition
 from ..._table.forms import TICK
-from ..attach.attached import Attached, WorldRun
-from ..clock import fire_timer, needs_frames, settle_if_needed, take_frame
-from ..idle_tasks import warn_of_idle_tasks
-from ..listeners import NOBODY, set_listeners
-from ..loop import Loop
-from ..moves import try_to_follow
+from ..clock import fire_timer, needs_frames, take_frame
+from ..listeners import NOBODY, set_listeners, warn_of_idle_tasks
+from ..loop import LiveRun, Loop
 from .objects import WorldObjects
+from .world_run import WorldRun
 
 
 class Scheduler(Loop):
@@ -35,13 +32,13 @@ class Scheduler(Loop):
         self._leaving: list[tuple[WorldRun, int]] = []
         self.objects = WorldObjects(self.members)
         self.programs: WeakSet[Program] = WeakSet()  # all that have run here
-        self._attached: dict[int, Attached] = {}
+        self._attached: dict[int, WorldRun] = {}
         self._clear_index()
         self._is_indexed = True
 
     # Who is in it
 
-    def join(self, run: Any, actor: Any) -> None:
+    def join(self, run: WorldRun, actor: Any) -> None:
         """A run with no id gets the next one."""
         if run.id is None:
             run.id, self.next_id = self.next_id, self.next_id + 1
@@ -49,7 +46,7 @@ class Scheduler(Loop):
         self.members[run.id], run.tick_guard = run, None
         self.programs.add(run.program)
         self.objects.note(run)
-        if type(run) is Attached:
+        if run.attribute is not None:
             self._attached[run.id], self.has_attached = run, True
 
     def luck_of(self, number: int) -> int:
@@ -74,8 +71,8 @@ class Scheduler(Loop):
         self.members.clear()
         self.members.update(staying)
 
-    def holds(self, run: Run) -> bool:
-        return self.members.get(getattr(run, "id", -1)) is run
+    def holds(self, run: LiveRun) -> bool:
+        return run.id is not None and self.members.get(run.id) is run
 
     def dismiss(self, run: Any) -> None:
         if not self.holds(run):
@@ -99,7 +96,7 @@ class Scheduler(Loop):
             run, now = self._leaving[-1]
             if not self.holds(run):
                 run.loop = alone = Loop(now)
-                run.resident, alone.has_attached = None, type(run) is Attached
+                run.resident, alone.has_attached = None, run.attribute is not None
                 if run.program.keep:
                     alone.objects = self.objects
                 set_listeners(run, run.listeners)
@@ -108,7 +105,7 @@ class Scheduler(Loop):
     def follow_attributes(self) -> None:
         """Nothing tells us when an attribute is set, so each attached object is asked."""
         for run in [run for run in self._attached.values() if run.is_behind]:
-            try_to_follow(run)
+            run.follow_attribute()
 
     def refresh_all(self) -> None:
         """Before a question about the whole world."""
@@ -252,7 +249,7 @@ class Scheduler(Loop):
         for number in sorted(self._unsettled):
             run = self._unsettled.pop(number, None)
             if run is not None:
-                settle_if_needed(run)
+                run.settle()
 
     def _fire_timers(self, end: int) -> None:
         alarms = self._alarms
@@ -295,9 +292,9 @@ class Scheduler(Loop):
     def _tick(self, run: WorldRun, dt: float, is_judged: bool) -> None:
         if self.members.get(run.id) is not run:  # it has left earlier in this frame
             return
-        if type(run) is Attached and run.is_behind:
+        if run.is_behind:
             is_judged = False
-            if not try_to_follow(run):
+            if not run.follow_attribute():
                 return
         configuration = run.configuration
         plan = configuration.plan(TICK)

@@ -6,7 +6,8 @@ import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple, cast
 
 from ..._core.callbacks.payloads import NOTHING, packed
 from ..._core.callbacks.signatures import suspension_fault
@@ -24,15 +25,14 @@ from ..._table.names import Name, hint, quoted, renaming
 from ..._table.parts import Data, as_tuple
 from ..._table.problems import TableError, TableWarning
 from ..actor import Actor, enter_initial_states, new_run, run_of
-from ..attach.attached import Attached, WorldRun, become
 from ..attach.checks import check_attachable
-from ..attach.helpers import add_helpers
 from ..clock import tick
 from ..listeners import changed, replaced, with_listener
 from ..machine import Machine, planners_of
 from ..snapshot import Snapshot, present_value, value_for
 from ..step_record import Step
 from .scheduler import Scheduled, Scheduler
+from .world_run import WorldRun
 
 
 class World(Scheduled):
@@ -70,7 +70,7 @@ class World(Scheduled):
         objects.set_data(data, objects.keep)
 
     def when_idle(self, function: Callable[[], object]) -> None:
-        """Call `function()` when the present send or tick is over, or at once if there is none."""
+        """Action `function()` when the present send or tick is over, or at once if there is none."""
         if fault := suspension_fault(function):
             raise TypeError(f"the function {fault}")
         if self._loop.is_inside_a_step():
@@ -135,7 +135,7 @@ class World(Scheduled):
             loop.do(self, enqueue)
 
     def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
-        """Call `listener` with each step of every actor. Returns a function that stops it."""
+        """Action `listener` with each step of every actor. Returns a function that stops it."""
         loop = self._loop
         return with_listener(
             listener, lambda: loop.listeners, lambda new: setattr(loop, "listeners", new)
@@ -159,44 +159,29 @@ class World(Scheduled):
         loop = self._loop
         loop.require_outside_a_step("a world's snapshot cannot be taken")
         loop.refresh_all()
-        entries = [
-            (run, run.resident, run.configuration, run.data, run.memory, run.pace)
-            for run in loop.members.values()
-        ]
-        objects = loop.objects
-        return WorldSnapshot(
-            (
-                loop,
-                loop.now,
-                loop.next_id,
-                entries,
-                objects.data,
-                objects.image(),
-                dict(objects.half_gone),
-            )
-        )
+        runs, objects = list(loop.members.values()), loop.objects
+        places = list(map(_place_of, runs))
+        game = objects.data, objects.image(), dict(objects.half_gone)
+        return WorldSnapshot(_Moment(loop, loop.now, loop.next_id, runs, places, *game))
 
     def restore(self, snapshot: WorldSnapshot) -> None:
         """Rewind to `snapshot`, with no callbacks. Actors that died come back; later ones leave."""
         if not isinstance(snapshot, WorldSnapshot):
             raise TypeError(f"expected a WorldSnapshot, not {type(snapshot).__name__}")
-        loop, now, next_id, entries, own_data, image, half_gone = _contents_of(snapshot)
-        if loop is not self._loop:
+        loop, moment = self._loop, snapshot._moment  # noqa: SLF001
+        if moment.loop is not loop:
             raise ValueError("this snapshot is of another world; dump_world makes a portable one")
         loop.require_outside_a_step("a world cannot be restored")
 
         def rewind() -> None:
             loop.distrust_index()  # the next tick rebuilds it, so a long rewind pays only once
-            loop.keep_only([entry[0] for entry in entries], [entry[1] for entry in entries])
-            loop.now, loop.next_id = now, next_id
-            self.data = image.put_back()(own_data)
-            loop.objects.rewound(half_gone)
-            for run, _, configuration, data, memory, pace in entries:
-                run.pace = pace
-                if type(run) is Attached:
-                    _move(run, configuration, data, memory)
-                else:
-                    run.configuration, run.data, run.memory = configuration, data, memory
+            loop.keep_only(moment.runs, [place[0] for place in moment.places])
+            loop.now, loop.next_id = moment.now, moment.next_id
+            self.data = moment.image.put_back()(moment.own_data)
+            loop.objects.rewound(moment.half_gone)
+            for run, place in zip(moment.runs, moment.places, strict=True):
+                _, configuration, data, memory, run.pace = place
+                run.become(configuration, data, memory)
             is_heard = loop.listeners or loop.driver or loop.observers
             for run in list(loop.members.values()):
                 if is_heard or run.listeners:
@@ -231,7 +216,7 @@ class World(Scheduled):
                         )
                     moves.append((run, *value))
             for run, configuration, data, memory in moves:
-                _move(run, configuration, data, rebased(memory, run.now))
+                run.become(configuration, data, rebased(memory, run.now))
             loop.objects.swap(program, planner.program)
             loop.programs.add(planner.program)
             for run, *_ in moves:
@@ -269,7 +254,7 @@ class World(Scheduled):
         # An actor whose data leads back here is not filled in yet, so the next tick indexes them.
         self._loop.distrust_index()
         for actor in actors:
-            self._loop.join(run_of(actor), actor)
+            self._loop.join(cast(WorldRun, run_of(actor)), actor)
 
     def __copy__(self) -> World:
         now, next_id, luck, actors, objects = self.__getstate__()
@@ -285,38 +270,38 @@ class World(Scheduled):
         return twin
 
 
-_Entry = tuple[WorldRun, Actor[Any], Configuration, Any, Memory, Pace | None]
-_Contents = tuple[Scheduler, int, int, list[_Entry], Any, Image, dict[int, Any]]
+_Place = tuple[Actor[Any], Configuration, Any, Memory, Pace | None]
+_place_of: Callable[[WorldRun], _Place]
+_place_of = attrgetter("resident", "configuration", "data", "memory", "pace")
 _State = tuple[int, int, int | None, list[Actor[Any]], tuple[Any, ...]]
+
+
+class _Moment(NamedTuple):
+    loop: Scheduler
+    now: int
+    next_id: int
+    runs: list[WorldRun]
+    places: list[_Place]  # one for each run
+    own_data: Any
+    image: Image
+    half_gone: dict[int, Any]
 
 
 class WorldSnapshot:
     """A whole world at one moment. `World.snapshot` makes it, for that world's `restore`."""
 
-    __slots__ = ("_contents",)
+    __slots__ = ("_moment",)
 
-    def __init__(self, contents: _Contents, /) -> None:
-        self._contents = contents
+    def __init__(self, moment: _Moment, /) -> None:
+        self._moment = moment
 
     def __repr__(self) -> str:
-        _, now, _, entries, *_ = self._contents
-        return f"<WorldSnapshot of {len(entries):,} actors at {now / PICOSECONDS:g} s>"
-
-
-def _contents_of(snapshot: WorldSnapshot) -> _Contents:
-    return snapshot._contents  # noqa: SLF001
-
-
-def _move(run: WorldRun, configuration: Configuration, data: Any, memory: Memory) -> None:
-    """As `become`, but perhaps onto another machine, whose helpers an attached object gets."""
-    old, new = run.program, configuration.program
-    become(run, configuration, data, memory)
-    if type(run) is Attached and new is not old:
-        add_helpers(new, run.resident, run.data, run.attribute)
+        count, seconds = len(self._moment.runs), self._moment.now / PICOSECONDS
+        return f"<WorldSnapshot of {count:,} actors at {seconds:g} s>"
 
 
 def _check_still_attachable(run: WorldRun, program: Program) -> None:
-    if type(run) is Attached:
+    if run.attribute is not None:
         try:
             check_attachable(program, run.data, run.attribute)
         except TableError as error:

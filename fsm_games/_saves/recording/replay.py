@@ -23,8 +23,7 @@ from ..._core.step.memory import (
 from ..._core.step.planner import Planner
 from ..._core.step.run import Plan
 from ..._core.timers.buffer import without_buffered
-from ..._runtime.attach.attached import LiveRun
-from ..._runtime.loop import Loop
+from ..._runtime.loop import LiveRun, Loop
 from ..._runtime.machine import Machine, planners_of
 from ..._runtime.snapshot import Snapshot, snapshot_of, value_of
 from ..._runtime.step_record import RESTORE, Step

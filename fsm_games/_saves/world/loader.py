@@ -16,12 +16,12 @@ from ..._core.program import Codecs, Program
 from ..._core.step.memory import BLANK, rebased
 from ..._core.timers.speed import Pace
 from ..._runtime.actor import Actor
-from ..._runtime.attach.attached import Attached, WorldRun
+from ..._runtime.attach.attached import Attached
 from ..._runtime.attach.checks import check_attachable
-from ..._runtime.attach.helpers import add_helpers
 from ..._runtime.machine import Machine, planners_of
 from ..._runtime.world.scheduler import scheduler_of
 from ..._runtime.world.world import World
+from ..._runtime.world.world_run import WorldRun
 from ..._table.names import Name, hint, renaming
 from ..._table.parts import as_tuple
 from ..._table.problems import TableError
@@ -276,9 +276,7 @@ class _WorldLoader:
             if not attribute.isidentifier() or attribute.startswith("__"):
                 raise Mismatch(f"{attribute!r} cannot be an attribute")
             check_attachable(run.program, run.data, attribute)
-            run.bind(attribute)
-            run.show()
-            add_helpers(run.program, run.resident, run.data, attribute)
+            run.attach(run.resident, attribute)
 
 
 def _takes_two(make: Callable[..., Any]) -> bool:

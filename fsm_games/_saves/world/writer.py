@@ -9,10 +9,10 @@ from ..._core.keep.layouts import is_mutable
 from ..._core.migration import Document
 from ..._core.program import Codecs, Program
 from ..._runtime.actor import Actor, run_of
-from ..._runtime.attach.attached import Attached, WorldRun
 from ..._runtime.snapshot import present_value
 from ..._runtime.world.scheduler import Scheduler, scheduler_of
 from ..._runtime.world.world import World
+from ..._runtime.world.world_run import WorldRun
 from ..._table.table import Table
 from ..digests import fingerprint
 from ..schema import WORLD, to_json, with_envelope
@@ -93,7 +93,7 @@ class _WorldWriter:
     def _actor(self, run: WorldRun) -> Document:
         self._is_writing_kept = bool(run.program.keep)
         saved = self._heading(run.id, run.data, run.program)
-        if type(run) is Attached:
+        if run.attribute is not None:
             saved["attribute"] = run.attribute
         if run.pace is not None and run.pace.speed != 1:
             saved["speed"] = float(run.pace.speed)
