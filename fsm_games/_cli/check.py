@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from .._core.program import checked_callbacks
-from .._runtime.machine import planners_of
+from .._engine import checked_callbacks, planners_of
 from .._table.chart import chart_of, declared_callbacks
 from .._table.problems import Problems, TableError
 from .output import UserError, complain, say

@@ -7,25 +7,31 @@ from collections import Counter, defaultdict, deque
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from .._core.outcome import Outcome
-from .._core.program import Program
-from .._core.step.memory import (
+from .._engine import (
     PICOSECONDS,
+    RESTORE,
     STOPWATCH,
+    Actor,
+    Configuration,
+    Fired,
     Memory,
+    Observer,
+    Outcome,
+    Program,
+    Run,
     Stacks,
+    Step,
+    World,
+    details_of,
+    held_triggers,
     is_timeout,
+    judge_of,
+    run_of,
+    scheduler_of,
     seconds_until,
     stopwatch,
     suspensions_in,
 )
-from .._core.step.run import Configuration, Fired, Run
-from .._core.timers.buffer import held_triggers
-from .._runtime.actor import Actor, judge_of, run_of
-from .._runtime.listeners import Observer
-from .._runtime.step_record import RESTORE, Step, details_of
-from .._runtime.world.scheduler import scheduler_of
-from .._runtime.world.world import World
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from os import PathLike
 from typing import Any
 
-from .._core.errors import SaveError
-from .._core.migration import Document
-from .._core.step.memory import PICOSECONDS
-from .._runtime.step_record import RESTORE
+from .._engine import PICOSECONDS, RESTORE, Document, SaveError
 from .._saves.digests import callbacks_text, signature
 from .._saves.recording.recorder import read_recording
 from .._table.chart import Chart, Node

@@ -6,8 +6,7 @@ import time
 import webbrowser
 from typing import Any
 
-from .._runtime.actor import Actor
-from .._runtime.world.world import World
+from .._engine import Actor, World
 from .live import Live
 from .server import Server
 

@@ -5,7 +5,7 @@ from types import CodeType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from .._core.program import Program
+from .._engine import Program
 from .._table.names import callback_name, key_of
 from .._table.parts import CALLBACK_COLUMNS, Row, as_tuple
 

@@ -9,15 +9,27 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from .._core.callbacks.payloads import Args
-from .._core.errors import Mismatch, SaveError
-from .._core.keep.image import NO_OBJECTS, Names, Objects, reader_of
-from .._core.keep.kept import Kept, owner_of
-from .._core.migration import Document, Fitter, describe
-from .._core.program import Program
-from .._core.step.planner import PURE_PLANNERS, Planner
-from .._core.step.run import Value
-from .._runtime.snapshot import Snapshot, as_snapshot, value_of
+from .._engine import (
+    NO_OBJECTS,
+    PURE_PLANNERS,
+    Args,
+    Document,
+    Fitter,
+    Kept,
+    Mismatch,
+    Names,
+    Objects,
+    Planner,
+    Program,
+    SaveError,
+    Snapshot,
+    Value,
+    as_snapshot,
+    describe,
+    owner_of,
+    reader_of,
+    value_of,
+)
 from .digests import fingerprint
 from .passing import passing_rows, unsettled_if_needed
 from .schema import SAVE, VERSIONS, NestedSnapshot, checked

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 import transitions
@@ -11,6 +10,7 @@ import transitions
 from .._core.callbacks.call_sites import CallContext, bind
 from .._core.callbacks.members import Members
 from .._core.callbacks.payloads import NOTHING, packed
+from .._core.callbacks.subject import Subject
 from .._core.program import callback_key, checked_callbacks
 from .._table import forms
 from .._table.chart import (
@@ -190,4 +190,4 @@ class _StockWriter:
         if watched := forms.watched_state(declared):
             return partial(self._is_in, self._chart.nodes[watched])
         call = bind(self._callbacks[callback_key(declared, role)], context, self._chart.name)
-        return partial(call, SimpleNamespace(data=self._model, actor=None))
+        return partial(call, Subject(self._model))

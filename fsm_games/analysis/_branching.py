@@ -6,12 +6,18 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
-from .._core.errors import LimitError
-from .._core.program import Program
-from .._core.step.memory import STOPWATCH, Memory, Stacks, Timer
-from .._core.step.run import Value
-from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Snapshot, value_for
+from .._engine import (
+    STOPWATCH,
+    LimitError,
+    Memory,
+    Program,
+    Snapshot,
+    Stacks,
+    Stepper,
+    Timer,
+    Value,
+    value_for,
+)
 from .._table.chart import Kind, Node
 from .._table.forms import ALWAYS, seconds_of
 from ._draws import Draws, Picks

@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-from .._core.errors import LimitError
-from .._core.step.run import Value
-from .._runtime.pure_step import Stepper
+from .._engine import LimitError, Stepper, Value
 
 MOST_DRAWS_IN_A_MOVE = 100
 MOST_OUTCOMES_OF_A_MOVE = 100_000

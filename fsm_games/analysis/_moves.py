@@ -7,12 +7,19 @@ from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple
 
-from .._core.errors import LimitError
-from .._core.step.memory import PICOSECONDS, first_due, with_luck
-from .._core.step.run import Value
-from .._core.timers.buffer import holder_of
-from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
+from .._engine import (
+    PICOSECONDS,
+    LimitError,
+    Snapshot,
+    Stepper,
+    Value,
+    as_snapshot,
+    first_due,
+    holder_of,
+    value_for,
+    value_of,
+    with_luck,
+)
 from .._table.forms import TICK
 
 Number = int | float | Fraction

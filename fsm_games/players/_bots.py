@@ -8,8 +8,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
-from .._core.step.run import Value
-from .._runtime.snapshot import Snapshot, as_snapshot
+from .._engine import Snapshot, Value, as_snapshot
 from .._table.parts import Data
 from ..analysis._moves import Move, Number, without_luck
 from ..analysis._playing import lucks_move

@@ -9,8 +9,7 @@ import numpy
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from .._core.step.run import Value
-from .._runtime.snapshot import as_snapshot
+from .._engine import Value, as_snapshot
 from ..analysis._moves import Move
 from ._referee import Referee, Rules
 

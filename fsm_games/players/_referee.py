@@ -7,11 +7,17 @@ from collections.abc import Callable, Hashable, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-from .._core.errors import LimitError, add_note
-from .._core.step.run import Value
-from .._runtime.machine import Machine, planners_of
-from .._runtime.pure_step import stepper_for
-from .._runtime.snapshot import Snapshot, as_snapshot, value_for
+from .._engine import (
+    LimitError,
+    Machine,
+    Snapshot,
+    Value,
+    add_note,
+    as_snapshot,
+    planners_of,
+    stepper_for,
+    value_for,
+)
 from ..analysis._moves import GameTree, Move, Moves, Number, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 

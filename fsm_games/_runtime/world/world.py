@@ -70,7 +70,7 @@ class World(Scheduled):
         objects.set_data(data, objects.keep)
 
     def when_idle(self, function: Callable[[], object]) -> None:
-        """Action `function()` when the present send or tick is over, or at once if there is none."""
+        """Call `function()` after the present send or tick, or at once if there is none."""
         if fault := suspension_fault(function):
             raise TypeError(f"the function {fault}")
         if self._loop.is_inside_a_step():

@@ -9,24 +9,30 @@ from fractions import Fraction
 from os import PathLike
 from typing import Any
 
-from ..._core.errors import Mismatch, as_save_error
-from ..._core.keep.kept import as_data
-from ..._core.migration import Document
-from ..._core.step.memory import (
+from ..._engine import (
     BLANK,
     PICOSECONDS,
+    RESTORE,
     SLACK,
+    Document,
+    LiveRun,
+    Loop,
+    Machine,
+    Mismatch,
+    Plan,
+    Planner,
+    Snapshot,
+    Step,
+    as_data,
+    as_save_error,
+    planners_of,
     rebased,
+    snapshot_of,
     to_picoseconds,
+    value_of,
+    without_buffered,
     without_first_timer,
 )
-from ..._core.step.planner import Planner
-from ..._core.step.run import Plan
-from ..._core.timers.buffer import without_buffered
-from ..._runtime.loop import LiveRun, Loop
-from ..._runtime.machine import Machine, planners_of
-from ..._runtime.snapshot import Snapshot, snapshot_of, value_of
-from ..._runtime.step_record import RESTORE, Step
 from ..._table import forms
 from ..._table.names import listed, printable
 from ..._table.parts import Data

@@ -11,8 +11,7 @@ from fractions import Fraction
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ..._core.errors import Mismatch
-from ..._runtime.snapshot import Snapshot
+from ..._engine import Mismatch, Snapshot
 from .by_pydantic import decode, encode
 from .walk import Reader, Writer, unexpected
 

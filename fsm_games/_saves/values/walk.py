@@ -8,11 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from ..._core.errors import Mismatch
-from ..._core.keep.layouts import is_mutable
-from ..._core.program import Codecs
-from ..._runtime.actor import Actor
-from ..._runtime.world.world import World
+from ..._engine import Actor, Codecs, Mismatch, World, is_mutable
 from .sameness import difference, shown
 from .subclasses import find_class, findable_name
 

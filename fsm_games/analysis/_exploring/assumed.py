@@ -4,13 +4,16 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..._core.program import Program
-from ..._core.step.memory import STOPWATCH
-from ..._core.step.planner import Planner
-from ..._core.step.run import Value
-from ..._runners.compiled import CompiledRunner
-from ..._runtime.machine import Machine, planners_of
-from ..._runtime.snapshot import Snapshot
+from ..._engine import (
+    STOPWATCH,
+    CompiledRunner,
+    Machine,
+    Planner,
+    Program,
+    Snapshot,
+    Value,
+    planners_of,
+)
 from ..._table import forms
 from ..._table.chart import chart_of, declared_callbacks
 from ..._table.expressions import Role

@@ -5,19 +5,20 @@ import math
 from collections.abc import Container, Iterable
 from fractions import Fraction
 
-from ..._core.callbacks.callback import Callback
-from ..._core.program import Program
-from ..._core.step.memory import (
+from ..._engine import (
     PICOSECONDS,
     SLACK,
     STOPWATCH,
+    Callback,
+    Program,
+    Snapshot,
+    Value,
+    buffered,
     first_due,
     is_timeout,
     to_picoseconds,
+    value_of,
 )
-from ..._core.step.run import Value
-from ..._core.timers.buffer import buffered
-from ..._runtime.snapshot import Snapshot, value_of
 from ..._table.chart import Node
 from ..._table.expressions import parse
 from ..._table.forms import TICK
