@@ -9,6 +9,7 @@ from ._core.callbacks.evaluation import evaluator
 from ._core.callbacks.members import hashes_by_value
 from ._core.callbacks.payloads import Args
 from ._core.callbacks.signatures import annotations_of, signature_of, suspension_fault
+from ._core.document import Position, describe, events_in
 from ._core.errors import (
     EngineError,
     LimitError,
@@ -21,26 +22,20 @@ from ._core.errors import (
 from ._core.keep.image import NO_OBJECTS, Image, Names, Objects, reader_of
 from ._core.keep.kept import Kept, as_data, owner_of
 from ._core.keep.layouts import is_mutable, layout_of
-from ._core.migration import Document, Fitter, describe, events_in
+from ._core.migration import Fitter
 from ._core.outcome import REFUSED, Outcome
 from ._core.program import Codecs, Program, checked_callbacks
 from ._core.step.candidates import first_refusal
 from ._core.step.memory import (
     BLANK,
-    PICOSECONDS,
-    SLACK,
-    STOPWATCH,
     Memory,
     Stacks,
-    Timer,
     first_due,
-    is_timeout,
     rebased,
-    seconds_until,
-    stopwatch,
     suspensions_in,
-    to_picoseconds,
+    with_each_timer,
     with_luck,
+    with_timers,
     without_first_timer,
 )
 from ._core.step.options import Judge
@@ -48,8 +43,19 @@ from ._core.step.planner import PURE_PLANNERS, Planner
 from ._core.step.run import BareLoop, Configuration, Fired, Plan, Run, Value
 from ._core.step.transaction import transact
 from ._core.step.triggers import find_event
-from ._core.timers.buffer import buffered, held_triggers, holder_of, without_buffered
+from ._core.timers.buffer import EventEntry, buffered, held_triggers, without_buffered
 from ._core.timers.speed import Pace
+from ._core.timers.stopwatch import Stopwatch, reading
+from ._core.timers.timeout import Timeout, timeouts_of
+from ._core.timers.timer import (
+    PICOSECONDS,
+    SLACK,
+    Running,
+    Timer,
+    to_picoseconds,
+    to_seconds,
+    with_ties_in_order,
+)
 from ._runners.compiled import CompiledRunner
 from ._runtime.actor import START_ROWS, Actor, judge_of, run_of
 from ._runtime.attach.attached import Attached

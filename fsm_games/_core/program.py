@@ -1,9 +1,7 @@
 """A table together with its class of data: all that is fixed once a machine is built."""
 
-import math
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from datetime import timedelta
 from functools import cached_property, partial
 from typing import Any
 
@@ -27,9 +25,12 @@ from .callbacks.callback import Callback, UnusableCallback
 from .callbacks.members import Members, Use, has_method
 from .callbacks.subject import Call, Subject
 from .step.luck import Seed, seeded
-from .step.memory import BLANK, Memory, Stacks, Timer, to_picoseconds, with_luck
+from .step.memory import BLANK, Memory, Stacks, with_luck
 from .step.microsteps import Microsteps
-from .timers.cooldown import cooldowns_of
+from .timers.buffer import holder_of
+from .timers.cooldown import Cooldowns
+from .timers.timeout import Timeout
+from .timers.timer import Timer, length_of, to_picoseconds
 
 Codecs = Mapping[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]]
 
@@ -66,8 +67,8 @@ class Program:
 
         self.timed_states = self._timed_states()
         guards = partial(self.find_callback, role=Role.GUARD)
-        self.cooldowns = dict(cooldowns_of(chart, guards)) if has_forms else {}
-        self.microsteps = Microsteps(chart, self.timed_states, bool(self.cooldowns))
+        self.cooldowns = Cooldowns(chart, guards if has_forms else lambda _: None)
+        self.microsteps = Microsteps(chart, self.timed_states, bool(self.cooldowns.guards))
         self.buffers = {
             node: {key_of(on): to_picoseconds(seconds) for on, seconds in node.state.buffer.items()}
             for node in chart.states
@@ -212,18 +213,25 @@ class Program:
     def timer_starter(
         self, timer: Timer, context: CallContext
     ) -> Callable[[Subject, Any], Timer | None]:
-        """For a timer whose length is in the data: read it, and give it that much time left."""
-        _, row, place = self.chart.rows[timer.first_row - 1]
-        length = forms.length_from_data(row.trigger)
-        [read] = self.bind([length], Role.LENGTH, context._replace(place=place, timed=timer.state))
+        """A function that gives a state's timer its length, or gives None for "never"."""
+        if not isinstance(timer, Timeout) or (text := timer.expression) is None:
+            return lambda _subject, _payload: timer
+        place = self.chart.rows[timer.rank - 1].place
+        [read] = self.bind([text], Role.LENGTH, context._replace(place=place, timed=timer.state))
 
         def start(subject: Subject, payload: Any) -> Timer | None:
-            picoseconds = length_of(read(subject, payload), f"{place}: {length!r}", "timeout")
-            return (
-                None if picoseconds is None else timer._replace(due=picoseconds, length=picoseconds)
-            )
+            length = length_of(read(subject, payload), f"{place}: {text!r}", "timeout")
+            return None if length is None else timer._replace(length=length)
 
         return start
+
+    def buffering_state(self, leaves: Leaves, trigger: str) -> Node | None:
+        return holder_of(self.buffers, self.chart.leaves_in(leaves), trigger)
+
+    def holds_back(self, leaves: Leaves, stacks: Stacks, trigger: str) -> bool:
+        """Tell whether an event that no row takes here would be deferred or buffered."""
+        is_buffered = self.buffering_state(leaves, trigger) is not None
+        return is_buffered or trigger in self.deferred_triggers(leaves, stacks)
 
     def offers(self, leaf: Node) -> dict[str, list[Transition]]:
         """The rows that apply in `leaf`, by the event that they compete under, best first."""
@@ -268,7 +276,7 @@ class Program:
             [{node.key for node in nodes} for nodes in (steps.stack_owners, steps.remembered)],
             self.deferrable,
             self.keep,
-            [each.identity for each in self.cooldowns.values()],
+            [(each.row, each.identity) for each in self.cooldowns.guards.values()],
             [(node.key, lengths) for node, lengths in self.buffers.items()],
             bool(self.weighted_rows),
         )
@@ -292,20 +300,6 @@ def checked_callbacks(
         if identity in faults:
             problems.add(place, faults[identity])
     return callbacks
-
-
-def length_of(seconds: Any, what: str, word: str) -> int | None:
-    """The length of a timeout or a cooldown that was read from the data. None is for ever."""
-    if isinstance(seconds, timedelta):
-        seconds = seconds.total_seconds()
-    if seconds is None or seconds == math.inf:
-        return None
-    try:
-        return to_picoseconds(seconds)
-    except (TypeError, ValueError, ArithmeticError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        cause = f"a {word} takes seconds, 0 or more" + ", or None for never" * (word == "timeout")
-        raise kind(f"{what} is {seconds!r:.60}; {cause}") from None
 
 
 def callback_key(callback: object, role: Role) -> object:

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from .._engine import (
     PICOSECONDS,
     RESTORE,
-    STOPWATCH,
     Actor,
     Configuration,
     Fired,
@@ -21,16 +20,17 @@ from .._engine import (
     Run,
     Stacks,
     Step,
+    Stopwatch,
+    Timeout,
     World,
     details_of,
     held_triggers,
-    is_timeout,
     judge_of,
+    reading,
     run_of,
     scheduler_of,
-    seconds_until,
-    stopwatch,
     suspensions_in,
+    to_seconds,
 )
 from .._table.chart import Transition
 from .._table.forms import TICK
@@ -171,7 +171,7 @@ class Live:
                 ]
                 chance = option.chance and f"luck picks it {100 * option.chance:.3g}% of the time"
                 reason = printable(option.reason) if option.reason else chance
-                cooldown = judge.cooldown_of(transition)
+                running = judge.timer_of(transition)
                 options.append(
                     {
                         "row": transition.number,
@@ -179,9 +179,7 @@ class Live:
                         "open": option.open,
                         "reason": reason,
                         "guards": guards,
-                        "timer": ["", cooldown.trigger]
-                        if cooldown
-                        else [transition.source.key, transition.trigger],
+                        "timer": running and running[1],
                     }
                 )
         except Exception as error:  # the game did not ask, so it must not suffer for it
@@ -291,10 +289,8 @@ class Live:
         run, judgement = choice.run, choice.judgement
         configuration, memory, now = run.configuration, run.memory, run.loop.now
         moment = self._place(now, "", "", configuration, memory, ())
-        watches = (each for each in memory.timers if each.first_row == STOPWATCH)
-        moment["elapsed"] = [
-            [printable(t.state), stopwatch([t], t.state, run.now)] for t in watches
-        ]
+        watches = (each.state for _, each in memory.timers if type(each) is Stopwatch)
+        moment["elapsed"] = [[printable(s), reading(memory.timers, s, run.now)] for s in watches]
         moment["speed"] = 1 if run.pace is None else float(run.pace.speed)
         moment["done"] = configuration.done
         moment["gone"] = self.is_a_world and not self._loop.holds(run)
@@ -317,15 +313,15 @@ class Live:
                 moment["judged"] = judgement.now / PICOSECONDS
         data = choice.data or outline(_data_of(run))
         timers = {
-            (t.state, t.trigger): [seconds_until(t.due, run.now), seconds_until(t.length, 0)]
-            for t in memory.timers
+            timer[:4]: [to_seconds(due - run.now), to_seconds(timer.length)]
+            for due, timer in memory.timers
         }
-        shown = [each | {"timer": timers.get(tuple(each.get("timer", ())))} for each in options]
+        shown = [each | {"timer": timers.get((each.get("timer") or ())[:4])} for each in options]
         return moment | {"options": shown, "data": data}
 
 
 def _unjudged(configuration: Configuration) -> list[dict[str, Any]]:
-    chart = configuration.program.chart
+    chart, timers = configuration.program.chart, configuration.program.microsteps.timers
     states = dict.fromkeys(
         n for leaf in chart.leaves_in(tuple(configuration.leaves)) for n in leaf.path[::-1]
     )
@@ -337,7 +333,7 @@ def _unjudged(configuration: Configuration) -> list[dict[str, Any]]:
             "open": None,
             "reason": reason,
             "guards": [],
-            "timer": [state.key, each.trigger],
+            "timer": next((t for t in timers.get(state, ()) if t.trigger == each.trigger), None),
         }
         for state in states
         for each in state.transitions
@@ -382,9 +378,9 @@ def _suspended(stacks: Stacks) -> list[str]:
     found = []
     for suspension in suspensions_in(stacks):
         waits = [
-            f" ({seconds_until(timer.due, 0):.2f} s left)"
-            for timer in suspension.timers[:1]
-            if is_timeout(timer)
+            f" ({to_seconds(due):.2f} s left)"
+            for due, timer in suspension.timers[:1]
+            if type(timer) is Timeout
         ]
         found.append(printable(", ".join(suspension.leaves)) + "".join(waits))
     return found

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from os import PathLike
 from typing import Any
 
-from .._engine import PICOSECONDS, RESTORE, Document, SaveError
+from .._engine import PICOSECONDS, RESTORE, SaveError
 from .._saves.digests import callbacks_text, signature
 from .._saves.recording.recorder import read_recording
+from .._saves.schema import Document
 from .._table.chart import Chart, Node
 from .._table.forms import TICK
 from .._table.names import printable

@@ -77,7 +77,7 @@ def _script(candidate: Candidate, base: Configuration | None, run: Run) -> tuple
     moving: list[Action] = [change.move] if microstep.leaves else []
     if moving and base is not None:
         target = base.after(microstep).interned()
-        moving = [change.remember] if microstep.remember else []
+        moving = [microstep.remember] if microstep.remember else []
     leaving = [*candidate.before, *change.exits, *candidate.updates]
     arriving = [*moving, *change.entries, *candidate.cooling, *candidate.after]
     script = RowScript(

@@ -247,9 +247,7 @@ class StockRunner(Runner):
         }
         if transition.kind is Kind.STAY and (row.update or after_exits):
             effects["before"].append(exits_and_updates)
-        if any(
-            (transition.number, n) in self._program.cooldowns for n in range(len(row.conditions))
-        ):
+        if transition.number in self._program.cooldowns.by_row:
             effects["after"].insert(0, start_cooldowns)
         return {"conditions": conditions, "unless": unless, **effects}
 

@@ -10,17 +10,19 @@ from .._core.errors import EngineError
 from .._core.keep.image import Copier
 from .._core.keep.kept import as_data, put_back
 from .._core.outcome import QUEUED, REFUSED, Outcome
-from .._core.step.memory import BLANK, Memory, rebased, to_picoseconds
+from .._core.step.memory import BLANK, Memory, rebased
 from .._core.step.options import Judge, Option
 from .._core.step.run import BareLoop, Configuration, Fired, Plan, Run, Value
 from .._core.step.transaction import transact
 from .._core.step.triggers import find_event, find_plan, raise_if_invalid
 from .._core.timers.speed import Pace, checked_speed
+from .._core.timers.timer import to_picoseconds
+from .._table.forms import FAILED, SUCCEEDED
 from .._table.names import Name
 from .._table.parts import Data
 from .attach.attached import Attached
 from .clock import catch_up, pass_time_alone, tick
-from .listeners import NOBODY, set_listeners, with_listener
+from .listeners import NOBODY, set_listeners
 from .loop import LiveRun, Loop
 from .pure_step import stepper_for
 from .snapshot import Snapshot, StateQueries, present_value, snapshot_of, value_for, value_of
@@ -81,14 +83,15 @@ class Actor(StateQueries[Data]):
             raise EngineError("this actor is in a World and shares its clock; call world.tick(dt)")
         tick(loop, self, dt, lambda end: pass_time_alone(run, end, dt))
 
-    def catch_up(self, seconds: float) -> None:
+    def catch_up(self, seconds: float) -> float:
         """Pass time for this actor alone, in a world too: the time for which a server was down.
 
-        Only timers fire. It stops at the first state with a `task`, whose timeouts start afresh.
+        Only timers fire. A `task` that was cut off begins again, so its state's timeouts do too.
+        On entering a state with a task it stops, and returns the seconds that it has not passed.
         """
         length, run = to_picoseconds(seconds), self._present()
         run.loop.require_outside_a_step("time cannot pass")
-        run.loop.do(self, lambda: catch_up(run, length))
+        return run.loop.do(self, lambda: catch_up(run, length))
 
     @property
     def data(self) -> Data:
@@ -120,14 +123,20 @@ class Actor(StateQueries[Data]):
         run = self._run
         run.loop.get_ready()
         if checked_speed(speed) != self.speed:
-            run.pace = Pace(speed, run.loop.now, run.now)
+            run.pace = Pace.of(speed, run.loop.now, run.now)
             run.loop.retime(run)
 
     @property
     def triggers(self) -> tuple[Name, ...]:
-        """The triggers that have a row here, whatever their guards would say."""
-        configuration = self._configuration
-        return configuration.program.accepted_triggers(configuration.leaves)
+        """The triggers that have a row here, whatever their guards would say.
+
+        Under `running` it leaves out `succeeded()` and `failed()`, which are a task's to send.
+        """
+        run = self._present()
+        accepted = run.program.accepted_triggers(run.configuration.leaves)
+        if run.loop.driver is None or not run.program.has_tasks:
+            return accepted
+        return tuple([each for each in accepted if each not in (SUCCEEDED, FAILED)])
 
     def can(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> bool:
         """Tell whether `send` would fire a row. Only guards run."""
@@ -163,11 +172,8 @@ class Actor(StateQueries[Data]):
             loop.do(self, lambda: run.restore(snapshot))
 
     def listen(self, listener: Callable[[Step[Data]], object]) -> Callable[[], None]:
-        """Action `listener` with a `Step` after each step. Returns a function that stops it."""
-        run = self._run
-        return with_listener(
-            listener, lambda: run.listeners or NOBODY, lambda new: set_listeners(run, new)
-        )
+        """Call `listener` with a `Step` after each step. Returns a function that stops it."""
+        return self._run.listen(listener)
 
     def _present(self) -> LiveRun:
         """Its run, brought up to date."""

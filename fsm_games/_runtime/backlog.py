@@ -15,7 +15,7 @@ from .._core.step.candidates import select
 from .._core.step.memory import Memory
 from .._core.step.run import BareLoop, Plan, Run
 from .._core.step.transaction import transact
-from .._core.timers.buffer import buffered, trigger_of, without_buffered
+from .._core.timers.buffer import buffered, without_buffered
 from .._table.chart import Transition
 from .listeners import changed, replaced
 from .step_record import RESTORE
@@ -72,8 +72,8 @@ class Backlog:
 
     def retry(self, run: LiveRun) -> None:
         """Fire the oldest buffered event that a row will take. To find none is no step."""
-        for timer in buffered(run.memory):
-            trigger, planner = trigger_of(timer), run.configuration.planner.pure
+        for timer in buffered(run.memory.timers):
+            trigger, planner = timer.trigger, run.configuration.planner.pure
             asked = Run(run.configuration.under(planner), run.data, run.memory, BareLoop(run.now))
             with suppress(Exception):  # the step will raise it, where it is reported
                 if not select(

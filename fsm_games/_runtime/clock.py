@@ -4,23 +4,24 @@ from collections.abc import Callable
 
 from .._core.errors import EngineError
 from .._core.limits import MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
-from .._core.step.memory import (
-    BUFFER,
+from .._core.step.memory import rebased, with_timers
+from .._core.step.run import Plan
+from .._core.timers.buffer import Buffer, buffered
+from .._core.timers.speed import Pace
+from .._core.timers.timeout import Timeout
+from .._core.timers.timer import (
     PICOSECONDS,
     SLACK,
-    first_due,
-    is_timeout,
-    rebased,
+    Timer,
     to_picoseconds,
-    with_timers,
+    to_seconds,
+    with_ties_in_order,
 )
-from .._core.step.run import Plan
-from .._core.timers.buffer import buffered
-from .._core.timers.speed import Pace
-from .._table.chart import Transition
+from .._table.chart import Node, Transition
 from .._table.forms import TICK
 from .listeners import replaced
 from .loop import LiveRun, Loop
+from .step_record import Step, details_of
 
 
 def tick(loop: Loop, caller: object, dt: float, run_frame: Callable[[int], object]) -> None:
@@ -35,6 +36,8 @@ def pass_time_alone(run: LiveRun, end: int, dt: float | None) -> None:
     """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
     loop = run.loop
     run.settle()
+    if run.pace is not None:  # so that a frame's rounding does not depend on earlier frames
+        run.pace = run.pace._replace(anchor=loop.now, own=run.now)
     count = 0
     latest: list[Transition] = []
     while (due := run.due) is not None and due <= end + SLACK:
@@ -46,39 +49,45 @@ def pass_time_alone(run: LiveRun, end: int, dt: float | None) -> None:
         take_frame(run, run.configuration.plan(TICK), dt)
 
 
-def catch_up(run: LiveRun, length: int) -> None:
-    """Move one run's own clock on, while its loop's stands still."""
+def catch_up(run: LiveRun, length: int) -> float:
+    """Move one run's own clock on, while its loop's stands still. Return the seconds not passed."""
     loop, speed = run.loop, 1 if run.pace is None else run.pace.speed
-    target = Pace(speed, 0, run.now).own_time(length)
-    run.settle()
-    if target > run.now and (busy := _states_with_tasks(run)):
-        _restart_timeouts(run, busy)
-    count, latest = 0, list[Transition]()
-    while run.loop is loop and run.now <= target and not _states_with_tasks(run):
-        due = first_due(run.memory)
-        is_due = bool(speed) and due is not None and due <= target + SLACK
-        run.pace = Pace(speed, loop.now, max(run.now, min(due or 0, target)) if is_due else target)
-        if not is_due or not fire_timer(run, loop.now, count := count + 1, latest):
-            break
-    run.loop.retime(run)
+    target = Pace.of(speed, 0, run.now).own_time(length)
+    now, entered = loop.now, list[Node]()
+
+    def note_tasks(step: Step) -> None:
+        nodes = (node for microstep in details_of(step).fired for node in microstep.entered)
+        entered.extend(node for node in nodes if node.state.task)
+
+    stop_noting = run.listen(note_tasks) if run.program.has_tasks else tuple
+    try:
+        run.settle()
+        count, latest = 0, list[Transition]()
+        while length and speed and run.loop is loop and not any(map(run.is_in, entered)):
+            held = _held_back(run)
+            due = next((at for at, each in run.memory.timers if each not in held), None)
+            is_due = due is not None and due <= target + SLACK
+            run.pace = Pace.of(speed, loop.now, due if due is not None and is_due else target)
+            if held:
+                afresh = [
+                    (run.now + t.length if t in held else at, t) for at, t in run.memory.timers
+                ]
+                run.memory = with_timers(run.memory, afresh)
+                replaced(run, keeps_tasks=True)
+            if not is_due or not fire_timer(run, loop.now, count := count + 1, latest):
+                break
+    finally:
+        stop_noting()
+        loop.now = now  # a timer's instant may be rounded
+        run.loop.retime(run)
+    return to_seconds(target - run.now) / float(speed) if any(map(run.is_in, entered)) else 0.0
 
 
-def _states_with_tasks(run: LiveRun) -> set[str]:
-    program = run.program
-    states = program.open_states(run.configuration.leaves, ()) if program.has_tasks else ()
-    return {node.key for node in states if node.state.task}
-
-
-def _restart_timeouts(run: LiveRun, states: set[str]) -> None:
-    """A task that was cut off begins again, so it gets its whole time."""
-    timers = run.memory.timers
-    fresh = [
-        t._replace(due=run.now + t.length) if t.state in states and is_timeout(t) else t
-        for t in timers
-    ]
-    if tuple(fresh) != timers:
-        run.memory = with_timers(run.memory, tuple(sorted(fresh)))
-        replaced(run, keeps_tasks=True)
+def _held_back(run: LiveRun) -> list[Timer]:
+    """A task that was cut off begins again, so the timeouts in its state get their whole time."""
+    nodes = run.program.chart.nodes
+    timeouts = (timer for _, timer in run.memory.timers if type(timer) is Timeout)
+    return [t for t in timeouts if any(node.state.task for node in nodes[t.state].path)]
 
 
 def take_frame(run: LiveRun, plan: Plan | None, dt: float) -> None:
@@ -94,7 +103,9 @@ def take_frame(run: LiveRun, plan: Plan | None, dt: float) -> None:
 
 def needs_frames(run: LiveRun) -> bool:
     configuration = run.configuration
-    return configuration.ticks or bool(configuration.program.buffers and buffered(run.memory))
+    return configuration.ticks or bool(
+        configuration.program.buffers and buffered(run.memory.timers)
+    )
 
 
 def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> bool:
@@ -104,7 +115,10 @@ def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> 
         if not (has_moved := run.follow_attribute()):
             run.memory = rebased(run.memory, max(end - loop.now, PICOSECONDS))
         return has_moved
-    timer = run.memory.timers[0]
+    timers = run.memory.timers
+    if len(timers) > 1 and timers[1][0] <= timers[0][0] + SLACK:
+        run.memory = with_timers(run.memory, timers := with_ties_in_order(timers))
+    timer = timers[0][1]
     plan = run.configuration.planner.timeout_plan(run.configuration, timer)
     if count > MAX_TIMEOUTS_IN_A_TICK - WATCHED_ROUNDS:
         latest += plan.transitions
@@ -113,11 +127,12 @@ def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> 
         what = f"more than {MAX_TIMEOUTS_IN_A_TICK:,} timeouts fell due in one tick"
         backlog.add_error(run, runaway(what, latest))
         return False
-    loop.now = max(loop.now, min(run.due or 0, end))
-    if timer.first_row == BUFFER:  # its last chance
+    # Even if that is a hair past the frame's end, so that no frame rate shifts what it starts.
+    loop.now = max(run.due or 0, loop.now - SLACK)
+    if type(timer) is Buffer:  # its last chance
         backlog.retry(run)
         loop.drain()
-    if run.memory.timers and run.memory.timers[0] is timer:
+    if run.memory.timers and run.memory.timers[0][1] is timer:
         backlog.attempt(run, plan, None)
     else:
         loop.schedule(run)

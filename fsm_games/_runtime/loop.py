@@ -14,9 +14,11 @@ from .._core.keep.kept import put_back
 from .._core.limits import MAX_QUEUED_EVENTS
 from .._core.step.memory import Memory, rebased
 from .._core.step.run import BareLoop, Configuration, Fired, Run
+from .._table.chart import Node
 from .backlog import Backlog
-from .listeners import NOBODY, Observer, replaced, report
+from .listeners import NOBODY, Observer, replaced, report, set_listeners, with_listener
 from .snapshot import Snapshot, value_for
+from .step_record import Step
 
 Result = TypeVar("Result")
 
@@ -47,6 +49,14 @@ class LiveRun(Run):
         configuration, data, memory = value_for(self.configuration.planner, snapshot)
         self.become(configuration, data, rebased(memory, self.now))
         replaced(self, snapshot)
+
+    def is_in(self, state: Node) -> bool:
+        return self.program.chart.is_active(state, self.configuration.leaves)
+
+    def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
+        return with_listener(
+            listener, lambda: self.listeners or NOBODY, lambda new: set_listeners(self, new)
+        )
 
     def settle(self) -> None:
         """If no step led to its states, give its `always()` rows and held events their turn."""
@@ -107,13 +117,18 @@ class Loop(BareLoop):
             raise error
         return result
 
-    def do(self, caller: object, work: Callable[[], object]) -> None:
+    def do(self, caller: object, work: Callable[[], Result]) -> Result:
         """As `serve`, for work that is not one event. The wall clock goes first."""
         if self.driver is not None:
             self.driver.catch_up()
         if self.serving is not None:
             raise _second_thread()
-        self.serve(caller, lambda *_: self.open_backlog() and work(), None, None, None)
+
+        def with_a_backlog(*_: None) -> Result:
+            self.open_backlog()
+            return work()
+
+        return self.serve(caller, with_a_backlog, None, None, None)
 
     def _finish(self, backlog: Backlog) -> Exception | None:
         """Run what waits and be free again. Return the first error, with any others as notes."""

@@ -6,26 +6,21 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, Generic
 
-from .._core.callbacks.call_sites import CallContext, no_stopwatch
+from .._core.callbacks.call_sites import CallContext
 from .._core.callbacks.subject import Subject
 from .._core.keep.kept import Kept, as_data, held_data
 from .._core.keep.layouts import Reference
 from .._core.keep.stand_ins import assign_anew
-from .._core.step.memory import (
-    Memory,
-    first_due,
-    is_timeout,
-    rebased,
-    seconds_until,
-    stopwatch,
-    with_timers,
-)
+from .._core.step.memory import Memory, first_due, rebased, with_timers
 from .._core.step.microsteps import by_region
 from .._core.step.planner import Planner
 from .._core.step.run import Configuration, Run, Value
 from .._core.step.triggers import state_of
 from .._core.timers.buffer import held_triggers
-from .._core.timers.cooldown import running
+from .._core.timers.cooldown import cooling_until
+from .._core.timers.stopwatch import no_stopwatch, reading
+from .._core.timers.timeout import Timeout
+from .._core.timers.timer import to_seconds
 from .._table.chart import Chart, Scope, entry_set, leaves_among
 from .._table.names import Name, hint, key_of, listed, quoted
 from .._table.parts import Data, as_tuple
@@ -66,24 +61,27 @@ class StateQueries(Reference, Generic[Data]):
     def next_timeout(self) -> float | None:
         """The seconds until a timeout, a cooldown or a buffer runs out, or None if none will."""
         due = first_due(self._memory)
-        return None if due is None else seconds_until(due, 0)
+        return None if due is None else to_seconds(due)
 
     def time_left(self, name: Name) -> float | None:
         """The seconds until that state's first timeout, or until that cooldown ends; else None."""
         program, memory = self._configuration.program, self._memory
         node = program.chart.find(name)
-        cooldowns = {
-            each.identity[0]: each for each in program.cooldowns.values() if not each.identity[1:]
-        }
-        cooldown = cooldowns.get(key_of(name))
-        if node is None and cooldown is None:
-            nearest = hint(name, [*program.chart.nodes, *cooldowns])
+        guards = program.cooldowns.by_name.get(key_of(name)) if name else None
+        if node is None and not guards:
+            nearest = hint(name, filter(None, [*program.chart.nodes, *program.cooldowns.by_name]))
             raise ValueError(f"no state or cooldown is named {quoted(name)}{nearest}")
-        timeouts = (
-            each for each in memory.timers if node and each.state == node.key and is_timeout(each)
+        dues = [
+            due for due, t in memory.timers if node and type(t) is Timeout and t.state == node.key
+        ]
+        due = (
+            dues[0]
+            if dues
+            else cooling_until(memory.timers, guards[0].trigger, 0)
+            if guards
+            else None
         )
-        timer = next(timeouts, None) or (cooldown and running(memory, cooldown.trigger, 0))
-        return seconds_until(timer.due, 0) if timer else None
+        return None if due is None else to_seconds(due)
 
     def elapsed(self, state: Name) -> float | None:
         """The seconds for which a state has been active, or None if it is not active.
@@ -93,9 +91,9 @@ class StateQueries(Reference, Generic[Data]):
         program = self._configuration.program
         if (node := program.chart.find(state)) is None:
             raise unknown_state(program.chart, state)
-        if stopwatch(program.microsteps.timers.get(node, ()), node.key, 0) is None:
+        if node not in program.timed_states:
             raise no_stopwatch(node.key)
-        return stopwatch(self._memory.timers, node.key, 0)
+        return reading(self._memory.timers, node.key, 0)
 
     def is_in(self, name: Name) -> bool:
         """Tell whether a state is active, at any depth. A suspended state is not."""
@@ -206,11 +204,11 @@ def value_at(planner: Planner, states: object, data: Any, memory: Memory) -> Val
     configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
     reader = Subject(as_data(data))
     timers = (
-        timer if timer.length >= 0 else program.timer_starter(timer, CallContext(""))(reader, None)
+        program.timer_starter(timer, CallContext(""))(reader, None)
         for node in active
         for timer in program.microsteps.timers.get(node, ())
     )
-    memory = with_timers(memory, tuple(sorted(filter(None, timers))))
+    memory = with_timers(memory, [(timer.length, timer) for timer in timers if timer])
     return configuration.unsettled() if configuration.settles else configuration, data, memory
 
 

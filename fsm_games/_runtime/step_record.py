@@ -3,8 +3,8 @@
 from typing import Any, Generic, NamedTuple
 
 from .._core.outcome import Outcome
-from .._core.step.memory import PICOSECONDS
 from .._core.step.run import Fired, Run
+from .._core.timers.timer import PICOSECONDS
 from .._table.names import Name, key_of, printable
 from .._table.parts import Data
 from .snapshot import Snapshot, snapshot_of

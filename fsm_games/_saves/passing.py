@@ -5,9 +5,10 @@ Rows can pass and not have fired, when mutable data or `elapsed` changed between
 
 from collections import Counter
 
-from .._engine import BareLoop, Document, Kept, Objects, Program, Run, Value, as_data, first_refusal
+from .._engine import BareLoop, Kept, Objects, Program, Run, Value, as_data, first_refusal
 from .._table.forms import ALWAYS
 from .digests import signature
+from .schema import Document
 
 _UNKNOWN = "a guard raised"
 

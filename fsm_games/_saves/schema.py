@@ -1,4 +1,7 @@
-"""The layout of saves, worlds and recordings, as `docs/formats.md` describes it."""
+"""The layout of saves, worlds and recordings, as `docs/formats.md` describes it.
+
+These models check a file. The typed dicts of `_core/document.py` are what the engine then reads.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +11,14 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import NegativeInt, NonNegativeInt, PositiveInt
 
-from .._engine import Document, SaveError
+from .._engine import SaveError
 from .._table.limits import MAX_FILE_BYTES
 from .values.by_pydantic import describe
 
+Document = dict[str, Any]
+
 SAVE, WORLD, RECORDING = "fsm_games save", "fsm_games world", "fsm_games recording"
-VERSIONS = {SAVE: 3, WORLD: 2, RECORDING: 3}
+VERSIONS = {SAVE: 4, WORLD: 3, RECORDING: 4}
 _OPENED_BY = {SAVE: "load_snapshot", WORLD: "load_world", RECORDING: "replay"}
 
 
@@ -27,16 +32,25 @@ class _Strict(pydantic.BaseModel, strict=True, extra="forbid", protected_namespa
 class SavedTimer(_Strict):
     state: str
     trigger: str
-    dest: str | None  # of its first row; it helps to know a timer again after it was retuned
-    spent_ps: int | None  # None once it has run out
-    length_ps: NonNegativeInt | None = None  # if it was read from the data
-    error: str = ""  # what its row raised, if it did
+    dest: str | None
+    spent_ps: int | None
+    length_ps: NonNegativeInt | None = None
+    error: str = ""
 
 
 class SavedCooldown(_Strict):
     of: Annotated[list[str], pydantic.Field(min_length=1)]  # its name, or what tells its row
     spent_ps: int
     length_ps: NonNegativeInt
+    row: NonNegativeInt = 0
+
+
+class SavedRow(_Strict):
+    trigger: str
+    sources: list[str]
+    dest: str | None
+    callbacks: list[str]
+    cooldowns: list[str]
 
 
 class SavedBuffered(_Strict):
@@ -45,11 +59,10 @@ class SavedBuffered(_Strict):
     payload: Any = None
     spent_ps: int
     length_ps: NonNegativeInt
+    order: int = 0
 
 
 class SavedStates(_Strict):
-    """Active or suspended leaves, with their timers and what they suspended in turn."""
-
     states: list[str]
     timers: list[SavedTimer] = []
     buffered: list[SavedBuffered] = []
@@ -58,7 +71,7 @@ class SavedStates(_Strict):
 
 class SavedStack(_Strict):
     pushed: str
-    suspended: list[SavedStates]  # oldest first
+    suspended: list[SavedStates]
 
 
 class SavedEvent(_Strict):
@@ -72,6 +85,7 @@ class SavedSnapshot(SavedStates):
     history: dict[str, list[str]] = {}
     held: list[SavedEvent] = []
     cooldowns: list[SavedCooldown] = []
+    rows: list[SavedRow] = []
     luck: _Luck | None = None
     passing: list[str] = []  # the always() rows whose guards passed
     subclass: str | None = None  # of a kept object that is not of the data type itself

@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from .._engine import (
     NO_OBJECTS,
     PURE_PLANNERS,
     Args,
-    Document,
     Fitter,
     Kept,
     Mismatch,
     Names,
     Objects,
     Planner,
+    Position,
     Program,
     SaveError,
     Snapshot,
@@ -32,7 +32,7 @@ from .._engine import (
 )
 from .digests import fingerprint
 from .passing import passing_rows, unsettled_if_needed
-from .schema import SAVE, VERSIONS, NestedSnapshot, checked
+from .schema import SAVE, VERSIONS, Document, NestedSnapshot, checked
 from .values.by_pydantic import decode
 from .values.container_forms import KEPT_PLAIN
 from .values.forms import forms_of
@@ -71,12 +71,13 @@ class Saving:
         program = configuration.program
         saved_data = self.data(program, data, prefix)
         numbers = count()
-        document = describe(
+        position = describe(
             program,
             configuration.leaves,
             memory,
             lambda trigger, payload: self.payload(program, trigger, payload, prefix, next(numbers)),
         )
+        document: Document = dict(position)
         if program.keep:
             document |= self.subclass(program, owner_of(data), prefix)
         document["data"] = saved_data
@@ -205,7 +206,7 @@ class Loading:
             return self.data(program, saved_data, self.owner(program, saved, make, ""))
 
         value = Fitter(planner, self._renamed, None, self._tries_again).value(
-            saved,
+            cast(Position, saved),
             data,
             lambda trigger, payload: self.payload(program, trigger, payload, "", next(numbers)),
         )

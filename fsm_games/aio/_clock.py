@@ -21,10 +21,10 @@ from .._engine import (
     pass_time_alone,
     run_of,
     scheduler_of,
-    seconds_until,
     set_listeners,
     suspension_fault,
     to_picoseconds,
+    to_seconds,
     transact,
 )
 from .._table.forms import FAILED
@@ -197,7 +197,7 @@ class _Driver:
         if self._block.is_over:
             return
         due, wants_frames = self._needs()
-        times = [] if due is None else [self._caught_up + seconds_until(due, self._loop.now)]
+        times = [] if due is None else [self._caught_up + to_seconds(due - self._loop.now)]
         if wants_frames:
             self._last_frame = self._caught_up if self._last_frame is None else self._last_frame
             times.append(self._last_frame + self._frame)

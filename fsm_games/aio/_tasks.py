@@ -44,8 +44,7 @@ class Visit:
 
     @property
     def is_active(self) -> bool:
-        configuration = self.run.configuration
-        return configuration.program.chart.is_active(self.state, configuration.leaves)
+        return self.run.is_in(self.state)
 
 
 class Tasks:

@@ -7,16 +7,17 @@ from functools import lru_cache, partial
 from typing import Any
 
 from .._engine import (
-    STOPWATCH,
     LimitError,
     Memory,
     Program,
+    Running,
     Snapshot,
-    Stacks,
     Stepper,
+    Stopwatch,
     Timer,
     Value,
     value_for,
+    with_each_timer,
 )
 from .._table.chart import Kind, Node
 from .._table.forms import ALWAYS, seconds_of
@@ -98,9 +99,9 @@ class _BranchingGame(GameTree):
         return after and self._essence(after)
 
     def _require_an_end(self, memory: Memory) -> None:
-        for timer in memory.timers:
-            if timer.first_row == STOPWATCH and timer.state in self._readings:
-                self._readings[timer.state].add(timer.due)
+        for due, timer in memory.timers:
+            if type(timer) is Stopwatch and timer.state in self._readings:
+                self._readings[timer.state].add(due)
                 if len(self._readings[timer.state]) > _MOST_READINGS:
                     raise endless_stopwatch(timer.state)
 
@@ -151,31 +152,13 @@ def essence_for(program: Program) -> Callable[[Value], Value]:
     """A function that takes out of a value what decides nothing: its luck, and idle stopwatches."""
     idle = {node.key for node in program.timed_states - deciding_states(program)}
 
-    def reset(timers: tuple[Timer, ...]) -> tuple[Timer, ...]:
-        fresh = (
-            t._replace(due=t.length) if t.first_row == STOPWATCH and t.state in idle else t
-            for t in timers
-        )
-        return tuple(sorted(fresh))
-
-    def reset_all(stacks: Stacks) -> Stacks:
-        return tuple(
-            (
-                key,
-                tuple(
-                    [
-                        each._replace(timers=reset(each.timers), stacks=reset_all(each.stacks))
-                        for each in stack
-                    ]
-                ),
-            )
-            for key, stack in stacks
-        )
+    def reset(due: int, timer: Timer) -> Running:
+        return timer.length if type(timer) is Stopwatch and timer.state in idle else due, timer
 
     def essence(value: Value) -> Value:
         configuration, data, memory = value
-        if idle:
-            memory = memory._replace(timers=reset(memory.timers), stacks=reset_all(memory.stacks))
-        return without_luck((configuration, data, memory))
+        return without_luck(
+            (configuration, data, with_each_timer(memory, reset) if idle else memory)
+        )
 
     return essence

@@ -15,7 +15,7 @@ from .._engine import (
     Value,
     as_snapshot,
     first_due,
-    holder_of,
+    to_picoseconds,
     value_for,
     value_of,
     with_luck,
@@ -55,15 +55,13 @@ def plain_moves(snapshot: Snapshot[Any]) -> list[Move]:
     program = configuration.program
     triggers = list(program.accepted_triggers(configuration.leaves))
     if program.deferrable:
-        deferred = program.deferred_triggers(configuration.leaves, memory.stacks)
-        deferred |= {
-            on for on in program.deferrable if holder_of(program, configuration.leaves, on)
-        }
-        declared = program.chart.triggers
-        triggers += [declared[key] for key in sorted(deferred) if declared[key] not in triggers]
+        leaves, declared = configuration.leaves, program.chart.triggers
+        held = (on for on in program.deferrable if program.holds_back(leaves, memory.stacks, on))
+        triggers += [declared[key] for key in sorted(held) if declared[key] not in triggers]
     moves = [Move(trigger) for trigger in triggers]
     if (due := first_due(memory)) is not None:
-        moves.append(Move(TICK, due / PICOSECONDS))
+        is_exact = to_picoseconds(due / PICOSECONDS) == due  # or each wait would leave a remainder
+        moves.append(Move(TICK, due / PICOSECONDS if is_exact else Fraction(due, PICOSECONDS)))
     return moves
 
 

@@ -190,7 +190,7 @@ def test_states_that_can_no_longer_be_active_together_are_a_mismatch():
         (lambda text: "", "truncated"),
         (lambda text: "PK\x03\x04", "not from fsm_games"),
         (lambda text: '{"level": 3}', "not an fsm_games save"),
-        (lambda text: text.replace('"version": 3', '"version": 4'), "newer"),
+        (lambda text: text.replace('"version": 4', '"version": 99'), "newer"),
         (lambda text: text.replace('"one"', '"other"'), "another table"),
         (lambda text: '{"a":' * 100_000, "too deep"),
     ],

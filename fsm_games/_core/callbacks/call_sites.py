@@ -9,7 +9,7 @@ from ..._table.expressions import Role
 from ..._table.names import Name, quoted
 from ..._table.parts import Row
 from ..._table.problems import TableWarning
-from ..step.memory import stopwatch, suspended_timers
+from ..timers.stopwatch import elapsed_in
 from .callback import Callback
 from .members import Member, Use
 from .payloads import Args, Event
@@ -31,23 +31,6 @@ class CallContext(NamedTuple):
     is_tick: bool = False
     timed: str | None = None  # the state that `elapsed` is about
     has_left_it: bool = False
-
-
-def elapsed_in(run: Subject, state: str) -> float:
-    """A suspended state counts too, since it can be exited."""
-    seconds = stopwatch(run.memory.timers, state, run.now)
-    seconds = (
-        stopwatch(suspended_timers(run.memory.stacks), state, 0) if seconds is None else seconds
-    )
-    if seconds is None:
-        raise no_stopwatch(state)
-    return seconds
-
-
-def no_stopwatch(state: str) -> ValueError:
-    return ValueError(
-        f"{state!r} keeps no stopwatch; give it one with State({state!r}, timed=True)"
-    )
 
 
 def bind(callback: Callback, context: CallContext, table_name: str) -> Call:

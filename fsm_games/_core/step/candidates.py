@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 from ..._table import forms
 from ..._table.chart import Chart, Kind, Node, Transition
 from ..._table.expressions import Role
-from ..callbacks.call_sites import CallContext, bind, elapsed_in, warning_where_stock_differs
+from ..callbacks.call_sites import CallContext, bind, warning_where_stock_differs
 from ..callbacks.callback import Callback
 from ..keep.stand_ins import assign_anew
-from ..program import Program, length_of
-from ..timers.cooldown import Cooldown, running, started
-from .memory import Timer, shifted, with_expiry, with_timers
+from ..program import Program
+from ..timers.cooldown import Cooldown, CooldownGuard, cooling_until, with_cooldown
+from ..timers.stopwatch import elapsed_in
+from ..timers.timeout import with_expiry
+from ..timers.timer import Timer, length_of
+from .memory import with_timers
 from .microsteps import Microstep
 from .run import Action, Run
 
@@ -41,11 +44,7 @@ class StateChange(NamedTuple):
         microstep = self.microstep
         run.configuration = microstep.target or run.configuration.after(microstep)
         if microstep.remember is not None:
-            self.remember(run)
-
-    def remember(self, run: Run, _payload: Any = None) -> None:
-        if self.microstep.remember is not None:
-            run.memory = self.microstep.remember(run.memory, run.now)
+            microstep.remember(run, None)
 
 
 class Candidate:
@@ -101,28 +100,29 @@ class Candidate:
 
         return update_in_place
 
-    def _cooldown(self, cooldown: Cooldown) -> Guard:
-        callback, trigger = cooldown.callback, cooldown.trigger
+    def _cooldown(self, guard: CooldownGuard) -> Guard:
+        callback, trigger, fixed = guard.callback, guard.trigger, guard.timer(guard.length or 0)
         read, what = (
             self._amount(callback, self._later),
             f"{self._context.place}: {callback.name!r}",
         )
 
-        def start(run: Run, payload: Any) -> None:
+        def from_the_data(run: Run, payload: Any) -> Cooldown:
             seconds = read(run, payload)
             if (length := length_of(seconds, what, "cooldown")) is None:
                 raise ValueError(f"{what} is {seconds!r}; a cooldown takes seconds, 0 or more")
+            return fixed._replace(length=length)
+
+        def start(run: Run, payload: Any) -> None:
+            timer = from_the_data(run, payload) if guard.length is None else fixed
             if not run.configuration.done:
-                run.memory = started(run.memory, trigger, length, run.now)
+                run.memory = with_cooldown(run.memory, timer, run.now)
+
+        def is_over(run: Run, _payload: Any) -> bool:
+            return cooling_until(run.memory.timers, trigger, run.now) is None
 
         self.cooling += (start,)
-        return Guard(
-            callback.name,
-            lambda run, _: not running(run.memory, trigger, run.now),
-            True,
-            callback,
-            trigger,
-        )
+        return Guard(callback.name, is_over, True, callback, trigger)
 
     def _weight(self, callback: Callback) -> Guard:
         read, what = (
@@ -161,7 +161,7 @@ class Candidate:
     def _guard(self, index: int, guard: tuple[Any, bool]) -> Guard:
         chart, (declared, wanted) = self._program.chart, guard
         index -= self.transition.trigger == forms.FINISHED  # that test comes before the conditions
-        if cooldown := self._program.cooldowns.get((self.transition.number, index)):
+        if cooldown := self._program.cooldowns.guards.get((self.transition.number, index)):
             return self._cooldown(cooldown)
         if declared is forms.FINISHED:
             return Guard(
@@ -219,7 +219,7 @@ def state_change_of(
     for node in microstep.entered:
         entries += calls(node.state.on_enter, node)
         for timer in program.microsteps.timers.get(node, ()):
-            if timer.length < 0:
+            if timer.detail:
                 entries.append(_starting(timer, program.timer_starter(timer, context)))
     return StateChange(microstep, tuple(exits), tuple(entries))
 
@@ -266,10 +266,10 @@ def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: No
 def _starting(fresh: Timer, read_timer: Callable[[Run, Any], Timer | None]) -> Action:
     def start(run: Run, payload: Any) -> None:
         if timer := read_timer(run, payload):
-            timers = run.memory.timers + shifted([timer], run.now)
-            run.memory = with_timers(run.memory, tuple(sorted(timers)))
+            running = run.now + timer.length, timer
+            run.memory = with_timers(run.memory, [*run.memory.timers, running])
         elif run.memory.expiries:
-            run.memory = with_expiry(run.memory, fresh.state, fresh.trigger, None)
+            run.memory = with_expiry(run.memory, fresh, None)
 
     return start
 

@@ -4,40 +4,17 @@ All of it is immutable and made of names, so a rollback is an assignment, and sn
 value, even across processes.
 """
 
-import math
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, cast
 
-from ..._table.forms import length_from_data
-
-# Time is summed in whole picoseconds, and a timer is due a microsecond early: together they make
-# n ticks of 1/n add up to a second at any frame rate.
-PICOSECONDS = 10**12
-SLACK = 10**6
-
-
-class Timer(NamedTuple):
-    """Sorts into firing order. In a snapshot or a suspension, `due` is the time left."""
-
-    due: int
-    first_row: int
-    state: str
-    trigger: str
-    length: int
-    payload: Any = None  # of a buffered event
-
-
-# In place of a row's number. Of timers that are due together, a cooldown ends first, and a buffer
-# last. A stopwatch is a timer that is never due.
-COOLDOWN, BUFFER, STOPWATCH = 0, 10**9, 10**9 + 1
-FOREVER = 10**60
+from ..timers.timer import Running, Timer, Timers, shifted
 
 
 class Suspension(NamedTuple):
     """A suspended state, with all that was going on inside it."""
 
     leaves: tuple[str, ...]
-    timers: tuple[Timer, ...]
+    timers: Timers
     stacks: "Stacks"
 
 
@@ -46,7 +23,7 @@ Events = tuple[tuple[str, Any], ...]  # triggers with their payloads, oldest fir
 
 
 class Expiry(NamedTuple):
-    """A timer that has run out, if its length was in the data or its row raised."""
+    """A timeout that has run out, if its length was in the data or its row raised."""
 
     state: str
     trigger: str
@@ -70,7 +47,7 @@ class Expiries(tuple[Expiry, ...]):
 
 
 class Memory(NamedTuple):
-    timers: tuple[Timer, ...] = ()
+    timers: Timers = ()
     stacks: Stacks = ()
     history: tuple[tuple[str, tuple[str, ...]], ...] = ()
     held: Events = ()
@@ -83,58 +60,33 @@ BLANK = Memory()
 _new = tuple.__new__  # a named tuple's own constructor costs twice as much
 
 
-def shifted(timers: Iterable[Timer], by: int) -> tuple[Timer, ...]:
-    return tuple(
-        [
-            _new(Timer, (due + by, row, state, on, length, held))
-            for due, row, state, on, length, held in timers
-        ]
-    )
-
-
-def with_timers(memory: Memory, timers: tuple[Timer, ...]) -> Memory:
-    return _new(Memory, (timers, *memory[1:]))
+def with_timers(memory: Memory, timers: Iterable[Running]) -> Memory:
+    return _new(Memory, (tuple(sorted(timers)),) + memory[1:])
 
 
 def without_first_timer(memory: Memory, error: BaseException | None = None) -> Memory:
-    _, _, state, trigger, length, _ = timer = memory.timers[0]
-    if is_timeout(timer):
-        fault = "" if error is None else f"{type(error).__name__}: {error}"
-        if fault or length_from_data(trigger):
-            memory = with_expiry(memory, state, trigger, Expiry(state, trigger, length, fault))
-        elif memory.expiries:
-            memory = with_expiry(memory, state, trigger, None)
-    return with_timers(memory, memory.timers[1:])
+    timers = memory.timers
+    return timers[0][1].after_its_end(_new(Memory, (timers[1:],) + memory[1:]), error)
 
 
-def with_expiry(memory: Memory, state: str, trigger: str, expiry: Expiry | None) -> Memory:
-    """Replace what is known of how this timer last ended."""
-    others = [each for each in memory.expiries if each[:2] != (state, trigger)]
-    expiries = [*others, expiry] if expiry else others
-    return memory._replace(expiries=Expiries(expiries) if expiries else ())
+def with_each_timer(memory: Memory, change: Callable[[int, Timer], Running]) -> Memory:
+    """Change the running timers, and the suspended ones too."""
+
+    def changed(part: Any) -> Any:
+        timers = tuple(sorted([change(*each) for each in part.timers]))
+        stacks = tuple([(key, tuple(map(changed, stack))) for key, stack in part.stacks])
+        return part._replace(timers=timers, stacks=stacks)
+
+    return cast(Memory, changed(memory))
 
 
 def with_luck(memory: Memory, luck: int | None) -> Memory:
     return _new(Memory, (*memory[:-1], luck))
 
 
-def is_timeout(timer: Timer) -> bool:
-    return COOLDOWN < timer.first_row < BUFFER
-
-
 def first_due(memory: Memory) -> int | None:
     timers = memory.timers
-    return timers[0].due if timers and timers[0].first_row != STOPWATCH else None
-
-
-def stopwatch(timers: Iterable[Timer], state: str, now: int) -> float | None:
-    """The seconds on a state's stopwatch. Frames that add up to a round number give it exactly."""
-    for timer in timers:
-        if timer.first_row == STOPWATCH and timer.state == state:
-            spent = timer.length - timer.due + now
-            rounded = round(spent, -9)
-            return (rounded if abs(rounded - spent) <= SLACK else spent) / PICOSECONDS
-    return None
+    return timers[0][0] if timers and timers[0][1].runs_out else None
 
 
 def suspensions_in(stacks: Stacks) -> Iterator[Suspension]:
@@ -145,7 +97,7 @@ def suspensions_in(stacks: Stacks) -> Iterator[Suspension]:
             yield from suspensions_in(suspension.stacks)
 
 
-def suspended_timers(stacks: Stacks) -> list[Timer]:
+def suspended_timers(stacks: Stacks) -> list[Running]:
     """Newest first. Their clock reads 0."""
     suspensions = (each for _, stack in stacks for each in reversed(stack))
     return [
@@ -153,20 +105,6 @@ def suspended_timers(stacks: Stacks) -> list[Timer]:
     ]
 
 
-def seconds_until(due: int, now: int) -> float:
-    return max(0, due - now) / PICOSECONDS
-
-
 def rebased(memory: Memory, by: int) -> Memory:
     """Move the running timers onto a clock that reads `by` more."""
     return with_timers(memory, shifted(memory.timers, by)) if by and memory.timers else memory
-
-
-def to_picoseconds(seconds: float) -> int:
-    try:
-        valid = 0 <= seconds < math.inf
-    except TypeError:
-        raise TypeError(f"dt is a number of seconds, not {seconds!r}") from None
-    if not valid:
-        raise ValueError(f"dt must be finite and not negative, not {seconds!r}")
-    return int(seconds) * PICOSECONDS + round(float(seconds % 1) * PICOSECONDS)

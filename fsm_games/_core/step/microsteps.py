@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from ..._table import forms
 from ..._table.chart import (
     Chart,
     Kind,
@@ -18,18 +17,13 @@ from ..._table.chart import (
     leaves_among,
     states_around,
 )
+from ..callbacks.subject import Call, Subject
 from ..errors import EngineError
 from ..limits import MAX_STACK_DEPTH, runaway
-from .memory import (
-    FOREVER,
-    STOPWATCH,
-    Memory,
-    Suspension,
-    Timer,
-    shifted,
-    to_picoseconds,
-    with_timers,
-)
+from ..timers.stopwatch import stopwatch_of
+from ..timers.timeout import timeouts_of
+from ..timers.timer import Timer, Timers, shifted
+from .memory import Memory, Suspension, with_timers
 
 _Stacks = dict[str, tuple[Suspension, ...]]
 _History = dict[str, tuple[str, ...]]
@@ -49,7 +43,7 @@ class Microstep:
         self.suspended: Sequence[Node] = ()
         self.span = _NOWHERE
         self.leaves: tuple[str, ...] = ()  # what the leaves in `span` become
-        self.remember: Callable[[Memory, int], Memory] | None = None  # it also takes the time
+        self.remember: Call | None = None  # it changes the timers, the stack and history
         self.target: Any = None  # the configuration, if it replaces every leaf and has been taken
         self.is_fixed = True  # the configuration decides it, whatever the stack and history hold
 
@@ -74,10 +68,10 @@ class Microsteps:
     def __init__(self, chart: Chart, timed: Collection[Node], has_cooldowns: bool) -> None:
         self._has_cooldowns = has_cooldowns
         self._chart = chart
-        # As they stand when they start. One whose length is in the data has a length of -1.
-        self.timers = {
-            node: timers for node in chart.states if (timers := _timers_of(node, node in timed))
-        }
+        self.timers: dict[Node, list[Timer]] = {}  # as they stand when they start
+        for node in chart.states:
+            if timers := [*timeouts_of(node), *([stopwatch_of(node.key)] if node in timed else ())]:
+                self.timers[node] = timers
         self.stack_owners = {each.target.parent for each in self._of_kind(Kind.PUSH)}
         self._deep = {each.target for each in self._of_kind(Kind.DEEP_HISTORY)}
         self.remembered = self._deep | {each.target for each in self._of_kind(Kind.HISTORY)}
@@ -115,7 +109,7 @@ class Microsteps:
         top, nodes = scope.node, self._chart.nodes
         inside = self._chart.leaves_in(leaves[top.region : top.region + top.width])
         stacks, history = dict(memory.stacks), dict(memory.history)
-        timers = [timer for timer in memory.timers if not scope.covers(nodes[timer.state])]
+        timers = [(due, t) for due, t in memory.timers if not scope.covers(nodes[t.state])]
         left = microstep.left = list[Node]()
 
         if kind is Kind.POP:
@@ -124,7 +118,7 @@ class Microsteps:
             timers += shifted(resumed.timers, now)
             microstep.arrive(top, self._chart.leaves_in(resumed.leaves))
         elif kind is Kind.PUSH:
-            stopped = [timer for timer in memory.timers if scope.covers(nodes[timer.state])]
+            stopped = [(due, t) for due, t in memory.timers if scope.covers(nodes[t.state])]
             self._suspend(top, inside, shifted(stopped, -now), stacks)
             microstep.suspended = states_around(inside, top)
             microstep.enter(scope, [transition.target])
@@ -143,7 +137,7 @@ class Microsteps:
             return microstep
         if any(node.ends_machine for node in microstep.entered):
             timers = []
-        timers += shifted(self._started(microstep.entered), now)
+        timers += [(now + timer.length, timer) for timer in self._started(microstep.entered)]
         for node in microstep.entered:  # what an active state remembers can never be read
             history.pop(node.key, None)
         after = memory._replace(
@@ -151,30 +145,33 @@ class Microsteps:
             stacks=tuple(sorted(stacks.items())),
             history=tuple(sorted(history.items())),
         )
-        microstep.remember = lambda _memory, _now: after
+        microstep.remember = lambda run, _payload: setattr(run, "memory", after)
         return microstep
 
     def _started(self, entered: Iterable[Node]) -> list[Timer]:
+        """Those whose length is in the data start later, after the entry's effects."""
         return [
-            timer for node in entered for timer in self.timers.get(node, ()) if timer.length >= 0
+            timer for node in entered for timer in self.timers.get(node, ()) if not timer.detail
         ]
 
-    def _retiming(self, microstep: Microstep) -> Callable[[Memory, int], Memory] | None:
+    def _retiming(self, microstep: Microstep) -> Call | None:
         stopped = {node.key for node in microstep.left if node in self.timers or node.state.buffer}
         if self._has_cooldowns and any(node.ends_machine for node in microstep.entered):
             stopped.add(self._chart.root.key)  # they outlive every state, but not the machine
         started = self._started(microstep.entered)
 
-        def retime(memory: Memory, now: int) -> Memory:
-            timers = [timer for timer in memory.timers if timer.state not in stopped]
-            timers += shifted(started, now)
-            return with_timers(memory, tuple(sorted(timers)))
+        def retime(run: Subject, _payload: Any) -> None:
+            timers = []
+            for running in run.memory.timers:
+                if running[1].state not in stopped:
+                    timers.append(running)
+            for timer in started:
+                timers.append((run.now + timer.length, timer))
+            run.memory = with_timers(run.memory, timers)
 
         return retime if stopped or started else None
 
-    def _suspend(
-        self, parent: Node, leaves: list[Node], timers: tuple[Timer, ...], stacks: _Stacks
-    ) -> None:
+    def _suspend(self, parent: Node, leaves: list[Node], timers: Timers, stacks: _Stacks) -> None:
         below = stacks.pop(parent.key, ())
         if len(below) >= MAX_STACK_DEPTH:
             pushes = (push for push in self._of_kind(Kind.PUSH) if push.target.parent is parent)
@@ -241,16 +238,3 @@ def _resume(parent: Node, stacks: _Stacks) -> Suspension:
 
 def _children_toward(node: Node, descendants: list[Node]) -> list[Node]:
     return list(dict.fromkeys(map(node.child_toward, descendants)))
-
-
-def _timers_of(node: Node, is_timed: bool) -> tuple[Timer, ...]:
-    """One timer for each different timeout on this state, and its stopwatch."""
-    timers: dict[str, Timer] = {}
-    for transition in node.transitions:
-        trigger = transition.trigger
-        if forms.is_timeout(trigger) and trigger not in timers:
-            seconds = forms.seconds_of(trigger)
-            length = -1 if seconds is None else to_picoseconds(seconds)
-            timers[trigger] = Timer(length, transition.number, node.key, trigger, length)
-    stopwatch = [Timer(FOREVER, STOPWATCH, node.key, "elapsed", FOREVER)] * is_timed
-    return (*timers.values(), *stopwatch)

@@ -1,6 +1,7 @@
 """Which rows are open now, and why the others are not. Only guards run."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -8,11 +9,11 @@ from ..._table import forms
 from ..._table.chart import Node, Transition, states_around
 from ..._table.names import Name, key_of, printable
 from ..._table.parts import Row
-from ..callbacks.call_sites import elapsed_in
-from ..timers.buffer import holder_of
-from ..timers.cooldown import running
+from ..timers.cooldown import Cooldown
+from ..timers.stopwatch import elapsed_in
+from ..timers.timeout import Timeout, why_it_is_stopped
+from ..timers.timer import SLACK, Running, to_seconds
 from .candidates import Candidate, Guard, first_refusal, select
-from .memory import Timer, seconds_until
 from .planner import Planner
 from .run import Run
 from .triggers import find_event, invalid_trigger
@@ -53,6 +54,20 @@ class Judge:
         self._chart = planner.program.chart
         self._run = run
         self._leaves = self._chart.leaves_in(run.configuration.leaves)
+        timers = run.memory.timers  # they count from 0
+        self._timeouts = {(t.state, t.trigger): (due, t) for due, t in timers if type(t) is Timeout}
+        self._cooldowns = {
+            t.trigger: (due, t) for due, t in timers if type(t) is Cooldown and due > SLACK
+        }
+
+    def _refusal(self, guards: Iterable[Guard], payload: Any = None) -> tuple[Guard, Any] | None:
+        """A cooldown's own guard would search all the timers, for each of thousands of rows."""
+        for guard in guards:
+            if guard.cooldown in self._cooldowns:
+                return guard, False
+            if not guard.cooldown and (refusal := first_refusal([guard], self._run, payload)):
+                return refusal
+        return None
 
     def can(self, trigger: object, payload: Any) -> bool:
         if forms.parse(trigger):
@@ -77,7 +92,7 @@ class Judge:
         reasons = []
         for transition in rows:
             left = self._time_left(transition)
-            refusal = first_refusal(self._candidate(transition).guards, self._run, payload)
+            refusal = self._refusal(self._candidate(transition).guards, payload)
             if refusal and _is_text(*refusal):
                 reasons.append(refusal[1])
             elif reason := self._timer_fault(transition) or (
@@ -92,10 +107,10 @@ class Judge:
 
     def _buffering(self, trigger: str) -> str:
         program = self._planner.program
-        holder = holder_of(program, self._run.configuration.leaves, trigger)
+        holder = program.buffering_state(self._run.configuration.leaves, trigger)
         if holder is None:
             return ""
-        seconds = seconds_until(program.buffers[holder][trigger], 0)
+        seconds = to_seconds(program.buffers[holder][trigger])
         return f"; {holder.key!r} buffers it for {seconds:g} s"
 
     def _verdict(self, transition: Transition, guard: Guard) -> str:
@@ -112,17 +127,17 @@ class Judge:
             return f"{said} (elapsed is {elapsed_in(self._run, transition.source.key):g} s)"
         return said
 
-    def cooldown_of(self, transition: Transition) -> Timer | None:
-        """The timer of the row's cooldown that has longest to run."""
-        triggers = (guard.cooldown for guard in self._candidate(transition).guards)
-        return max(
-            filter(None, (running(self._run.memory, each, 0) for each in triggers if each)),
-            default=None,
-        )
+    def timer_of(self, transition: Transition) -> Running | None:
+        """The row's cooldown that has longest to run, or else its timeout."""
+        timeout = self._timeouts.get((transition.source.key, transition.trigger))
+        return self._cooldown_of(transition) or timeout
+
+    def _cooldown_of(self, transition: Transition) -> Running | None:
+        triggers = (guard.cooldown or "" for guard in self._candidate(transition).guards)
+        return max(filter(None, map(self._cooldowns.get, triggers)), default=None)
 
     def _cooling(self, transition: Transition) -> float | None:
-        timer = self.cooldown_of(transition)
-        return timer and seconds_until(timer.due, 0)
+        return (running := self._cooldown_of(transition)) and to_seconds(running[0])
 
     def options(self) -> list[tuple[Transition, Option]]:
         options: dict[Transition, Option] = {}
@@ -153,7 +168,7 @@ class Judge:
         found: list[tuple[Guard, bool | None]] = []
         for guard in self._candidate(transition).guards:
             is_asked = all(passed for _, passed in found) and not _needs_payload(guard)
-            found.append((guard, not first_refusal([guard], self._run, None) if is_asked else None))
+            found.append((guard, not self._refusal([guard]) if is_asked else None))
         return found
 
     def _transitions(self) -> list[Transition]:
@@ -179,7 +194,7 @@ class Judge:
         for guard in self._candidate(transition).guards:
             if has_payload and _needs_payload(guard):
                 return None, f"{guard.name!r} needs a payload to tell"
-            if refusal := first_refusal([guard], self._run, None):
+            if refusal := self._refusal([guard]):
                 return False, refusal[1] if _is_text(*refusal) else self._verdict(transition, guard)
         return True, None
 
@@ -210,19 +225,13 @@ class Judge:
         return one.source is other.source and one.number in self._planner.program.weighted_rows
 
     def _time_left(self, transition: Transition) -> float | None:
-        for timer in self._run.memory.timers:
-            if (timer.state, timer.trigger) == (transition.source.key, transition.trigger):
-                return seconds_until(timer.due, 0)
-        return None
+        running = self._timeouts.get((transition.source.key, transition.trigger))
+        return running and to_seconds(running[0])
 
     def _timer_fault(self, transition: Transition) -> str | None:
         if not forms.is_timeout(transition.trigger) or self._time_left(transition) is not None:
             return None
-        for state, trigger, _, error in self._run.memory.expiries:
-            if error and (state, trigger) == (transition.source.key, transition.trigger):
-                return f"its timeout raised {error}; loading, adopt or swap makes it due again"
-        never = ", or its length was never" if forms.length_from_data(transition.trigger) else ""
-        return f"its timer has run out{never}; it starts when {transition.source.key!r} is entered"
+        return why_it_is_stopped(self._run.memory, transition.source.key, transition.trigger)
 
 
 def _needs_payload(guard: Guard) -> bool:

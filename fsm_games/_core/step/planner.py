@@ -16,8 +16,11 @@ from ..._table.forms import ALWAYS, TICK
 from ..callbacks.call_sites import CallContext
 from ..program import Program
 from ..timers.buffer import without_buffered
+from ..timers.cooldown import Cooldown
+from ..timers.timeout import Timeout
+from ..timers.timer import Timer
 from .candidates import Candidate, in_turn, select, state_change_of
-from .memory import BUFFER, COOLDOWN, Timer, without_first_timer
+from .memory import without_first_timer
 from .microsteps import Microstep
 from .run import Action, Configuration, Fire, Fired, Plan, Run, after_using_up
 
@@ -219,10 +222,10 @@ class Planner:
 
     def timeout_plan(self, configuration: Configuration, timer: Timer) -> Plan:
         """For a run's first timer, which the step uses up."""
-        if timer.first_row in (COOLDOWN, BUFFER):
-            if (key := ("", timer.trigger, "")) not in self._own_plans:
-                fire = self.settling_plan.fire if timer.first_row == COOLDOWN else _fire_nothing
-                self._own_plans[key] = Plan(timer.trigger, fire, ()).using_up(without_first_timer)
+        if type(timer) is not Timeout:
+            if (key := ("", timer.step_name, "")) not in self._own_plans:
+                fire = self.settling_plan.fire if type(timer) is Cooldown else _fire_nothing
+                self._own_plans[key] = Plan(timer.step_name, fire, ()).using_up(without_first_timer)
             return self._own_plans[key]
         state = self.program.chart.nodes[timer.state]
         return self._own_plan(state, timer.trigger, configuration.leaves)
@@ -303,7 +306,7 @@ class Planner:
         )
 
         def fire(run: Run, _payload: Any) -> Fired:
-            for call in (change.remember, *change.entries):
+            for call in filter(None, (start.remember, *change.entries)):
                 call(run, None)
             return (start,)
 

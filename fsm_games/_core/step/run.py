@@ -12,7 +12,7 @@ from ..keep.image import NO_OBJECTS
 from ..limits import MAX_ALWAYS_ROUNDS, WATCHED_ROUNDS, runaway
 from ..outcome import Outcome
 from ..program import Program
-from ..timers.buffer import buffered
+from ..timers.buffer import buffered, renumbered
 from ..timers.speed import Pace
 from .luck import draw
 from .memory import Memory, first_due, with_luck
@@ -80,8 +80,10 @@ class Run(Subject):
     def offer_held_events(self) -> None:
         """Something has changed, so deferred and buffered events may now be wanted."""
         memory, program = self.memory, self.program
-        if program.buffers and buffered(memory):
-            self.loop.expect_retry(self)
+        if program.buffers:
+            memory = self.memory = renumbered(memory)
+            if buffered(memory.timers):
+                self.loop.expect_retry(self)
         if memory.held:
             deferred = program.deferred_triggers(self.configuration.leaves, memory.stacks)
             released = tuple([event for event in memory.held if event[0] not in deferred])

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..limits import MAX_HELD_EVENTS, runaway
 from ..outcome import DEFERRED, FIRED, REFUSED, Outcome
-from ..timers.buffer import buffer_timer, holder_of, with_buffered
+from ..timers.buffer import with_buffered
 from .memory import without_first_timer
 from .run import Plan, Run, Value
 
@@ -39,12 +39,11 @@ def roll_back(run: Run, plan: Plan, payload: Any, before: Value, error: BaseExce
 def _hold(run: Run, plan: Plan, payload: Any) -> Outcome:
     memory, program, trigger = run.memory, run.program, plan.trigger
     if trigger not in program.deferred_triggers(run.configuration.leaves, memory.stacks):
-        holder = holder_of(program, run.configuration.leaves, trigger)
+        holder = program.buffering_state(run.configuration.leaves, trigger)
         if holder is None:
             return REFUSED
         length = program.buffers[holder][trigger]
-        timer = buffer_timer(run.now + length, holder.key, trigger, length, payload)
-        run.memory = with_buffered(memory, timer)
+        run.memory = with_buffered(memory, run.now, holder.key, trigger, length, payload)
         return DEFERRED
     if len(memory.held) >= MAX_HELD_EVENTS:
         rows = (each for each in program.chart.transitions if each.trigger == trigger)

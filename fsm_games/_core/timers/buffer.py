@@ -1,42 +1,103 @@
-"""A buffered event rides on a timer of the state that holds it, so it goes when the state does."""
+"""A buffered event: a timer of the state that holds it, so it goes when the state does.
 
-from ..._table.chart import Leaves, Node
-from ..program import Program
-from ..step.memory import BUFFER, Memory, Timer, with_timers
+When it is due, the event is tried once more, and then dropped.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NotRequired, TypedDict
+
+from ..._table.chart import Node
+from ..step.memory import Memory, suspended_timers, with_each_timer, with_timers
+from .timer import LAST, Running, Timer
+
+BufferLengths = Mapping[Node, Mapping[str, int]]  # by state and trigger
 
 
-def buffer_timer(due: int, state: str, trigger: str, length: int, payload: object) -> Timer:
-    return Timer(due, BUFFER, state, f"buffer({trigger})", length, payload)
+class Buffer(Timer):
+    """Its `rank` is its place in the order in which the waiting events were sent."""
+
+    __slots__ = ()
+
+    @property
+    def payload(self) -> Any:
+        return self.detail
+
+    @property
+    def step_name(self) -> str:
+        return f"buffer({self.trigger})"
+
+    def after_its_end(self, memory: Memory, error: BaseException | None) -> Memory:
+        return renumbered(memory)
 
 
-def trigger_of(timer: Timer) -> str:
-    return timer.trigger.removeprefix("buffer(")[:-1]
-
-
-def buffered(memory: Memory) -> list[Timer]:
+def buffered(timers: Iterable[Running]) -> list[Buffer]:
     """Oldest first."""
-    timers = [timer for timer in memory.timers if timer.first_row == BUFFER]
-    return sorted(timers, key=lambda timer: timer.due - timer.length) if timers else timers
+    return sorted([timer for _, timer in timers if type(timer) is Buffer])
 
 
-def holder_of(program: Program, leaves: Leaves, trigger: str) -> Node | None:
-    """The innermost active state that buffers this trigger."""
-    states = (node for leaf in program.chart.leaves_in(leaves) for node in leaf.path)
-    holders = [node for node in states if trigger in program.buffers.get(node, ())]
+def _all_buffered(memory: Memory) -> list[Buffer]:
+    return buffered(
+        [*memory.timers, *suspended_timers(memory.stacks)] if memory.stacks else memory.timers
+    )
+
+
+def renumbered(memory: Memory) -> Memory:
+    """Close the gaps that events leave when they go, so that equal situations compare equal."""
+    waiting = _all_buffered(memory)
+    if not waiting or waiting[-1].rank == len(waiting) - 1:
+        return memory
+    new = {id(timer): timer._replace(rank=rank) for rank, timer in enumerate(waiting)}
+    return with_each_timer(memory, lambda due, timer: (due, new.get(id(timer), timer)))
+
+
+def holder_of(lengths: BufferLengths, active: list[Node], trigger: str) -> Node | None:
+    """The innermost state around these leaves that buffers this trigger."""
+    holders = [node for leaf in active for node in leaf.path if trigger in lengths.get(node, ())]
     return max(holders, key=lambda node: len(node.path), default=None)
 
 
 def without_buffered(memory: Memory, trigger: str) -> Memory:
-    gone = BUFFER, f"buffer({trigger})"
-    timers = [timer for timer in memory.timers if (timer.first_row, timer.trigger) != gone]
-    return with_timers(memory, tuple(timers))
+    kept = [(due, t) for due, t in memory.timers if type(t) is not Buffer or t.trigger != trigger]
+    return memory if len(kept) == len(memory.timers) else renumbered(with_timers(memory, kept))
 
 
-def with_buffered(memory: Memory, timer: Timer) -> Memory:
-    others = without_buffered(memory, trigger_of(timer)).timers
-    return with_timers(memory, tuple(sorted([*others, timer])))
+def with_buffered(
+    memory: Memory, now: int, state: str, trigger: str, length: int, payload: object
+) -> Memory:
+    memory = without_buffered(memory, trigger)
+    timer = Buffer(LAST, len(_all_buffered(memory)), state, trigger, length, payload)
+    return with_timers(memory, [*memory.timers, (now + length, timer)])
 
 
 def held_triggers(memory: Memory) -> list[str]:
     """Those of the deferred events, and then those of the buffered."""
-    return [*(trigger for trigger, _ in memory.held), *map(trigger_of, buffered(memory))]
+    return [*(on for on, _ in memory.held), *(each.trigger for each in buffered(memory.timers))]
+
+
+class EventEntry(TypedDict):
+    """A deferred event, in a save."""
+
+    trigger: str
+    payload: Any
+
+
+class BufferEntry(EventEntry):
+    state: str
+    spent_ps: int
+    length_ps: int
+    order: NotRequired[int]  # older saves lack it, and go by the time spent
+
+
+def buffer_entry(due: int, timer: Buffer, payload: Any) -> BufferEntry:
+    return BufferEntry(
+        state=timer.state,
+        trigger=timer.trigger,
+        payload=payload,
+        spent_ps=timer.length - due,
+        length_ps=timer.length,
+        order=timer.rank,
+    )
+
+
+def place_in_line(entry: BufferEntry) -> tuple[int, int]:
+    return entry.get("order", 0), -entry["spent_ps"]

@@ -1,55 +1,223 @@
-"""A cooldown is a timer that belongs to no state, so it outlives them all."""
+"""A cooldown: a timer that belongs to no state, so it outlives them all.
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+When it is due, `always()` rows and buffered events get a turn.
+"""
 
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple, NotRequired, TypedDict, cast
+
+from ..._table import forms
 from ..._table.chart import Chart
-from ..._table.names import key_of
-from ..._table.parts import as_tuple
+from ..._table.names import callback_name, key_of
+from ..._table.parts import CALLBACK_COLUMNS, as_tuple
 from ..callbacks.callback import Callback
-from ..step.memory import COOLDOWN, SLACK, Memory, Timer, with_timers
+from ..step.memory import Memory, with_timers
+from .matching import Description, paired, renamed_dest
+from .timer import FIRST, SLACK, Running, Timer, Timers, to_picoseconds
 
 
-class Cooldown(NamedTuple):
+class Cooldown(Timer):
+    __slots__ = ()
+
+    @property
+    def row(self) -> int:
+        """The number of the row that started it."""
+        return cast(int, self.detail)
+
+
+class CooldownGuard(NamedTuple):
+    """One `cooldown(...)` in a table."""
+
+    row: int
     # Its name; or its row's trigger, sources and dest, and how many such rows came before.
     identity: tuple[str, ...]
+    length: int | None  # None if it is in the data
     callback: Callback
+
+    @property
+    def name(self) -> str | None:
+        return self.identity[0] if len(self.identity) == 1 else None
 
     @property
     def trigger(self) -> str:
         """What its timer is called, and the step in which it ends."""
-        if len(self.identity) == 1:
-            return f"cooldown({self.identity[0]})"
+        if self.name:
+            return f"cooldown({self.name})"
         trigger, *sources, dest, count = self.identity
         ending = "" if count == "1" else f" #{count}"
         return f"cooldown({trigger}: {', '.join(sources)} -> {dest or '(stay)'}{ending})"
 
-
-def cooldowns_of(chart: Chart, guards: Any) -> Iterator[tuple[tuple[int, int], Cooldown]]:
-    """Each by the number of its row and its index among the conditions."""
-    alike = Counter[tuple[str, ...]]()
-    for number, row, _ in chart.rows:
-        for index, callback in enumerate(map(guards, row.conditions)):
-            if callback is not None and callback.form and callback.form.word == "cooldown":
-                names = row.trigger, *as_tuple(row.source), row.dest or ""
-                alike[spelt := tuple([str(key_of(name)) for name in names])] += 1
-                name = callback.form.name
-                identity = (name,) if name else (*spelt, str(alike[spelt]))
-                yield (number, index), Cooldown(identity, callback)
+    def timer(self, length: int) -> Cooldown:
+        return Cooldown(FIRST, 0, "", self.trigger, length, self.row)
 
 
-def running(memory: Memory, trigger: str, now: int) -> Timer | None:
-    for timer in memory.timers:
-        if timer.trigger == trigger and timer.first_row == COOLDOWN and timer.due > now + SLACK:
-            return timer
+def cooling_until(timers: Timers, trigger: str, now: int) -> int | None:
+    for due, timer in timers:
+        if timer.trigger == trigger and type(timer) is Cooldown and due > now + SLACK:
+            return due
     return None
 
 
-def started(memory: Memory, trigger: str, length: int, now: int) -> Memory:
-    timers = [
-        each for each in memory.timers if (each.first_row, each.trigger) != (COOLDOWN, trigger)
+def with_cooldown(memory: Memory, new: Cooldown, now: int) -> Memory:
+    kept = [
+        (due, t) for due, t in memory.timers if type(t) is not Cooldown or t.trigger != new.trigger
     ]
-    if length > SLACK:
-        timers.append(Timer(now + length, COOLDOWN, "", trigger, length))
-    return with_timers(memory, tuple(sorted(timers)))
+    return with_timers(memory, [*kept, (now + new.length, new)] if new.length > SLACK else kept)
+
+
+class RowEntry(TypedDict):
+    """Enough of a row to know it again after an edit."""
+
+    trigger: str
+    sources: list[str]
+    dest: str | None
+    callbacks: list[str]
+    cooldowns: list[str]
+
+
+class CooldownEntry(TypedDict):
+    of: list[str]  # its guard's identity
+    spent_ps: int
+    length_ps: int
+    row: NotRequired[int]  # an index into the save's rows; older saves lack it
+
+
+_LIKENESSES = (
+    "kind sources dest callbacks cooldowns trigger",
+    "kind sources dest callbacks",
+    "kind sources dest cooldowns",
+    "kind sources dest",
+    "kind sources cooldowns",
+    "kind dest cooldowns",
+    "kind sources callbacks",
+)
+
+
+class Cooldowns:
+    """Those of one table."""
+
+    def __init__(self, chart: Chart, find_guard: Callable[[object], Callback | None]) -> None:
+        self._chart = chart
+        self.guards: dict[tuple[int, int], CooldownGuard] = {}  # by row, and index in `conditions`
+        self.by_row: dict[int, list[CooldownGuard]] = {}
+        self.by_name: dict[str, list[CooldownGuard]] = {}
+        alike = Counter[tuple[str, ...]]()
+        for number, row, _ in chart.rows:
+            for index, callback in enumerate(map(find_guard, row.conditions)):
+                if callback and (form := callback.form) and form.word == "cooldown":
+                    names = row.trigger, *as_tuple(row.source), row.dest or ""
+                    alike[spelt := tuple([str(key_of(name)) for name in names])] += 1
+                    identity = (form.name,) if form.name else (*spelt, str(alike[spelt]))
+                    length = None if isinstance(form.amount, str) else to_picoseconds(form.amount)
+                    guard = CooldownGuard(number, identity, length, callback)
+                    self.guards[number, index] = guard
+                    self.by_row.setdefault(number, []).append(guard)
+                    self.by_name.setdefault(form.name, []).append(guard)
+
+    @cached_property
+    def _rows(self) -> list[RowEntry]:
+        entries = []
+        for number, row, _ in self._chart.rows:
+            cooldowns = [guard.callback.name for guard in self.by_row.get(number, ())]
+            names = (
+                callback_name(each) for column in CALLBACK_COLUMNS for each in getattr(row, column)
+            )
+            entries.append(
+                RowEntry(
+                    trigger=key_of(row.trigger),
+                    sources=list(map(key_of, as_tuple(row.source))),
+                    dest=None if row.dest is None else key_of(row.dest),
+                    callbacks=[name for name in names if name not in cooldowns],
+                    cooldowns=cooldowns,
+                )
+            )
+        return entries
+
+    @cached_property
+    def _descriptions(self) -> list[Description]:
+        return [_described(row, {}) for row in self._rows]
+
+    def entries(self, timers: Timers) -> tuple[list[CooldownEntry], list[RowEntry]]:
+        """The running cooldowns; and their rows, with all that an edit might confuse those with."""
+        running = [(due, timer) for due, timer in timers if type(timer) is Cooldown]
+        traits = {trait for _, timer in running for trait in self._traits(timer.row)}
+        kin = sorted({number for trait in traits for number in self._rows_by_trait[trait]})
+        places = {number: index for index, number in enumerate(kin)}
+        entries = [
+            CooldownEntry(
+                of=next(list(g.identity) for g in self.by_row[t.row] if g.trigger == t.trigger),
+                row=places[t.row],
+                spent_ps=t.length - due,
+                length_ps=t.length,
+            )
+            for due, t in running
+        ]
+        return entries, [self._rows[number - 1] for number in kin]
+
+    def _traits(self, number: int) -> list[str]:
+        row = self._descriptions[number - 1]
+        return [repr((row["kind"], row[field])) for field in ("sources", "dest")]
+
+    @cached_property
+    def _rows_by_trait(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for number, _, _ in self._chart.rows:
+            for trait in self._traits(number):
+                found[trait].append(number)
+        return found
+
+    def fitted(
+        self, saved: list[CooldownEntry], rows: list[RowEntry], renamed: Mapping[str, str]
+    ) -> Iterable[Running]:
+        """Each stays with its row, and keeps the time that it has spent."""
+        olds = [_described(row, renamed) for row in rows]
+        pairs = paired(olds, self._descriptions, _LIKENESSES) if olds else {}
+        timers = {}
+        for old in saved:
+            if (index := pairs.get(old.get("row", -1))) is not None:
+                guards = self.by_row.get(index + 1, [])
+                guards = [g for g in guards if self._is_called(g, old, renamed)] or guards[:1]
+            else:
+                guards = self._without_its_row(old, renamed)
+            if guards:
+                lengths = {guard.length for guard in guards}
+                sure = lengths.pop() if len(lengths) == 1 else None
+                length = old["length_ps"] if sure is None else sure
+                timers[guards[0].trigger] = (
+                    max(0, length - old["spent_ps"]),
+                    guards[0].timer(length),
+                )
+        return timers.values()
+
+    @staticmethod
+    def _is_called(guard: CooldownGuard, old: CooldownEntry, renamed: Mapping[str, str]) -> bool:
+        if len(old["of"]) == 1:
+            return guard.name == old["of"][0]
+        *names, dest, count = old["of"]
+        now = *(renamed.get(name, name) for name in names), renamed_dest(dest, renamed), count
+        return guard.identity == now
+
+    def _without_its_row(
+        self, old: CooldownEntry, renamed: Mapping[str, str]
+    ) -> list[CooldownGuard]:
+        """Its row is gone, or the save is too old to tell which it was."""
+        name, *rest = old["of"]
+        if not rest:
+            named = self.by_name.get(name, [])
+            return [each._replace(length=None) for each in named] if "row" in old else named
+        unnamed = [] if "row" in old else self.by_name.get("", [])
+        alike = [each for each in unnamed if each.identity[0] == renamed.get(name, name)]
+        return [g for g in alike if self._is_called(g, old, renamed)] or alike * (len(alike) == 1)
+
+
+def _described(row: RowEntry, renamed: Mapping[str, str]) -> Description:
+    trigger = renamed.get(row["trigger"], row["trigger"])
+    return {
+        **row,
+        "trigger": trigger,
+        "kind": "timeout()" if forms.is_timeout(trigger) else trigger,  # which may be retuned
+        "sources": sorted(renamed.get(name, name) for name in row["sources"]),
+        "dest": renamed_dest(row["dest"], renamed),
+    }

@@ -8,17 +8,23 @@ class Pace(NamedTuple):
     """The actor's clock read `own` when the loop's read `anchor`."""
 
     speed: Any
+    top: int  # the speed as a fraction
+    bottom: int
     anchor: int
     own: int
 
+    @classmethod
+    def of(cls, speed: Any, now: int, own: int) -> "Pace":
+        """Its rounding goes by the loop's time alone, so a loaded world rounds as the saved did."""
+        from_zero = cls(speed, *float(speed).as_integer_ratio(), 0, 0)
+        return from_zero._replace(own=own - from_zero.own_time(now))
+
     def own_time(self, now: int) -> int:
-        top, bottom = self.speed.as_integer_ratio()
-        return int(self.own + (now - self.anchor) * top // bottom)
+        return self.own + ((now - self.anchor) * self.top + self.bottom // 2) // self.bottom
 
     def loop_time(self, own: int) -> int | None:
         """None is for an actor that is frozen."""
-        top, bottom = self.speed.as_integer_ratio()
-        return int(self.anchor - (self.own - own) * bottom // top) if top else None
+        return self.anchor - (self.own - own) * self.bottom // self.top if self.top else None
 
     def scaled(self, dt: Any) -> Any:
         if self.speed == 1:

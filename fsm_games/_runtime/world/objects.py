@@ -8,6 +8,7 @@ from ..._core.callbacks.members import is_frozen
 from ..._core.keep.image import Image, Names, Objects
 from ..._core.keep.layouts import layout_of
 from ..._core.program import Codecs, Program
+from ..._core.timers.buffer import buffered
 from ..._table.names import hint
 from ..._table.problems import TableError
 from .world_run import WorldRun
@@ -147,7 +148,7 @@ class WorldObjects(Objects):
         # Beside what a snapshot copies, a save holds the other actors' data and held payloads.
         runs = self._members.values()
         more = [payload for run in runs for _, payload in run.memory.held]
-        more += [timer.payload for run in runs for timer in run.memory.timers]
+        more += [timer.payload for run in runs for timer in buffered(run.memory.timers)]
         for run in runs:
             layout = layout_of(type(run.data))  # type: ignore[arg-type]
             if layout is not None and not run.program.keep:

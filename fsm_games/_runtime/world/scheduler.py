@@ -9,7 +9,8 @@ from ..._core.keep.layouts import Reference
 from ..._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
 from ..._core.program import Program
 from ..._core.step.luck import seeded, share_of
-from ..._core.step.memory import BLANK, SLACK, Memory, to_picoseconds, with_luck
+from ..._core.step.memory import BLANK, Memory, with_luck
+from ..._core.timers.timer import SLACK, to_picoseconds
 from ..._table.chart import Transition
 from ..._table.forms import TICK
 from ..clock import fire_timer, needs_frames, take_frame

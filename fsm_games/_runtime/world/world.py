@@ -15,11 +15,11 @@ from ..._core.errors import Mismatch, UnknownTrigger, as_save_error
 from ..._core.keep.image import Copier, Image
 from ..._core.program import Codecs, Program, checked_codecs
 from ..._core.step.luck import Seed, seeded
-from ..._core.step.memory import PICOSECONDS, Memory, rebased, seconds_until
+from ..._core.step.memory import Memory, rebased
 from ..._core.step.run import Configuration, Value
 from ..._core.step.triggers import known_event
-from ..._core.timers.buffer import holder_of
 from ..._core.timers.speed import Pace
+from ..._core.timers.timer import PICOSECONDS, to_seconds
 from ..._table import forms
 from ..._table.names import Name, hint, quoted, renaming
 from ..._table.parts import Data, as_tuple
@@ -135,7 +135,7 @@ class World(Scheduled):
             loop.do(self, enqueue)
 
     def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
-        """Action `listener` with each step of every actor. Returns a function that stops it."""
+        """Call `listener` with each step of every actor. Returns a function that stops it."""
         loop = self._loop
         return with_listener(
             listener, lambda: loop.listeners, lambda new: setattr(loop, "listeners", new)
@@ -152,7 +152,7 @@ class World(Scheduled):
         """The seconds until some actor's timer is due, or None if none is running."""
         self._loop.refresh_all()
         due = self._loop.first_due
-        return None if due is None else seconds_until(due, self._loop.now)
+        return None if due is None else to_seconds(due - self._loop.now)
 
     def snapshot(self) -> WorldSnapshot:
         """The clock, who is here, and all that each actor's own snapshot would hold."""
@@ -322,8 +322,4 @@ def _can_hear(run: WorldRun, trigger: str) -> bool:
     configuration = run.configuration
     if configuration.is_unsettled or configuration.plan(trigger).transitions:
         return True
-    program = configuration.program
-    is_buffered = holder_of(program, configuration.leaves, trigger) is not None
-    return is_buffered or trigger in program.deferred_triggers(
-        configuration.leaves, run.memory.stacks
-    )
+    return run.program.holds_back(configuration.leaves, run.memory.stacks, trigger)

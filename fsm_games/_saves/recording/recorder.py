@@ -18,7 +18,6 @@ from ..._engine import (
     SLACK,
     START_ROWS,
     Actor,
-    Document,
     Kept,
     Mismatch,
     SaveError,
@@ -39,6 +38,7 @@ from ..digests import callbacks_text, signature
 from ..schema import (
     RECORDING,
     VERSIONS,
+    Document,
     RecordedStep,
     RecordingEnd,
     RecordingHeader,
@@ -84,7 +84,7 @@ class Recorder:
     def close(self) -> None:
         if not self._file.closed:
             now, timers = self._run.now, self._run.memory.timers
-            is_due = {"timer_is_due": True} if timers and timers[0].due <= now + SLACK else {}
+            is_due = {"timer_is_due": True} if timers and timers[0][0] <= now + SLACK else {}
             self._stop_listening()
             with self._file:
                 self._file.write(to_json({"end_ps": now, **is_due}, "the end"))

@@ -11,10 +11,8 @@ from typing import Any
 
 from ..._engine import (
     BLANK,
-    PICOSECONDS,
     RESTORE,
     SLACK,
-    Document,
     LiveRun,
     Loop,
     Machine,
@@ -29,7 +27,10 @@ from ..._engine import (
     rebased,
     snapshot_of,
     to_picoseconds,
+    to_seconds,
     value_of,
+    with_ties_in_order,
+    with_timers,
     without_buffered,
     without_first_timer,
 )
@@ -37,7 +38,7 @@ from ..._table import forms
 from ..._table.names import listed, printable
 from ..._table.parts import Data
 from ..digests import signature
-from ..schema import SavedSnapshot, checked
+from ..schema import Document, SavedSnapshot, checked
 from ..snapshots import Loading, Saving
 from ..values.sameness import difference
 from ..values.walk import unexpected
@@ -147,17 +148,28 @@ class _Player:
 
     def _move_clock(self, time: int, ends_a_frame: bool) -> str | None:
         timers = self._run.memory.timers
-        latest = time + SLACK if ends_a_frame and time > self._loop.now else time - 1
-        if timers and timers[0].due <= latest:
-            due, _, state, trigger, *_ = timers[0]
-            where = f" in {state!r}" if state else ""
-            return f"before it, {trigger} now runs out{where}, at {due / PICOSECONDS:g} s"
+        latest = (
+            time + SLACK
+            if ends_a_frame and time > self._loop.now
+            else time - 1 - SLACK * (self._version > 3)
+        )
+        if timers and timers[0][0] <= latest:
+            due, timer = timers[0]
+            where = f" in {timer.state!r}" if timer.state else ""
+            return f"before it, {timer.step_name} now runs out{where}, at {to_seconds(due):g} s"
         self._loop.now = time
         return None
 
     def _timer_is_due(self, trigger: str) -> bool:
-        first = self._run.memory.timers[:1]
-        return any(each.trigger == trigger and each.due <= self._loop.now + SLACK for each in first)
+        run, last = self._run, self._loop.now + SLACK
+        due = [each for each in run.memory.timers if each[0] <= last]
+        if due and self._version > 3:
+            run.memory = with_timers(run.memory, with_ties_in_order(run.memory.timers))
+        elif found := next((each for each in due if each[1].step_name == trigger), None):
+            # Before version 4, timers that were due together could come in another order.
+            others = (each for each in run.memory.timers if each is not found)
+            run.memory = run.memory._replace(timers=(found, *others))
+        return bool(due) and run.memory.timers[0][1].step_name == trigger
 
     def _plan(self, entry: Document) -> Plan | None:
         configuration, trigger, chart = (
@@ -168,7 +180,7 @@ class _Player:
         if trigger == forms.ALWAYS:
             return self._planner.settling_plan
         if self._timer_is_due(trigger):
-            return self._planner.timeout_plan(configuration, self._run.memory.timers[0])
+            return self._planner.timeout_plan(configuration, self._run.memory.timers[0][1])
         if state := chart.find(entry.get("task")):
             return self._planner.task_plan(configuration, trigger, state)
         is_known = trigger == forms.TICK or trigger in chart.triggers

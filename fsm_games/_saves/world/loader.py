@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 from ..._engine import (
     BLANK,
@@ -13,13 +13,14 @@ from ..._engine import (
     Actor,
     Attached,
     Codecs,
-    Document,
+    EventEntry,
     Fitter,
     Image,
     Machine,
     Mismatch,
     Names,
     Pace,
+    Position,
     Program,
     SaveError,
     World,
@@ -37,7 +38,7 @@ from ..._table.names import Name, hint, renaming
 from ..._table.parts import as_tuple
 from ..._table.problems import TableError
 from ..passing import unsettled_if_needed
-from ..schema import WORLD, SavedWorld, checked, parse_json, without_envelope
+from ..schema import WORLD, Document, SavedWorld, checked, parse_json, without_envelope
 from ..snapshots import Loading, Migrate
 from ..values.walk import Mark, built
 from .writer import WORLDS_DATA, prefix_of, require_distinct_names, worlds_program
@@ -244,7 +245,7 @@ class _WorldLoader:
             run.data = self._loading.data(program, body, None, prefix)
             self._referents["$data", run.id] = run.data
 
-        def read_payload(number: int, event: Document) -> None:
+        def read_payload(number: int, event: EventEntry) -> None:
             trigger: str = event["trigger"]
             trigger, payload = self._renamed.get(trigger, trigger), event.get("payload")
             payloads[number] = self._loading.payload(program, trigger, payload, prefix, number)
@@ -253,7 +254,9 @@ class _WorldLoader:
             yield from self._kept_jobs(program, program.keep, saved, run.data, prefix)
         else:
             yield partial(read_data, self._migrated(program, saved))
-        yield from (partial(read_payload, *each) for each in enumerate(events_in(saved)))
+        yield from (
+            partial(read_payload, *each) for each in enumerate(events_in(cast(Position, saved)))
+        )
 
     def _departed_jobs(self, saved: Document) -> Iterator[_Job]:
         if "object_of" in saved and self._machine_of(saved["table"]) is None:
@@ -279,10 +282,12 @@ class _WorldLoader:
         fitter = Fitter(
             run.configuration.planner, self._renamed, partial(self._loop.luck_of, run.id)
         )
-        run.configuration, _, memory = fitter.value(saved, data, lambda *_: next(in_order, None))
+        run.configuration, _, memory = fitter.value(
+            cast(Position, saved), data, lambda *_: next(in_order, None)
+        )
         run.memory = rebased(memory, self._loop.now)
         if saved.get("speed", 1) != 1:
-            run.pace = Pace(saved["speed"], self._loop.now, self._loop.now)
+            run.pace = Pace.of(saved["speed"], self._loop.now, self._loop.now)
         if has_data and (attribute := saved.get("attribute")) is not None:
             if not attribute.isidentifier() or attribute.startswith("__"):
                 raise Mismatch(f"{attribute!r} cannot be an attribute")

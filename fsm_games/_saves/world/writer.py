@@ -7,7 +7,6 @@ from typing import Any
 from ..._engine import (
     Actor,
     Codecs,
-    Document,
     Program,
     SaveError,
     Scheduler,
@@ -21,7 +20,7 @@ from ..._engine import (
 )
 from ..._table.table import Table
 from ..digests import fingerprint
-from ..schema import WORLD, to_json, with_envelope
+from ..schema import WORLD, Document, to_json, with_envelope
 from ..snapshots import Saving
 from ..values.forms import forms_of
 from ..values.walk import Mark

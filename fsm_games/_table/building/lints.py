@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate
 
 from .. import forms
@@ -27,6 +28,7 @@ def find_warnings(chart: Chart) -> tuple[Remark, ...]:
         *_bad_expressions(chart),
         *_misplaced_forms(chart),
         *_lone_weights(chart),
+        *_timeouts_that_can_freeze(chart),
     ]
     return tuple(dict.fromkeys(found))
 
@@ -68,9 +70,31 @@ def _misplaced_forms(chart: Chart) -> Iterator[Remark]:
                 yield remark(form.word, place, cause)
 
 
-def _has_weight(transition: Transition) -> bool:
+def _has_form(word: str, transition: Transition) -> bool:
     found = map(forms.guard_form, transition.row.conditions)
-    return any(form and form.word == "weight" for form in found)
+    return any(form and form.word == word for form in found)
+
+
+_has_weight = partial(_has_form, "weight")
+
+
+def _timeouts_that_can_freeze(chart: Chart) -> Iterator[Remark]:
+    """A timeout is tried once, so if all its rows are cooling just then, it never comes again."""
+
+    def moves_by_itself(row: Transition) -> bool:
+        is_blocked = forms.is_timeout(row.trigger) and _has_form("cooldown", row)
+        is_automatic = forms.parse(row.trigger) or row.trigger in (forms.SUCCEEDED, forms.FAILED)
+        return bool(is_automatic) and not is_blocked and row.kind is not Kind.STAY
+
+    lively = {row.source for row in chart.transitions if moves_by_itself(row)}
+    with_life_inside = {node for source in lively for node in source.path}
+    for node in chart.states:
+        timeouts = [row for row in node.transitions if forms.is_timeout(row.trigger)]
+        cooled = [row for row in timeouts if row.kind is not Kind.STAY]
+        if cooled and node not in with_life_inside and lively.isdisjoint(node.path):
+            cause = f"if every row of {cooled[0].trigger} is cooling, it stays here for ever"
+            advice = f'add a last row that waits again: Row({cooled[0].trigger}, {node.key!r}, "=")'
+            yield remark("cooldown", node.place, f"{cause}; {advice}")
 
 
 def _lone_weights(chart: Chart) -> Iterator[Remark]:

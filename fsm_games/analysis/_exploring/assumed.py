@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..._engine import (
-    STOPWATCH,
     CompiledRunner,
     Machine,
     Planner,
     Program,
     Snapshot,
+    Timeout,
     Value,
     planners_of,
+    with_timers,
 )
 from ..._table import forms
 from ..._table.chart import chart_of, declared_callbacks
@@ -50,14 +51,12 @@ class Guesser:
     def without_data(self, value: Value) -> Value:
         """Carry on from a value of the real machine."""
         configuration, _, memory = value
-        timers = tuple(
-            [
-                each
-                for each in memory.timers
-                if not forms.length_from_data(each.trigger) and each.first_row != STOPWATCH
-            ]
+        fixed = (
+            (due, timer)
+            for due, timer in memory.timers
+            if timer.runs_out and not (type(timer) is Timeout and timer.expression)
         )
-        return configuration.under(self.planner), (), memory._replace(timers=timers)
+        return configuration.under(self.planner), (), with_timers(memory, fixed)
 
     def _stand_in(self, row: Row[Any], number: int) -> Row[Any]:
         acts = row.update or row.prepare or row.before or row.after or self._states_act

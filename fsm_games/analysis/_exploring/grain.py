@@ -8,14 +8,13 @@ from fractions import Fraction
 from ..._engine import (
     PICOSECONDS,
     SLACK,
-    STOPWATCH,
     Callback,
     Program,
     Snapshot,
     Value,
     buffered,
     first_due,
-    is_timeout,
+    timeouts_of,
     to_picoseconds,
     value_of,
 )
@@ -36,24 +35,21 @@ class Grain:
         self.dt = dt
         for node in unbounded_states(program):
             raise endless_stopwatch(node.key)
-        timeouts = {
-            node: list(filter(is_timeout, each)) for node, each in program.microsteps.timers.items()
-        }
-        timers = {node: each for node, each in timeouts.items() if each}
+        timers = {node: each for node in program.microsteps.timers if (each := timeouts_of(node))}
         self._most_at_once, self._overlapping = 0, set[str]()
-        self._lengths: set[int] = set()
+        self._lengths: set[int | None] = set()  # None for any that is in the data
         self.cannot_see_thresholds = False
         if timers:
             self._find_overlaps(program, timers)
         self._add_other_clocks(program)
-        self._lengths |= {t.length for n in timers if n.key in self._overlapping for t in timers[n]}
+        overlapping = (t for node in timers if node.key in self._overlapping for t in timers[node])
+        self._lengths |= {None if timer.expression else timer.length for timer in overlapping}
         self._choose()
 
     def _add_other_clocks(self, program: Program) -> None:
         """Cooldowns, buffers and stopwatches that rows read may run beside any timer."""
-        cooldowns, deciding = program.cooldowns.values(), deciding_states(program)
-        for form in filter(None, (each.callback.form for each in cooldowns)):
-            self._lengths.add(-1 if isinstance(form.amount, str) else to_picoseconds(form.amount))
+        cooldowns, deciding = program.cooldowns.guards.values(), deciding_states(program)
+        self._lengths |= {each.length for each in cooldowns}
         self._lengths.update(*(lengths.values() for lengths in program.buffers.values()))
         rows = [each.row for node in deciding for each in node.transitions]
         for callback in program.pure_callbacks(rows):
@@ -96,7 +92,7 @@ class Grain:
 
     def _choose(self) -> None:
         """Divide what all the lengths have in common, so that each timer can start out of step."""
-        seconds = [_as_typed(length) for length in self._lengths if length > SLACK]
+        seconds = [_as_typed(length) for length in self._lengths if length and length > SLACK]
         if seconds and not self._is_given:
             denominator = math.lcm(*(each.denominator for each in seconds))
             common = Fraction(math.gcd(*(int(each * denominator) for each in seconds)), denominator)
@@ -105,14 +101,9 @@ class Grain:
 
     def learn_from(self, values: Iterable[Value]) -> bool:
         """Take in lengths that were read from the data. Tell whether the grain has changed."""
-        if -1 not in self._lengths:
+        if None not in self._lengths:
             return False
-        timers = (
-            timer
-            for _, _, memory in values
-            for timer in memory.timers
-            if timer.first_row != STOPWATCH
-        )
+        timers = (t for _, _, memory in values for _, t in memory.timers if t.runs_out)
         self._lengths |= {timer.length for timer in timers if timer.state in self._overlapping}
         before = self.dt
         self._choose()
@@ -121,13 +112,13 @@ class Grain:
     def moves(self, snapshot: Snapshot[object]) -> list[Move]:
         configuration, _, memory = value_of(snapshot)
         moves, timers, due = plain_moves(snapshot), memory.timers, first_due(memory)
-        matters = self._is_given or any(timer.state in self._overlapping for timer in timers)
+        matters = self._is_given or any(timer.state in self._overlapping for _, timer in timers)
         if self.dt is not None and due is not None and matters:
             if to_picoseconds(self.dt) < due - SLACK:
                 moves.append(Move(TICK, self.dt))
         elif configuration.ticks and self._is_given:
             moves.append(Move(TICK, self.dt))
-        if (configuration.ticks or buffered(memory)) and not self._is_given:
+        if (configuration.ticks or buffered(memory.timers)) and not self._is_given:
             moves.append(Move(TICK, 0))  # any number of frames fit before the next timeout
         return moves
 
