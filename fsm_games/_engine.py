@@ -19,7 +19,7 @@ from ._core.errors import (
     as_save_error,
     first_of,
 )
-from ._core.keep.image import NO_OBJECTS, Image, Names, Objects, reader_of
+from ._core.keep.image import NO_OBJECTS, Image, Names, Objects
 from ._core.keep.kept import Kept, as_data, owner_of
 from ._core.keep.layouts import is_mutable, layout_of
 from ._core.migration import Fitter

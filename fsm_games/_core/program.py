@@ -81,7 +81,9 @@ class Program:
         self.deferrable = {key_of(name) for node in chart.states for name in node.state.defer}
         self.deferrable.update(*self.buffers.values())
         self.has_tasks = any(node.state.task for node in chart.states)
+        self.needs_reports = self.has_tasks or bool(self.changed_names)  # to warn, and to undo
         self.endings = frozenset(leaf.key for leaf in chart.leaves if leaf.ends_machine)
+        self.ticking_states = set(filter(_ticks, chart.states))
         self.ticking_leaves = self._leaves_under(_ticks)
         self.settling_leaves = self._leaves_under(_settles)
         self._offers: dict[Node, dict[str, list[Transition]]] = {}

@@ -104,10 +104,8 @@ class Live:
             self._judge(choice)
             self.stop = subject.listen(self._hear)
         else:
-            self._loop = loop = scheduler_of(subject)
-            observer = Observer(self.note, self.after_a_call)
-            loop.observers += (observer,)
-            self.stop = lambda: setattr(loop, "observers", tuple(set(loop.observers) - {observer}))
+            self._loop = scheduler_of(subject)
+            self.stop = self._loop.observe(Observer(self.note, self.after_a_call))
 
     # On the game's thread
 

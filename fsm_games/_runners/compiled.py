@@ -1,47 +1,74 @@
 """Fire the rows of a plan directly: from a script at first, and as source once it has run often."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .._core.step.candidates import Candidate, in_turn
-from .._core.step.planner import Runner
+from .._core.step.planner import Runner, Turn
 from .._core.step.run import Action, Configuration, Fire, Fired, Plan, Run
-from .._core.step.transaction import roll_back
 from .._table.chart import Kind
-from .plan_source import RowScript, plan_function
+from .._table.forms import ALWAYS
+from .plan_source import RowScript, fire_function, take_function
 
 # Writing source costs as much as about a hundred events, so a plan earns it first.
 USES_BEFORE_SOURCE = 100
-_MOST_CALLS_IN_SOURCE = 40
+_MOST_CALLS_IN_SOURCE = 100
 
 
 class CompiledRunner(Runner):
-    lets_the_core_judge = True
-
-    def first_to_pass(
-        self,
-        candidates: Sequence[Candidate],
-        base: Configuration | None,
-        use: Callable[[Fire], object],
-        whole: Plan | None,
-    ) -> None:
+    def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
         rows = [(each.test, self.judged(each, base)) for each in candidates]
-        uses = 0
 
         def fire_first(run: Run, payload: Any) -> Fired:
-            nonlocal uses
-            uses += 1
-            if uses == USES_BEFORE_SOURCE and (scripts := _scripts(candidates, base, run, rows)):
-                if whole is not None and base is not None and _leave_nothing_to_do(scripts, base):
-                    whole.take = plan_function(scripts, roll_back)
-                else:
-                    use(plan_function(scripts, None))
             for test, fire in rows:
                 if test is None or test(run, payload):
                     return fire(run, payload)
             return ()
 
-        use(fire_first)
+        return fire_first
+
+    def speed_up(self, plan: Plan, turns: Sequence[Turn], base: Configuration) -> None:
+        fire, uses = plan.fire, 0
+
+        def count_and_fire(run: Run, payload: Any) -> Fired:
+            nonlocal uses
+            uses += 1
+            if uses >= USES_BEFORE_SOURCE:
+                plan.fire = fire
+                self._write(
+                    plan, [s for turn in turns for s in self._scripts(turn, base, run)], base
+                )
+            return fire(run, payload)
+
+        plan.fire = count_and_fire
+
+    def _scripts(self, turn: Turn, base: Configuration, run: Run) -> list[RowScript]:
+        if turn.rows is None:
+            return [RowScript(turn.first, [(turn.fire, True)], finish=turn.finish)]
+        scripts = [RowScript(turn.first, None)] if turn.first else []
+        for candidate in turn.rows:
+            goes_straight = candidate.transition.kind in (Kind.GO, Kind.STAY)
+            script, is_fixed = _script(candidate, base, run) if goes_straight else (None, False)
+            if script is None or not is_fixed:  # the stack or history decides, each time
+                fire = self.judged(candidate, base)
+                script = RowScript(candidate.prepare, _guards(candidate), arriving=[fire])
+            is_over = turn.only_settles and script.result and not (script.target or base).settles
+            scripts.append(script if is_over else script._replace(finish=turn.finish))
+        return scripts
+
+    def _write(self, plan: Plan, scripts: list[RowScript], base: Configuration) -> None:
+        calls = (1 + len([*s.prepare, *(s.guards or ()), *s.leaving, *s.arriving]) for s in scripts)
+        if not scripts or sum(calls) > _MOST_CALLS_IN_SOURCE:
+            return
+        if (
+            plan.trigger == ALWAYS or plan.deferrable
+        ):  # part of a step, or one that may hold its event
+            plan.fire = fire_function(scripts)
+        elif base.program.needs_reports:
+            plan.take = take_function(scripts, "report")
+        else:
+            matters = any(_matters_to_a_world(script, base) for script in scripts)
+            plan.take = take_function(scripts, "schedule" if matters else None)
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
         known: tuple[Action | None, Configuration | None, Action | None, Fired] | None = None
@@ -80,8 +107,10 @@ def _script(candidate: Candidate, base: Configuration | None, run: Run) -> tuple
         moving = [microstep.remember] if microstep.remember else []
     leaving = [*candidate.before, *change.exits, *candidate.updates]
     arriving = [*moving, *change.entries, *candidate.cooling, *candidate.after]
+    changes_more = bool(candidate.updates or candidate.cooling or microstep.remember)
+    changes_more |= any(node in run.program.microsteps.timers for node in microstep.entered)
     script = RowScript(
-        candidate.prepare, _guards(candidate), leaving, target, arriving, (microstep,)
+        candidate.prepare, _guards(candidate), leaving, target, arriving, (microstep,), changes_more
     )
     return script, microstep.is_fixed and (base is not None or candidate.fixed is change)
 
@@ -90,25 +119,8 @@ def _guards(candidate: Candidate) -> list[tuple[Action, bool]]:
     return [(guard.call, guard.wanted) for guard in candidate.guards]
 
 
-def _leave_nothing_to_do(scripts: list[RowScript], base: Configuration) -> bool:
-    """Tell whether each row is known to end where there are no `always()` rows."""
-    if not base.planner.program.settling_leaves:
-        return True
-    return all(each.result is not None and not (each.target or base).settles for each in scripts)
-
-
-def _scripts(
-    candidates: Sequence[Candidate],
-    base: Configuration | None,
-    run: Run,
-    rows: list[tuple[Any, Fire]],
-) -> list[RowScript] | None:
-    scripts = []
-    for candidate, (_, fire) in zip(candidates, rows, strict=True):
-        goes_straight = candidate.transition.kind in (Kind.GO, Kind.STAY)
-        script, is_fixed = _script(candidate, base, run) if goes_straight else (None, False)
-        if script is None or not is_fixed:  # the stack or history decides, each time
-            script = RowScript(candidate.prepare, _guards(candidate), (), None, [fire], None)
-        scripts.append(script)
-    calls = sum(1 + len([*s.prepare, *s.guards, *s.leaving, *s.arriving]) for s in scripts)
-    return scripts if calls <= _MOST_CALLS_IN_SOURCE else None
+def _matters_to_a_world(script: RowScript, base: Configuration) -> bool:
+    """Tell whether the row can change when its actor next has something to do, or its object."""
+    end = script.target or base
+    may_differ = script.changes_more or script.finish or end.ticks != base.ticks or not end.is_quiet
+    return script.guards is not None and bool(may_differ)

@@ -1,84 +1,107 @@
 """Write a plan that runs often as one function, with its callbacks' lines inside it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from .._core.callbacks.source import LOOK, Lines, indented, maker_of
-from .._core.step.run import Action
-
-# The rows go between these two, which read as `transact` does.
-_BEGIN = (
-    "configuration, memory, fired = run.configuration, run.memory, ()",
-    "data = old_data = run.data",
-    "kind = type(data)",
-    "try:",
-)
-_END = (
-    "except BaseException as error:",
-    "    roll_back(run, plan, payload, (configuration, old_data, memory), error)",
-    "    raise",
-    "if run.listeners is not None:",
-    "    run.loop.report(run, plan, payload, FIRED if fired else REFUSED, fired)",
-    "return FIRED if fired else REFUSED",
-)
+from .._core.outcome import Outcome
+from .._core.step.planner import Finish
+from .._core.step.run import Action, Configuration, Fire, Fired, Plan, Run
+from .._core.step.transaction import roll_back
 
 
 class RowScript(NamedTuple):
     """One row, as the things to do in order."""
 
     prepare: Sequence[Action]
-    guards: Sequence[tuple[Action, bool]]  # each with the answer that lets the row fire
-    leaving: Sequence[Action]
-    target: Any  # the new configuration, if it is known
-    arriving: Sequence[Action]
-    result: Any  # what to return; with None, the answer of the last call
+    # Each with the answer that lets the row fire. None is for no row, but only `prepare`.
+    guards: Sequence[tuple[Action, bool]] | None
+    leaving: Sequence[Action] = ()
+    target: Configuration | None = None  # if it is known
+    arriving: Sequence[Action] = ()
+    result: Fired = ()  # if it is known; otherwise the last call answers with it
+    changes_more: bool = True  # than the configuration
+    finish: Finish | None = None
 
 
-def plan_function(rows: Sequence[RowScript], roll_back: Callable[..., None] | None) -> Any:
-    """One function that judges these rows in order, and fires the first that passes.
+def fire_function(rows: Sequence[RowScript]) -> Fire:
+    """One function that judges these rows in order, and fires the first that passes."""
+    writer = _RowWriter()
+    lines = [*LOOK, "fired = ()", *writer.lines(rows), "return fired"]
+    return cast(Fire, writer.function("fire(run, payload)", lines))
 
-    With `roll_back`, it is the whole transaction.
+
+def take_function(
+    rows: Sequence[RowScript], unheard: Literal["report", "schedule"] | None
+) -> Callable[[Run, Plan, Any], Outcome]:
+    """As `fire_function`, inside the same transaction as `transact`.
+
+    `unheard` is what the loop must do after a row has fired, even if nobody listens.
     """
-    values: dict[str, Any] = {} if roll_back is None else {"roll_back": roll_back}
+    writer = _RowWriter()
+    lines = [
+        "configuration, memory, fired = run.configuration, run.memory, ()",
+        "data = old_data = run.data",
+        "kind = type(data)",
+        "try:",
+        *indented(writer.lines(rows)),
+        "except BaseException as error:",
+        f"    {writer.named('roll_back', roll_back)}(",
+        "        run, plan, payload, (configuration, old_data, memory), error)",
+        "    raise",
+        "if run.listeners is not None:",
+        f"    if {'fired or ' * (unheard == 'report')}run.listeners or run.loop.is_heard:",
+        "        run.loop.report(run, plan, payload, FIRED if fired else REFUSED, fired)",
+        *["    elif fired:", "        run.loop.schedule(run)"] * (unheard == "schedule"),
+        "return FIRED if fired else REFUSED",
+    ]
+    return writer.function("take(run, plan, payload)", lines)
 
-    def named(word: str, value: Any) -> str:
-        values[name := f"{word}_{len(values)}"] = value
+
+class _RowWriter:
+    def __init__(self) -> None:
+        self._values: dict[str, object] = {}
+
+    def function(self, header: str, lines: list[str]) -> Callable[..., Any]:
+        return maker_of(header, tuple(self._values), tuple(lines))(*self._values.values())
+
+    def named(self, word: str, value: object) -> str:
+        self._values[name := f"{word}_{len(self._values)}"] = value
         return name
 
-    def taken_in(calls: Sequence[Action]) -> list[str]:
+    def lines(self, rows: Sequence[RowScript]) -> list[str]:
         body: list[str] = []
-        for call in calls:
-            lines = getattr(call, "lines", None) or Lines(
-                ("answer = call_#(run, payload)",), {"call": call}
-            )
-            ending = f"_{len(values)}"
-            values.update({name + ending: value for name, value in lines.values.items()})
-            body += (line.replace("_#", ending) for line in lines.text)
-            if not hasattr(call, "lines") or lines.text[-1] == "run.data = answer":
+        has_rivals = any(row.guards is not None for row in rows[:-1])
+        for row in rows:
+            body += self._calls(row.prepare)
+            if row.guards is None:
+                continue
+            for depth, (guard, wanted) in enumerate(row.guards):
+                test = "if answer:" if wanted else "if not answer:"
+                body += indented([*self._calls([guard]), test], depth)
+            body += indented([*self._firing(row), *["break"] * has_rivals], len(row.guards))
+        loop = ["while True:  # until a row has fired", *indented([*body, "break"])]
+        return loop if has_rivals else body
+
+    def _firing(self, row: RowScript) -> list[str]:
+        lines = self._calls(row.leaving, is_last=not row.arriving)
+        if row.target is not None:
+            lines.append(f"run.configuration = {self.named('target', row.target)}")
+        lines += self._calls(row.arriving, is_last=True)
+        fired = self.named("fired", row.result) if row.result else "answer"
+        if row.finish:
+            fired = f"{self.named('finish', row.finish)}(run, payload, {fired})"
+        return [*lines, f"fired = {fired}"]
+
+    def _calls(self, calls: Sequence[Action], is_last: bool = False) -> list[str]:
+        body: list[str] = []
+        for number, call in enumerate(calls, 1):
+            own: Lines | None = getattr(call, "lines", None)
+            text, values = own or Lines(("answer = call_#(run, payload)",), {"call": call})
+            ending = f"_{len(self._values)}"
+            self._values.update({name + ending: value for name, value in values.items()})
+            body += (line.replace("_#", ending) for line in text)
+            may_replace_the_data = own is None or text[-1] == "run.data = answer"
+            if may_replace_the_data and not (is_last and number == len(calls)):
                 body += LOOK
         return body
-
-    body: list[str] = []
-    for row in rows:
-        body += taken_in(row.prepare)
-        for depth, (guard, wanted) in enumerate(row.guards):
-            body += indented(
-                [*taken_in([guard]), "if answer:" if wanted else "if not answer:"], depth
-            )
-        firing = taken_in(row.leaving)
-        if not row.arriving and tuple(firing[-len(LOOK) :]) == LOOK:
-            del firing[-len(LOOK) :]  # no call is left to read the new data
-        if row.target is not None:
-            firing.append(f"run.configuration = {named('target', row.target)}")
-        firing += taken_in(row.arriving)
-        firing.append(f"fired = {named('fired', row.result)}" if row.result else "fired = answer")
-        body += indented(firing, len(row.guards))
-        if row is not rows[-1]:
-            body += indented(["break"], len(row.guards))
-    if len(rows) > 1:
-        body = ["while True:  # until a row has fired", *indented([*body, "break"])]
-    if roll_back is None:
-        header, lines = "fire(run, payload)", [*LOOK, "fired = ()", *body, "return fired"]
-    else:
-        header, lines = "take(run, plan, payload)", [*_BEGIN, *indented(body), *_END]
-    return maker_of(header, tuple(values), tuple(lines))(*values.values())

@@ -18,7 +18,7 @@ from .._core.errors import EngineError
 from .._core.program import Program
 from .._core.step.candidates import Candidate, StateChange, guards_of
 from .._core.step.planner import Runner
-from .._core.step.run import Configuration, Fire, Fired, Plan, Run
+from .._core.step.run import Configuration, Fire, Fired, Run
 from .._table import forms
 from .._table.chart import Kind, Node, Transition
 from .._table.names import callback_name, key_of
@@ -97,8 +97,6 @@ def _visit() -> _Visit:
 
 
 class StockRunner(Runner):
-    lets_the_core_judge = False
-
     def __init__(self, program: Program, stock_class: StockClass = transitions.Machine) -> None:
         self._program = program
         self._stock_class = stock_class
@@ -106,14 +104,8 @@ class StockRunner(Runner):
     def __reduce__(self) -> tuple[Any, ...]:
         return StockRunner, (self._program, self._stock_class)
 
-    def first_to_pass(
-        self,
-        candidates: Sequence[Candidate],
-        base: Configuration | None,
-        use: Callable[[Fire], object],
-        whole: Plan | None,
-    ) -> None:
-        use(self._triggering(candidates, False, base))
+    def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
+        return self._triggering(candidates, False, base)
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
         return self._triggering([candidate], True, base)

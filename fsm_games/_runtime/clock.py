@@ -1,11 +1,11 @@
 """Pass game time for one run. A world's index of who is due is in `world/scheduler.py`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from .._core.errors import EngineError
 from .._core.limits import MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
 from .._core.step.memory import rebased, with_timers
-from .._core.step.run import Plan
+from .._core.step.transaction import transact
 from .._core.timers.buffer import Buffer, buffered
 from .._core.timers.speed import Pace
 from .._core.timers.timeout import Timeout
@@ -22,6 +22,8 @@ from .._table.forms import TICK
 from .listeners import replaced
 from .loop import LiveRun, Loop
 from .step_record import Step, details_of
+
+_UNWATCHED_TIMEOUTS = MAX_TIMEOUTS_IN_A_TICK - WATCHED_ROUNDS
 
 
 def tick(loop: Loop, caller: object, dt: float, run_frame: Callable[[int], object]) -> None:
@@ -42,11 +44,11 @@ def pass_time_alone(run: LiveRun, end: int, dt: float | None) -> None:
     latest: list[Transition] = []
     while (due := run.due) is not None and due <= end + SLACK:
         count += 1
-        if not fire_timer(run, end, count, latest):
+        if not fire_timer(run, due, end, count, latest):
             break
     loop.now = end
     if dt is not None:
-        take_frame(run, run.configuration.plan(TICK), dt)
+        take_frames(loop, [run], dt, is_alone=True)
 
 
 def catch_up(run: LiveRun, length: int) -> float:
@@ -74,11 +76,10 @@ def catch_up(run: LiveRun, length: int) -> float:
                 ]
                 run.memory = with_timers(run.memory, afresh)
                 replaced(run, keeps_tasks=True)
-            if not is_due or not fire_timer(run, loop.now, count := count + 1, latest):
+            if not is_due or not fire_timer(run, now, now, count := count + 1, latest):
                 break
     finally:
         stop_noting()
-        loop.now = now  # a timer's instant may be rounded
         run.loop.retime(run)
     return to_seconds(target - run.now) / float(speed) if any(map(run.is_in, entered)) else 0.0
 
@@ -90,51 +91,60 @@ def _held_back(run: LiveRun) -> list[Timer]:
     return [t for t in timeouts if any(node.state.task for node in nodes[t.state].path)]
 
 
-def take_frame(run: LiveRun, plan: Plan | None, dt: float) -> None:
-    """The `tick()` rows; and then the buffered events, since a guard may go by time or the data."""
-    backlog, pace = run.loop.open_backlog(), run.pace
-    if pace is not None and not pace.speed:
-        return
-    if plan is not None:
-        backlog.attempt(run, plan, dt if pace is None else pace.scaled(dt))
-    if run.program.buffers:
-        backlog.add_retry(run)
+def take_frames(loop: Loop, runs: Iterable[LiveRun], dt: float, is_alone: bool = False) -> None:
+    """Give each run its `on_tick` effects and `tick()` rows, as one step."""
+    backlog, leaving, has_attached = loop.open_backlog(), loop.leaving, loop.has_attached
+    waiting = backlog.waiting
+    for run in runs:
+        if not (run.wants_frames or is_alone) or (has_attached and not run.follow_attribute()):
+            continue
+        own_dt = dt if run.pace is None else run.pace.scaled(dt)
+        if own_dt is None:
+            continue
+        plan, backlog.stepping = run.configuration.frame or run.configuration.plan(TICK), run
+        try:
+            (plan.take or transact)(run, plan, own_dt)
+        except Exception as error:
+            backlog.fail(run, error)
+        if waiting or leaving:
+            backlog.stepping = None
+            loop.drain()
+    backlog.stepping = None
 
 
 def needs_frames(run: LiveRun) -> bool:
-    configuration = run.configuration
-    return configuration.ticks or bool(
-        configuration.program.buffers and buffered(run.memory.timers)
-    )
+    return run.configuration.ticks or bool(run.program.buffers and buffered(run.memory.timers))
 
 
-def fire_timer(run: LiveRun, end: int, count: int, latest: list[Transition]) -> bool:
-    """Fire the run's first timer at its own instant. Return False if it sits out the tick."""
-    loop, backlog = run.loop, run.loop.open_backlog()
+def fire_timer(run: LiveRun, due: int, end: int, count: int, latest: list[Transition]) -> bool:
+    """Fire the run's first timer at its own instant. Return False if it sits out the tick.
+
+    It is the run's `count`th in this tick. `latest` gathers the rows to name if they run away.
+    """
+    loop, timers = run.loop, run.memory.timers
+    backlog = loop.backlog or loop.open_backlog()
     if run.is_behind:
         if not (has_moved := run.follow_attribute()):
             run.memory = rebased(run.memory, max(end - loop.now, PICOSECONDS))
         return has_moved
-    timers = run.memory.timers
     if len(timers) > 1 and timers[1][0] <= timers[0][0] + SLACK:
-        run.memory = with_timers(run.memory, timers := with_ties_in_order(timers))
-    timer = timers[0][1]
-    plan = run.configuration.planner.timeout_plan(run.configuration, timer)
-    if count > MAX_TIMEOUTS_IN_A_TICK - WATCHED_ROUNDS:
+        run.memory = with_timers(run.memory, with_ties_in_order(timers))
+    timer, configuration = run.memory.timers[0][1], run.configuration
+    plan = configuration.planner.timer_plan(configuration, timer)
+    if count > _UNWATCHED_TIMEOUTS:
         latest += plan.transitions
-    if count > MAX_TIMEOUTS_IN_A_TICK:
-        run.memory = rebased(run.memory, end - loop.now)
-        what = f"more than {MAX_TIMEOUTS_IN_A_TICK:,} timeouts fell due in one tick"
-        backlog.add_error(run, runaway(what, latest))
-        return False
-    # Even if that is a hair past the frame's end, so that no frame rate shifts what it starts.
-    loop.now = max(run.due or 0, loop.now - SLACK)
+        if count > MAX_TIMEOUTS_IN_A_TICK:
+            run.memory = rebased(run.memory, end - loop.now)
+            what = f"more than {MAX_TIMEOUTS_IN_A_TICK:,} timeouts fell due in one tick"
+            backlog.add_error(run, runaway(what, latest))
+            return False
+    if due >= loop.now - SLACK:  # even a hair past the frame's end, so that no frame rate shifts it
+        loop.now = due
     if type(timer) is Buffer:  # its last chance
         backlog.retry(run)
         loop.drain()
-    if run.memory.timers and run.memory.timers[0][1] is timer:
+    if type(timer) is not Buffer or any(each is timer for _, each in run.memory.timers[:1]):
         backlog.attempt(run, plan, None)
-    else:
-        loop.schedule(run)
-    loop.drain()
+    if backlog.waiting or loop.leaving:
+        loop.drain()
     return True

@@ -88,11 +88,8 @@ def _publish(run: LiveRun, listeners: Listeners, step: Step) -> None:
 
 def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
     """With none, it also decides whether the run's steps need reporting at all."""
-    loop, program = run.loop, run.program
-    is_of_interest = loop.driver is not None or program.has_tasks or program.changed_names
-    run.listeners = listeners or (NOBODY if is_of_interest or loop.holds(run) else None)
-    if hasattr(run, "tick_guard"):
-        run.tick_guard = None
+    is_of_interest = run.loop.driver is not None or run.program.needs_reports or run.loop.holds(run)
+    run.listeners = listeners or (NOBODY if is_of_interest else None)
 
 
 def with_listener(

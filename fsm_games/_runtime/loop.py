@@ -5,7 +5,7 @@ The queue is in `backlog.py`, the clock in `clock.py`, and those who hear in `li
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import get_ident
 from typing import Any, NamedTuple, TypeVar
 
@@ -31,6 +31,7 @@ class LiveRun(Run):
     loop: Loop
     id: int | None = None  # in its world
     attribute: str | None = None  # of its data, which names its state
+    wants_frames = True
     is_behind = False  # the attribute has been set to something else from outside
 
     def follow_attribute(self) -> bool:
@@ -79,6 +80,7 @@ class Loop(BareLoop):
 
     listeners = NOBODY  # those who hear of every run
     observers: tuple[Observer, ...] = ()
+    leaving: Sequence[object] = ()  # runs that share the queue until it is empty
 
     def __init__(self, now: int = 0) -> None:
         super().__init__(now)
@@ -200,8 +202,8 @@ class Loop(BareLoop):
     def holds(self, run: LiveRun) -> bool:
         return False
 
-    def schedule(self, run: LiveRun) -> None:
-        pass
+    def note_who_hears(self) -> None:
+        """Call it after changing the listeners, the observers or the driver."""
 
     def retime(self, run: LiveRun) -> None:
         """Its clock has changed, perhaps in the middle of its step."""

@@ -27,7 +27,6 @@ from .._engine import (
     as_snapshot,
     describe,
     owner_of,
-    reader_of,
     value_of,
 )
 from .digests import fingerprint
@@ -102,7 +101,7 @@ class Saving:
         return self.value(program, data, forms_of(program).data, f"{prefix}data")
 
     def kept(self, program: Program, names: Names, data: Any, prefix: str) -> Document:
-        values = data.values if type(data) is Kept else reader_of(names)(data)
+        values = data.values if type(data) is Kept else [getattr(data, name) for name in names]
         saved = {}
         for (name, form), each in zip(forms_of(program).kept(names).items(), values, strict=True):
             is_its_own_json = type(each) in JSON_ATOMS and form is KEPT_PLAIN

@@ -112,6 +112,7 @@ class _Driver:
 
     def begin(self) -> None:
         self._loop.driver = Driver(self.catch_up, self.notice, self._thread)
+        self._loop.note_who_hears()
         for run in self._runs():
             set_listeners(run, run.listeners)
             self.notice(run, None, None)
@@ -123,6 +124,7 @@ class _Driver:
         if self._alarm is not None:
             self._alarm.cancel()
         self._loop.driver = None
+        self._loop.note_who_hears()
         for run in self._runs():
             set_listeners(run, run.listeners)
         self.waiters.close()

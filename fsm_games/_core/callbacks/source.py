@@ -4,10 +4,12 @@ Only checked identifiers go into the text. Every other value is an argument of t
 makes the function, so plans that read alike share one compiled text.
 """
 
+import itertools
 import linecache
+import weakref
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from types import CoroutineType
+from types import CodeType, CoroutineType
 from typing import Any, NamedTuple
 
 from ..errors import add_note
@@ -21,6 +23,7 @@ _GLOBALS = {
 }  # fmt: skip
 
 
+_SERIAL_NUMBERS = itertools.count(1)
 LOOK = ("data = run.data", "kind = type(data)")
 
 
@@ -79,21 +82,24 @@ def function_of(lines: Lines) -> Call:
     return call  # type: ignore[no-any-return]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def _call_maker(text: tuple[str, ...], names: tuple[str, ...]) -> Callable[..., Call]:
     body = [line.replace("_#", "") for line in (*LOOK, *text, "return answer")]
     return maker_of("call(run, payload)", names, tuple(body))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def maker_of(header: str, arguments: tuple[str, ...], body: tuple[str, ...]) -> Callable[..., Call]:
     name = header.partition("(")[0]
     inner = [f"def {header}:", *indented(body), f"return {name}"]
     text = "\n".join([f"def make({', '.join(arguments)}):", *indented(inner), ""])
-    file = f"<fsm_games {name} {hash(text) % 16**12:012x}>"
-    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+    file = f"<fsm_games {name} {next(_SERIAL_NUMBERS)}>"
     made: dict[str, Callable[..., Call]] = {}
     exec(compile(text, file, "exec"), _GLOBALS, made)
+    # Tracebacks show the text, for as long as any function that was made from it lives.
+    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+    [code] = (each for each in made["make"].__code__.co_consts if isinstance(each, CodeType))
+    weakref.finalize(code, linecache.cache.pop, file, None)
     return made["make"]
 
 

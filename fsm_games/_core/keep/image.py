@@ -5,8 +5,7 @@ themselves. So to put it back is to refill them, and whatever was shared stays s
 """
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from random import Random
 from typing import Any, NamedTuple
@@ -34,10 +33,12 @@ class Objects:
 NO_OBJECTS = Objects()
 
 
-@cache
-def reader_of(names: Names) -> Callable[[Any], Items]:
-    read = attrgetter(*names)
-    return read if len(names) > 1 else lambda owner: (read(owner),)
+class _Column(NamedTuple):
+    """One kept attribute of several objects."""
+
+    owners: Sequence[Any]
+    name: str
+    values: list[Any]
 
 
 class Copier(dict[int, Any]):
@@ -65,16 +66,16 @@ class Image:
     Other actors' objects stay references. With `follow`, those that have left are taken in too.
     """
 
-    __slots__ = ("_hashes", "_is_in_place", "_records", "homes", "kept", "references")
+    __slots__ = ("_hashes", "_is_in_place", "_records", "columns", "homes", "references")
 
     def __init__(
         self,
-        roots: Iterable[tuple[Any, Names]],
+        roots: Iterable[tuple[Sequence[Any], Names]],
         objects: Objects,
         values: Iterable[Any] = (),
         follow: bool = False,
     ) -> None:
-        self.kept: list[tuple[Any, Names, Items]] = []
+        self.columns: list[_Column] = []
         self.references: dict[int, Any] = {}  # by id, the objects at which the walk stopped
         self.homes: Mapping[int, Any] = {}  # by id, what a copy in here was made from
         self._records: dict[int, _Record] = {}
@@ -88,16 +89,23 @@ class Image:
     def has_mutable_values(self) -> bool:
         return bool(self._records)
 
-    def _keep(self, roots: Iterable[tuple[Any, Names]], waiting: list[Any]) -> None:
-        for owner, names in roots:
-            values = reader_of(names)(owner)
-            self.kept.append((owner, names, values))
-            if not ATOMS.issuperset(map(type, values)):
-                waiting += values
+    @property
+    def owners(self) -> dict[int, Any]:
+        """By id, the objects whose attributes it holds."""
+        groups = {id(column.owners): column.owners for column in self.columns}
+        return {id(owner): owner for group in groups.values() for owner in group}
+
+    def _keep(self, roots: Iterable[tuple[Sequence[Any], Names]], waiting: list[Any]) -> None:
+        for owners, names in roots:
+            for name in names:
+                values = list(map(attrgetter(name), owners))
+                self.columns.append(_Column(owners, name, values))
+                if not ATOMS.issuperset(map(type, values)):
+                    waiting += values
 
     def _walk(self, waiting: list[Any], objects: Objects, follow: bool) -> None:
         records, references = self._records, self.references
-        owners = {id(owner): owner for owner, _, _ in self.kept}
+        owners = self.owners
 
         def find(key: int) -> Any:
             found = owners[key] if key in owners else objects.find(key)
@@ -117,7 +125,7 @@ class Image:
             if key in owners or objects.has(value):
                 references[key] = value
                 if follow and key not in owners:
-                    self._keep([(value, n) for n in objects.unclaimed_names(value)], waiting)
+                    self._keep([([value], n) for n in objects.unclaimed_names(value)], waiting)
             elif layout is OPAQUE:
                 if (twin := copy.deepcopy(value, copier)) is not value:
                     records[key], self._is_in_place = _Record(value, layout, (twin,), {}), False
@@ -139,8 +147,8 @@ class Image:
         if self._records or self.homes:
             homes = {key: each.value for key, each in self._records.items() if each.layout.refill}
             return self._fill({**homes, **self.homes}, setattr)
-        for owner, names, values in self.kept:
-            for name, value in zip(names, values):  # noqa: B905 (strict=True is slow in 3.11)
+        for owners, name, values in self.columns:
+            for owner, value in zip(owners, values):  # noqa: B905 (strict=True is slow in 3.11)
                 setattr(owner, name, value)
         return _itself
 
@@ -166,8 +174,8 @@ class Image:
                     layout.set_attributes(twins[key], moved)
                 if can_hash or not _hashes_objects(layout, items):
                     layout.refill(twins[key], items if is_plain else tuple(map(twin_of, items)))
-            for owner, names, values in self.kept if assign else ():
-                for name, value in zip(names, values, strict=True):
+            for owners, name, values in self.columns if assign else ():
+                for owner, value in zip(owners, values, strict=True):
                     assign(twin_of(owner), name, twin_of(value))  # type: ignore[misc]
         return twin_of
 
@@ -200,7 +208,7 @@ class Image:
 
     def adopt_homes(self, homes: dict[int, Any]) -> None:
         """Say which of the values in here are copies, and of what."""
-        met = {*self._records, *(id(owner) for owner, _, _ in self.kept)}
+        met = {*self._records, *self.owners}
         self.homes = {key: home for key, home in homes.items() if key in met}
 
 

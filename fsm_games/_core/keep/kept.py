@@ -28,14 +28,14 @@ class Kept:
     def __init__(self, owner: Any, names: Names, objects: Objects = NO_OBJECTS) -> None:
         self.owner = self._source = owner  # after a pure step, the source is the stand-in
         self.names = names
-        self._image = Image([(owner, names)], objects)
+        self._image = Image([([owner], names)], objects)
 
     @classmethod
     def of_values(cls, owner: Any, values: Mapping[str, Any]) -> "Kept":
         """For values that `owner` does not have yet. They may refer to it."""
         holder = SimpleNamespace(**values)
         kept = cls(holder, tuple(values), _Known({id(owner): owner}))
-        kept._image.kept = [(owner, names, found) for _, names, found in kept._image.kept]
+        kept._image.columns = [each._replace(owners=[owner]) for each in kept._image.columns]
         kept.owner = kept._source = owner
         return kept
 
@@ -51,7 +51,7 @@ class Kept:
     @property
     def values(self) -> Items:
         """Copies of the values as they were."""
-        values = self._image.kept[0][2]
+        values = tuple([column.values[0] for column in self._image.columns])
         if self.has_mutable_values or self._source is not self.owner:
             return tuple(map(self._image.copy({id(self._source): self.owner}, None), values))
         return values

@@ -4,7 +4,7 @@ All of it is immutable and made of names, so a rollback is an assignment, and sn
 value, even across processes.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, cast
 
 from ..timers.timer import Running, Timer, Timers, shifted
@@ -60,13 +60,16 @@ BLANK = Memory()
 _new = tuple.__new__  # a named tuple's own constructor costs twice as much
 
 
-def with_timers(memory: Memory, timers: Iterable[Running]) -> Memory:
-    return _new(Memory, (tuple(sorted(timers)),) + memory[1:])
+def with_timers(memory: Memory, timers: list[Running]) -> Memory:
+    """It sorts the list that it is given."""
+    timers.sort()
+    _, stacks, history, held, released, expiries, luck = memory
+    return _new(Memory, (tuple(timers), stacks, history, held, released, expiries, luck))
 
 
 def without_first_timer(memory: Memory, error: BaseException | None = None) -> Memory:
-    timers = memory.timers
-    return timers[0][1].after_its_end(_new(Memory, (timers[1:],) + memory[1:]), error)
+    (_, first), *others = memory.timers
+    return first.after_its_end(with_timers(memory, others), error)
 
 
 def with_each_timer(memory: Memory, change: Callable[[int, Timer], Running]) -> Memory:

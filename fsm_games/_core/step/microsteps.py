@@ -119,7 +119,7 @@ class Microsteps:
             microstep.arrive(top, self._chart.leaves_in(resumed.leaves))
         elif kind is Kind.PUSH:
             stopped = [(due, t) for due, t in memory.timers if scope.covers(nodes[t.state])]
-            self._suspend(top, inside, shifted(stopped, -now), stacks)
+            self._suspend(top, inside, tuple(shifted(stopped, -now)), stacks)
             microstep.suspended = states_around(inside, top)
             microstep.enter(scope, [transition.target])
         else:
@@ -161,13 +161,13 @@ class Microsteps:
         started = self._started(microstep.entered)
 
         def retime(run: Subject, _payload: Any) -> None:
-            timers = []
-            for running in run.memory.timers:
+            memory, timers = run.memory, []
+            for running in memory.timers:
                 if running[1].state not in stopped:
                     timers.append(running)
             for timer in started:
                 timers.append((run.now + timer.length, timer))
-            run.memory = with_timers(run.memory, timers)
+            run.memory = with_timers(memory, timers)
 
         return retime if stopped or started else None
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from ..._table.chart import Leaves, Node, Transition, states_around
@@ -15,14 +15,13 @@ from ..._table.expressions import Role
 from ..._table.forms import ALWAYS, TICK
 from ..callbacks.call_sites import CallContext
 from ..program import Program
-from ..timers.buffer import without_buffered
+from ..timers.buffer import buffered, without_buffered
 from ..timers.cooldown import Cooldown
-from ..timers.timeout import Timeout
 from ..timers.timer import Timer
-from .candidates import Candidate, in_turn, select, state_change_of
+from .candidates import Candidate, select, state_change_of
 from .memory import without_first_timer
 from .microsteps import Microstep
-from .run import Action, Configuration, Fire, Fired, Plan, Run, after_using_up
+from .run import Action, Configuration, Fire, Fired, Plan, Run
 
 # Combinations of regions explode, so plans are dropped when they outweigh the table by this much.
 SPARE_PLANS = 20_000
@@ -32,33 +31,39 @@ PURE_PLANNERS: WeakValueDictionary[int, Planner] = WeakValueDictionary()
 _serial_numbers = itertools.count()
 
 
-class Runner(ABC):
-    """Who fires the rows of a plan."""
+Finish = Callable[[Run, Any, Fired], Fired]  # takes the payload, and what has fired so far
 
-    lets_the_core_judge: bool  # whether a row may be judged outside the runner just to save time
+
+class Turn(NamedTuple):
+    """A chance for a row to fire. An event has one, and a tick one for each state that ticks."""
+
+    first: Sequence[Action]
+    fire: Fire
+    rows: Sequence[Candidate] | None  # what `fire` tries in order; None if it chooses otherwise
+    finish: Finish | None  # the rest of the step, after a row has fired
+    only_settles: bool  # `finish` does nothing unless the row leads to `always()` rows
+
+
+class Runner(ABC):
+    """Who fires the rows of a plan. `base` is the configuration that they fire from, if known."""
 
     @abstractmethod
-    def first_to_pass(
-        self,
-        candidates: Sequence[Candidate],
-        base: Configuration | None,
-        use: Callable[[Fire], object],
-        whole: Plan | None,
-    ) -> None:
-        """Give `use` a function that judges the rows in order, and fires the first that passes.
-
-        It may give a faster one later. `base` is the one configuration that they fire from.
-        Without it, they may leave one that is not interned. `whole` is their plan, if it has
-        nothing else to do but for `always()` rows; the runner may set its `take`.
-        """
+    def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
+        """Judge the rows in order, and fire the first that passes."""
 
     @abstractmethod
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
         """Fire a row whose guards have passed."""
 
+    def speed_up(self, plan: Plan, turns: Sequence[Turn], base: Configuration) -> None:  # noqa: B027
+        """A runner may give the plan a faster way to take these turns."""
+
 
 class Planner:
-    """The plans of one program on one runner. With no `pure` twin it is that: it skips effects."""
+    """The plans of one program on one runner.
+
+    A planner for actors is given a `pure` one. That one runs no effects, and serves snapshots.
+    """
 
     def __init__(self, program: Program, runner: Runner, pure: Planner | None = None) -> None:
         self.program = program
@@ -74,7 +79,7 @@ class Planner:
         # These three are bounded by the size of the table.
         self._candidates: dict[tuple[Transition, Node], Candidate] = {}
         self._judged: dict[Candidate, Fire] = {}
-        self._own_plans: dict[tuple[str, str, str], Plan] = {}
+        self._later_ticks: dict[tuple[Node, str], tuple[tuple[Action, ...], Fire]] = {}
         self.idle_steppers: list[Any] = []  # for `Machine.step`; each thread takes one out
         if pure is None:
             PURE_PLANNERS[next(_serial_numbers)] = self
@@ -120,10 +125,10 @@ class Planner:
             return plan
         self._make_room(configuration)
         if trigger == TICK:
-            plan = self._tick_plan(configuration)
+            plan = configuration.frame = self._tick_plan(configuration)
         else:
             by_region = self.by_region(configuration.leaves, trigger)
-            plan = self._plan_of(trigger, by_region, configuration)
+            plan = self._event_plan(trigger, by_region, configuration)
         configuration.by_key[trigger] = plan
         return plan
 
@@ -135,31 +140,52 @@ class Planner:
                 each.forget_plans()
         self._planned.add(configuration)
 
-    def _plan_of(self, trigger: str, by_region: list[list[Candidate]], base: Configuration) -> Plan:
-        rows = [[candidate.transition for candidate in each] for each in by_region]
-        offered = list(dict.fromkeys(itertools.chain(*rows)))
-        plan = Plan(trigger, _fire_nothing, offered, trigger in self.program.deferrable)
-        around = _as_it_is if trigger == ALWAYS else partial(self._to_completion, trigger=trigger)
-        if rows and all(each == rows[0] for each in rows):
-            self._hand_to_runner(plan, by_region[0], base, around)
-        elif rows:
-            plan.fire = around(self._together(by_region))
+    def _event_plan(
+        self,
+        trigger: str,
+        by_region: list[list[Candidate]],
+        base: Configuration,
+        first: Sequence[Action] = (),
+    ) -> Plan:
+        program = self.program
+        offered = list(dict.fromkeys(each.transition for each in itertools.chain(*by_region)))
+        if offered and trigger in program.deferrable and program.buffers:
+            first = [
+                partial(_drop_buffered, trigger)
+            ]  # this event takes the place of any that waits
+        goes_on = trigger != ALWAYS and (program.settling_leaves or program.deferrable)
+        finish = _finish_step if goes_on else None
+        turn = Turn(first, *self._chooser(by_region, base), finish, not program.deferrable)
+        return self._plan_of(
+            Plan(trigger, _fire_nothing, offered, trigger in program.deferrable), [turn], base
+        )
+
+    def _plan_of(self, plan: Plan, turns: list[Turn], base: Configuration) -> Plan:
+        def take_turns(run: Run, payload: Any) -> Fired:
+            for first, fire, _, finish, _ in turns:
+                for call in first:
+                    call(run, payload)
+                if fired := fire(run, payload):
+                    return finish(run, payload, fired) if finish else fired
+            return ()
+
+        is_bare = len(turns) == 1 and not turns[0].first and not turns[0].finish
+        plan.fire = turns[0].fire if is_bare else take_turns
+        self.runner.speed_up(plan, turns, base)
         return plan
 
-    def _hand_to_runner(
-        self,
-        plan: Plan,
-        rows: list[Candidate],
-        base: Configuration | None,
-        around: Callable[[Fire], Fire],
-    ) -> None:
-        if any(each.weight for each in rows):
-            plan.fire = around(self._together([rows], base))
-            return
-        is_whole = base is not None and plan.trigger != ALWAYS and not self.program.deferrable
-        self.runner.first_to_pass(
-            rows, base, lambda fire: setattr(plan, "fire", around(fire)), plan if is_whole else None
-        )
+    def _chooser(
+        self, by_region: list[list[Candidate]], base: Configuration | None
+    ) -> tuple[Fire, Sequence[Candidate] | None]:
+        """How to fire these rows, and if that is to try some in order, those."""
+        if not any(by_region):
+            return _fire_nothing, ()
+        rows = [[candidate.transition for candidate in each] for each in by_region]
+        if any(each != rows[0] for each in rows):
+            return self._together(by_region), None
+        if any(each.weight for each in by_region[0]):
+            return self._together(by_region[:1], base), None
+        return self.runner.first_to_pass(by_region[0], base), by_region[0]
 
     def _together(
         self, by_region: list[list[Candidate]], base: Configuration | None = None
@@ -179,56 +205,28 @@ class Planner:
 
         return fire
 
-    def _to_completion(self, fire: Fire, trigger: str = "") -> Fire:
-        """Follow a row with the `always()` rows, and release held events, if the table has any."""
-        program = self.program
-        if not program.settling_leaves and not program.deferrable:
-            return fire
-
-        def fire_and_complete(run: Run, payload: Any) -> Fired:
-            if program.buffers:  # this event takes the place of any that waits
-                run.memory = without_buffered(run.memory, trigger)
-            fired = fire(run, payload)
-            if fired:
-                if run.configuration.settles:
-                    fired = [*fired, *run.fire_always_rows()]
-                if program.deferrable:
-                    run.offer_held_events()
-            return fired
-
-        return fire_and_complete
-
     def _own_candidates(self, state: Node, trigger: str, leaves: Leaves) -> list[Candidate]:
         """Ticks and timeouts belong to each state alone."""
         leaf = self.program.chart.nodes[leaves[state.region]]
         return [self.candidate(each, leaf) for each in state.transitions if each.trigger == trigger]
 
-    def _own_plan(self, state: Node, trigger: str, leaves: Leaves) -> Plan:
-        key = state.key, trigger, leaves[state.region]
-        if key not in self._own_plans:
-            candidates = self._own_candidates(state, trigger, leaves)
-            plan = Plan(trigger, _fire_nothing, [candidate.transition for candidate in candidates])
-            if trigger != TICK:
-                plan = plan.using_up(without_first_timer)
-            if candidates:
-                self._hand_to_runner(
-                    plan, candidates, None, _as_it_is if trigger == TICK else self._on_time
-                )
-            self._own_plans[key] = plan
-        return self._own_plans[key]
-
-    def _on_time(self, fire: Fire) -> Fire:
-        return after_using_up(without_first_timer, self._to_completion(_then_intern(fire)))
-
-    def timeout_plan(self, configuration: Configuration, timer: Timer) -> Plan:
+    def timer_plan(self, configuration: Configuration, timer: Timer) -> Plan:
         """For a run's first timer, which the step uses up."""
-        if type(timer) is not Timeout:
-            if (key := ("", timer.step_name, "")) not in self._own_plans:
-                fire = self.settling_plan.fire if type(timer) is Cooldown else _fire_nothing
-                self._own_plans[key] = Plan(timer.step_name, fire, ()).using_up(without_first_timer)
-            return self._own_plans[key]
-        state = self.program.chart.nodes[timer.state]
-        return self._own_plan(state, timer.trigger, configuration.leaves)
+        key = timer.state, timer.step_name
+        if (plan := configuration.by_key.get(key)) is None:
+            configuration = configuration.interned()
+            self._make_room(configuration)
+            if type(timer) is Cooldown:
+                plan = Plan(timer.step_name, self.settling_plan.fire, ()).using_up(
+                    without_first_timer
+                )
+            else:
+                state, leaves = self.program.chart.nodes[timer.state], configuration.leaves
+                rows = self._own_candidates(state, timer.step_name, leaves)
+                plan = self._event_plan(timer.step_name, [rows], configuration, [_use_up_timer])
+                plan.use_up = without_first_timer
+            configuration.by_key[key] = plan
+        return plan
 
     def task_plan(self, configuration: Configuration, trigger: str, state: Node) -> Plan:
         """The end of a task goes to the rows in and around its state that no other task has."""
@@ -242,60 +240,59 @@ class Planner:
             [each for each in candidates if is_its_own(each.transition.source)]
             for candidates in self.by_region(regions, trigger)
         ]
-        plan = self._plan_of(trigger, list(filter(None, by_region)), configuration)
+        plan = self._event_plan(trigger, list(filter(None, by_region)), configuration)
         plan.task_state = state.key
         return plan
 
-    def _tick_plan(self, configuration: Configuration) -> Plan:
-        chart, leaves = self.program.chart, configuration.leaves
-        states = states_around(chart.leaves_in(leaves), chart.root)
-        rows = {state: self._own_plan(state, TICK, leaves).transitions for state in states}
-        effects = {state: self._tick_effects(state, leaves) for state in states}
-        ticking = [state for state in states if rows[state] or effects[state]]
-        offered = [transition for state in ticking for transition in rows[state]]
-        if len(ticking) != 1 or effects[ticking[0]]:
-            return Plan(TICK, self._tick_pass([(each, effects[each]) for each in ticking]), offered)
-        candidates = self._own_candidates(ticking[0], TICK, leaves)
-        plan = Plan(TICK, _fire_nothing, offered)
-        self._hand_to_runner(plan, candidates, configuration, self._to_completion)
-        is_plain = len(candidates) == 1 and not candidates[0].prepare and not candidates[0].weight
-        if is_plain and self.runner.lets_the_core_judge:
-            fire = self.runner.judged(candidates[0], configuration)
-            plan.after_tick_guard = Plan(TICK, self._to_completion(fire), offered)
-            configuration.tick_guard = candidates[0].test
-        return plan
+    def _tick_plan(self, base: Configuration) -> Plan:
+        """Each state has its turn, outermost first."""
+        program, leaves = self.program, base.leaves
+        around = states_around(program.chart.leaves_in(leaves), program.chart.root)
+        states = [state for state in around if state in program.ticking_states]
+        turns, offered = [], list[Transition]()
+        if program.buffers:  # a guard may go by time, or by what the effects change
+            turns.append(Turn([_retry_buffered], _fire_nothing, (), None, False))
+        for index, state in enumerate(states, 1):
+            rows = self._own_candidates(state, TICK, leaves)
+            offered += (each.transition for each in rows)
+            only_settles = index == len(states) and not program.deferrable
+            finish = partial(self._finish_tick, states, index)
+            effects = self._tick_effects(state, leaves)
+            turns.append(Turn(effects, *self._chooser([rows], base), finish, only_settles))
+        return self._plan_of(Plan(TICK, _fire_nothing, offered), turns, base)
 
-    def _tick_effects(self, state: Node, leaves: Leaves) -> Action | None:
-        if self._pure is None or not state.state.on_tick:
-            return None
+    def _tick_effects(self, state: Node, leaves: Leaves) -> tuple[Action, ...]:
         source = self.program.chart.nodes[leaves[state.region]].state.name
         context = CallContext(state.place, TICK, None, source, True, state.key)
-        return in_turn(self.program.bind(state.state.on_tick, Role.EFFECT, context))
+        return self.program.bind(state.state.on_tick if self._pure else (), Role.EFFECT, context)
 
-    def _tick_pass(self, states: Iterable[tuple[Node, Action | None]]) -> Fire:
-        """Each state has its turn, outermost first, unless an earlier turn has displaced it."""
+    def _finish_tick(self, states: list[Node], done: int, run: Run, dt: Any, first: Fired) -> Fired:
+        """A row has fired. The later states have their turns, unless that has displaced them."""
+        displaced: set[Node] = set()
+        fired: list[Microstep] = []
 
-        def fire(run: Run, dt: Any) -> Fired:
-            fired: list[Microstep] = []
-            displaced: set[Node] = set()
-            for state, effects in states:
-                if state in displaced:
-                    continue
-                if effects is not None:
-                    effects(run, dt)
-                more = self._own_plan(state, TICK, run.configuration.leaves).fire(run, dt)
-                if more and self.program.settling_leaves:
-                    run.configuration = run.configuration.interned()
-                    more = [*more, *run.fire_always_rows()]
-                for microstep in more:
-                    displaced.update(microstep.left, microstep.suspended)
-                fired += more
-            if fired:
+        def note(more: Fired) -> None:
+            if more and self.program.settling_leaves:
                 run.configuration = run.configuration.interned()
-                run.offer_held_events()
-            return fired
+                more = [*more, *run.fire_always_rows()]
+            for microstep in more:
+                displaced.update(microstep.left, microstep.suspended)
+            fired.extend(more)
 
-        return fire
+        note(first)
+        for state in states[done:]:
+            if state not in displaced:
+                leaves = run.configuration.leaves
+                if (key := (state, leaves[state.region])) not in self._later_ticks:
+                    fire, _ = self._chooser([self._own_candidates(state, TICK, leaves)], None)
+                    self._later_ticks[key] = self._tick_effects(state, leaves), fire
+                effects, fire = self._later_ticks[key]
+                for call in effects:
+                    call(run, dt)
+                note(fire(run, dt))
+        run.configuration = run.configuration.interned()
+        run.offer_held_events()
+        return fired
 
     @cached_property
     def start_plan(self) -> Plan:
@@ -308,9 +305,9 @@ class Planner:
         def fire(run: Run, _payload: Any) -> Fired:
             for call in filter(None, (start.remember, *change.entries)):
                 call(run, None)
-            return (start,)
+            return _finish_step(run, None, (start,))
 
-        return Plan("", self._to_completion(fire), ())
+        return Plan("", fire, ())
 
     @cached_property
     def initial_configuration(self) -> Configuration:
@@ -333,14 +330,22 @@ def _fire_nothing(_run: Run, _payload: Any) -> Fired:
     return ()
 
 
-def _as_it_is(fire: Fire) -> Fire:
-    return fire
+def _finish_step(run: Run, _payload: Any, fired: Fired) -> Fired:
+    if run.configuration.settles:
+        fired = [*fired, *run.fire_always_rows()]
+    if run.configuration.program.deferrable:
+        run.offer_held_events()
+    return fired
 
 
-def _then_intern(fire: Fire) -> Fire:
-    def fire_and_intern(run: Run, payload: Any) -> Fired:
-        fired = fire(run, payload)
-        run.configuration = run.configuration.interned()
-        return fired
+def _use_up_timer(run: Run, _payload: Any) -> None:
+    run.memory = without_first_timer(run.memory)
 
-    return fire_and_intern
+
+def _drop_buffered(trigger: str, run: Run, _payload: Any) -> None:
+    run.memory = without_buffered(run.memory, trigger)
+
+
+def _retry_buffered(run: Run, _payload: Any) -> None:
+    if run.memory.timers and buffered(run.memory.timers):
+        run.loop.expect_retry(run)

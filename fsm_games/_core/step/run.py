@@ -94,9 +94,11 @@ class Run(Subject):
 
 
 class BareLoop:
-    """Where a step takes place. This plain one serves for questions; the runtime's has a queue."""
+    """What a step needs of its loop. This one answers questions; the runtime's adds a queue."""
 
     __slots__ = ("now", "objects", "serving")
+
+    is_heard = True  # False while nobody follows the steps of a whole world
 
     def __init__(self, now: int = 0) -> None:
         self.now = now
@@ -118,6 +120,9 @@ class BareLoop:
     def expect_undo(self, run: Run, name: str) -> None:
         """An update is about to set this attribute of the run's data in place."""
 
+    def schedule(self, run: Any) -> None:
+        """Its states, data or timers may have changed. `report` does this too."""
+
     def report(
         self,
         run: Run,
@@ -133,16 +138,7 @@ class BareLoop:
 class Plan:
     """What one trigger may do from one configuration."""
 
-    __slots__ = (
-        "deferrable",
-        "fire",
-        "after_tick_guard",
-        "take",
-        "task_state",
-        "transitions",
-        "trigger",
-        "use_up",
-    )
+    __slots__ = ("deferrable", "fire", "take", "task_state", "transitions", "trigger", "use_up")
 
     def __init__(
         self, trigger: str, fire: Fire, transitions: Sequence[Transition], deferrable: bool = False
@@ -154,34 +150,25 @@ class Plan:
         self.deferrable = deferrable
         self.use_up: Callable[[Memory], Memory] | None = None
         self.task_state: str | None = None  # if it is for the end of that state's task
-        self.after_tick_guard: Plan | None = (
-            None  # what is left once the configuration's tick guard has passed
-        )
 
     def using_up(self, use_up: Callable[[Memory], Memory]) -> Plan:
         """The same plan for an event that waits in the memory, which `use_up` takes it out of."""
-        plan = Plan(
-            self.trigger, after_using_up(use_up, self.fire), self.transitions, self.deferrable
-        )
+
+        def use_up_and_fire(run: Run, payload: Any) -> Fired:
+            run.memory = use_up(run.memory)
+            return self.fire(run, payload)
+
+        plan = Plan(self.trigger, use_up_and_fire, self.transitions, self.deferrable)
         plan.use_up = use_up
         return plan
-
-
-def after_using_up(use_up: Callable[[Memory], Memory], fire: Fire) -> Fire:
-    def use_up_and_fire(run: Run, payload: Any) -> Fired:
-        run.memory = use_up(run.memory)
-        return fire(run, payload)
-
-    return use_up_and_fire
 
 
 class Configuration:
     """The active states. A planner keeps one object for each set of them, with its plans."""
 
     __slots__ = (
-        "__weakref__", "by_key", "done", "is_unsettled", "leaves", "planner", "plans", "program",
-        "settles",
-        "tick_guard", "ticks", "twin",
+        "__weakref__", "by_key", "done", "frame", "is_quiet", "is_unsettled", "leaves", "planner",
+        "plans", "program", "settles", "ticks", "twin",
     )  # fmt: skip
 
     def __init__(self, planner: Planner, leaves: Leaves) -> None:
@@ -192,14 +179,15 @@ class Configuration:
         self.ticks = not program.ticking_leaves.isdisjoint(leaves)
         self.settles = not program.settling_leaves.isdisjoint(leaves)
         self.is_unsettled = False
+        # Here, a world need only note whether a run ticks, and when its first timer is due.
+        self.is_quiet = not (self.done or program.has_tasks or program.buffers)
         self.twin: Configuration | None = None  # the last that `under` gave
         self.forget_plans()
 
     def forget_plans(self) -> None:
         self.plans: dict[object, Plan] = {}  # by what `send` was given
-        self.by_key: dict[str, Plan] = {}
-        # If a tick does nothing here unless one test passes, that test. A crowd asks it first.
-        self.tick_guard: Action | None = None
+        self.by_key: dict[object, Plan] = {}  # by a trigger, or a timer's state and step
+        self.frame: Plan | None = None  # that of a tick
 
     def plan(self, trigger: str) -> Plan:
         return self.by_key.get(trigger) or self.planner.plan(self.interned(), trigger)
@@ -214,7 +202,7 @@ class Configuration:
         so that no other event pays for a check.
         """
         twin = Configuration(self.planner, tuple(self.leaves))
-        twin.is_unsettled = True
+        twin.is_unsettled, twin.is_quiet = True, False
         return twin
 
     def under(self, planner: Planner) -> Configuration:

@@ -27,8 +27,9 @@ class Pace(NamedTuple):
         return self.anchor - (self.own - own) * self.bottom // self.top if self.top else None
 
     def scaled(self, dt: Any) -> Any:
-        if self.speed == 1:
-            return dt
+        """None is for an actor that is frozen."""
+        if self.top == self.bottom or not self.top:
+            return dt if self.top else None
         try:
             return dt * self.speed
         except TypeError:  # a Decimal mixes with no float or Fraction

@@ -48,14 +48,14 @@ Running = tuple[int, Timer]
 Timers = tuple[Running, ...]  # sorted
 
 
-def shifted(timers: Iterable[Running], by: int) -> Timers:
-    return tuple([(due + by, timer) for due, timer in timers])
+def shifted(timers: Iterable[Running], by: int) -> list[Running]:
+    return [(due + by, timer) for due, timer in timers]
 
 
-def with_ties_in_order(timers: Timers) -> Timers:
+def with_ties_in_order(timers: Timers) -> list[Running]:
     """Rounded frames leave timers that are due together a hair apart. Put them level again."""
     first = timers[0][0]
-    return tuple(sorted([(first if due <= first + SLACK else due, each) for due, each in timers]))
+    return [(first if due <= first + SLACK else due, timer) for due, timer in timers]
 
 
 def to_seconds(picoseconds: int) -> float:

@@ -1,6 +1,7 @@
 """The objects of a world's game: its own data, its actors', and that of actors who have left."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from weakref import ref
 
@@ -23,7 +24,6 @@ class WorldObjects(Objects):
         self._members = members
         # The runs by the id of their data. It is built when first needed, and then kept up.
         self._runs: dict[int, list[WorldRun]] | None = None
-        self._keys: dict[WorldRun, int] = {}
         # By id, for as long as the object lives. A tower may still aim at a creep that has died.
         self._departed: dict[int, tuple[ref[Any], _Programs]] = {}
         # One that takes no weak reference is known by its class, or while another machine still
@@ -47,17 +47,17 @@ class WorldObjects(Objects):
 
     def note(self, run: WorldRun) -> None:
         """A member has come, or may have other data."""
-        if self._runs is not None and self._keys.get(run) != id(run.data):
-            self._drop(run)
-            if _has_identity(run.data):
-                self._keys[run] = id(run.data)
-                self._runs.setdefault(id(run.data), []).append(run)
+        self._drop(run)
+        run.known_data = run.data
+        if self._runs is not None and _has_identity(run.data):
+            self._runs.setdefault(id(run.data), []).append(run)
 
     def rewound(self, half_gone: dict[int, Any]) -> None:
-        self._runs, self._keys, self.half_gone = None, {}, dict(half_gone)
+        self._runs, self.half_gone = None, dict(half_gone)
 
     def _drop(self, run: WorldRun) -> None:
-        if self._runs is not None and (key := self._keys.pop(run, None)) is not None:
+        key, run.known_data = id(run.known_data), None
+        if self._runs is not None and run in self._runs.get(key, ()):
             self._runs[key].remove(run)
             if not self._runs[key]:
                 del self._runs[key]
@@ -96,6 +96,7 @@ class WorldObjects(Objects):
         if self._runs is None:
             self._runs = {}
             for run in self._members.values():
+                run.known_data = None
                 self.note(run)
         return [run for run in self._runs.get(key, ()) if id(run.data) == key]
 
@@ -131,15 +132,15 @@ class WorldObjects(Objects):
         """All that is kept, as it is now."""
         return Image(self._roots(), self, more if self.keep else [self.data, *more], follow=True)
 
-    def _roots(self) -> Iterator[tuple[Any, Names]]:
-        if self.keep:
-            yield self.data, self.keep
-        has_departed = self._departed or self.half_gone
+    def _roots(self) -> Iterator[tuple[Sequence[Any], Names]]:
+        yield [self.data], self.keep
+        by_program = defaultdict(list)
         for run in self._members.values():
-            if keep := run.program.keep:
-                yield run.data, keep
-            if has_departed and (id(run.data) in self._departed or id(run.data) in self.half_gone):
-                yield from ((run.data, names) for names in self.unclaimed_names(run.data))
+            by_program[run.configuration.program].append(run.data)
+        yield from ((owners, program.keep) for program, owners in by_program.items())
+        for key in (*self._departed, *self.half_gone):
+            for run in self.runs_of(key)[:1]:
+                yield from (([run.data], names) for names in self.unclaimed_names(run.data))
 
     def departed(self) -> list[tuple[Any, Program]]:
         """Each object of the game that an actor has left, with that actor's machine."""
@@ -153,7 +154,7 @@ class WorldObjects(Objects):
             layout = layout_of(type(run.data))  # type: ignore[arg-type]
             if layout is not None and not run.program.keep:
                 more += (*layout.items(run.data), *layout.attributes(run.data).values())
-        objects = {id(owner): owner for owner, _, _ in self.image(more).kept}
+        objects = self.image(more).owners
         return [(each, program) for each in objects.values() for program in self.left_by(each)]
 
     def __getstate__(self) -> tuple[Any, ...]:

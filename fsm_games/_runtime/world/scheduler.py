@@ -1,7 +1,7 @@
 """The loop that a world's actors share. It visits only those that have something to do."""
 
-from collections import Counter
-from heapq import heapify, heappop, heappush
+from collections.abc import Callable, Iterable
+from heapq import heappop, heappush
 from typing import Any
 from weakref import WeakSet
 
@@ -12,9 +12,8 @@ from ..._core.step.luck import seeded, share_of
 from ..._core.step.memory import BLANK, Memory, with_luck
 from ..._core.timers.timer import SLACK, to_picoseconds
 from ..._table.chart import Transition
-from ..._table.forms import TICK
-from ..clock import fire_timer, needs_frames, take_frame
-from ..listeners import NOBODY, set_listeners, warn_of_idle_tasks
+from ..clock import fire_timer, needs_frames, take_frames
+from ..listeners import NOBODY, Observer, set_listeners, warn_of_idle_tasks
 from ..loop import LiveRun, Loop
 from .objects import WorldObjects
 from .world_run import WorldRun
@@ -22,6 +21,7 @@ from .world_run import WorldRun
 
 class Scheduler(Loop):
     objects: WorldObjects
+    _ticking_order: list[WorldRun] | None
 
     def __init__(self, world: Any, now: int = 0, next_id: int = 0) -> None:
         super().__init__(now)
@@ -30,7 +30,8 @@ class Scheduler(Loop):
         self.next_id = next_id
         self.luck: int | None = None  # it is drawn when an actor first needs some
         self.listeners = NOBODY
-        self._leaving: list[tuple[WorldRun, int]] = []
+        self.leaving: list[tuple[WorldRun, int]] = []
+        self.is_heard = False
         self.objects = WorldObjects(self.members)
         self.programs: WeakSet[Program] = WeakSet()  # all that have run here
         self._attached: dict[int, WorldRun] = {}
@@ -44,7 +45,7 @@ class Scheduler(Loop):
         if run.id is None:
             run.id, self.next_id = self.next_id, self.next_id + 1
         run.loop, run.resident, run.listeners = self, actor, run.listeners or NOBODY
-        self.members[run.id], run.tick_guard = run, None
+        self.members[run.id], run.wants_frames, run.alarm = run, False, None
         self.programs.add(run.program)
         self.objects.note(run)
         if run.attribute is not None:
@@ -79,11 +80,13 @@ class Scheduler(Loop):
         if not self.holds(run):
             return
         # It shares the queue until that is empty, or a send to it could cut into its own step.
-        self._leaving.append((run, self.now))
+        self.leaving.append((run, self.now))
         del self.members[run.id]
         set_listeners(run, run.listeners)
-        self._unindex(run.id)
-        self._attached.pop(run.id, None)
+        run.wants_frames = False
+        for index in (self._attached, self._tickers, self._unsettled, self._with_tasks):
+            index.pop(run.id, None)
+        self._ticking_order = None
         self.objects.leave(run)
         if self.driver is not None:
             self.driver.notice(run, None, None)
@@ -93,15 +96,15 @@ class Scheduler(Loop):
             self.open_backlog()
 
     def _release_leavers(self) -> None:
-        while self._leaving:
-            run, now = self._leaving[-1]
+        while self.leaving:
+            run, now = self.leaving[-1]
             if not self.holds(run):
                 run.loop = alone = Loop(now)
                 run.resident, alone.has_attached = None, run.attribute is not None
                 if run.program.keep:
                     alone.objects = self.objects
                 set_listeners(run, run.listeners)
-            self._leaving.pop()
+            self.leaving.pop()
 
     def follow_attributes(self) -> None:
         """Nothing tells us when an attribute is set, so each attached object is asked."""
@@ -132,15 +135,25 @@ class Scheduler(Loop):
     def queue_limit(self) -> int:
         return MAX_QUEUED_EVENTS + MAX_QUEUED_EVENTS_PER_ACTOR * len(self.members)
 
-    # Who has something to do
+    def observe(self, observer: Observer) -> Callable[[], None]:
+        """Returns a function that stops it."""
+
+        def put(observers: Iterable[Observer]) -> None:
+            self.observers = tuple(observers)
+            self.note_who_hears()
+
+        put([*self.observers, observer])
+        return lambda: put(each for each in self.observers if each is not observer)
+
+    def note_who_hears(self) -> None:
+        self.is_heard = bool(self.listeners or self.observers or self.driver)
+
+    # Who has something to do. The index may hold too much, so that most steps need not touch it.
 
     def _clear_index(self) -> None:
-        # (due, id) of each run's first timer. Numbers keep nobody alive, so a cancelled alarm can
-        # stay until it comes up or until there are too many.
-        self._alarms: list[tuple[int, int]] = []
-        self._first_due: dict[int, int] = {}
-        self._tickers: dict[int, WorldRun] = {}
-        self._ticking_order: list[WorldRun] | None = None
+        self._alarms: list[tuple[int, int]] = []  # a heap of instants, each with an id
+        self._tickers: dict[int, WorldRun] = {}  # those that want frames, and some that did
+        self._ticking_order = None
         self._unsettled: dict[int, WorldRun] = {}
         self._with_tasks: dict[int, WorldRun] = {}
 
@@ -151,74 +164,80 @@ class Scheduler(Loop):
         if not self._is_indexed:
             self._clear_index()
             for run in list(self.members.values()):
-                self._index(run)
+                run.alarm, run.wants_frames = None, False
+                self.schedule(run)
             self._is_indexed = True
 
-    def schedule(self, run: Any) -> None:
-        if run.id not in self.members or self.members[run.id] is not run:
-            return
-        self.objects.note(run)
-        if self._is_indexed:
-            self._index(run)
-        elif run.configuration.done:
-            self.dismiss(run)
-
-    def _index(self, run: WorldRun) -> None:
+    def schedule(self, run: WorldRun) -> None:
         number, configuration = run.id, run.configuration
-        if configuration.done:
-            self.dismiss(run)
+        if self.members.get(number) is not run:
             return
-        if needs_frames(run) != (number in self._tickers):
-            self._ticking_order = None
-            if self._tickers.pop(number, None) is None:
-                self._tickers[number] = run
-        if configuration.is_unsettled:
-            self._unsettled[number] = run
-        if configuration.program.has_tasks:
-            self._with_tasks[number] = run
-        self._set_alarm(run)
+        if run.data is not run.known_data:
+            self.objects.note(run)
+        wants_frames = configuration.ticks
+        if not configuration.is_quiet:
+            if configuration.done:
+                self.dismiss(run)
+                return
+            if configuration.is_unsettled:
+                self._unsettled[number] = run
+            if configuration.program.has_tasks:
+                self._with_tasks[number] = run
+            wants_frames = needs_frames(run)
+        if wants_frames and number not in self._tickers:
+            self._tickers[number], self._ticking_order = run, None
+        run.wants_frames = wants_frames
+        if timers := run.memory.timers:
+            due = timers[0][0] if run.pace is None else run.due
+            if due is not None and (run.alarm is None or due < run.alarm):
+                self._set_alarm(run, due)
 
     def retime(self, run: Any) -> None:
-        if self.holds(run):
-            self._set_alarm(run)
+        if self.holds(run) and (due := run.due) is not None:
+            self._set_alarm(run, due)
         super().retime(run)
 
-    def _set_alarm(self, run: WorldRun) -> None:
-        number, due, run.tick_guard = run.id, run.due if run.memory.timers else None, None
-        if due is None:
-            self._first_due.pop(number, None)
-        elif self._first_due.get(number) != due:
-            self._first_due[number] = due
-            heappush(self._alarms, (due, number))
-            if len(self._alarms) > 2 * len(self._first_due) + 64:
-                self._alarms[:] = [(due, each) for each, due in self._first_due.items()]
-                heapify(self._alarms)
+    def _set_alarm(self, run: WorldRun, due: int) -> None:
+        run.alarm = due
+        heappush(self._alarms, (due, run.id))
+        if len(self._alarms) > 2 * len(self.members) + 64:
+            runs = self.members.values()
+            self._alarms[:] = sorted(
+                (each.alarm, each.id) for each in runs if each.alarm is not None
+            )
 
-    def _unindex(self, number: int) -> None:
-        for index in (self._first_due, self._unsettled, self._with_tasks):
-            index.pop(number, None)
-        if self._tickers.pop(number, None):
-            self._ticking_order = None
+    def _pop_alarm(self) -> WorldRun | None:
+        """Whose it is, unless it has been replaced. The caller must `schedule` that run again."""
+        due, number = heappop(self._alarms)
+        run = self.members.get(number)
+        if run is None or run.alarm != due:
+            return None
+        run.alarm = None
+        return run
 
     @property
     def first_due(self) -> int | None:
         self.trust_index()
-        alarms = self._alarms
-        while alarms and self._first_due.get(alarms[0][1]) != alarms[0][0]:
-            heappop(alarms)
-        return alarms[0][0] if alarms else None
+        while self._alarms:
+            due, number = self._alarms[0]
+            if (run := self.members.get(number)) and run.due == due:
+                return due
+            if (run := self._pop_alarm()) and (later := run.due) is not None:
+                self._set_alarm(run, later)
+        return None
 
     @property
     def needs_frames(self) -> bool:
         self.trust_index()
-        return bool(self._tickers or self._unsettled)
+        return bool(self._unsettled) or any(run.wants_frames for run in self._tickers.values())
 
     # The clock
 
     def sleep_through(self, dt: float) -> bool:
         """Pass a frame in which nobody has anything to do, and tell whether it is one."""
+        self.trust_index()
         is_followed = self.serving is not None or self.driver is not None or self.observers
-        if is_followed or self._attached or self.needs_frames or self._with_tasks:
+        if is_followed or self._attached or self._tickers or self._unsettled or self._with_tasks:
             return False
         end = self.now + to_picoseconds(dt)
         if self._has_an_alarm_by(end):
@@ -244,7 +263,7 @@ class Scheduler(Loop):
             self._fire_timers(end)
         self.now = end
         if dt is not None and self._tickers:
-            self._fire_tick_rows(dt)
+            take_frames(self, self._ticking(), dt)
 
     def _settle_all(self) -> None:
         for number in sorted(self._unsettled):
@@ -253,57 +272,38 @@ class Scheduler(Loop):
                 run.settle()
 
     def _fire_timers(self, end: int) -> None:
-        alarms = self._alarms
-        counts: Counter[int] = Counter()
+        alarms, members = self._alarms, self.members
+        counts: dict[int, int] = {}
         latest: list[Transition] = []
         runaways: dict[int, WorldRun] = {}
-        while self._has_an_alarm_by(end):
-            due, number = heappop(alarms)
-            if self._first_due.get(number) != due:
+        together: list[int] = []  # a heap of the ids of those that are due at one instant
+        while together or self._has_an_alarm_by(end):
+            if not together:
+                last = min(alarms[0][0], end) + SLACK
+            while alarms and alarms[0][0] <= last:
+                if woken := self._pop_alarm():
+                    heappush(together, woken.id)
+            run = members.get(heappop(together)) if together else None
+            if run is None or run.id in runaways:
                 continue
-            del self._first_due[number]
-            run = self.members[number]
-            counts[number] += 1
-            if number in runaways or not fire_timer(run, end, counts[number], latest):
-                runaways[number] = run
+            if (due := run.due) is not None and due <= last:
+                count = counts[run.id] = counts.get(run.id, 0) + 1
+                if not fire_timer(run, due, end, count, latest):
+                    runaways[run.id] = run
+            if run.alarm is None:
+                self.schedule(run)
         for run in runaways.values():
+            run.alarm = None
             self.schedule(run)
 
-    def _fire_tick_rows(self, dt: float) -> None:
+    def _ticking(self) -> list[WorldRun]:
+        """Those that want this frame, in the order in which they came."""
         if self._ticking_order is None:
             self._ticking_order = [self._tickers[number] for number in sorted(self._tickers)]
-        backlog = self.open_backlog()
-        waiting, is_heard = backlog.waiting, bool(self.listeners)
-        for run in self._ticking_order:
-            guard = run.tick_guard
-            # A guard that fails changes nothing, so if nobody would hear of it, no step is taken.
-            if guard is None or is_heard:
-                self._tick(run, dt, is_judged=False)
-            else:
-                try:
-                    if not guard(run, dt):
-                        continue
-                except Exception as error:
-                    backlog.fail(run, error)
-                else:
-                    self._tick(run, dt, is_judged=True)
-            if waiting or self._leaving:
-                self.drain()
-
-    def _tick(self, run: WorldRun, dt: float, is_judged: bool) -> None:
-        if self.members.get(run.id) is not run:  # it has left earlier in this frame
-            return
-        if run.is_behind:
-            is_judged = False
-            if not run.follow_attribute():
-                return
-        configuration = run.configuration
-        plan = configuration.plan(TICK)
-        is_scaled = run.pace is not None and run.pace.speed != 1
-        if not (run.listeners or is_scaled or configuration.program.buffers):
-            run.tick_guard = configuration.tick_guard  # until a step or a listener clears it
-        plan = (is_judged and plan.after_tick_guard) or plan
-        take_frame(run, plan if configuration.ticks else None, dt)
+        runs = [run for run in self._ticking_order if run.wants_frames]
+        if len(runs) < len(self._tickers) / 4:
+            self._tickers, self._ticking_order = {run.id: run for run in runs}, runs
+        return runs
 
 
 class Scheduled(Reference):

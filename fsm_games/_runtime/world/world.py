@@ -6,7 +6,6 @@ import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
 from ..._core.callbacks.payloads import NOTHING, packed
@@ -27,7 +26,7 @@ from ..._table.problems import TableError, TableWarning
 from ..actor import Actor, enter_initial_states, new_run, run_of
 from ..attach.checks import check_attachable
 from ..clock import tick
-from ..listeners import changed, replaced, with_listener
+from ..listeners import Listeners, changed, replaced, with_listener
 from ..machine import Machine, planners_of
 from ..snapshot import Snapshot, present_value, value_for
 from ..step_record import Step
@@ -137,9 +136,12 @@ class World(Scheduled):
     def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
         """Call `listener` with each step of every actor. Returns a function that stops it."""
         loop = self._loop
-        return with_listener(
-            listener, lambda: loop.listeners, lambda new: setattr(loop, "listeners", new)
-        )
+
+        def put(listeners: Listeners) -> None:
+            loop.listeners = listeners
+            loop.note_who_hears()
+
+        return with_listener(listener, lambda: loop.listeners, put)
 
     @property
     def time(self) -> float:
@@ -160,7 +162,7 @@ class World(Scheduled):
         loop.require_outside_a_step("a world's snapshot cannot be taken")
         loop.refresh_all()
         runs, objects = list(loop.members.values()), loop.objects
-        places = list(map(_place_of, runs))
+        places = [(r.resident, r.configuration, r.data, r.memory, r.pace) for r in runs]
         game = objects.data, objects.image(), dict(objects.half_gone)
         return WorldSnapshot(_Moment(loop, loop.now, loop.next_id, runs, places, *game))
 
@@ -182,9 +184,8 @@ class World(Scheduled):
             for run, place in zip(moment.runs, moment.places, strict=True):
                 _, configuration, data, memory, run.pace = place
                 run.become(configuration, data, memory)
-            is_heard = loop.listeners or loop.driver or loop.observers
             for run in list(loop.members.values()):
-                if is_heard or run.listeners:
+                if loop.is_heard or run.listeners:
                     replaced(run)
 
         loop.do(self, rewind)
@@ -271,8 +272,6 @@ class World(Scheduled):
 
 
 _Place = tuple[Actor[Any], Configuration, Any, Memory, Pace | None]
-_place_of: Callable[[WorldRun], _Place]
-_place_of = attrgetter("resident", "configuration", "data", "memory", "pace")
 _State = tuple[int, int, int | None, list[Actor[Any]], tuple[Any, ...]]
 
 

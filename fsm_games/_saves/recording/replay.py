@@ -180,7 +180,7 @@ class _Player:
         if trigger == forms.ALWAYS:
             return self._planner.settling_plan
         if self._timer_is_due(trigger):
-            return self._planner.timeout_plan(configuration, self._run.memory.timers[0][1])
+            return self._planner.timer_plan(configuration, self._run.memory.timers[0][1])
         if state := chart.find(entry.get("task")):
             return self._planner.task_plan(configuration, trigger, state)
         is_known = trigger == forms.TICK or trigger in chart.triggers

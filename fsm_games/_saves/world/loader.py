@@ -114,7 +114,7 @@ class _WorldLoader:
         loop.now, loop.next_id = saved["time_ps"], saved["next_id"]
         loop.luck = int(saved["luck"], 16) if saved.get("luck") else None
         own_data = loop.objects.data
-        before = Image([(own_data, loop.objects.keep)] if loop.objects.keep else (), NO_OBJECTS)
+        before = Image([([own_data], loop.objects.keep)], NO_OBJECTS)
         jobs = list(self._own_jobs(saved["own"])) if saved.get("own") else []
         runs = list(map(self._empty_run, actors))
         for entry, run in zip(actors, runs, strict=True):

@@ -51,11 +51,11 @@ class Guesser:
     def without_data(self, value: Value) -> Value:
         """Carry on from a value of the real machine."""
         configuration, _, memory = value
-        fixed = (
+        fixed = [
             (due, timer)
             for due, timer in memory.timers
             if timer.runs_out and not (type(timer) is Timeout and timer.expression)
-        )
+        ]
         return configuration.under(self.planner), (), with_timers(memory, fixed)
 
     def _stand_in(self, row: Row[Any], number: int) -> Row[Any]:
