@@ -155,7 +155,7 @@ class Program:
 
     @cached_property
     def warnings(self) -> list[Remark]:
-        """Those of the table, and those that take the class of the data to see."""
+        """The table's own warnings, and those that depend on the class of the data."""
         overruled = [word for word in ("cooldown", "weight") if has_method(self.members, word)]
         found = [each for each in self.table.warnings if getattr(each, "kind", "") not in overruled]
         if self.members is not None and not self.members.is_frozen:
@@ -174,7 +174,7 @@ class Program:
         return self.callbacks[callback_key(declared, role)]
 
     def find_callback(self, declared: object, role: Role) -> Callback | None:
-        """None is for `in_state(...)`, which calls nothing."""
+        """The checked callback, or None for `in_state(...)`, which calls nothing."""
         return self.callbacks.get(callback_key(forms.without_after_exits(declared), role))
 
     def pure_callbacks(self, rows: list[Row[Any]]) -> list[Callback]:

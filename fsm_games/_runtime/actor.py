@@ -251,7 +251,7 @@ def new_run(kind: type[_Kind], value: Value, loop: Loop) -> _Kind:
 
 
 def enter_initial_states(actor: Actor[Any]) -> None:
-    """This happens at once, even inside another actor's callback in the same world."""
+    """Run a new actor's entry callbacks at once, even from inside another actor's callback."""
     run = run_of(actor)
     loop, plan = run.loop, run.configuration.planner.start_plan
 
@@ -287,7 +287,7 @@ def judge_of(run: Run) -> Judge:
 
 
 def _find_plan_and_transact(run: LiveRun, trigger: object, payload: Any) -> Outcome:
-    """The long way, for an event that has no plan at hand."""
+    """Take an event whose plan is not cached under the trigger as it was given."""
     if run.configuration.is_unsettled:
         find_event(run.configuration, trigger, payload)  # a misspelt trigger changes nothing
         run.settle()

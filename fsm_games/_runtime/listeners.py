@@ -61,7 +61,7 @@ def report(
 
 
 def replaced(run: LiveRun, by: Snapshot[Any] | None = None, keeps_tasks: bool = False) -> None:
-    """A run has become something else, with no step."""
+    """Tell those who follow a run that it was restored or moved, and not by a step."""
     loop = run.loop
     listeners = (run.listeners or NOBODY) + loop.listeners
     changed(run, () if keeps_tasks else None)
@@ -87,7 +87,7 @@ def _publish(run: LiveRun, listeners: Listeners, step: Step) -> None:
 
 
 def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
-    """With none, it also decides whether the run's steps need reporting at all."""
+    """Set a run's listeners. If there are none and its loop has no interest, steps skip `report`."""
     is_of_interest = run.loop.driver is not None or run.program.needs_reports or run.loop.holds(run)
     run.listeners = listeners or (NOBODY if is_of_interest else None)
 

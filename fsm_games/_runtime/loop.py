@@ -120,7 +120,7 @@ class Loop(BareLoop):
         return result
 
     def do(self, caller: object, work: Callable[[], Result]) -> Result:
-        """As `serve`, for work that is not one event. The wall clock goes first."""
+        """Serve work that is not one event, such as a tick, after catching up with the wall clock."""
         if self.driver is not None:
             self.driver.catch_up()
         if self.serving is not None:
@@ -159,12 +159,12 @@ class Loop(BareLoop):
         return self.serving is not None
 
     def get_ready(self) -> None:
-        """Before a change that needs no queue: refuse a second thread, and mind the wall clock."""
+        """Refuse a second thread and catch up with the wall clock, before a change that is no step."""
         if not self.is_inside_a_step() and self.driver is not None:
             self.driver.catch_up()
 
     def tell_the_time(self) -> None:
-        """Before an answer. Another thread may look, but it is not its place to fire timers."""
+        """Catch up with the wall clock before answering. A look from another thread fires nothing."""
         if self.driver is not None and self.driver.thread == get_ident():
             self.driver.catch_up()
 
@@ -206,7 +206,7 @@ class Loop(BareLoop):
         """Call it after changing the listeners, the observers or the driver."""
 
     def retime(self, run: LiveRun) -> None:
-        """Its clock has changed, perhaps in the middle of its step."""
+        """Hear that a run's speed or own time has changed, perhaps in the middle of its step."""
         if self.driver is not None:
             self.driver.notice(run, (), None)
 

@@ -165,7 +165,7 @@ def unknown_state(chart: Chart, name: object) -> ValueError:
 
 
 def as_snapshot(value: Value) -> Snapshot[Any]:
-    """A search makes millions, and a class with no `__init__` makes them much faster."""
+    """Wrap a value. A search makes millions, so `Snapshot` has no `__init__` to slow it."""
     new: Snapshot[Any] = Snapshot()
     new._configuration, new._data, new._memory = value  # noqa: SLF001
     return new
@@ -191,7 +191,7 @@ def value_for(planner: Planner, snapshot: Snapshot[Any]) -> Value:
 
 
 def value_at(planner: Planner, states: object, data: Any, memory: Memory) -> Value:
-    """In these states, with the rest initial, and fresh timers."""
+    """A value that is in these states, with other regions initial and all timers fresh."""
     program, chart = planner.program, planner.program.chart
     nodes = []
     for name in as_tuple(states):

@@ -53,5 +53,5 @@ def unsettled_if_needed(
 
 
 def _cannot_change_between_steps(program: Program) -> bool:
-    """Then no `always()` row passes in a save, and to try them again is harmless."""
+    """With frozen data and no stopwatch, only a step can make an `always()` row pass."""
     return bool(program.members and program.members.is_frozen and not program.timed_states)

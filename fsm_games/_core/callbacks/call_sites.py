@@ -138,7 +138,7 @@ class CallSite:
 
 
 def _spelling(callback: Callback, member: Member | None, is_tick: bool) -> Spelling | None:
-    """None is for a call that can be worked out only when it is made."""
+    """The source of a callback's usual call, or None if it must be worked out at each call."""
     name, role = callback.name, callback.role
     if callback.evaluate is not None:
         given = "(payload, site_#.elapsed(run))" if callback.reads_elapsed else "payload"

@@ -17,7 +17,7 @@ from .signatures import TAKES_ANYTHING, Signature, is_async, signature_of, suspe
 
 
 class UnusableCallback(Exception):
-    """Its message goes after the callback's name."""
+    """A callback cannot be run. The message is the end of a sentence that starts with its name."""
 
 
 class Callback:
@@ -142,7 +142,7 @@ class Callback:
         return (lambda: found), _TAKES_NOTHING, member
 
     def member_in(self, owner: type) -> Member:
-        """A subclass may override the name, and a patch may come and go."""
+        """Look the name up on this class, which may override it or have been patched."""
         assert self.member is not None
         member = self._by_class.get(owner)
         if member is not None and member.value == getattr(owner, self.name, MISSING):

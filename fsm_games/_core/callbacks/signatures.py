@@ -55,7 +55,7 @@ class Signature:
 
     @cached_property
     def without_data(self) -> "Signature":
-        """For a method, which has its data already."""
+        """The signature of the bound method, which has been given its data already."""
         rest = self.positional, self.keyword_only, self.any_positional, self.any_keyword
         return Signature(False, *rest)
 

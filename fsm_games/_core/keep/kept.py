@@ -21,7 +21,7 @@ class _Known(Objects):
 
 
 class Kept:
-    """It compares by the values alone."""
+    """The kept attributes of `owner` at one moment. Two are equal if their values are."""
 
     __slots__ = ("_image", "_source", "names", "owner")
 
@@ -32,7 +32,7 @@ class Kept:
 
     @classmethod
     def of_values(cls, owner: Any, values: Mapping[str, Any]) -> "Kept":
-        """For values that `owner` does not have yet. They may refer to it."""
+        """Hold loaded values, which `owner` does not have yet and which may refer to it."""
         holder = SimpleNamespace(**values)
         kept = cls(holder, tuple(values), _Known({id(owner): owner}))
         kept._image.columns = [each._replace(owners=[owner]) for each in kept._image.columns]

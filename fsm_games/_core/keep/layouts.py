@@ -138,7 +138,7 @@ OPAQUE = Layout()  # only `copy.deepcopy` can see inside it
 
 @lru_cache(maxsize=1024)
 def layout_of(kind: type) -> Layout | None:
-    """None is for what never changes, or is not ours to rewind, such as an ORM's row."""
+    """How to copy and restore a class. None if it never changes, or is not ours to rewind."""
     if kind is object or issubclass(kind, _CONSTANTS) or columns_of(kind):
         return None
     base = next((each for each in kind.__mro__ if each in _BUILT_IN or _is_native(each)), object)
@@ -162,7 +162,7 @@ def layout_of(kind: type) -> Layout | None:
 
 
 def columns_of(kind: Any) -> list[str]:
-    """For a class that SQLAlchemy maps. Its instances belong to their session."""
+    """The columns of a class that SQLAlchemy maps, whose instances belong to their session."""
     return list(kind.__mapper__.column_attrs.keys()) if hasattr(kind, "__mapper__") else []
 
 

@@ -46,7 +46,7 @@ def assign_anew(twin: Any, name: str, value: Any) -> None:
 
 @contextmanager
 def leaving_alone(owner: Any, names: Names) -> Iterator[None]:
-    """A property may store its value where no copy can follow, such as in a global."""
+    """Raise if the block changes `owner`, as a stand-in's property does that stores in a global."""
     wrapped = [name for name in names if _is_wrapped(owner, name)]
     before = [(name, getattr(owner, name, None)) for name in wrapped]
     # One that makes a new value at each reading cannot be watched.

@@ -147,7 +147,7 @@ class Candidate:
         return lambda _run, _payload: number
 
     def weigh(self, run: Run, payload: Any) -> Any:
-        """As `test`, for a row with a weight. It answers with the weight, or 0."""
+        """Judge a row that has a weight. Return the weight if the row passes, and 0 if not."""
         for call in self.prepare:
             call(run, payload)
         for guard in self.guards:

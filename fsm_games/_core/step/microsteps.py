@@ -149,7 +149,7 @@ class Microsteps:
         return microstep
 
     def _started(self, entered: Iterable[Node]) -> list[Timer]:
-        """Those whose length is in the data start later, after the entry's effects."""
+        """The timers that start on entry. One whose length is in the data waits for the effects."""
         return [
             timer for node in entered for timer in self.timers.get(node, ()) if not timer.detail
         ]

@@ -132,7 +132,7 @@ class BareLoop:
         fired: Fired,
         error: BaseException | None = None,
     ) -> None:
-        """A step is over. It is told only for a run whose `listeners` are not None."""
+        """Hear that a step is over. Steps skip this for a run whose `listeners` are None."""
 
 
 class Plan:

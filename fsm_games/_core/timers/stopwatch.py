@@ -33,7 +33,7 @@ def reading(timers: Iterable[Running], state: str, now: int) -> float | None:
 
 
 def elapsed_in(run: Subject, state: str) -> float:
-    """A suspended state counts too, since it can be exited."""
+    """The value of `elapsed` for a state. It may be suspended, since an exit can read it then."""
     seconds = reading(run.memory.timers, state, run.now)
     if seconds is None:
         seconds = reading(suspended_timers(run.memory.stacks), state, 0)

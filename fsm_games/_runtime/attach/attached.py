@@ -67,7 +67,7 @@ class Attached(WorldRun):
         return True
 
     def refresh(self, caller: object) -> None:
-        """It is left alone in the middle of its own step."""
+        """Follow the attribute, unless this run is in the middle of a step of its own."""
         loop = self.loop
         if not self.is_behind:
             return

@@ -46,7 +46,7 @@ def helper_calls(program: Program, attribute: str) -> list[tuple[str, tuple[str,
 
 
 def state_attribute_of(value: object) -> str | None:
-    """For a helper, ours or stock's, the attribute that its machine keeps the state in."""
+    """If `value` is a helper, ours or stock's, the attribute that its machine keeps the state in."""
     if isinstance(value, Helper):
         return value.attribute
     if type(value).__module__ == "transitions.extensions.nesting" and callable(value):
@@ -83,6 +83,6 @@ def helper_of(program: Program, obj: object) -> Helper | None:
 
 
 def attribute_value(chart: Chart, leaves: Leaves) -> Name | list[Name]:
-    """As in stock, that is the leaf, or a list of leaves if several regions are active."""
+    """What the state attribute holds: as in stock, the leaf, or with regions a list of leaves."""
     names = [leaf.state.name for leaf in chart.leaves_in(leaves)]
     return names if len(names) > 1 else names[0]

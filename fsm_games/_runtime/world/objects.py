@@ -18,7 +18,7 @@ _Programs = dict[str, Program]  # by the name of the table
 
 
 class WorldObjects(Objects):
-    """Whatever is asked about one object costs the same in a world of any size."""
+    """Tells which objects are actors' data, in constant time, so that copies stop at them."""
 
     def __init__(self, members: Mapping[int, WorldRun]) -> None:
         self._members = members
@@ -46,7 +46,7 @@ class WorldObjects(Objects):
     # Coming and going
 
     def note(self, run: WorldRun) -> None:
-        """A member has come, or may have other data."""
+        """Index a run by its data, when it joins or its data is replaced."""
         self._drop(run)
         run.known_data = run.data
         if self._runs is not None and _has_identity(run.data):

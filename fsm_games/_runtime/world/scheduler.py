@@ -56,7 +56,7 @@ class Scheduler(Loop):
         return share_of(self.luck, number)
 
     def next_memory(self, program: Program) -> Memory:
-        """For the next actor to join."""
+        """The memory that the next actor to join starts with: blank, but for its luck."""
         return with_luck(BLANK, self.luck_of(self.next_id)) if program.weighted_rows else BLANK
 
     def keep_only(self, runs: list[WorldRun], actors: list[Any]) -> None:
@@ -112,7 +112,7 @@ class Scheduler(Loop):
             run.follow_attribute()
 
     def refresh_all(self) -> None:
-        """Before a question about the whole world."""
+        """Catch up with the wall clock and with attached objects, before answering a question."""
         self.tell_the_time()
         if self._attached and not self.is_inside_a_step():
             self.do(self.world, self.follow_attributes)

@@ -308,7 +308,7 @@ def _check_still_attachable(run: WorldRun, program: Program) -> None:
 
 
 def _warn_if_misspelt(trigger: object, programs: Iterable[Program]) -> None:
-    """One that nobody knows may be for enemies that have yet to come, unless it is nearly known."""
+    """Warn only if a known trigger is close; an unknown one may be for actors yet to come."""
     charts = [program.chart for program in programs]
     if isinstance(trigger, Name) and not any(known_event(each, trigger, None) for each in charts):
         known = (name for each in charts for name in each.triggers)

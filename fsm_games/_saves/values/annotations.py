@@ -15,7 +15,7 @@ _ROLES = {"conditions": Role.GUARD, "unless": Role.GUARD, "update": Role.UPDATE}
 
 
 def resolved(annotation: Any, scope: dict[str, Any], more: Mapping[str, Any] | None = None) -> Any:
-    """Each is resolved alone, since another may name what is imported for type checkers only."""
+    """Resolve each annotation alone, since one may name what only type checkers import."""
     holder = types.SimpleNamespace(__annotations__={"it": annotation})
     try:
         return typing.get_type_hints(holder, scope, dict(more or {}), include_extras=True)["it"]

@@ -126,7 +126,7 @@ def mark_in(loop: Scheduler, value: Any, every_data: bool) -> Mark | None:
 
 
 def worlds_program(kind: type, codecs: Codecs) -> Program:
-    """It gives the world's own data its forms."""
+    """A program with no rows, through which the world's own data is saved as an actor's is."""
     return _program(kind, tuple([(key, tuple(pair)) for key, pair in codecs.items()]))
 
 
