@@ -1,0 +1,47 @@
+"""Stopwatches."""
+
+import pytest
+
+from fsm_games import (
+    Row,
+    State,
+)  # fmt: skip
+from helpers import regions, start
+
+
+def test_elapsed_is_of_the_rows_source_or_the_callbacks_own_state():
+    def says(word):
+        return lambda log, *, elapsed: log.append((word, elapsed))
+
+    states = [State("p", children=[State("a", on_exit=says("exit"), on_enter=says("enter"))])]
+    rows = [["redo", "a", "="], Row("go", "p", "=", before=says("before"), after=says("after"))]
+    actor = start(states, rows, [])
+    actor.tick(2), actor.send("redo"), actor.tick(1), actor.data.clear(), actor.send("go")
+    assert actor.data == [("before", 3), ("exit", 1), ("enter", 0), ("after", 3)]
+    actor.send("go", elapsed="sent")
+    assert actor.data[-1] == ("after", "sent")
+
+
+def test_only_a_state_that_asks_keeps_a_stopwatch():
+    actor = start([regions(x=[State("a", timed=True)], y=["b"])], [])
+    for _ in range(6):
+        actor.tick(1 / 30)
+    assert (actor.elapsed("a"), actor.next_timeout, actor.time_left("a")) == (0.2, None, None)
+    with pytest.raises(ValueError, match="timed=True"):
+        actor.elapsed("b")
+
+
+def test_data_with_its_own_words_plays_as_before():
+    class Old(list):
+        elapsed = 5
+
+        def cooldown(self, seconds):
+            self.append(seconds)
+
+        def note(self, *, elapsed="mine"):
+            self.append(elapsed)
+
+    actor = start(
+        ["a"], [Row("go", "a", None, conditions="elapsed", after=["cooldown(3)", "note"])], Old()
+    )
+    assert actor.send("go") and actor.data == [3, "mine"]
