@@ -87,7 +87,7 @@ def _publish(run: LiveRun, listeners: Listeners, step: Step) -> None:
 
 
 def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
-    """Set a run's listeners. If there are none and its loop has no interest, steps skip `report`."""
+    """Set a run's listeners. With none, and no interest from its loop, steps skip `report`."""
     is_of_interest = run.loop.driver is not None or run.program.needs_reports or run.loop.holds(run)
     run.listeners = listeners or (NOBODY if is_of_interest else None)
 

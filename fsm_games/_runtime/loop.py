@@ -120,7 +120,7 @@ class Loop(BareLoop):
         return result
 
     def do(self, caller: object, work: Callable[[], Result]) -> Result:
-        """Serve work that is not one event, such as a tick, after catching up with the wall clock."""
+        """Serve work that is not one event, such as a tick, once level with the wall clock."""
         if self.driver is not None:
             self.driver.catch_up()
         if self.serving is not None:
@@ -159,12 +159,12 @@ class Loop(BareLoop):
         return self.serving is not None
 
     def get_ready(self) -> None:
-        """Refuse a second thread and catch up with the wall clock, before a change that is no step."""
+        """Refuse a second thread and catch up with the wall clock, before any other change."""
         if not self.is_inside_a_step() and self.driver is not None:
             self.driver.catch_up()
 
     def tell_the_time(self) -> None:
-        """Catch up with the wall clock before answering. A look from another thread fires nothing."""
+        """Catch up with the wall clock before answering. Another thread's look fires nothing."""
         if self.driver is not None and self.driver.thread == get_ident():
             self.driver.catch_up()
 

@@ -284,3 +284,21 @@ async def test_a_result_goes_to_a_parents_row_unless_the_parent_has_a_task_of_it
         async with running(actor):
             await asyncio.sleep(1)
         assert actor.state == end
+
+
+def test_a_client_cannot_be_vetted_into_sending_the_end_of_a_task():
+    async def charge():
+        await asyncio.sleep(60)
+
+    rows = [
+        ["succeeded()", "paying", "paid"],
+        ["failed()", "paying", "paid"],
+        ["quit", "paying", "paid"],
+    ]
+    actor = Machine(Table([State("paying", task=charge), "paid"], rows)).start()
+
+    async def main():
+        async with running(actor):
+            return actor.triggers
+
+    assert asyncio.run(main()) == ("quit",) and len(actor.triggers) == 3

@@ -89,3 +89,22 @@ def test_a_buffered_event_that_raises_is_not_tried_again():
 )
 def test_a_buffer_is_checked(buffer, cause):
     assert cause in errors_of(Table, [State("a", buffer=buffer)], [["hit", "a", None]])[0]
+
+
+@pytest.mark.parametrize("presses", [("jump", "attack"), ("attack", "jump")])
+def test_presses_keep_their_order_in_one_frame_and_through_a_push_and_a_save(presses):
+    air = State("air", buffer={presses[0]: 1})
+    hero = State("hero", children=[air, "stunned"], buffer={presses[1]: 1})
+    rows = [
+        ["stun", "air", push("stunned")],
+        ["wake", "stunned", pop()],
+        [*presses[:1], "done", None],
+    ]
+    machine = Machine(Table([hero, "done"], [*rows, [presses[1], "done", None]]))
+    actor = machine.start()
+    for trigger in (*presses, "stun"):
+        actor.send(trigger)
+    actor.tick(0.5)  # only the later press ages
+    actor = machine.resume(load_snapshot(machine, dump_snapshot(machine, actor.snapshot())))
+    actor.send("wake")
+    assert actor.held == presses

@@ -12,6 +12,9 @@ from fsm_games import (
     World,
     always,
     cooldown,
+    dump_snapshot,
+    load_snapshot,
+    push,
     timeout,
     weight,
 )  # fmt: skip
@@ -102,3 +105,66 @@ def test_a_waiting_actor_with_a_cooldown_is_not_visited():
 def test_a_form_that_cannot_work_is_refused(columns, cause):
     [error] = errors_of(machine, ["a"], [Row("go", "a", None, **columns)], n=0)
     assert any(part in error for part in cause.split("|"))
+
+
+def cooled(trigger="use", source="a", dest=None, seconds=10, name=None, guard=()):
+    return Row(trigger, source, dest, conditions=[*guard, cooldown(seconds, name)])
+
+
+SLAM, VOLLEY = cooled(dest="b", guard=["true"]), cooled(dest="c", seconds=3)
+EDITS = {
+    "retuned, beside a longer one of its name": (
+        [cooled(seconds=1, name="arm"), cooled("ult", seconds=60, name="arm")],
+        [cooled(seconds=1.5, name="arm"), cooled("ult", seconds=60, name="arm")],
+        {0: 1.5, 1: 1.5},
+    ),
+    "deleted from its row": ([SLAM, VOLLEY], [Row("use", "a", "b"), VOLLEY], {}),
+    "deleted with its row": ([SLAM, VOLLEY], [VOLLEY], {}),
+    "reordered": (
+        [cooled(guard=["true"]), cooled(seconds=1)],
+        [cooled(seconds=1), cooled(guard=["true"])],
+        {1: 10},
+    ),
+    "given another dest": ([SLAM, VOLLEY], [cooled(guard=["true"]), VOLLEY], {0: 10}),
+    "given another source": ([SLAM], [cooled(source=["a", "c"], dest="b")], {0: 10}),
+    "given a name": ([SLAM], [cooled(dest="b", name="slam")], {0: 10}),
+    "its row gone, its name not": (
+        [cooled(name="arm"), cooled("ult", seconds=60, name="arm")],
+        [cooled("ult", seconds=60, name="arm")],
+        {0: 10},
+    ),
+}
+
+
+def time_left_after_an_edit(old, new, states=("a", "b", "c"), renamed=None):
+    """By the index of each row of the new table that is cooling."""
+    back = Row("back", "*", "a")
+    before, after = (
+        Machine(Table(["a", "b", "c"], [*old, back])),
+        Machine(Table(states, [*new, back])),
+    )
+    actor = before.start()
+    actor.send("use"), actor.send("back")
+    loaded = after.resume(load_snapshot(after, dump_snapshot(before, actor.snapshot()), renamed))
+    return {new.index(each.row): each.time_left for each in loaded.options() if each.time_left}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_running_cooldown_stays_with_its_row_through_an_edit(edit):
+    old, new, cooling = EDITS[edit]
+    assert time_left_after_an_edit(old, new) == cooling
+
+
+def test_a_cooldown_follows_a_renamed_trigger_and_a_renamed_pushed_state():
+    old, new = cooled(dest=push("b"), name="use"), cooled("cast", dest=push("menu"), name="use")
+    renamed = {"use": "cast", "b": "menu"}
+    assert time_left_after_an_edit([old], [new], ["a", "menu", "c"], renamed) == {0: 10}
+    old, new = cooled(dest=push("b")), cooled("cast", dest=push("menu"))
+    assert time_left_after_an_edit([old], [new], ["a", "menu", "c"], renamed) == {0: 10}
+
+
+def test_a_timeout_whose_rows_can_all_be_cooling_gets_a_warning():
+    rows = [cooled(timeout(1), dest="b"), cooled(timeout(1), dest="c"), Row("back", "*", "a")]
+    [warning] = Table(["a", "b", "c"], rows).warnings
+    assert warning.kind == "cooldown" and "waits again" in warning
+    assert not Table(["a", "b", "c"], [*rows, Row(timeout(1), "a", "=")]).warnings

@@ -3,8 +3,10 @@
 import pytest
 
 from fsm_games import (
+    Machine,
     Row,
     State,
+    Table,
 )  # fmt: skip
 from helpers import regions, start
 
@@ -45,3 +47,8 @@ def test_data_with_its_own_words_plays_as_before():
         ["a"], [Row("go", "a", None, conditions="elapsed", after=["cooldown(3)", "note"])], Old()
     )
     assert actor.send("go") and actor.data == [3, "mine"]
+
+
+def test_a_trigger_named_elapsed_is_not_taken_for_the_stopwatch():
+    actor = Machine(Table([State("a", timed=True), "b"], [["elapsed", "a", "b"]])).start()
+    assert actor.why_not("elapsed") is None and actor.options()[0].time_left is None

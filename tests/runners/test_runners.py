@@ -1,8 +1,10 @@
 import gc
+import linecache
 import logging
 import pickle
 import sys
 import traceback
+from contextlib import suppress
 from functools import partial
 from itertools import product
 from random import Random
@@ -14,7 +16,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transitions import extensions
 
-from fsm_games import Machine, Row, State, Table, World, always, history, pop, push, tick, timeout
+from fsm_games import (
+    Machine,
+    Row,
+    State,
+    Table,
+    World,
+    always,
+    cooldown,
+    history,
+    pop,
+    push,
+    tick,
+    timeout,
+)
 from fsm_games._core.step.run import Configuration
 from helpers import boom, regions
 from random_tables import Counter, act, actions, machines
@@ -215,3 +230,57 @@ def test_plans_are_kept_within_a_bound_however_regions_combine(monkeypatch):
         sum(type(each) is Configuration and each.planner is planner for each in gc.get_objects())
         < 300
     )
+
+
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+@pytest.mark.parametrize("action", ["go", 1])
+def test_the_generated_transaction_rolls_back_and_reports_as_the_written_one(error, action):
+    def fail(data):
+        raise error
+
+    columns = {"update": "bump", "conditions": cooldown(1), "after": fail}
+    rows = [Row(trigger, "a", "b", **columns) for trigger in ("go", timeout(1))]
+
+    def play(uses):
+        with mock.patch("fsm_games._runners.compiled.USES_BEFORE_SOURCE", uses):
+            machine, heard = Machine(Table(["a", "b"], rows), Counter, runner="compiled"), []
+            for _ in range(2):
+                (actor := machine.start(Counter())).listen(heard.append)
+                with pytest.raises(error) as caught:
+                    act(actor, action)
+        return heard, "take" in [each.name for each in caught.traceback]
+
+    (written, was_generated), (generated, is_generated) = play(100), play(1)
+    assert written == generated and written[0].error and is_generated and not was_generated
+
+
+@pytest.mark.usefixtures("low_limits")
+@given(machines(), actions)
+def test_a_world_that_nobody_hears_plays_as_one_that_is_heard(machine, script):
+    def play(is_heard):
+        world, seen = World(seed=1), []
+        if is_heard:
+            world.listen(lambda step: None)
+        with suppress(transitions.MachineError):
+            actor = world.spawn(machine, Counter())
+            for action in script:
+                actor.send(action) if isinstance(action, str) else world.tick(action)
+                seen.append((actor.snapshot(), world.next_timeout, len(world)))
+        return seen
+
+    with mock.patch("fsm_games._runners.compiled.USES_BEFORE_SOURCE", 1):
+        assert play(is_heard=False) == play(is_heard=True)
+
+
+def test_generated_source_leaves_linecache_with_the_last_function_made_from_it():
+    def generated():
+        gc.collect()
+        return [name for name in linecache.cache if name.startswith("<fsm_games")]
+
+    before = len(generated())
+    for number in range(1_500):
+        kind = type("Data", (), {f"guard_{number}": True})
+        Machine(Table(["a"], [Row("go", "a", None, conditions=f"guard_{number}")]), kind).start(
+            kind()
+        ).send("go")
+    assert len(generated()) - before <= 1_024

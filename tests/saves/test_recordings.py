@@ -287,7 +287,7 @@ def test_a_replay_says_that_it_cannot_check_kept_values(path):
         assert replay(machine, path).data.x == 2
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 3, 4])
 def test_the_later_saves_and_recordings_always_load(version):
     machine, fixtures = mage(), ROOT / "tests/fixtures"
     expected = a_day_in_the_life(machine.start(Mage()))

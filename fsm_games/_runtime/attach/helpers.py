@@ -46,7 +46,7 @@ def helper_calls(program: Program, attribute: str) -> list[tuple[str, tuple[str,
 
 
 def state_attribute_of(value: object) -> str | None:
-    """If `value` is a helper, ours or stock's, the attribute that its machine keeps the state in."""
+    """If `value` is a helper, ours or stock's, the attribute in which it keeps the state."""
     if isinstance(value, Helper):
         return value.attribute
     if type(value).__module__ == "transitions.extensions.nesting" and callable(value):
