@@ -19,6 +19,7 @@ from . import (
     saves,
     search,
     shapes,
+    siege,
     sprites,
 )
 from .chart import draw_chart
@@ -68,6 +69,7 @@ def print_figures(figures: Iterator[Figure]) -> None:
 
 
 def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> Iterator[Figure]:
+    yield from siege.figures(rounds)
     compiled, on_stock = flat[events.COMPILED], flat[events.ON_STOCK]
     yield ratio(
         "Flat event on `transitions`: cost, against stock used directly",
