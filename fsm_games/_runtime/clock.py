@@ -6,7 +6,7 @@ from .._core.errors import EngineError
 from .._core.limits import MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
 from .._core.step.memory import rebased, with_timers
 from .._core.step.transaction import transact
-from .._core.timers.buffer import Buffer, buffered
+from .._core.timers.buffer import Buffer, has_buffered
 from .._core.timers.speed import Pace
 from .._core.timers.timeout import Timeout
 from .._core.timers.timer import (
@@ -113,7 +113,7 @@ def take_frames(loop: Loop, runs: Iterable[LiveRun], dt: float, is_alone: bool =
 
 
 def needs_frames(run: LiveRun) -> bool:
-    return run.configuration.ticks or bool(run.program.buffers and buffered(run.memory.timers))
+    return run.configuration.ticks or has_buffered(run.memory.timers)
 
 
 def fire_timer(run: LiveRun, due: int, end: int, count: int, latest: list[Transition]) -> bool:

@@ -15,7 +15,7 @@ from ..._table.expressions import Role
 from ..._table.forms import ALWAYS, TICK
 from ..callbacks.call_sites import CallContext
 from ..program import Program
-from ..timers.buffer import buffered, without_buffered
+from ..timers.buffer import has_buffered, without_buffered
 from ..timers.cooldown import Cooldown
 from ..timers.timer import Timer
 from .candidates import Candidate, select, state_change_of
@@ -279,6 +279,8 @@ class Planner:
                 displaced.update(microstep.left, microstep.suspended)
             fired.extend(more)
 
+        if done == len(states):
+            return _finish_step(run, dt, first)
         note(first)
         for state in states[done:]:
             if state not in displaced:
@@ -347,5 +349,5 @@ def _drop_buffered(trigger: str, run: Run, _payload: Any) -> None:
 
 
 def _retry_buffered(run: Run, _payload: Any) -> None:
-    if run.memory.timers and buffered(run.memory.timers):
+    if has_buffered(run.memory.timers):
         run.loop.expect_retry(run)

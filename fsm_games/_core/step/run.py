@@ -12,7 +12,7 @@ from ..keep.image import NO_OBJECTS
 from ..limits import MAX_ALWAYS_ROUNDS, WATCHED_ROUNDS, runaway
 from ..outcome import Outcome
 from ..program import Program
-from ..timers.buffer import buffered, renumbered
+from ..timers.buffer import has_buffered, renumbered
 from ..timers.speed import Pace
 from .luck import draw
 from .memory import Memory, first_due, with_luck
@@ -82,7 +82,7 @@ class Run(Subject):
         memory, program = self.memory, self.program
         if program.buffers:
             memory = self.memory = renumbered(memory)
-            if buffered(memory.timers):
+            if has_buffered(memory.timers):
                 self.loop.expect_retry(self)
         if memory.held:
             deferred = program.deferred_triggers(self.configuration.leaves, memory.stacks)

@@ -8,7 +8,7 @@ from typing import Any, NotRequired, TypedDict
 
 from ..._table.chart import Node
 from ..step.memory import Memory, suspended_timers, with_each_timer, with_timers
-from .timer import LAST, Running, Timer
+from .timer import LAST, Running, Timer, Timers
 
 BufferLengths = Mapping[Node, Mapping[str, int]]  # by state and trigger
 
@@ -35,6 +35,13 @@ def buffered(timers: Iterable[Running]) -> list[Buffer]:
     return sorted([timer for _, timer in timers if type(timer) is Buffer])
 
 
+def has_buffered(timers: Timers) -> bool:
+    for _, timer in timers:  # noqa: SIM110 (every frame asks, and a generator is slower)
+        if type(timer) is Buffer:
+            return True
+    return False
+
+
 def _all_buffered(memory: Memory) -> list[Buffer]:
     return buffered(
         [*memory.timers, *suspended_timers(memory.stacks)] if memory.stacks else memory.timers
@@ -43,7 +50,7 @@ def _all_buffered(memory: Memory) -> list[Buffer]:
 
 def renumbered(memory: Memory) -> Memory:
     """Close the gaps that events leave when they go, so that equal situations compare equal."""
-    waiting = _all_buffered(memory)
+    waiting = _all_buffered(memory) if memory.stacks or has_buffered(memory.timers) else []
     if not waiting or waiting[-1].rank == len(waiting) - 1:
         return memory
     new = {id(timer): timer._replace(rank=rank) for rank, timer in enumerate(waiting)}

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # of 1/n add up to a second at any frame rate.
 PICOSECONDS = 10**12
 SLACK = 10**6
+_MILLISECOND = 10**9
 
 # Of timers that are due together, a cooldown ends first, so that a timeout's row finds it over.
 FIRST, IN_THE_MIDDLE, LAST = range(3)
@@ -60,7 +61,7 @@ def with_ties_in_order(timers: Timers) -> list[Running]:
 
 def to_seconds(picoseconds: int) -> float:
     """Frames that add up to a round number give it exactly. Below 0 it is 0."""
-    rounded = round(picoseconds, -9)
+    rounded = (picoseconds + _MILLISECOND // 2) // _MILLISECOND * _MILLISECOND
     return max(0, rounded if abs(rounded - picoseconds) <= SLACK else picoseconds) / PICOSECONDS
 
 
