@@ -2,11 +2,13 @@
 
 import copy
 import gc
+import itertools
 import pickle
 import threading
 import warnings
 from collections import Counter, OrderedDict, defaultdict, deque
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 from types import SimpleNamespace
 
@@ -260,3 +262,50 @@ def test_a_spent_timeout_from_the_data_is_retuned_as_a_fixed_one_is(seconds, lef
     world.tick(2)
     world.swap(old, napper(seconds))
     assert actor.next_timeout == left
+
+
+class Party:
+    def __init__(self, make):
+        self.seats = [Random(1), Random(2), Random(3)]
+        self.turns = make(self.seats)
+
+
+@pytest.mark.parametrize("keep", [("turns", "seats"), ("seats", "turns")])
+@pytest.mark.parametrize("make", [iter, reversed, itertools.cycle, enumerate])
+def test_a_value_that_is_replaced_by_a_copy_still_refers_to_the_kept_objects(make, keep):
+    actor = Machine(Table(["a"], []), Party, keep=keep).start(party := Party(make))
+    next(party.turns)
+    before, expected = actor.snapshot(), next(party.turns)
+    party.seats.clear()
+    actor.restore(before)
+    assert next(party.turns) == expected  # a Random equals only itself
+
+
+def test_a_kept_partial_acts_on_the_kept_list():
+    party = Party(lambda seats: partial(list.append, seats))
+    actor = Machine(Table(["a"], []), Party, keep=("turns", "seats")).start(party)
+    actor.restore(actor.snapshot())
+    party.turns("guest")
+    assert party.seats[-1] == "guest"
+
+
+@pytest.mark.parametrize("base", ["Rect", "Vector2"])
+def test_a_subclass_of_a_pygame_value_keeps_its_attributes(base):
+    class Tagged(getattr(pytest.importorskip("pygame"), base)):
+        def __init__(self, tags):
+            super().__init__(*[1] * (4 if base == "Rect" else 2))
+            self.tags = tags
+
+    actor = Machine(Table(["a"], []), Party, keep=("turns", "seats")).start(party := Party(Tagged))
+    before, party.turns.x = actor.snapshot(), 5
+    actor.restore(before)
+    assert (type(party.turns), party.turns.x) == (Tagged, 1) and party.turns.tags is party.seats
+
+
+def test_a_set_that_did_not_change_keeps_its_order():
+    party = Party(lambda _: set(range(100)))
+    for number in set(range(100)) - {3, 64, 70}:
+        party.turns.remove(number)
+    actor, order = Machine(Table(["a"], []), Party, keep="turns").start(party), list(party.turns)
+    actor.restore(actor.snapshot())
+    assert list(party.turns) == order != list(set(order))

@@ -4,13 +4,12 @@ An `Image` notes what each mutable value held, one level deep, and goes on point
 themselves. So to put it back is to refill them, and whatever was shared stays shared.
 """
 
-import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from random import Random
 from typing import Any, NamedTuple
 
-from .layouts import ATOMS, OPAQUE, Items, Layout, layout_of
+from .layouts import ATOMS, Items, Layout, layout_of
 
 Names = tuple[str, ...]
 Assign = Callable[[Any, str, Any], object]
@@ -56,7 +55,7 @@ class Copier(dict[int, Any]):
 class _Record(NamedTuple):
     value: Any
     layout: Layout
-    items: Items  # of an opaque value, its copy
+    items: Items  # of a value that is replaced, its copy
     attributes: dict[Any, Any]
 
 
@@ -66,7 +65,7 @@ class Image:
     Other actors' objects stay references. With `follow`, those that have left are taken in too.
     """
 
-    __slots__ = ("_hashes", "_is_in_place", "_records", "columns", "homes", "references")
+    __slots__ = ("_is_in_place", "_needs_two_rounds", "_records", "columns", "homes", "references")
 
     def __init__(
         self,
@@ -79,7 +78,7 @@ class Image:
         self.references: dict[int, Any] = {}  # by id, the objects at which the walk stopped
         self.homes: Mapping[int, Any] = {}  # by id, what a copy in here was made from
         self._records: dict[int, _Record] = {}
-        self._hashes, self._is_in_place = False, True
+        self._needs_two_rounds, self._is_in_place = False, True
         waiting = list(values)
         self._keep(roots, waiting)
         if waiting:
@@ -107,14 +106,23 @@ class Image:
         records, references = self._records, self.references
         owners = self.owners
 
+        opaque: list[tuple[Any, Layout]] = []
+
         def find(key: int) -> Any:
+            """What a copy must go on referring to."""
+            if key in records and records[key].layout.refill:
+                self._needs_two_rounds = True
+                return records[key].value
             found = owners[key] if key in owners else objects.find(key)
             if found is not None:
                 waiting.append(found)
             return found
 
         copier = Copier(find)
-        while waiting:
+        while waiting or opaque:
+            if not waiting:  # copies come last, when all that they may refer to is known
+                self._record_a_copy(*opaque.pop(), copier)
+                continue
             value = waiting.pop()
             kind: Any = type(value)
             if kind in ATOMS or (kind is tuple and ATOMS.issuperset(map(type, value))):
@@ -126,18 +134,26 @@ class Image:
                 references[key] = value
                 if follow and key not in owners:
                     self._keep([([value], n) for n in objects.unclaimed_names(value)], waiting)
-            elif layout is OPAQUE:
-                if (twin := copy.deepcopy(value, copier)) is not value:
-                    records[key], self._is_in_place = _Record(value, layout, (twin,), {}), False
+            elif layout is not None and layout.duplicate:
+                attributes = layout.attributes(value) if layout.has_dict or layout.slots else {}
+                records[key] = _Record(value, layout, (), attributes)
+                waiting += attributes.values()
+                opaque.append((value, layout))
             elif layout is not None:
                 self._record(value, layout, waiting)
+
+    def _record_a_copy(self, value: Any, layout: Any, copier: Copier) -> None:
+        attributes = self._records.pop(id(value)).attributes
+        if (twin := layout.duplicate(value, copier)) is not value:
+            self._records[id(value)] = _Record(value, layout, (twin,), attributes)
+            self._is_in_place = False
 
     def _record(self, value: Any, layout: Layout, waiting: list[Any]) -> None:
         items, attributes = layout.items(value), layout.attributes(value)
         inside = [*attributes.values(), *(() if layout.base is Random else items)]
         if not ATOMS.issuperset(map(type, inside)):
             waiting += inside
-            self._hashes = self._hashes or _hashes_objects(layout, items)
+            self._needs_two_rounds |= _hashes_objects(layout, items)
         elif layout.is_frozen:
             return
         self._records[id(value)] = _Record(value, layout, items, attributes)
@@ -163,8 +179,8 @@ class Image:
         self, twins: dict[int, Any], assign: Assign | None, is_a_copy: bool = False
     ) -> Callable[[Any], Any]:
         is_plain = self._is_in_place and not self.homes and not is_a_copy
-        # Sets and dicts of objects wait for a second round, since their hashes are being restored.
-        for can_hash in (False, True) if self._hashes else (True,):
+        # A set or a dict of objects needs their hashes back first, and an iterator its list.
+        for can_hash in (False, True) if self._needs_two_rounds else (True,):
             twin_of = _itself if is_plain else self._translation(twins, can_hash)
             for key, (_, layout, items, attributes) in self._records.items():
                 if layout.refill is None:
@@ -173,7 +189,10 @@ class Image:
                     moved = {name: twin_of(each) for name, each in attributes.items()}
                     layout.set_attributes(twins[key], moved)
                 if can_hash or not _hashes_objects(layout, items):
-                    layout.refill(twins[key], items if is_plain else tuple(map(twin_of, items)))
+                    items = items if is_plain else tuple(map(twin_of, items))
+                    # Left alone, a set keeps its order, and an iterator over it stays valid.
+                    if not layout.holds(twins[key], items):
+                        layout.refill(twins[key], items)
             for owners, name, values in self.columns if assign else ():
                 for owner, value in zip(owners, values, strict=True):
                     assign(twin_of(owner), name, twin_of(value))  # type: ignore[misc]
@@ -190,10 +209,13 @@ class Image:
             if key not in self._records:
                 return value
             if key not in rebuilt:
-                _, layout, items, _ = self._records[key]
-                if layout.rebuild is None:
-                    rebuilt[key] = copy.deepcopy(items[0], copier)
-                elif can_hash or not layout.hashed(items):
+                _, layout, items, attributes = self._records[key]
+                if layout.duplicate:
+                    rebuilt[key] = layout.duplicate(items[0], copier)
+                    if attributes:
+                        moved = {name: twin_of(each) for name, each in attributes.items()}
+                        layout.set_attributes(rebuilt[key], moved)
+                elif layout.rebuild and (can_hash or not layout.hashed(items)):
                     new = tuple(map(twin_of, items))
                     is_same = all(a is b for a, b in zip(new, items, strict=True))
                     rebuilt[key] = value if is_same else layout.rebuild(value, new)

@@ -1,5 +1,7 @@
 """How each class of value is taken apart and put together, for the walk of the kept graph."""
 
+import copy
+import operator
 import types
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
@@ -17,6 +19,7 @@ Items = tuple[Any, ...]
 
 ATOMS = frozenset((int, float, str, bool, bytes, complex, type(None)))
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE, which no class written in Python has
+_HOLDS_OBJECTS = 1 << 14  # Py_TPFLAGS_HAVE_GC
 _COPY_HOOKS = ("__deepcopy__", "__getstate__", "__reduce__", "__reduce_ex__")
 _RECORD_MARKS = ("__dataclass_fields__", "__attrs_attrs__", "__pydantic_fields__")
 
@@ -38,11 +41,16 @@ def _no_items(_value: Any) -> Items:
 
 
 class Layout(NamedTuple):
-    """With `refill`, a value changes in place. With `rebuild`, it can only be made anew."""
+    """How to restore one class of value.
+
+    With `refill`, it is changed in place. With `rebuild`, it is made anew from its items. With
+    `duplicate`, we cannot see its items, so it is replaced by a copy.
+    """
 
     items: Callable[[Any], Items] = _no_items
     refill: Callable[[Any, Items], object] | None = None
     rebuild: Callable[[Any, Items], Any] | None = None
+    duplicate: Callable[[Any, Any], Any] | None = None  # it takes a memo, as `deepcopy` does
     hashed: Callable[[Items], Items] = _no_items  # those of the items that it hashes
     base: Any = object  # the built-in class that holds the items
     slots: tuple[Any, ...] = ()
@@ -68,6 +76,12 @@ class Layout(NamedTuple):
             for name in own.keys() - attributes.keys():
                 del own[name]
             own.update({n: each for n, each in attributes.items() if type(n) is str})
+
+    def holds(self, value: Any, items: Items) -> bool:
+        """Tell whether it has these very items, and can still find each one that it hashes."""
+        own = self.items(value)
+        is_same = len(own) == len(items) and all(map(operator.is_, own, items))
+        return is_same and all(each in value for each in self.hashed(items))
 
     def blank_like(self, value: Any) -> Any:
         blank = self.base.__new__(type(value))
@@ -133,7 +147,7 @@ _BUILT_IN: dict[type, Layout] = {
     ),
 }
 _PLAIN = Layout(refill=_keep_nothing)
-OPAQUE = Layout()  # only `copy.deepcopy` can see inside it
+_OPAQUE = Layout(duplicate=copy.deepcopy)
 
 
 @lru_cache(maxsize=1024)
@@ -144,21 +158,32 @@ def layout_of(kind: type) -> Layout | None:
     base = next((each for each in kind.__mro__ if each in _BUILT_IN or _is_native(each)), object)
     if base is object:
         is_a_record = any(hasattr(kind, mark) for mark in _RECORD_MARKS)
-        has_hooks = any(getattr(kind, h, None) != getattr(object, h, None) for h in _COPY_HOOKS)
-        if has_hooks and not is_a_record:
-            return OPAQUE
-    elif base not in _BUILT_IN:
-        return None if hashes_by_value(base) else OPAQUE
-    layout = _BUILT_IN.get(base, _PLAIN)
-    if layout.rebuild:
+        if _has_own_hooks(kind, object) and not is_a_record:
+            return _OPAQUE
+    elif base not in _BUILT_IN and hashes_by_value(base):
+        return None
+    layout = _PLAIN if base is object else _BUILT_IN.get(base) or _native(kind, base)
+    if layout.rebuild or (layout.duplicate and _has_own_hooks(kind, base)):
         return layout
     own_bases = kind.__mro__[: kind.__mro__.index(base)]
     members = (each for own in own_bases for each in vars(own).values())
     return layout._replace(
         slots=tuple([each for each in members if type(each) is types.MemberDescriptorType]),
-        has_dict=bool(kind.__dictoffset__),
+        has_dict=bool(kind.__dictoffset__) and not (layout.duplicate and base.__dictoffset__),
         is_frozen=is_frozen(kind),
     )
+
+
+def _has_own_hooks(kind: type, base: type) -> bool:
+    return any(getattr(kind, hook, None) != getattr(base, hook, None) for hook in _COPY_HOOKS)
+
+
+def _native(kind: type, base: Any) -> Layout:
+    """One that holds only numbers, as a `Vector2` does, can copy itself, which is faster."""
+    holds_objects = base.__flags__ & _HOLDS_OBJECTS or hasattr(base, "__deepcopy__")
+    if holds_objects or not hasattr(base, "__copy__") or _has_own_hooks(kind, base):
+        return _OPAQUE
+    return Layout(duplicate=lambda value, _memo: base.__copy__(value))
 
 
 def columns_of(kind: Any) -> list[str]:
@@ -169,7 +194,7 @@ def columns_of(kind: Any) -> list[str]:
 def is_mutable(value: Any) -> bool:
     """Tell whether it matters that two places hold this very value, and not equal ones."""
     layout = layout_of(type(value))  # type: ignore[arg-type]
-    if layout is OPAQUE:
+    if layout is not None and layout.duplicate:
         return not hashes_by_value(type(value))
     return layout is not None and not layout.is_frozen
 

@@ -105,7 +105,8 @@ class WorldObjects(Objects):
             return self._departed[key][0]()
         if self.keep and key == id(self.data):
             return self.data
-        return next((run.data for run in self.runs_of(key)), None)
+        is_unknown = self._runs is not None and key not in self._runs
+        return None if is_unknown else next((run.data for run in self.runs_of(key)), None)
 
     def has(self, value: Any) -> bool:
         return self.find(id(value)) is not None or type(value) in self._departed_classes
