@@ -19,6 +19,7 @@ from ._core.errors import (
     as_save_error,
     first_of,
 )
+from ._core.keep.groups import is_a_group
 from ._core.keep.image import NO_OBJECTS, Image, Names, Objects
 from ._core.keep.kept import Kept, as_data, owner_of
 from ._core.keep.layouts import is_mutable, layout_of
@@ -26,6 +27,7 @@ from ._core.migration import Fitter
 from ._core.outcome import REFUSED, Outcome
 from ._core.program import Codecs, Program, checked_callbacks
 from ._core.step.candidates import first_refusal
+from ._core.step.luck import seeded
 from ._core.step.memory import (
     BLANK,
     Memory,

@@ -23,7 +23,7 @@ MAY_IMPORT = {
     "_table": {"typing_extensions"},  # for type checkers alone
     "_core": {"transitions"},
     "_runners": {"transitions"},
-    "_runtime": {"transitions"},
+    "_runtime": {"transitions", "typing_extensions"},
     "_files": {"yaml", "openpyxl", "odfdo"},
     "_saves": {"pydantic", "pydantic_core"},
     "_stock": {"transitions"},

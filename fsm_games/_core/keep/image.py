@@ -9,6 +9,7 @@ from operator import attrgetter
 from random import Random
 from typing import Any, NamedTuple
 
+from .groups import Layers, is_a_group, layers_of, tell_sprites
 from .layouts import ATOMS, Items, Layout, layout_of
 
 Names = tuple[str, ...]
@@ -65,7 +66,15 @@ class Image:
     Other actors' objects stay references. With `follow`, those that have left are taken in too.
     """
 
-    __slots__ = ("_is_in_place", "_needs_two_rounds", "_records", "columns", "homes", "references")
+    __slots__ = (
+        "_groups",
+        "_is_in_place",
+        "_needs_two_rounds",
+        "_records",
+        "columns",
+        "homes",
+        "references",
+    )
 
     def __init__(
         self,
@@ -78,6 +87,7 @@ class Image:
         self.references: dict[int, Any] = {}  # by id, the objects at which the walk stopped
         self.homes: Mapping[int, Any] = {}  # by id, what a copy in here was made from
         self._records: dict[int, _Record] = {}
+        self._groups: list[tuple[Any, Layers]] = []
         self._needs_two_rounds, self._is_in_place = False, True
         waiting = list(values)
         self._keep(roots, waiting)
@@ -150,6 +160,8 @@ class Image:
 
     def _record(self, value: Any, layout: Layout, waiting: list[Any]) -> None:
         items, attributes = layout.items(value), layout.attributes(value)
+        if attributes and is_a_group(value):
+            self._groups.append((value, layers_of(value)))
         inside = [*attributes.values(), *(() if layout.base is Random else items)]
         if not ATOMS.issuperset(map(type, inside)):
             waiting += inside
@@ -162,7 +174,12 @@ class Image:
         """Refill every object and value. Returns a function that gives what a value is now."""
         if self._records or self.homes:
             homes = {key: each.value for key, each in self._records.items() if each.layout.refill}
-            return self._fill({**homes, **self.homes}, setattr)
+            groups = [self.homes.get(id(group), group) for group, _ in self._groups]
+            before = [group.sprites() for group in groups]
+            now = self._fill({**homes, **self.homes}, setattr)
+            for group, sprites, (_, layers) in zip(groups, before, self._groups, strict=True):
+                tell_sprites(group, sprites, [(now(sprite), layer) for sprite, layer in layers])
+            return now
         for owners, name, values in self.columns:
             for owner, value in zip(owners, values):  # noqa: B905 (strict=True is slow in 3.11)
                 setattr(owner, name, value)

@@ -8,7 +8,7 @@ from weakref import WeakSet
 from ..._core.keep.layouts import Reference
 from ..._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
 from ..._core.program import Program
-from ..._core.step.luck import seeded, share_of
+from ..._core.step.luck import share_of
 from ..._core.step.memory import BLANK, Memory, with_luck
 from ..._core.timers.timer import SLACK, to_picoseconds
 from ..._table.chart import Transition
@@ -23,12 +23,12 @@ class Scheduler(Loop):
     objects: WorldObjects
     _ticking_order: list[WorldRun] | None
 
-    def __init__(self, world: Any, now: int = 0, next_id: int = 0) -> None:
+    def __init__(self, world: Any, luck: int, now: int = 0, next_id: int = 0) -> None:
         super().__init__(now)
         self.world = world
         self.members: dict[int, WorldRun] = {}  # in the order of their ids
         self.next_id = next_id
-        self.luck: int | None = None  # it is drawn when an actor first needs some
+        self.luck = luck
         self.listeners = NOBODY
         self.leaving: list[tuple[WorldRun, int]] = []
         self.is_heard = False
@@ -52,7 +52,6 @@ class Scheduler(Loop):
             self._attached[run.id], self.has_attached = run, True
 
     def luck_of(self, number: int) -> int:
-        self.luck = seeded(None) if self.luck is None else self.luck
         return share_of(self.luck, number)
 
     def next_memory(self, program: Program) -> Memory:

@@ -6,8 +6,9 @@ import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
+from ..._core.callbacks.members import is_frozen
 from ..._core.callbacks.payloads import NOTHING, packed
 from ..._core.callbacks.signatures import suspension_fault
 from ..._core.errors import Mismatch, UnknownTrigger, as_save_error
@@ -33,8 +34,15 @@ from ..step_record import Step
 from .scheduler import Scheduled, Scheduler
 from .world_run import WorldRun
 
+if TYPE_CHECKING:
+    import typing_extensions
 
-class World(Scheduled):
+    Own = typing_extensions.TypeVar("Own", default=Any)  # so that a bare `World` needs no change
+else:
+    Own = TypeVar("Own")
+
+
+class World(Scheduled, Generic[Own]):
     """Many actors on one clock, served in the order in which they came.
 
     An actor with no active `tick()` row and no timer due costs a frame nothing. Sends between
@@ -47,24 +55,23 @@ class World(Scheduled):
 
     def __init__(
         self,
-        data: Any = None,
+        data: Own | None = None,
         *,
         keep: str | Iterable[str] = (),
         codecs: Codecs | None = None,
         seed: Seed = None,
     ) -> None:
-        self._loop = Scheduler(self)
-        self._loop.luck = None if seed is None else seeded(seed)
+        self._loop = Scheduler(self, seeded(seed))
         self._loop.objects.set_data(data, as_tuple(keep))
         self._loop.objects.codecs = checked_codecs(codecs or {})
 
     @property
-    def data(self) -> Any:
+    def data(self) -> Own:
         """The world's own data. Assign to it to replace a value that cannot change."""
-        return self._loop.objects.data
+        return cast(Own, self._loop.objects.data)
 
     @data.setter
-    def data(self, data: Any) -> None:
+    def data(self, data: Own) -> None:
         objects = self._loop.objects
         objects.set_data(data, objects.keep)
 
@@ -98,6 +105,13 @@ class World(Scheduled):
         actor: Actor[Any] = Actor(run)
         self._loop.join(run, actor)
         return actor
+
+    def actor_of(self, obj: Data) -> Actor[Data] | None:
+        """The actor whose data is this very object, or None. Of several, the first to have come."""
+        runs = self._loop.objects.runs_of(id(obj))
+        if not runs and is_frozen(type(obj)):  # it may be a tuple, or new in the present step
+            runs = [run for run in self._loop.members.values() if run.data is obj]
+        return min(runs, key=lambda run: run.id).resident if runs else None
 
     def remove(self, actor: Actor[Any]) -> None:
         """Let an actor go; it can be ticked alone from now on. One that has left is ignored."""
@@ -202,6 +216,9 @@ class World(Scheduled):
         loop, program, planner = self._loop, planners_of(old).program, planners_of(new).in_a_world
         loop.require_outside_a_step("a machine cannot be swapped")
         loop.refresh_all()
+        _warn_if_replaced_already(
+            program, {run.program for run in loop.members.values()} - {planner.program}
+        )
 
         def move_all() -> None:
             moves = []
@@ -249,8 +266,7 @@ class World(Scheduled):
 
     def __setstate__(self, state: _State) -> None:
         now, next_id, luck, actors, objects = state
-        self._loop = Scheduler(self, now, next_id)
-        self._loop.luck = luck
+        self._loop = Scheduler(self, luck, now, next_id)
         self._loop.objects.carry_on(objects)
         # An actor whose data leads back here is not filled in yet, so the next tick indexes them.
         self._loop.distrust_index()
@@ -272,7 +288,7 @@ class World(Scheduled):
 
 
 _Place = tuple[Actor[Any], Configuration, Any, Memory, Pace | None]
-_State = tuple[int, int, int | None, list[Actor[Any]], tuple[Any, ...]]
+_State = tuple[int, int, int, list[Actor[Any]], tuple[Any, ...]]
 
 
 class _Moment(NamedTuple):
@@ -305,6 +321,14 @@ def _check_still_attachable(run: WorldRun, program: Program) -> None:
             check_attachable(program, run.data, run.attribute)
         except TableError as error:
             raise Mismatch(*(f"it is attached: {each}" for each in error.errors)) from None
+
+
+def _warn_if_replaced_already(old: Program, running: set[Program]) -> None:
+    name = old.chart.name
+    if old not in running and any(each.chart.name == name for each in running):
+        cause = f"no actor runs the old machine, but some run another whose table is named {name!r}"
+        advice = "pass the machine that the last swap brought in"
+        warnings.warn(f"swap moved nothing: {cause}; {advice}", TableWarning, stacklevel=3)
 
 
 def _warn_if_misspelt(trigger: object, programs: Iterable[Program]) -> None:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from ..._engine import Actor, Codecs, Mismatch, World, is_mutable
+from ..._engine import Actor, Codecs, Mismatch, World, is_a_group, is_mutable
+from .group_form import group_class, loaded_group, saved_group
 from .sameness import difference, shown
 from .subclasses import find_class, findable_name
 
@@ -93,6 +94,8 @@ class Writer:
             self._open.discard(id(value))
 
     def _in_its_form(self, value: Any, form: Form, path: str) -> Any:
+        if is_a_group(value) and type(value) not in self.codecs:
+            return saved_group(value, path, lambda sprite, below: self.write(sprite, form, below))
         if form.fits(value):
             return form.write(value, path, self)
         kind = type(value)
@@ -165,6 +168,8 @@ class Reader:
             if kind is None:
                 raise Mismatch(f"{path}: the machine has no codec for {shown(saved['$type'])}")
             value = self.by_codec(kind, saved.get("value"), path)
+        elif mark == "$sprites":
+            value = self._group(saved, form, path)
         elif type(saved) is dict and "$class" in saved and (families := families_of(form)):
             kind = find_class(str(saved["$class"]), families, self.renamed, path)
             of_class = next(of for base, of in families.items() if issubclass(kind, base))
@@ -174,6 +179,14 @@ class Reader:
         if type(value) not in JSON_ATOMS:
             self.by_path[path] = value
         return value
+
+    def _group(self, saved: dict[str, Any], form: Form, path: str) -> Any:
+        if isinstance(self.by_path, _Overlay):  # only a check, and the real sprites must not join
+            return self.by_path[path]
+        kind = group_class(str(saved.get("class")), self.renamed, path)
+        items = enumerate(built(list, path, saved["$sprites"]))
+        sprites = self.read_all((each, form, f"{path}.{index}") for index, each in items)
+        return built(loaded_group, path, saved, sprites, kind)
 
     def _referent(self, mark: str, saved: dict[str, Any], path: str) -> Any:
         self._references_met += 1

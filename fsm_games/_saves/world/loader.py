@@ -1,5 +1,6 @@
 """Load what `dump_world` wrote."""
 
+import json
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
@@ -32,6 +33,7 @@ from ..._engine import (
     planners_of,
     rebased,
     scheduler_of,
+    seeded,
     signature_of,
 )
 from ..._table.names import Name, hint, renaming
@@ -112,7 +114,7 @@ class _WorldLoader:
     def load(self, saved: Document) -> None:
         loop, actors = self._loop, saved["actors"]
         loop.now, loop.next_id = saved["time_ps"], saved["next_id"]
-        loop.luck = int(saved["luck"], 16) if saved.get("luck") else None
+        loop.luck = int(saved["luck"], 16) if saved.get("luck") else seeded(json.dumps(saved))
         own_data = loop.objects.data
         before = Image([([own_data], loop.objects.keep)], NO_OBJECTS)
         jobs = list(self._own_jobs(saved["own"])) if saved.get("own") else []

@@ -65,8 +65,7 @@ class _WorldWriter:
         for number, (data, _) in self._departed:
             self._entries.setdefault(id(data), number)
         body: Document = {"time_ps": loop.now, "next_id": loop.next_id}
-        if loop.luck is not None:
-            body["luck"] = f"{loop.luck:016x}"
+        body["luck"] = f"{loop.luck:016x}"
         if self._objects.data is not None:
             body["own"] = self._own_data()
         body["actors"] = list(map(self._actor, runs))
