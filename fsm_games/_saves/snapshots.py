@@ -186,7 +186,8 @@ class Loading:
         self._version = version
         self._renamed = renamed or {}
         self._planners = planners  # they win over the search for a nested snapshot's machine
-        self.reader = Reader(self.nested, {} if referents is None else referents, self._renamed)
+        referents = {} if referents is None else referents
+        self.reader = Reader(self.nested, referents, self._renamed, version > 3)
 
     def snapshot(
         self,

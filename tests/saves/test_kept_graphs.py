@@ -286,3 +286,51 @@ def test_a_save_of_the_ghosts_in_world_format_1_loads(tmp_path):
     game.load()
     assert game.news.startswith("Loaded") and game.player.score == 30
     assert all(each.data.prey is game.player for each in list(game.world)[1:])
+
+
+@dataclass(eq=False)
+class Item:
+    name: str
+    runes: list[int] = field(default_factory=list)
+
+
+class Pack:
+    counts: dict[Item, list[int]]
+    spares: set[Item]
+    held: list[Item]
+    lists: list[list[int]]
+
+
+PACK = Machine(Table(["a"], [], name="pack"), Pack, keep=("counts", "spares", "held", "lists"))
+
+
+@given(st.integers(0, 2**32))
+def test_a_reference_to_a_key_a_value_or_a_member_loads_as_that_one(seed):
+    luck, pack = Random(seed), Pack()
+    items = [Item(luck.choice("ab")) for _ in range(8)]  # many are written alike
+    pack.counts, pack.spares = {item: [] for item in items[:5]}, set(items[3:])
+    pack.held = luck.choices(items, k=6)
+    pack.lists = luck.choices([*pack.counts.values(), *(item.runes for item in items)], k=6)
+
+    def sharing(pack):
+        keys = list(pack.counts)
+        lists = [id(each) for each in (*pack.counts.values(), *(key.runes for key in keys))]
+        held = [(each in keys and keys.index(each) + 1, each in pack.spares) for each in pack.held]
+        return held, [id(each) in lists and lists.index(id(each)) + 1 for each in pack.lists]
+
+    text = dump_snapshot(PACK, PACK.start(pack).snapshot())
+    assert sharing(load_snapshot(PACK, text).data) == sharing(pack)
+
+
+def test_an_older_save_with_an_ambiguous_reference_loads_as_it_did_with_a_warning():
+    counts = {"$items": [[{"name": "sword"}, []], [{"name": "potion"}, []]]}
+    data = {"counts": counts, "spares": [], "held": [{"$same": "data.counts, a key"}], "lists": []}
+    save = {
+        "format": "fsm_games save",
+        "version": 3,
+        "table": "pack",
+        "states": ["a"],
+        "data": data,
+    }
+    with pytest.warns(UserWarning, match="does not say which"):
+        assert load_snapshot(PACK, json.dumps(save)).data.held[0].name == "potion"

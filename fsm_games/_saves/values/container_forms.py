@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import repeat
 from typing import Any
@@ -70,10 +70,9 @@ class Pairs:
         return type(saved) is dict
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
-        pairs = []
-        for key, item in value.items():
-            saved_key = writer.write(key, self._keys, f"{path}, a key")
-            pairs.append([saved_key, writer.write(item, self._values, _below(path, saved_key))])
+        keys = [writer.write(key, self._keys, f"{path}, key {n}") for n, key in enumerate(value, 1)]
+        placed = zip(keys, value.values(), _value_paths(path, keys, True), strict=True)
+        pairs = [[key, writer.write(item, self._values, below)] for key, item, below in placed]
         if self._kind is defaultdict:
             return {"$factory": self._factory_name(value.default_factory, path), "$items": pairs}
         is_plain = all(type(key) is str and not key.startswith("$") for key, _ in pairs)
@@ -92,9 +91,16 @@ class Pairs:
         pairs = saved["$items"] if "$items" in saved else [list(pair) for pair in saved.items()]
         if type(pairs) is not list or any(type(p) is not list or len(p) != 2 for p in pairs):
             raise unexpected(pairs, "pairs of a key and a value", path)
+        is_text, is_exact = "$items" not in saved, reader.has_exact_paths
         with reader.hashing():
-            keys = [self._key(key, "$items" not in saved, path, reader) for key, _ in pairs]
-        values = reader.read_all((item, self._values, _below(path, key)) for key, item in pairs)
+            keys = [
+                self._key(
+                    key, is_text, f"{path}, key {n}" if is_exact else f"{path}, a key", reader
+                )
+                for n, (key, _) in enumerate(pairs, 1)
+            ]
+        paths = _value_paths(path, [key for key, _ in pairs], is_exact)
+        values = reader.read_all(zip((item for _, item in pairs), repeat(self._values), paths))
         items = built(dict, path, zip(keys, values, strict=True))
         if self._kind is not defaultdict:
             return self._kind(items)
@@ -105,16 +111,20 @@ class Pairs:
 
     def _key(self, saved: Any, is_text: bool, path: str, reader: Reader) -> Any:
         try:
-            return reader.read(saved, self._keys, f"{path}, a key")
+            return reader.read(saved, self._keys, path)
         except Mismatch:
             if not is_text or not saved.lstrip("-").isdecimal() or len(saved) > 100:
                 raise
-        return reader.read(int(saved), self._keys, f"{path}, a key")  # as version 1 wrote it
+        return reader.read(int(saved), self._keys, path)  # as version 1 wrote it
 
 
-def _below(path: str, saved_key: Any) -> str:
-    is_word = type(saved_key) is str and saved_key.isidentifier()
-    return f"{path}.{saved_key}" if is_word else f"{path}[{json.dumps(saved_key)}]"
+def _value_paths(path: str, saved_keys: list[Any], is_exact: bool) -> Iterator[str]:
+    """Two keys can be written alike, and `$same` must still tell their values apart."""
+    counts = Counter[str]()
+    for key in saved_keys:
+        below = f".{key}" if type(key) is str and key.isidentifier() else f"[{json.dumps(key)}]"
+        counts[below] += is_exact
+        yield path + below + (f"#{counts[below]}" if counts[below] > 1 else "")
 
 
 class Plain:

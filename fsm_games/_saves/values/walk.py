@@ -4,6 +4,7 @@ What each annotation looks like in JSON is a `Form`. Keys that start with `$` ar
 """
 
 import json
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -149,8 +150,12 @@ class Reader:
         read_snapshot: Callable[[Any], Any],
         referents: dict[Mark, Any],
         renamed: Mapping[str, str],
+        has_exact_paths: bool = True,
     ) -> None:
+        """Before version 4 of a save, all the keys of a dict had one path."""
         self.codecs: Codecs = {}
+        self.has_exact_paths = has_exact_paths
+        self._ambiguous: set[str] = set()
         self.read_snapshot = read_snapshot
         self.referents = referents
         self.renamed = renamed
@@ -177,6 +182,8 @@ class Reader:
         else:
             value = form.read(saved, path, self)
         if type(value) not in JSON_ATOMS:
+            if not self.has_exact_paths and path in self.by_path:
+                self._ambiguous.add(path)
             self.by_path[path] = value
         return value
 
@@ -192,6 +199,9 @@ class Reader:
         self._references_met += 1
         try:
             key = saved[mark]
+            if key in self._ambiguous:
+                cause = f"this older save does not say which of several at {key!r} it is"
+                warnings.warn(f"{path}: {cause}, so it gets the last", UserWarning, stacklevel=2)
             return self.by_path[key] if mark == "$same" else self.referents[mark, key]
         except (KeyError, TypeError):
             if self._is_early:
