@@ -37,6 +37,7 @@ if _TYPE_CHECKING:
     from ._files.table_files import load_table
     from ._files.writer import dump_table
     from ._inspector.watch import watch
+    from ._rewind_check import check_rewind
     from ._saves.recording.recorder import record
     from ._saves.recording.replay import ReplayError, replay
     from ._saves.saves import dump_snapshot, load_snapshot
@@ -53,6 +54,7 @@ else:
         "load_table": "._files.table_files",
         "dump_table": "._files.writer",
         "watch": "._inspector.watch",
+        "check_rewind": "._rewind_check",
         "record": "._saves.recording.recorder",
         "ReplayError": "._saves.recording.replay",
         "replay": "._saves.recording.replay",
@@ -96,6 +98,7 @@ __all__ = [
     "World",
     "WorldSnapshot",
     "always",
+    "check_rewind",
     "cooldown",
     "deep_history",
     "diagram",

@@ -21,6 +21,7 @@ from ._core.errors import (
 )
 from ._core.keep.groups import is_a_group
 from ._core.keep.image import NO_OBJECTS, Image, Names, Objects
+from ._core.keep.inventory import Inventory, differences, inventory_of
 from ._core.keep.kept import Kept, as_data, owner_of
 from ._core.keep.layouts import is_mutable, layout_of
 from ._core.migration import Fitter

@@ -307,8 +307,7 @@ class Live:
             options = _unjudged(configuration)
         else:
             options = judgement.options
-            if judgement.steps != tally.steps:
-                moment["judged"] = judgement.now / PICOSECONDS
+            moment["judged"] = [judgement.now / PICOSECONDS, judgement.steps != tally.steps]
         data = choice.data or outline(_data_of(run))
         timers = {
             timer[:4]: [to_seconds(due - run.now), to_seconds(timer.length)]

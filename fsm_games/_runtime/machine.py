@@ -73,6 +73,7 @@ class Machine(Generic[Data]):
         if not isinstance(table, Table):
             raise TypeError(f"Machine takes a Table, not {type(table).__name__}")
         self._planners = Planners(Program(table, data_type, as_tuple(keep), codecs), runner)
+        self._planners.program.machine = self
         for warning in self._planners.program.warnings:
             warnings.warn(str(warning), TableWarning, stacklevel=2)
 
@@ -212,6 +213,10 @@ class Machine(Generic[Data]):
     def __repr__(self) -> str:
         data = f" on {self.data_type.__name__}" if self.data_type else ""
         return f"<Machine{data} of {repr(self.table)[1:]}"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._planners.program.machine = self
 
     def __deepcopy__(self, memo: object) -> Machine[Data]:
         return self

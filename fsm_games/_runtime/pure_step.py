@@ -23,6 +23,8 @@ Picker = Callable[[Sequence[Any]], int]
 
 
 class _NotingLoop(Loop):
+    is_imagined = True
+
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[int] = []

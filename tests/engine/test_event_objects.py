@@ -10,6 +10,7 @@ from fsm_games import (
     Row,
     State,
     Table,
+    TableError,
     UnknownTrigger,
     World,
     tick,
@@ -60,3 +61,37 @@ def test_an_event_object_is_its_own_payload_and_can_be_held():
     for stranger, advice in ((Hit, "send an instance"), (type("Hit", (), {})(), "unknown")):
         with pytest.raises(UnknownTrigger, match=advice):
             actor.send(stranger)
+
+
+@dataclass
+class Blow:
+    damage: int
+
+
+@dataclass
+class Burn(Blow):
+    heat: int = 0
+
+
+def test_an_event_object_reaches_a_table_that_only_names_its_class():
+    row = Row("Blow", "whole", "broken", conditions="payload.damage > 2")
+    world = World()
+    vase = world.spawn(Machine(Table(["whole", "broken"], [row])))
+    assert not vase.send(Blow(1))
+    world.broadcast(Burn(3))
+    assert vase.state == "broken"
+
+
+@pytest.mark.parametrize("column", ["conditions", "unless", "update", "after"])
+def test_a_field_that_no_event_of_the_class_has_is_an_error_at_build(column):
+    def build(field):
+        text = (
+            f"payload.{field} > 2"
+            if column in ("conditions", "unless")
+            else f"damage = payload.{field}"
+        )
+        return Machine(Table(["a"], [Row(Blow, "a", None, **{column: text})]), Blow)
+
+    build("heat")
+    with pytest.raises(TableError, match="'damge', which no Blow has; did you mean 'damage'"):
+        build("damge")

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from fsm_games import dump_world
+from fsm_games import check_rewind, dump_world
 from fsm_games_examples.ghosts import maze
 from fsm_games_examples.ghosts.table import GHOST_FILE
 
@@ -134,3 +134,14 @@ def test_saving_the_table_changes_the_game_and_a_broken_edit_is_shown(window):
     assert game.news.startswith("Reloaded") and list(game.world)[1].state == "hunting.chase"
     press(window, pygame.K_l)
     assert "save.json" in game.news
+
+
+def test_all_of_the_game_is_rewound_and_saved(window):
+    near_a_pellet(window)
+
+    def play(world):
+        world.broadcast("pellet")
+        for _ in range(600):
+            world.tick(1 / 60)
+
+    check_rewind(window.flow.data.world, play)

@@ -111,6 +111,7 @@ def test_options_show_verdicts_and_timers_judged_on_the_games_thread(page, world
     assert shows(page, world, "#options", "6.0 s")
     assert page.inner_text("#options li.closed span.closed") == "is_armed"
     assert ids(page, "svg .active") == ["s_walking"]
+    page.wait_for_selector("#judged:has-text('4.00 s. A change from outside shows after')")
     assert world[1].data.threads == {threading.get_ident()}
     world[1].send("stun"), world[1].send("rest")
     assert shows(page, world, "#held", "rest") and "walking" in page.inner_text("#suspended")

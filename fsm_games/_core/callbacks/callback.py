@@ -35,6 +35,7 @@ class Callback:
         self.evaluate: Evaluate | None = None
         self.signature = Signature()
         self.needs_payload = False
+        self.payload_fields: list[str] = []  # those that an expression reads
         self.changed_name: str | None = None  # for an update that sets it in place
         self.copies_data = False
         self.texts: dict[bool, Any] = {}  # its source in a tick and outside one, once it is written
@@ -119,6 +120,8 @@ class Callback:
         except BadExpression as fault:
             raise UnusableCallback(str(fault)) from None
         self.needs_payload = "payload" in names_in(tree)
+        reads = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+        self.payload_fields = [each.attr for each in reads if ast.unparse(each.value) == "payload"]
         if self.role is Role.LENGTH and self.reads_elapsed:
             raise UnusableCallback("reads elapsed, which is always 0 when a timeout starts")
         if self.role is Role.UPDATE and not isinstance(tree, ast.expr):

@@ -49,13 +49,19 @@ class Members:
     def assigned(self) -> set[str]:
         """The names that the class's own methods assign, as in `self.alive = True`."""
         values = (value for base in self.owner.__mro__ for value in vars(base).values())
-        codes = (function.__code__ for value in values for function in functions_in(value))
-        return {name for code in codes for name in _assignments(code, *code.co_varnames[:1])}
+        return {name for value in values for name in assigned_by(value)}
 
     @property
     def public(self) -> list[str]:
         names = (*dir(self.owner), *self.annotated, *self.assigned)
         return [name for name in names if not name.startswith("_")]
+
+    @property
+    def is_open(self) -> bool:
+        """Tell whether an instance may have attributes that its class gives no sign of."""
+        owner = self.owner
+        is_declared = self.annotated or self.assigned or not owner.__dictoffset__
+        return hasattr(owner, "__getattr__") or not is_declared
 
     @property
     def is_frozen(self) -> bool:
@@ -110,6 +116,11 @@ def functions_in(value: object) -> Iterator[FunctionType]:
     else:
         candidates = [inspect.unwrap(value)] if isinstance(value, FunctionType) else []
     return (each for each in candidates if isinstance(each, FunctionType))
+
+
+def assigned_by(method: object) -> set[str]:
+    codes = (function.__code__ for function in functions_in(method))
+    return {name for code in codes for name in _assignments(code, *code.co_varnames[:1])}
 
 
 def _assignments(code: CodeType, self_name: str = "") -> Iterator[str]:

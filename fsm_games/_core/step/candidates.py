@@ -9,6 +9,7 @@ from ..._table.chart import Chart, Kind, Node, Transition
 from ..._table.expressions import Role
 from ..callbacks.call_sites import CallContext, bind, warning_where_stock_differs
 from ..callbacks.callback import Callback
+from ..callbacks.subject import Call
 from ..keep.stand_ins import assign_anew
 from ..program import Program
 from ..timers.cooldown import Cooldown, CooldownGuard, cooling_until, with_cooldown
@@ -17,6 +18,7 @@ from ..timers.timeout import with_expiry
 from ..timers.timer import Timer, length_of
 from .memory import with_timers
 from .microsteps import Microstep
+from .purity import watching_for_changes
 from .run import Action, Run
 
 
@@ -85,9 +87,16 @@ class Candidate:
         self.test = _test(self.prepare, self.guards)
         self.fixed: StateChange | None = None
 
+    def _bound(self, callback: Callback) -> Call:
+        call = bind(callback, self._context, self._program.chart.name)
+        if self._effects or self._program.keep:
+            return call
+        what = f"{self._context.place}: {callback.role.value} {callback.name!r}"
+        return watching_for_changes(call, what)
+
     def _update(self, declared: Any) -> Action:
         callback = self._program.callback(declared, Role.UPDATE)
-        call, name = bind(callback, self._context, self._program.chart.name), callback.changed_name
+        call, name = self._bound(callback), callback.changed_name
         if name is None:
             return call
         if not self._effects:  # it is a stand-in, which a failed step throws away
@@ -174,7 +183,7 @@ class Candidate:
         callback = self._program.callback(declared, Role.GUARD)
         if callback.form is not None:
             return self._weight(callback)
-        call = bind(callback, self._context, chart.name)
+        call = self._bound(callback)
         if getattr(declared, "from_stock", False):
             call = warning_where_stock_differs(
                 call, wanted, f"{self._context.place}: {callback.name!r}"

@@ -98,6 +98,7 @@ class BareLoop:
 
     __slots__ = ("now", "objects", "serving")
 
+    is_imagined = False  # True for `Machine.step` and analysis
     is_heard = True  # False while nobody follows the steps of a whole world
 
     def __init__(self, now: int = 0) -> None:

@@ -22,8 +22,8 @@ def known_event(chart: Chart, trigger: object, payload: Any) -> tuple[str, Any] 
     """The key of a trigger or of an event object, with its payload, if the table has it."""
     if isinstance(trigger, Name):
         return (key_of(trigger), payload) if key_of(trigger) in chart.triggers else None
-    for kind in type(trigger).__mro__:
-        if chart.event_classes.get(kind.__name__) is kind:
+    for kind in type(trigger).__mro__[:-1]:  # a table file has only the name of the class
+        if kind.__name__ in chart.triggers and chart.event_classes.get(kind.__name__, kind) is kind:
             if payload is not None:
                 raise TypeError(f"{trigger!r:.80} is its own payload, so nothing can go with it")
             return kind.__name__, trigger

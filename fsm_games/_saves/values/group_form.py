@@ -25,7 +25,9 @@ def saved_group(group: Any, path: str, write: Callable[[Any, str], Any]) -> dict
 def loaded_group(saved: dict[str, Any], sprites: list[Any], kind: type) -> Any:
     group = kind()
     for sprite, layer in zip(sprites, saved.get("layers") or [None] * len(sprites), strict=True):
-        group.add(sprite, **({} if layer is None else {"layer": layer}))
+        if layer is not None:
+            setattr(sprite, "_layer", layer)  # noqa: B010 (a layered group reads it)
+        group.add(sprite)
     return group
 
 

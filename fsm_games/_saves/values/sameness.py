@@ -63,10 +63,13 @@ class _Comparison:
             yield from self._in_pairs(map(shown, a), a, b, f"{path}, the key ")
             yield from self._in_pairs(a, a.values(), b.values(), path)
         elif isinstance(a, set | frozenset):
-            twins = {item: item for item in b}
-            items = [twins.get(item, _ABSENT) for item in a]
-            yield from _unless(len(a) == len(b) and _ABSENT not in items, a, b, path)
-            yield from self._in_pairs(range(len(a)), a, items, path)
+            # Objects that hash by identity have no equal twin, so they are paired as they print.
+            twins = {item: item for item in b if item in a}
+            others = iter(sorted((item for item in b if item not in twins), key=repr))
+            ours = sorted(a, key=repr) if len(twins) < len(a) else list(a)
+            theirs = [twins[item] if item in twins else next(others, _ABSENT) for item in ours]
+            yield from _unless(len(a) == len(b), a, b, path)
+            yield from self._in_pairs(range(len(a)), ours, theirs, path)
         elif (parts := _parts(a)) is not None:
             yield from self._in_pairs(parts, parts.values(), (_parts(b) or {}).values(), path)
         elif not _attributes(a) or not (is_record(type(a)) or hasattr(a, "__dict__")):

@@ -131,7 +131,9 @@ class LiveSource {
     document.title = title;
     diagram.count([], this.counts.get(moment.table));
     const isMoving = !this.hasEnded && performance.now() - this.movedAt < 300; // or the line would flicker
-    write(byId("judged"), moment.judged === undefined || isMoving ? "" : `The guards were last asked at ${moment.judged.toFixed(2)} s, before the latest step.`);
+    const [judgedAt, isBehind] = moment.judged ?? [];
+    const since = isBehind ? ", before the latest step." : ". A change from outside shows after the next step.";
+    write(byId("judged"), !moment.judged || isMoving ? "" : `The data was read and the guards were last asked at ${judgedAt.toFixed(2)} s${since}`);
     this.showStatus();
     byId("live").disabled = moment === this.present;
     const make = (parent) => {
