@@ -54,7 +54,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         self._go_on_from(self._referee.first(self._rng))
 
     def step(self, action: Any) -> None:
-        if self.terminations[self.agent_selection]:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
         if action not in self._legal:
@@ -66,13 +66,13 @@ class Environment(AECEnv):  # type: ignore[misc]
     def _go_on_from(self, value: Value) -> None:
         referee = self._referee
         self._value = value = referee.play(value, [None] * referee.rules.players, self._rng)[0]
-        legal = referee.legal(value)
+        seat, legal = next(referee.legal_by_seat(value), (None, []))
         for move in legal:
             if move not in self._actions:
                 raise ValueError(f"{move!r} is legal in {as_snapshot(value)!r}, but not in actions")
         self._legal = list(map(self._actions.index, legal))
-        if legal:
-            self.agent_selection = self.possible_agents[referee.seat(value)]
+        if seat is not None:
+            self.agent_selection = self.possible_agents[seat]
         else:
             self.rewards = dict(zip(self.possible_agents, referee.scores(value), strict=True))
             self.terminations = dict.fromkeys(self.agents, True)

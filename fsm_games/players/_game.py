@@ -1,12 +1,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic
 
-from .._engine import Actor, Machine, Snapshot, Value, add_note, as_snapshot, run_of
+from .._engine import (
+    Actor,
+    Machine,
+    Snapshot,
+    Value,
+    add_note,
+    as_snapshot,
+    needs_two_arguments,
+    run_of,
+)
 from .._table.forms import TICK
 from .._table.parts import Data
 from ..analysis._exploring.explore import rows_fired_on_entry
@@ -14,7 +23,8 @@ from ..analysis._moves import Move, Moves, Number
 from ..analysis._playing import play_all
 from ..analysis._progress import Progress
 from ..analysis._search import warn_if_effects_matter
-from ._referee import Bot, Referee, Rules, is_lucks
+from ._messages import as_json, move_among, move_as_json
+from ._referee import Bot, Referee, Rules
 from ._report import Played, Report, report_of
 
 if TYPE_CHECKING:
@@ -27,39 +37,82 @@ class Game(Generic[Data]):
     """A table as a game for `players` seats, which count from 0.
 
     `moves` is as in analysis, `turn` gives the seat on turn, and `scores` a number for each seat at
-    an end. `view(snapshot, seat)` is all that the seat may know, as a hashable value; by default,
-    the snapshot without its luck. `imagine(view, rng)` gives a random whole snapshot that fits the
-    view of the seat on turn. A bot is `bot(view, moves, rng) -> Move`, and gets nothing else.
+    an end. `turn` may give several seats, which move in any order; `moves` then takes the seat too.
+
+    `view(snapshot, seat)` is all that the seat may know, as a hashable value; by default, the
+    snapshot without its luck. `imagine(view, rng)` gives a random whole snapshot that fits the
+    view of any seat on turn. A bot is `bot(view, moves, rng) -> Move`, and gets nothing else.
     """
 
     def __init__(
         self,
         machine: Machine[Data],
         start: Snapshot[Data],
-        moves: Moves | None,
+        moves: Moves | Callable[[Snapshot[Data], Any], Iterable[Move]] | None,
         players: int = 2,
         *,
-        turn: Callable[[Snapshot[Data]], int],
+        turn: Callable[[Snapshot[Data]], int | Iterable[int]],
         scores: Callable[[Snapshot[Data]], Sequence[Number]],
         view: Callable[[Snapshot[Data], int], Hashable] | None = None,
         imagine: Callable[[Any, Random], Snapshot[Data]] | None = None,
     ) -> None:
         if not isinstance(players, int) or players < 1:
             raise ValueError(f"players is a number of seats, 1 or more, not {players!r}")
-        self._rules = Rules(machine, start, moves, players, turn, scores, view, imagine)
+        by_seat = moves is not None and needs_two_arguments(moves)
+        self._rules = Rules(machine, start, moves, players, turn, scores, view, imagine, by_seat)
         warn_if_effects_matter(Referee(self._rules).start)
 
-    def legal(self, snapshot: Snapshot[Data]) -> list[Move]:
-        """The moves that the table takes. On luck's turn, they have chances."""
+    def legal(self, snapshot: Snapshot[Data], seat: int | None = None) -> list[Move]:
+        """The moves that the table takes. On luck's turn, they have chances.
+
+        With a `seat`, only that seat's, and so none if it is not on turn.
+        """
         referee = Referee(self._rules)
-        return referee.legal(referee.value_of(snapshot))
+        return referee.legal(referee.value_of(snapshot), seat if seat is None else self._seat(seat))
 
     def view(self, snapshot: Snapshot[Data], seat: int) -> Any:
-        """What `seat` may know, and so what a server sends to it."""
-        if seat not in range(self._rules.players):
-            raise ValueError(f"seats count from 0 to {self._rules.players - 1}, not {seat!r}")
+        """What `seat` may know."""
         referee = Referee(self._rules)
-        return referee.view(referee.value_of(snapshot), seat)
+        return referee.view(referee.value_of(snapshot), self._seat(seat))
+
+    def message(self, snapshot: Snapshot[Data], seat: int) -> dict[str, Any]:
+        """All that a client needs, as JSON values: its `view`, its `moves`, and the `scores`.
+
+        `scores` is None until the end. Named tuples and dataclasses become objects.
+        """
+        referee, seat = Referee(self._rules), self._seat(seat)
+        value = referee.value_of(snapshot)
+        by_seat = dict(referee.legal_by_seat(value))
+        is_over = not by_seat and not referee.is_stuck(value)
+        return {
+            "view": as_json(referee.view(value, seat), "the view"),
+            "moves": list(map(move_as_json, by_seat.get(seat, ()))),
+            "scores": referee.scores(value) if is_over else None,
+        }
+
+    def submit(self, actor: Actor[Data], seat: int, move: object) -> None:
+        """Make a `Move`, or one of a message's `moves`, if it is legal for `seat` now.
+
+        Anything else is a `ValueError` that changes nothing. Its text is safe to send to the seat.
+        """
+        seat, loop = self._seat(seat), run_of(actor).loop
+        loop.require_outside_a_step("a move cannot be submitted")
+        run_of(actor).refresh(actor)
+
+        def vet_and_send() -> Move:
+            found = move_among(self.legal(actor.snapshot(), seat), move)
+            if found.trigger != TICK:
+                actor.send(found.trigger, found.payload)
+            return found
+
+        # As one call, so that no timer of the wall clock ends the turn between the two.
+        if (made := loop.do(actor, vet_and_send)).trigger == TICK:
+            actor.tick(made.payload)
+
+    def _seat(self, seat: int) -> int:
+        if seat not in range(self._rules.players):
+            raise ValueError(f"seats count from 0 to {self._rules.players - 1}, not {seat!r:.40}")
+        return seat
 
     def play(self, bots: Sequence[Bot], *, seed: int | str) -> Snapshot[Data]:
         """Play one game with a bot in each seat, and return its end.
@@ -70,7 +123,7 @@ class Game(Generic[Data]):
         return as_snapshot(referee.play(referee.first(rng), _all_seated(bots), rng)[0])
 
     def advance(self, actor: Actor[Data], bots: Sequence[Bot | None], rng: Random) -> None:
-        """Play luck and bots on a live actor, until it is done or a seat with no bot is on turn."""
+        """Play luck and bots on a live actor, until it is done or only people are on turn."""
         run_of(actor).loop.require_outside_a_step("a game cannot be advanced")
         referee = Referee(self._rules)
 
@@ -91,8 +144,9 @@ class Game(Generic[Data]):
         referee, dreams = Referee(self._rules), Random(0)
 
         def make(value: Value, move: Move) -> Value | None:
-            if not is_lucks([move]):
-                _check_turn(referee, value, dreams)
+            for seat, _ in referee.legal_by_seat(value):
+                if seat is not None:
+                    _check_turn(referee, value, seat, dreams)
             return referee.after(value, move)
 
         bots = [lambda _view, moves, rng: rng.choice(moves)] * self._rules.players
@@ -130,8 +184,7 @@ def _all_seated(bots: Sequence[Bot]) -> list[Bot]:
     return list(bots)
 
 
-def _check_turn(referee: Referee, value: Value, rng: Random) -> None:
-    seat = referee.seat(value)
+def _check_turn(referee: Referee, value: Value, seat: int, rng: Random) -> None:
     view = referee.view(value, seat)
     try:
         hash(view)
@@ -141,9 +194,9 @@ def _check_turn(referee: Referee, value: Value, rng: Random) -> None:
         return
     dream = referee.imagined(view, rng)
     parts: dict[str, Callable[[Value], object]] = {
-        "seat on turn": referee.seat,
+        "seat on turn": lambda each: seat if seat in referee.seats(each) else referee.seat(each),
         "view": lambda each: referee.view(each, seat),
-        "set of legal moves": lambda each: sorted(map(repr, referee.legal(each))),
+        "set of legal moves": lambda each: sorted(map(repr, referee.legal(each, seat))),
     }
     for name, part in parts.items():
         if part(dream) != part(value):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from .._engine import (
     LimitError,
@@ -17,8 +17,9 @@ from .._engine import (
     planners_of,
     stepper_for,
     value_for,
+    value_of,
 )
-from ..analysis._moves import GameTree, Move, Moves, Number, with_new_luck, without_luck
+from ..analysis._moves import GameTree, Move, Number, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 
 Bot = Callable[[Any, list[Move], Random], Move]
@@ -28,34 +29,67 @@ _MOST_MOVES_SHOWN = 200
 class Rules(NamedTuple):
     machine: Machine[Any]
     start: Snapshot[Any]
-    moves: Moves | None
+    moves: Callable[..., Iterable[Move]] | None
     players: int
-    turn: Callable[[Snapshot[Any]], int]
+    turn: Callable[[Snapshot[Any]], int | Iterable[int]]
     scores: Callable[[Snapshot[Any]], Sequence[Number]]
     view: Callable[[Snapshot[Any], int], Hashable] | None
     imagine: Callable[[Any, Random], Snapshot[Any]] | None
+    has_moves_by_seat: bool  # `moves` takes the seat too
 
 
 class Referee(GameTree):
     def __init__(self, rules: Rules) -> None:
-        super().__init__(stepper_for(planners_of(rules.machine).pure), rules.start, rules.moves)
+        moves = self._first_moves if rules.has_moves_by_seat else rules.moves
+        super().__init__(stepper_for(planners_of(rules.machine).pure), rules.start, moves)
         self.rules = rules
+
+    def _first_moves(self, snapshot: Snapshot[Any]) -> Iterable[Move]:
+        """Those of the lowest seat on turn; or with nobody on turn, luck's."""
+        assert self.rules.moves is not None
+        seats = self.seats(value_of(snapshot))
+        moves = list(self.rules.moves(snapshot, seats[0] if seats else None))
+        return moves if seats or is_lucks(moves) else ()
 
     def value_of(self, snapshot: Snapshot[Any]) -> Value:
         return self.stepper.settled(value_for(self.stepper.planner, snapshot))
 
-    def legal(self, value: Value) -> list[Move]:
+    def legal_by_seat(self, value: Value) -> Iterator[tuple[int | None, list[Move]]]:
+        """Each seat that can move, lowest first, with its moves. None stands for luck."""
         moves = self.moves(value)
         if is_lucks(moves):
-            return list(moves)
+            yield None, list(moves)
+        elif self.rules.moves is not None and self.rules.has_moves_by_seat:
+            for seat in () if value[0].done else self.seats(value):
+                if legal := self._taken(value, self.rules.moves(as_snapshot(value), seat)):
+                    yield seat, legal
+        elif legal := self._taken(value, moves):
+            yield self.seat(value), legal
+
+    def _taken(self, value: Value, moves: Iterable[Move]) -> list[Move]:
         return [move for move in moves if self.after(value, move) is not None]
 
-    def seat(self, value: Value) -> int:
-        seat = self.rules.turn(as_snapshot(value))
-        if seat not in range(self.rules.players):
+    def legal(self, value: Value, seat: int | None = None) -> list[Move]:
+        """With no `seat`, the moves of all who are on turn."""
+        by_seat = self.legal_by_seat(value)
+        return [move for each, moves in by_seat if seat in (None, each) for move in moves]
+
+    def seats(self, value: Value) -> list[int]:
+        given = self.rules.turn(as_snapshot(value))
+        seats = sorted(given) if isinstance(given, Iterable) else [given]
+        if not all(seat in range(self.rules.players) for seat in seats):
             cause = f"seats count from 0 to {self.rules.players - 1}"
-            raise ValueError(f"turn gave {seat!r} in {as_snapshot(value)!r}; {cause}")
-        return seat
+        elif len(seats) != 1 and not self.rules.has_moves_by_seat:
+            cause = "for several seats at once, moves must take the seat: moves(snapshot, seat)"
+        else:
+            return seats
+        raise ValueError(f"turn gave {given!r} in {as_snapshot(value)!r}; {cause}")
+
+    def seat(self, value: Value) -> int:
+        """The lowest that is on turn."""
+        given = self.rules.turn(as_snapshot(value))
+        is_plain = type(given) is int and 0 <= given < self.rules.players
+        return cast(int, given) if is_plain else self.seats(value)[0]
 
     def view(self, value: Value, seat: int) -> Any:
         """Not even the game's own `view` sees the luck, so it cannot give that away."""
@@ -114,21 +148,21 @@ class Referee(GameTree):
     def _next_move(
         self, value: Value, bots: Sequence[Bot | None], rng: Random, rngs: list[Random]
     ) -> Move | None:
-        legal = self.legal(value)
-        if is_lucks(legal):
-            return lucks_move(legal, rng)
-        if not legal:
-            if self.is_stuck(value):
-                raise _Foul(f"the game is stuck in {as_snapshot(value)!r}: no move is legal there")
-            return None
-        bot = bots[seat := self.seat(value)]
-        if bot is None:
-            return None
-        move = bot(self.view(value, seat), list(legal), rngs[seat])
-        if move not in legal:
-            cause = f"which is not legal in {as_snapshot(value)!r}; it had {legal!r:.300}"
-            raise _Foul(f"the bot in seat {seat} chose {move!r}, {cause}")
-        return legal[legal.index(move)]
+        is_waiting = False
+        for seat, legal in self.legal_by_seat(value):
+            if seat is None:
+                return lucks_move(legal, rng)
+            if (bot := bots[seat]) is None:
+                is_waiting = True
+                continue
+            move = bot(self.view(value, seat), list(legal), rngs[seat])
+            if move not in legal:
+                cause = f"which is not legal in {as_snapshot(value)!r}; it had {legal!r:.300}"
+                raise _Foul(f"the bot in seat {seat} chose {move!r}, {cause}")
+            return legal[legal.index(move)]
+        if not is_waiting and self.is_stuck(value):
+            raise _Foul(f"the game is stuck in {as_snapshot(value)!r}: no move is legal there")
+        return None
 
 
 class _Foul(ValueError):

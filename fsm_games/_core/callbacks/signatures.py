@@ -109,6 +109,12 @@ def signature_of(function: Callable[..., Any], *, data_first: bool) -> Signature
     )
 
 
+def needs_two_arguments(function: Callable[..., Any]) -> bool:
+    """A second parameter with a default is the caller's own, as in `lambda machine, n=n: ...`."""
+    second = signature_of(function, data_first=True).positional[:1]
+    return any(each.default is each.empty for each in second)
+
+
 def is_async(function: object) -> bool:
     return any(map(inspect.iscoroutinefunction, _bodies(function)))
 

@@ -30,11 +30,11 @@ from ..._engine import (
     check_attachable,
     events_in,
     layout_of,
+    needs_two_arguments,
     planners_of,
     rebased,
     scheduler_of,
     seeded,
-    signature_of,
 )
 from ..._table.names import Name, hint, renaming
 from ..._table.parts import as_tuple
@@ -104,7 +104,7 @@ class _WorldLoader:
         require_distinct_names(planners_of(each).program for each in machines)
         self._machines = {machine.table.name: machine for machine in machines}
         self._renamed, self._make, self._migrate = renamed, make, migrate
-        self._make_takes_class = bool(make) and _takes_two(make)
+        self._make_takes_class = bool(make) and needs_two_arguments(make)
         self._loop = scheduler_of(world)
         self._referents: dict[Mark, Any] = {("$world", True): world}
         self._payloads: dict[int, dict[int, Any]] = {}
@@ -295,9 +295,3 @@ class _WorldLoader:
                 raise Mismatch(f"{attribute!r} cannot be an attribute")
             check_attachable(run.program, run.data, attribute)
             run.attach(run.resident, attribute)
-
-
-def _takes_two(make: Callable[..., Any]) -> bool:
-    """A second parameter with a default is the caller's own, as in `lambda machine, n=n: ...`."""
-    second = signature_of(make, data_first=True).positional[:1]
-    return any(each.default is each.empty for each in second)
