@@ -12,8 +12,10 @@ from .._diagram.formats.dot import to_dot
 from .._diagram.formats.page import inline_svg
 from .._diagram.formats.render import RenderError, render
 from .._diagram.picture import Picture
+from .._diagram.themes import THEMES, css_for_both_themes
 from .._diagram.views import picture_of
 from .._table.chart import chart_of
+from ._report import margin_of
 
 if TYPE_CHECKING:
     from ._report import Summary
@@ -29,13 +31,14 @@ except ModuleNotFoundError:
         "(or just: pip install matplotlib). Printing a report works without it."
     ) from None
 
-_INK, _BAR, _PANEL = "#1f2933", "#3d7cc9", (5.4, 2.9)
+_INK, _BAR, _PANEL = THEMES["light"].ink, "#3d7cc9", (5.4, 2.9)
 _MOST_BARS, _MOST_BINS, _LONGEST_LABEL = 12, 40, 28
 # Names stay text: a `$` is no formula, and in SVG they can be searched for.
 _SETTINGS: Any = {
     "text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "axes.titlesize": 11,
     "axes.spines.top": False, "axes.spines.right": False, "axes.titlelocation": "left",
-    "axes.titleweight": "bold",
+    "axes.titleweight": "bold", "text.color": _INK, "axes.edgecolor": _INK, "axes.labelcolor": _INK,
+    "xtick.color": _INK, "ytick.color": _INK,
 }  # fmt: skip
 _LEGEND = "Each arrow is as heavy as its row was used. A red row never fired."
 _PAGE = """<!doctype html>
@@ -45,13 +48,15 @@ _PAGE = """<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>
-body {{ font: 16px/1.5 system-ui, sans-serif; color: #1f2933; background: white;
-  max-width: 66rem; margin: 0 auto; padding: 1rem; }}
+{themes}
+body {{ font: 16px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
+  max-width: 66rem; margin: 0 auto; padding: 1rem; overflow-wrap: anywhere; }}
 svg {{ max-width: 100%; height: auto; }}
-#plots {{ display: flex; flex-wrap: wrap; gap: 0.5rem; }}
-pre {{ overflow-x: auto; background: #f4f6f8; padding: 1rem; }}
+#plots {{ display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); }}
+pre {{ white-space: pre-wrap; background: var(--panel); padding: 1rem; }}
 </style>
 <h1>{title}</h1>
+<p>{verdict}</p>
 <div id="plots">{plots}</div>
 <h2>The rows</h2>
 <p>{legend}</p>
@@ -78,7 +83,9 @@ def content_for(summary: Summary, path: Path) -> bytes:
 def _page(summary: Summary, picture: Picture) -> str:
     figures = [Figure(_PANEL, layout="constrained") for _ in range(len(summary.scores) + 2)]
     _plot(summary, [figure.add_subplot() for figure in figures])
-    plots = (_saved(figure, "svg").decode() for figure in figures)
+    plots = (
+        _saved(figure, "svg").decode().replace(f": {_INK}", ": var(--ink)") for figure in figures
+    )
     try:
         diagram = inline_svg(picture)
     except RenderError as error:
@@ -86,6 +93,8 @@ def _page(summary: Summary, picture: Picture) -> str:
     return _PAGE.format(
         title=html.escape(summary.title),
         plots="".join(svg[svg.index("<svg") :] for svg in plots),
+        themes=css_for_both_themes(),
+        verdict=summary.verdict,
         legend=_LEGEND,
         diagram=diagram,
         figures=html.escape("\n".join(summary.lines())),
@@ -102,7 +111,7 @@ def _png(summary: Summary, picture: Picture) -> bytes:
         legend = f"The diagram needs Graphviz. Rows that never fired: {len(summary.idle_rows)}"
     heights = [_PANEL[1]] * math.ceil(count / 2) + [height]
     figure = Figure((width, sum(heights) + 0.9), dpi=130, layout="constrained")
-    figure.suptitle(summary.title, fontsize=16, fontweight="bold")
+    figure.suptitle(f"{summary.title}\n{summary.verdict}".strip(), fontsize=14, fontweight="bold")
     grid = figure.add_gridspec(len(heights), 2, height_ratios=heights)
     _plot(summary, [figure.add_subplot(grid[n // 2, n % 2]) for n in range(count)])
     below = figure.add_subplot(grid[-1, :])
@@ -116,11 +125,13 @@ def _png(summary: Summary, picture: Picture) -> bytes:
 def _plot(summary: Summary, panels: list[Any]) -> None:
     *for_scores, for_lengths, for_ends = panels
     for axes, (heading, scores) in zip(for_scores, summary.scores.items(), strict=True):
-        means = [each.mean for each in scores.values()]
-        errors = [1.96 * each.stderr for each in scores.values()]
+        means = [each.score.mean for each in scores.values()]
+        errors = [margin_of(each.score) for each in scores.values()]
         _bars(axes, list(scores), means, xerr=errors, capsize=4, ecolor=_INK)
-        axes.axvline(0, color=_INK, linewidth=0.8)
         axes.set(title=heading, xlabel="mean, with its 95% interval")
+        if summary.fair_score is not None:
+            axes.axvline(summary.fair_score, color=_INK, linestyle="dashed", label="a fair score")
+            axes.legend(frameon=False, loc="best")
 
     shortest, longest = min(summary.lengths), max(summary.lengths)
     step = math.ceil((longest - shortest + 1) / _MOST_BINS)
@@ -149,5 +160,8 @@ def _bars(axes: Any, labels: list[str], lengths: list[float], **style: Any) -> N
 
 def _saved(figure: Figure, format: str) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
+    is_svg = format == "svg"
+    figure.savefig(
+        file, format=format, transparent=is_svg, metadata={"Date": None} if is_svg else None
+    )
     return file.getvalue()

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +16,9 @@ from .._table.chart import chart_of
 from .._table.names import Name, callback_name, key_of, printable
 from .._table.table import Table
 from ..analysis._playing import Estimate, estimate_of
+
+_FEWEST_GAMES_IN_A_SEATING = 10
+_NO_ROWS = Counter[int]()
 
 
 class Played(NamedTuple):
@@ -38,8 +43,7 @@ class Report:
     ends: Counter[Name]
     lengths: Counter[int]
     rows: Counter[int]
-    _table: Table[Any] = field(repr=False, compare=False)
-    _bots: tuple[str, ...] = field(repr=False, compare=False)
+    _summary: Summary = field(repr=False, compare=False)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write an `.html` page or a `.png` picture, with plots and the diagram.
@@ -48,10 +52,15 @@ class Report:
         """
         from ._plots import content_for  # matplotlib is optional, and slow to import
 
-        Path(path).write_bytes(content_for(summary_of(self), Path(path)))
+        Path(path).write_bytes(content_for(self._summary, Path(path)))
 
     def __str__(self) -> str:
-        return "\n".join(summary_of(self).lines())
+        return "\n".join(self._summary.lines())
+
+
+class Standing(NamedTuple):
+    score: Estimate
+    wins: float | None  # the share of the games; a tie is split
 
 
 class Summary(NamedTuple):
@@ -59,7 +68,9 @@ class Summary(NamedTuple):
 
     table: Table[Any]
     games: int
-    scores: dict[str, dict[str, Estimate]]  # under each heading, by label
+    scores: dict[str, dict[str, Standing]]  # under each heading, by label
+    fair_score: float | None  # what each seat would get if none were favoured
+    verdict: str
     ends: dict[str, int]
     lengths: Counter[int]
     rows: Counter[int]
@@ -80,13 +91,15 @@ class Summary(NamedTuple):
 
     def lines(self) -> list[str]:
         sections = {
-            heading: {k: spelt(v) for k, v in each.items()} for heading, each in self.scores.items()
+            heading: {label: _as_text(standing) for label, standing in each.items()}
+            for heading, each in self.scores.items()
         }
         sections["Endings"] = {
             end: f"{count / self.games:.1%} ({count:,})" for end, count in self.ends.items()
         }
         width = max(len(label) for each in sections.values() for label in each)
-        lines = [self.title + " (± is the standard error of a mean)" * bool(self.scores)]
+        lines = [self.title + " (± gives a 95% interval)" * bool(self.scores and self.games > 1)]
+        lines += filter(None, [self.verdict])
         for heading, each in sections.items():
             lines += [
                 f"{heading}:",
@@ -101,38 +114,101 @@ class Summary(NamedTuple):
 
 
 def summary_of(report: Report) -> Summary:
-    names, table = report._bots, report._table  # noqa: SLF001
-    seats = {f"seat {seat}": each for seat, each in enumerate(report.by_seat)}
-    bots = {f"{n + 1}. {printable(name)}": report.by_bot[n] for n, name in enumerate(names)}
-    scores = (
-        {"Score by seat": seats, "Score by bot": bots}
-        if len(seats) > 1
-        else {"Score": {"mean": report.by_seat[0]}}
-    )
-    ends = {printable(key_of(end)): count for end, count in report.ends.most_common()}
-    return Summary(table, report.ends.total(), scores, ends, report.lengths, report.rows)
+    return report._summary  # noqa: SLF001
 
 
-def spelt(estimate: Estimate) -> str:
-    """To the second digit of the error, since the rest is noise."""
-    if not estimate.stderr > 0:
-        return f"{estimate.mean:,.6g} ± {estimate.stderr:g}"
-    digits = max(0, 1 - math.floor(math.log10(estimate.stderr)))
-    return f"{estimate.mean:,.{digits}f} ± {estimate.stderr:,.{digits}f}"
+def margin_of(estimate: Estimate) -> float:
+    """Half of its 95% interval."""
+    return 1.96 * estimate.stderr
+
+
+def _spelt(mean: float, margin: float) -> str:
+    """To the second digit of the margin, since the rest is noise. One game has no margin."""
+    if not margin > 0:
+        return f"{mean:,.6g}" + " ± 0" * (margin == 0)
+    digits = max(0, 1 - math.floor(math.log10(margin)))
+    return f"{mean:,.{digits}f} ± {margin:,.{digits}f}"
+
+
+def _as_text(standing: Standing) -> str:
+    wins = "" if standing.wins is None else f", winning {standing.wins:.1%}"
+    return _spelt(standing.score.mean, margin_of(standing.score)) + wins
+
+
+def _estimate(games: list[Played], of: Callable[[Played], float]) -> Estimate:
+    """Its error is worked out within each seating, or a gap in skill would count as noise."""
+    seatings = defaultdict(list)
+    for game in games:
+        seatings[game.shift].append(of(game))
+    overall = estimate_of(list(chain(*seatings.values())))
+    if min(map(len, seatings.values())) < 2:
+        return overall
+    errors = (len(each) * estimate_of(each).stderr for each in seatings.values())
+    return Estimate(overall.mean, math.hypot(*errors) / len(games))
+
+
+def _standing(games: list[Played], places: list[int], moves_on: bool) -> Standing:
+    """Of a seat; or with `moves_on`, of the bots that began in these seats."""
+
+    def scores(game: Played) -> list[float]:
+        return [game.scores[(each + game.shift * moves_on) % len(game.scores)] for each in places]
+
+    def won(game: Played) -> float:
+        return scores(game).count(best := max(game.scores)) / game.scores.count(best)
+
+    wins = statistics.fmean(map(won, games)) if len(games[0].scores) > 1 else None
+    return Standing(_estimate(games, lambda game: statistics.fmean(scores(game))), wins)
+
+
+def _verdict(games: list[Played], seats: int, has_one_bot: bool) -> str:
+    if len(games) < _FEWEST_GAMES_IN_A_SEATING * seats:
+        return "That is too few games to tell whether a seat is favoured."
+    if not has_one_bot and not any(game.shift for game in games):
+        return "The bots kept their seats, so luck of the seat cannot be told from skill."
+    even = games if has_one_bot else games[: len(games) - len(games) % seats]
+
+    def lead_of(seat: int) -> Estimate:
+        return _estimate(even, lambda game: game.scores[seat] - statistics.fmean(game.scores))
+
+    leads = list(map(lead_of, range(seats)))
+    # Among many seats one will stand out by chance, so each must stand out further.
+    limit = statistics.NormalDist().inv_cdf(1 - 0.025 / (seats if seats > 2 else 1))
+    clear = [n for n, each in enumerate(leads) if abs(each.mean) > limit * each.stderr + 1e-9]
+    if not clear:
+        most = max(abs(each.mean) + margin_of(each) for each in leads)
+        return f"No seat is clearly favoured: each is within {most:.2g} of a fair score."
+    seat = max(clear, key=lambda each: leads[each].mean)
+    word, side = ("favoured", "above") if leads[seat].mean > 0 else ("handicapped", "below")
+    lead = _spelt(abs(leads[seat].mean), margin_of(leads[seat]))
+    return f"Seat {seat} is {word}: it scores {lead} {side} a fair score."
 
 
 def report_of(table: Table[Any], bots: Sequence[object], results: Iterable[Played]) -> Report:
-    seats = range(len(bots))
-    by_seat: list[list[float]] = [[] for _ in seats]
-    by_bot: list[list[float]] = [[] for _ in seats]
-    ends, lengths = Counter[Name](), Counter[int]()
-    rows = Counter(dict.fromkeys(range(1, len(table.transitions) + 1), 0))
-    for played in results:
-        for seat in seats:
-            by_seat[seat].append(played.scores[seat])
-            by_bot[seat].append(played.scores[(seat + played.shift) % len(bots)])
-        ends[played.end] += 1
-        lengths[played.length] += 1
-        rows.update(played.rows)
-    estimates = tuple(map(estimate_of, by_seat)), tuple(map(estimate_of, by_bot))
-    return Report(*estimates, ends, lengths, rows, table, tuple(map(callback_name, bots)))
+    games, rows = [], Counter(dict.fromkeys(range(1, len(table.transitions) + 1), 0))
+    for game in results:
+        rows.update(game.rows)
+        games.append(game._replace(rows=_NO_ROWS))
+    ends, lengths = Counter(game.end for game in games), Counter(game.length for game in games)
+    seats = {f"seat {seat}": _standing(games, [seat], False) for seat in range(len(bots))}
+    by_seat = tuple(each.score for each in seats.values())
+    by_bot = tuple(_standing(games, [first], True).score for first in range(len(bots)))
+    scores, fair, verdict = {"Score": {"mean": seats["seat 0"]}}, None, ""
+    if len(bots) > 1:
+        pooled = {name: _standing(games, places, True) for name, places in _by_name(bots).items()}
+        scores = {"Score by seat": seats} | ({"Score by bot": pooled} if len(pooled) > 1 else {})
+        fair = statistics.fmean(each.mean for each in by_seat)
+        verdict = _verdict(games, len(bots), len(pooled) == 1)
+    named_ends = {printable(key_of(end)): count for end, count in ends.most_common()}
+    summary = Summary(table, len(games), scores, fair, verdict, named_ends, lengths, rows)
+    return Report(by_seat, by_bot, ends, lengths, rows, summary)
+
+
+def _by_name(bots: Sequence[object]) -> dict[str, list[int]]:
+    """The first seats of each bot. Different bots of one name are told apart by those seats."""
+    places = {bots.index(bot): [n for n, each in enumerate(bots) if each == bot] for bot in bots}
+    names = {first: printable(callback_name(bots[first])) for first in places}
+    doubled = [name for name, count in Counter(names.values()).items() if count > 1]
+    return {
+        name + f" (from seat {first})" * (name in doubled): places[first]
+        for first, name in names.items()
+    }
