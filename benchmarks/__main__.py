@@ -21,6 +21,7 @@ from . import (
     shapes,
     siege,
     sprites,
+    strength,
 )
 from .chart import draw_chart
 from .timing import Figure, race, ratio
@@ -35,12 +36,12 @@ def main() -> None:
     parser.add_argument(
         "--pig", type=int, metavar="GOAL", help="only solve Pig; to 100 takes minutes"
     )
-    parser.add_argument("--liars", type=int, metavar="GAMES", help="only play liar's dice")
+    parser.add_argument("--bots", type=int, metavar="GAMES", help="only measure the bot's strength")
     options = parser.parse_args()
     warnings.simplefilter("ignore", TableWarning)
     rounds = options.rounds
-    if options.liars:
-        print_figures(bots.strength(options.liars))
+    if options.bots:
+        print_figures(strength.figures(options.bots))
         return
     if options.pig:
         print_figures(pig.figures(options.pig))

@@ -1,7 +1,6 @@
-"""The search bot: its speed beside OpenSpiel's, and its strength at liar's dice."""
+"""The search bot's speed, beside OpenSpiel's."""
 
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from random import Random
 from typing import NamedTuple
 
@@ -12,8 +11,7 @@ from open_spiel.python.games import tic_tac_toe  # noqa: F401 (importing registe
 
 from fsm_games import Machine, Row, State, Table, always
 from fsm_games.analysis import Move
-from fsm_games.players import Game, random_bot, search_bot
-from fsm_games_examples.liars_dice import bots as liars
+from fsm_games.players import Game, search_bot
 
 from .timing import Contender, Figure, race, ratio
 
@@ -86,19 +84,3 @@ def figures(rounds: int) -> Iterator[Figure]:
     for name in rivals:
         work = f"`search_bot` on noughts and crosses: speed, against OpenSpiel's {name} `MCTSBot`"
         yield ratio(work, times[name] / times["ours"])
-
-
-def strength(games: int) -> Iterator[Figure]:
-    game = liars.game_for((5, 5))
-    with ProcessPoolExecutor() as pool:
-        for name, rival in (
-            ("random play", random_bot),
-            ("the rule of thumb", liars.rule_of_thumb),
-        ):
-            share = game.match(
-                [liars.searching(game), rival], games=games, seed=1, executor=pool
-            ).by_bot[0]
-            yield (
-                f"Liar's dice, {games} games against {name}: won",
-                f"{share.mean:.1%} ± {share.stderr:.1%}",
-            )
