@@ -37,6 +37,7 @@ class Remark(str):
         "expression",
         "column",
         "copy",
+        "keep",
         "cooldown",
         "weight",
         "differs",

@@ -27,7 +27,7 @@ def test_solve_gives_the_value_and_the_best_choices(den):
 def test_simulate_gives_endings_lengths_and_a_report_and_repeats_with_a_seed(den):
     options = "--games", 2000, "--seed", 1, "--score", "in_state(home)"
     out = den("simulate", *options, "--report", "r.html").out
-    mean = float(out.split("mean")[2].split()[0])
+    mean = float(out.split("mean")[1].split()[0])
     assert abs(mean - 20 / 27) < 0.03 and "buried" in out and "from 1 to 4" in out
     assert out == den("simulate", *options).out and "<svg" in Path("r.html").read_text("utf-8")
     assert "Score" not in den("simulate", "--games", 5).out

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from fsm_games import Machine, Row, Table, weight
+from fsm_games import Machine, Row, State, Table, weight
 from fsm_games.analysis import Move, explore, solve
 from fsm_games.players import Game, random_bot, search_bot
 from helpers import final
@@ -87,3 +87,27 @@ def test_evaluate_stands_in_for_the_playouts():
 def test_a_search_with_no_limit_or_no_room_is_refused(limits):
     with pytest.raises(ValueError, match="above 0"):
         search_bot(noughts(), **limits)
+
+
+def test_it_does_not_lend_its_secret_to_the_seat_that_must_guess_it():
+    rows = [["pass", "choosing", "safe"], ["dare", "choosing", "guessing"]]
+    rows.append(Row("guess", "guessing", "shown", update="guess = payload"))
+    states = ["choosing", "guessing", State("safe", final=True), State("shown", final=True)]
+    dare = Machine(Table(states, rows, data={"card": 0, "guess": -1}))
+    choices = [Move("pass"), Move("dare")]
+
+    def scores(end):
+        won = end.is_in("shown") * (-1 if end.data.card == end.data.guess else 1)
+        return won, -won
+
+    game = Game(
+        dare,
+        dare.initial(),
+        lambda now: choices if now.is_in("choosing") else [Move("guess", n) for n in range(10)],
+        turn=lambda now: int(now.is_in("guessing")),
+        scores=scores,
+        view=lambda now, seat: (now.state, None if seat else now.data.card),
+        imagine=lambda seen, rng: dare.at(seen[0], {"card": seen[1] or rng.randrange(10)}),
+    )
+    bot = search_bot(game, simulations=300)
+    assert {bot(("choosing", card), choices, Random(card)) for card in range(1, 10)} == {choices[1]}

@@ -119,7 +119,7 @@ def test_check_gives_an_example_of_what_does_not_agree(view, imagine, said):
 
 def test_a_report_is_saved_with_its_names_as_text(tmp_path):
     report = noughts().match([random_bot, first_free], games=50, seed=1)
-    assert "2. first_free" in str(report) and "row 4 ('resign" in str(report)
+    assert "  first_free " in str(report) and "row 4 ('resign" in str(report)
     report.save(tmp_path / "r.html"), report.save(tmp_path / "r.png")
     page = (tmp_path / "r.html").read_text("utf-8")
     assert page.count("<svg") == 5 and "<b>" not in page and "<i>" not in page

@@ -8,6 +8,7 @@ from functools import cached_property
 from types import BuiltinMethodType, ModuleType
 from typing import Any
 
+from ..callbacks.members import MISSING
 from .layouts import ATOMS, Reference, is_mutable, layout_of
 
 Inventory = dict[tuple[str, str], object]  # by the label of a root, and a path from it
@@ -52,17 +53,20 @@ def _parts(value: Any, ignore: Container[str]) -> list[tuple[str, Any]] | None:
     attributes = {getattr(k, "__name__", k): each for k, each in layout.attributes(value).items()}
     if _GROUPS_OF_A_SPRITE in attributes:
         attributes["groups()"] = frozenset(attributes.pop(_GROUPS_OF_A_SPRITE))
-    parts = [
-        (f".{name}", each)
-        for name, each in attributes.items()
-        if name not in ignore and not isinstance(getattr(kind, str(name), None), cached_property)
-    ]
+    parts = [(f".{n}", each) for n, each in attributes.items() if _counts(kind, n, each, ignore)]
     if isinstance(value, Mapping) and ATOMS.issuperset(map(type, value)):
         return parts + [(f"[{key!r}]", each) for key, each in value.items()]
     items = _insides(value) if layout.duplicate else layout.items(value)
     if isinstance(value, set | frozenset):
         items = tuple(sorted(items, key=lambda each: _ADDRESS.sub("", repr(each))))
     return parts + [(f"[{index}]", each) for index, each in enumerate(items)]
+
+
+def _counts(kind: type, name: str, value: Any, ignore: Container[str]) -> bool:
+    """An attribute that only repeats its class's default is as good as none, and so is a cache."""
+    default = getattr(kind, str(name), MISSING)
+    is_the_default = default is value or (type(value) in ATOMS and repr(default) == repr(value))
+    return not (name in ignore or is_the_default or isinstance(default, cached_property))
 
 
 def _insides(value: Any) -> tuple[Any, ...]:
