@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from types import CodeType
 from typing import Any
 
@@ -11,6 +13,7 @@ from .._core.callbacks.members import Members, Use
 from .._core.callbacks.payloads import Event, unpacked
 from .._table import forms
 from .._table.names import StockGuard, callback_name, hint, key_of
+from .._table.parts import Row, as_tuple
 
 
 class _Wrapped:
@@ -41,8 +44,15 @@ class _Wrapped:
         data: Any = transitions.EventData(state, its_event, machine, model, args, kwargs)
         if row is not None and event.source is not None:
             dest: Any = None if row.dest is None else key_of(row.dest)
-            data.transition = transitions.Transition(key_of(event.source), dest)
+            data.transition = transitions.Transition(self._source(row, key_of(event.source)), dest)
         return data
+
+    def _source(self, row: Row[Any], leaf: str) -> str:
+        """The state that the row is declared on, which may be one around the leaf."""
+        sources = self._machine.states if row.source == "*" else map(key_of, as_tuple(row.source))
+        separator = getattr(self._machine.state_cls, "separator", "")
+        around = (each for each in sources if f"{leaf}{separator}".startswith(each + separator))
+        return max(around, key=len, default=leaf)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self.callback == getattr(other, "callback", None)
@@ -66,13 +76,14 @@ class StockCallbacks:
         self._state_tests = {f"is_{infix}{name}": name for name in states}
         self._models = list(machine.models)
         self._members = [Members(kind) for kind in dict.fromkeys(map(type, self._models))]
+        self.notes: dict[str, None] = {}
         self.faults: dict[str, None] = {}  # names that stock could not call either
 
     def effects(self, *groups: Iterable[Any]) -> tuple[Any, ...]:
         return tuple(
             _Sending(each) if self._is_helper(each, self._triggers) else self._converted(each)
             for group in groups
-            for each in group
+            for each in map(self._as_a_name, group)
         )
 
     def guards(self, guards: Iterable[Any]) -> tuple[Any, ...]:
@@ -80,9 +91,29 @@ class StockCallbacks:
             forms.in_state(self._state_tests[each])
             if self._is_helper(each, self._state_tests)
             else self._converted(each)
-            for each in guards
+            for each in map(self._as_a_name, guards)
         )
         return tuple(StockGuard(each) if type(each) is str else each for each in converted)
+
+    def _as_a_name(self, callback: Any) -> Any:
+        """A model's own method becomes its name, so that it acts on whichever object moves."""
+        held = [
+            model for model in self._models if any(each is model for each in _held_by(callback))
+        ]
+        for model in held:
+            for name in (*getattr(model, "__dict__", ()), *dir(type(model))):
+                found = inspect.getattr_static(model, name)
+                is_its_method = inspect.ismethod(callback) and found is callback.__func__
+                if is_its_method or (
+                    found is callback and name in {*self._triggers, *self._state_tests}
+                ):
+                    return name
+        if held:
+            what = f"{callback_name(callback)!r} holds one {type(held[0]).__name__}"
+            self.notes[f"{what}, and acts on that whichever object moves; use a method's name"] = (
+                None
+            )
+        return callback
 
     def _is_helper(self, callback: object, helpers: Any) -> bool:
         if not isinstance(callback, str) or callback not in helpers:
@@ -149,6 +180,23 @@ class StockCallbacks:
             for function in map(inspect.unwrap, filter(inspect.isroutine, found))
             if hasattr(function, "__code__") and not function.__module__.startswith("transitions.")
         ]
+
+
+def _held_by(callback: Any, depth: int = 3) -> Iterator[object]:
+    """The objects that a bound method, a partial or a function carries with it."""
+    held: list[object] = []
+    if inspect.ismethod(callback):
+        held = [callback.__self__]
+    elif isinstance(callback, partial):
+        held = [callback.func, *callback.args, *callback.keywords.values()]
+    elif inspect.isfunction(callback):
+        with suppress(ValueError):  # a cell that is still empty
+            outside = inspect.getclosurevars(callback)
+            held = [*outside.nonlocals.values(), *outside.globals.values()]
+        held += callback.__defaults__ or ()
+    for each in held:
+        yield each
+        yield from _held_by(each, depth - 1) if depth else ()
 
 
 def _has(model: object, name: str) -> bool:

@@ -72,6 +72,10 @@ class StockReader:
         parts = [*self._scopes.values(), *self._events, *rows, *guards]
         for lost in lost_from_the_machine(machine, parts):
             self._lose(lost)
+        if machine.send_event and any(name for _, name in declared):
+            self._differ("event.transition has full names, for a row declared inside a state too")
+        for note in self._callbacks.notes:
+            self._differ(note)
         for difference in differences_of_play(chart_of(table), [name for _, name in declared]):
             self._differ(difference)
         return table

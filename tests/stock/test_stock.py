@@ -1,4 +1,5 @@
 import enum
+from functools import partial
 
 import pytest
 import transitions
@@ -206,3 +207,83 @@ def test_expressions_and_arguments_go_over_and_the_newer_features_are_named():
     table = Table([State("a", on_tick=print, task=lambda: None)], [[int, "a", None]])
     said = " ".join(errors_of(to_transitions, table, Model()))
     assert all(part in said for part in ("on_tick", "task", "event class"))
+
+
+class Shop:
+    def __init__(self, wire):
+        self.calls = []
+        self.machine = transitions.Machine(self, ["new", "paid"], initial="new")
+        wire(self)
+
+    def note(self):
+        self.calls.append(self.state)
+        return True
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        "prepare",
+        "conditions",
+        "unless",
+        "before",
+        "after",
+        "on_enter",
+        "on_exit",
+        "before_state_change",
+    ],
+)
+def test_a_method_bound_to_a_model_acts_on_the_object_that_moves(column):
+    def wire(shop):
+        is_of_a_row = not column.startswith(("on_", "before_"))
+        shop.machine.add_transition(
+            "pay", "new", "paid", **{column: shop.note} if is_of_a_row else {}
+        )
+        if column.startswith("on_"):
+            shop.machine.get_state("paid" if column == "on_enter" else "new").add_callback(
+                column[3:], shop.note
+            )
+        elif not is_of_a_row:
+            shop.machine.before_state_change = shop.note
+
+    first, second = Shop(wire), Shop(wire)
+    Machine(from_transitions(first.machine), Shop).attach(second)
+    second.pay()
+    assert (len(first.calls), len(second.calls)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        lambda shop: lambda: shop.note(),
+        lambda shop: partial(Shop.note, shop),
+        lambda shop: partial(shop.note),
+    ],
+)
+def test_a_lambda_or_a_partial_that_holds_a_model_is_told(hold):
+    shop = Shop(lambda shop: shop.machine.add_transition("pay", "new", "paid", after=hold(shop)))
+    with pytest.warns(TableWarning, match="holds one Shop"):
+        from_transitions(shop.machine)
+
+
+def test_a_helper_that_attach_takes_away_says_what_to_use():
+    shop = Shop(lambda shop: shop.machine.add_transition("pay", "new", "paid"))
+    Machine(from_transitions(shop.machine), Shop).attach(shop)
+    with pytest.raises(AttributeError, match="after attach, add a row"):
+        shop.to_paid()
+    assert shop.state == "new"
+
+
+def test_the_event_of_a_parents_row_has_the_parent_as_its_source():
+    seen = []
+    row = {
+        "trigger": "go",
+        "source": "p",
+        "dest": "q",
+        "after": lambda e: seen.append(e.transition.source),
+    }
+    states = [{"name": "p", "children": ["a"], "initial": "a"}, "q"]
+    stock = HierarchicalMachine(states=states, transitions=[row], initial="p", send_event=True)
+    Machine(from_transitions(stock)).start().send("go")
+    stock.go()
+    assert seen == ["p", "p"]

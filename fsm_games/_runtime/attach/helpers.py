@@ -1,7 +1,7 @@
 """The helpers that `transitions` gives a model, such as `jump()`, `may_jump()` and `is_dead()`."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
 import transitions
 
@@ -33,6 +33,20 @@ class Helper:
         return f"<helper for actor.{self.call[0]}({', '.join(map(repr, self.call[1:]))})>"
 
 
+class Gone(NamedTuple):
+    """Stands where a helper of stock's was, to say what takes its place."""
+
+    name: str
+    attribute: str
+
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        instead = f"add a row, or set {self.attribute!r}, which runs no callbacks"
+        instead = "use fsm_games.diagram(actor)" if self.name == "get_graph" else instead
+        raise AttributeError(
+            f"{self.name}() belonged to the stock machine; after attach, {instead}"
+        )
+
+
 def helper_calls(program: Program, attribute: str) -> list[tuple[str, tuple[str, ...]]]:
     """Each helper's name, with the method of the actor that it calls and its first argument."""
     helpers: list[tuple[str, tuple[str, ...]]] = [("trigger", ("send",)), ("may_trigger", ("can",))]
@@ -47,7 +61,7 @@ def helper_calls(program: Program, attribute: str) -> list[tuple[str, tuple[str,
 
 def state_attribute_of(value: object) -> str | None:
     """If `value` is a helper, ours or stock's, the attribute in which it keeps the state."""
-    if isinstance(value, Helper):
+    if isinstance(value, Helper | Gone):
         return value.attribute
     if type(value).__module__ == "transitions.extensions.nesting" and callable(value):
         return "state"  # what a HierarchicalMachine makes of its helpers under another separator
@@ -68,12 +82,14 @@ def _as_partial(argument: Any) -> object:
 
 
 def add_helpers(program: Program, actor: Any, obj: object, attribute: str) -> None:
-    own = vars(obj)
+    own, gone = vars(obj), {}
     # One that stayed, such as stock's to_solid(), would change the state behind the actor's back.
     for name in [name for name, value in own.items() if state_attribute_of(value) == attribute]:
-        del own[name]
+        if type(own.pop(name)) is not Helper and (name == "get_graph" or name.startswith("to")):
+            gone[name] = Gone(name, attribute)
     for name, call in helper_calls(program, attribute):
         own.setdefault(name, Helper(actor, program, attribute, call))
+    own.update({name: each for name, each in gone.items() if name not in own})
 
 
 def helper_of(program: Program, obj: object) -> Helper | None:
