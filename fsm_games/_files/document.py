@@ -84,7 +84,7 @@ class DocumentReader:
         return f"{self._path}:{value.line}"
 
     def _states(self, value: Value, depth: int) -> list[Located]:
-        states = _items(value)
+        states = _states_in(value)
         self.state_count += len(states)
         if states and depth > MAX_DEPTH:
             raise UnreadableFile(f"{self._place(value)}: states nest more than {MAX_DEPTH} deep")
@@ -162,6 +162,19 @@ def scalar_of(word: str, booleans: dict[str, bool] = _BOOLEANS) -> Any:
         with suppress(ValueError):
             return convert(re.sub(r"\.(?=inf|nan)", "", word.lower()))
     return booleans.get(word.casefold(), word)
+
+
+def _states_in(value: Value) -> list[Value]:
+    """States are a list, or a mapping from each name to its fields. One alone needs neither."""
+    by_name = value.content if isinstance(value.content, dict) else {}
+    name = by_name.get("name")
+    if not by_name or (name and isinstance(name.content, str) and not name.null):
+        return _items(value)
+    states = []
+    for each in by_name.values():
+        fields = each.content if isinstance(each.content, dict) else {"children": each}
+        states.append(Value({"name": Value(each.key, each.line, quoted=True), **fields}, each.line))
+    return states
 
 
 def _items(value: Value) -> list[Value]:

@@ -1,6 +1,8 @@
 """Read a file of ours as text, within limits. `docs/limits.md` lists them."""
 
-from pathlib import Path
+import posixpath
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from .._table.limits import MAX_DEPTH, MAX_FILE_BYTES
 
@@ -12,10 +14,34 @@ class UnreadableFile(Exception):
     """Its message names the place and the cause."""
 
 
+class Resource:
+    """A file of a zipped package, with as much of a `Path` as the readers use."""
+
+    def __init__(self, file: Any, shown: PurePosixPath | None = None) -> None:
+        self._file, self._shown = file, shown or PurePosixPath("(package)", file.name)
+        self.suffix, self.open = self._shown.suffix, file.open
+
+    @property
+    def parent(self) -> "Resource":
+        return Resource(self._file.parent, self._shown.parent)
+
+    def __truediv__(self, name: str) -> "Resource":
+        return Resource(self._file / name, self._shown / name)
+
+    def resolve(self) -> PurePosixPath:
+        return PurePosixPath(posixpath.normpath(self._shown))
+
+    def __str__(self) -> str:
+        return str(self._shown)
+
+
 def read_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_FILE_BYTES:
+    with path.open("rb") as file:
+        is_too_large = isinstance(path, Path) and path.stat().st_size > MAX_FILE_BYTES
+        content = b"" if is_too_large else file.read(MAX_FILE_BYTES + 1)
+    if is_too_large or len(content) > MAX_FILE_BYTES:
         raise UnreadableFile(f"{path}: the file is larger than {MAX_FILE_BYTES // 2**20} MiB")
-    return path.read_bytes()
+    return content
 
 
 def read_text(path: Path) -> str:

@@ -1,5 +1,6 @@
 import enum
 import json
+import zipfile
 
 import pytest
 from hypothesis import given
@@ -347,3 +348,43 @@ def test_what_a_file_cannot_hold_is_named():
     assert all(
         part in said for part in ("'print' is a callable", "private", "Enum", "a class", "meta")
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "t.yaml",
+            "states:\n  Shut:\n  open:\n"
+            "    children: {ajar: , name: {final: yes}}\ntransitions: []",
+        ),
+        (
+            "t.json",
+            '{"states": {"Shut": null, '
+            '"open": {"children": {"ajar": {}, "name": {"final": true}}}}, "transitions": []}',
+        ),
+        ("t.yaml", "states: {Shut: , open: [ajar, {name: name, final: yes}]}\ntransitions: []"),
+    ],
+)
+def test_states_may_be_a_mapping_by_name(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    inside = ["ajar", State("name", final=True)]
+    assert load_table(tmp_path / name).states == (State("Shut"), State("open", children=inside))
+
+
+def test_one_state_still_needs_no_list(tmp_path):
+    (tmp_path / "t.yaml").write_text("states: {name: a, final: true}\ntransitions: []")
+    assert load_table(tmp_path / "t.yaml").states == (State("a", final=True),)
+
+
+def test_a_table_and_those_that_it_nests_load_from_a_zip(tmp_path):
+    with zipfile.ZipFile(tmp_path / "game.zip", "w") as archive:
+        archive.writestr("game/parts/hunt.csv", "trigger,source,dest\ngo,a,b")
+        for name, nested in (("wolf", "parts/hunt.csv"), ("stray", "../x.yaml")):
+            archive.writestr(
+                f"game/{name}.yaml", f"states: {{wolf: {{table: {nested}}}}}\ntransitions: []"
+            )
+    folder = zipfile.Path(tmp_path / "game.zip", "game/")
+    assert load_table(folder / "wolf.yaml").transitions == (Row("go", "wolf.a", "wolf.b"),)
+    with pytest.raises(TableError, match="outside this file's folder"):
+        load_table(folder / "stray.yaml")
