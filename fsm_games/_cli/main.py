@@ -23,7 +23,16 @@ from .check import check
 from .explore import explore
 from .output import UserError, complain
 from .run import run
-from .targets import GAMES, TABLES, FileOptions, Target, installed, load_target, one_line
+from .targets import (
+    GAMES,
+    TABLES,
+    FileOptions,
+    Target,
+    installed,
+    load_target,
+    one_line,
+    table_to_draw,
+)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -185,7 +194,10 @@ def _value(text: str) -> object:
 
 
 def _target(options: argparse.Namespace, must_run: bool = True) -> Target:
-    target = load_target(options.target, _file_options(options), must_run)
+    return _with_its_notes(load_target(options.target, _file_options(options), must_run))
+
+
+def _with_its_notes(target: Target) -> Target:
     columns = (each for each in target.table.warnings if getattr(each, "kind", "") == "column")
     for note in (*target.notes, *columns):
         complain(f"note: {note}")
@@ -219,8 +231,8 @@ def _convert(options: argparse.Namespace) -> int:
 
 
 def _diagram(options: argparse.Namespace) -> int:
-    table = _target(options, must_run=False).table
-    older = options.since and load_target(options.since, _file_options(options), False).table
+    table = _with_its_notes(table_to_draw(options.target, _file_options(options))).table
+    older = options.since and table_to_draw(options.since, _file_options(options)).table
     return draw.draw(table, older or None, options)
 
 

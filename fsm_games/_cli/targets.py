@@ -6,6 +6,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
+from importlib.machinery import SourceFileLoader
 from importlib.metadata import EntryPoint, entry_points
 from operator import attrgetter
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 import transitions
 
 from .._engine import Machine
-from .._files.table_files import TABLE_ENDINGS, load_table
+from .._files.table_files import TABLE_ENDINGS, load_table, sketch_of
 from .._stock.reader import StockReader
 from .._table.names import hint
 from .._table.problems import TableError, TableWarning
@@ -64,8 +65,10 @@ def load_target(spec: str, options: FileOptions, must_run: bool = True) -> Targe
 
 def _find(spec: str, options: FileOptions) -> Target:
     path, tables = Path(spec), installed(TABLES)
-    is_a_file = path.is_file() or (path.suffix.lower() in TABLE_ENDINGS and ".py:" not in spec)
-    if spec not in tables and path.suffix != ".py" and is_a_file:
+    is_a_file = path.is_file() or (
+        path.suffix.lower() in TABLE_ENDINGS and ".py:" not in spec.lower()
+    )
+    if spec not in tables and path.suffix.lower() != ".py" and is_a_file:
         data = {"data": options.data} if options.data else {}
         return Target(load_table(path, columns=options.columns, sheet=options.sheet, **data))
     if options.columns or options.sheet:
@@ -76,10 +79,12 @@ def _find(spec: str, options: FileOptions) -> Target:
 def _find_object(spec: str, tables: dict[str, EntryPoint]) -> object:
     if spec in tables:
         return _running_users_code(spec, tables[spec].load)
-    if spec.endswith(".py"):
+    if spec.lower().endswith(".py"):
         raise UserError(f"{spec}: add the name of the table or the machine, as in {spec}:machine")
     source, _, name = spec.rpartition(":")
-    if ("/" in name or "\\" in name) or (source[-3:] != ".py" and ("/" in spec or "\\" in spec)):
+    if ("/" in name or "\\" in name) or (
+        source[-3:].lower() != ".py" and ("/" in spec or "\\" in spec)
+    ):
         endings = ", ".join(TABLE_ENDINGS)
         raise UserError(f"{spec}: no such file; a table file's name ends in one of {endings}")
     if not source or not name:
@@ -87,7 +92,7 @@ def _find_object(spec: str, tables: dict[str, EntryPoint]) -> object:
             f"unknown target {spec!r}{hint(spec, tables)}\nA target is a table file, "
             f"file.py:name, module:name, or one of {', '.join(tables)}"
         )
-    if source.endswith(".py") and not Path(source).is_file():
+    if source.lower().endswith(".py") and not Path(source).is_file():
         raise UserError(f"{source}: no such file")
     module = _running_users_code(source, lambda: _import(source))
     try:
@@ -110,7 +115,7 @@ def _as_target(spec: str, found: object) -> Target:
 
 
 def _import(source: str) -> ModuleType:
-    if not source.endswith(".py"):
+    if not source.lower().endswith(".py"):
         sys.path.insert(0, str(Path.cwd()))
         return importlib.import_module(source)
     path = Path(source).resolve()
@@ -121,7 +126,7 @@ def _import(source: str) -> ModuleType:
     if root != path.parent:  # inside a package, where its relative imports must work
         return importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts))
     name = path.stem if path.stem not in sys.modules else f"{path.stem}_{len(sys.modules)}"
-    spec: Any = importlib.util.spec_from_file_location(name, path)
+    spec: Any = importlib.util.spec_from_loader(name, SourceFileLoader(name, str(path)))
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
@@ -144,3 +149,13 @@ def one_line(error: BaseException) -> str:
     theirs = [f for f in frames if not f.filename.startswith((library, "<", sys.base_prefix))]
     place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+def table_to_draw(spec: str, options: FileOptions) -> Target:
+    """An XState or SCXML file is drawn even if it cannot be played."""
+    try:
+        return load_target(spec, options, must_run=False)
+    except TableError as error:
+        if not Path(spec).is_file() or (sketch := sketch_of(Path(spec))) is None:
+            raise
+        return Target(sketch, notes=("it is drawn, but could not be played:", *error.errors))

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from importlib.resources.abc import Traversable
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from .._table.building.located import Located, unwrap
 from .._table.chart import chart_of
@@ -20,8 +21,9 @@ from .json_reader import read_json
 from .sheet import LINES_SEARCHED_FOR_HEADER, Header, Record, SheetReader, checked_columns
 from .statecharts.builder import table_keywords
 from .statecharts.scxml_reader import read_scxml
+from .statecharts.sketch import sketch
 from .statecharts.xstate_reader import read_xstate
-from .text import UnreadableFile, read_bytes, read_text
+from .text import Resource, UnreadableFile, read_bytes, read_text
 from .workbooks import read_workbook
 from .yaml_reader import read_yaml
 
@@ -33,7 +35,7 @@ _SCRIPT_ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx")
 
 
 def load_table(
-    path: str | PathLike[str],
+    path: str | PathLike[str] | Traversable,
     *,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
@@ -41,7 +43,7 @@ def load_table(
 ) -> Table[Any]:
     """Read a `.yaml`, `.json`, `.csv`, `.xlsx`, `.ods` or `.scxml` table. Nothing is run.
 
-    A `.json` file may also hold an XState 5 machine.
+    A `.json` file may also hold an XState 5 machine. `path` may come from `importlib.resources`.
     `columns` says what a sheet's own headings stand for, as in `{"Only if": "conditions"}`, and
     `sheet` picks one from a workbook. `overrides` are keywords of `Table`; `data` changes only the
     names that it has. One `TableError` lists every mistake, each with its line.
@@ -49,7 +51,20 @@ def load_table(
     for key in overrides:
         if key not in TABLE_KEYS:
             raise TypeError(f"load_table() has no keyword {key!r}{hint(key, TABLE_KEYS)}")
-    return Loader(checked_columns(columns), sheet).table(Path(path), overrides)
+    file = Path(path) if isinstance(path, str | PathLike) else cast(Path, Resource(path))
+    return Loader(checked_columns(columns), sheet).table(file, overrides)
+
+
+def sketch_of(path: Path) -> Table[Any] | None:
+    """A table that looks like an XState or SCXML file, only to be drawn; else None."""
+    with suppress(UnreadableFile, TableError):
+        if path.suffix.lower() == ".scxml":
+            return sketch(read_scxml(read_bytes(path), path, Problems()))
+        if path.suffix.lower() == ".json" and _is_xstate(
+            read_json(text := read_text(path), path, Problems())
+        ):
+            return sketch(read_xstate(text, path, Problems()))
+    return None
 
 
 class Loader:
@@ -187,9 +202,11 @@ def _is_beside(outer: Path, name: str) -> bool:
 
 
 def _is_xstate(document: Value) -> bool:
-    """Its states are objects under their names, and it has no list of transitions."""
+    """It has no list of transitions, and any states are objects under their names."""
     keys = document.content if isinstance(document.content, dict) else {}
-    states = keys["states"].content if "states" in keys and "transitions" not in keys else None
+    if "transitions" in keys or "states" not in keys:
+        return "transitions" not in keys and not keys.keys().isdisjoint(("on", "invoke", "context"))
+    states = keys["states"].content
     return isinstance(states, dict) and any(isinstance(s.content, dict) for s in states.values())
 
 

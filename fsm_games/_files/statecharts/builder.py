@@ -1,15 +1,17 @@
 """Fit a statechart to a table, and say where the two may play differently."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from ..._table import forms
 from ..._table.building.located import Located
 from ..._table.chart import Chart, Node, Scope, chart_of, entry_set, scope_between
+from ..._table.limits import MAX_ROWS
 from ..._table.names import FileText
 from ..._table.parts import Row, State
 from ..._table.table import Table
+from ..text import UnreadableFile
 from .differences import differences, overruled_rows
 from .model import XSTATE, Action, Assignment, Edge, Raise, Statechart, StateDraft
 from .scopes import Marked, foreign_scope, noticed_difference, widest_form
@@ -27,7 +29,8 @@ class _Builder:
         self._statechart, self._problems = statechart, statechart.problems
         self._differs = statechart.differs
         self._triggers = {edge.trigger for edge in statechart.edges}
-        self._boxes = {box.name: box for box in _descendants(statechart.root)}
+        self._boxes = {box.name: box for box in statechart.root.descendants()}
+        self._size = 0
         self._initials: dict[str, str] = {}
         self._chart = self._chart_with([])
         for box in reversed([statechart.root, *self._boxes.values()]):
@@ -41,7 +44,7 @@ class _Builder:
         self._entry_changes = Marked(nodes[box.name] for box in boxes if _changes(box.entry))
         timed = (e.home or e.source for e in statechart.edges if forms.is_timeout(e.trigger))
         remembered = (history.parent for history in statechart.histories.values())
-        acting = (box.name for box in boxes if box.entry or box.exit)
+        acting = (box.name for box in boxes if box.entry or box.exit or box.task)
         self._noticed = Marked(nodes[name] for name in (*timed, *remembered, *acting))
 
     def keywords(self) -> dict[str, Any]:
@@ -87,6 +90,7 @@ class _Builder:
             final=box.is_final,
             on_enter=self._effects(box.entry),
             on_exit=self._effects(box.exit),
+            task=box.task and FileText(box.task),
             meta=box.meta,
             **inside,
         )
@@ -142,6 +146,12 @@ class _Builder:
             changes += self._changes_on_entry(entered)
             if self._exit_effects.left_by(home, scope):
                 effects = list(map(_after_exits, effects))
+        self._size += 1 + len(changes)
+        if self._size > MAX_ROWS:
+            cause = (
+                f"with each <assign> copied to the rows that it applies to, rows pass {MAX_ROWS:,}"
+            )
+            raise UnreadableFile(f"{edge.place}: {cause}")
         trigger = edge.trigger
         return Row(
             FileText(trigger) if forms.length_from_data(trigger) else trigger,
@@ -262,12 +272,6 @@ class _Builder:
                     self._differs(
                         event.place, "there another state's transition can take its event"
                     )
-
-
-def _descendants(box: StateDraft) -> Iterator[StateDraft]:
-    for child in box.children:
-        yield child
-        yield from _descendants(child)
 
 
 def _finals_of(node: Node) -> list[Node]:

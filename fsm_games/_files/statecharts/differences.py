@@ -132,3 +132,30 @@ def _rows_without_events(chart: Chart, dialect: str) -> Iterator[Difference]:
             or (node.parallel and finishing.inside(node))
         ):
             yield rows[0].place, "there 'done' waits its turn behind other rows without events"
+
+
+def timers_out_of_order(chart: Chart) -> Iterator[Difference]:
+    """Of two that are due together, the one that started first goes first there; here, by row."""
+    timed = [
+        (row, seconds) for row in chart.transitions if (seconds := forms.seconds_of(row.trigger))
+    ]
+    firsts = {(row.source, row.trigger): (row, round(s * 10**9)) for row, s in reversed(timed)}
+    lengths = {length for _, length in firsts.values()}
+    earlier: dict[Node, list[tuple[Transition, int]]] = defaultdict(list)  # by their top state
+    for row, length in sorted(firsts.values(), key=lambda each: each[0].number):
+        for other, shorter in earlier[row.source.path[1]]:
+            around = next(node for node in reversed(row.source.path) if node.holds(other.source))
+            are_together = other.source is not row.source and (
+                around.parallel or around is row.source
+            )
+            may_meet = not length % (shorter or 1) or length - shorter in lengths
+            if (
+                are_together
+                and may_meet
+                and (length > shorter or row.source.order < other.source.order)
+            ):
+                yield (
+                    row.place,
+                    f"when due with {other.place}, it goes first there; move it above that",
+                )
+        earlier[row.source.path[1]].append((row, length))

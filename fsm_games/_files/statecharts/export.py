@@ -6,7 +6,7 @@ from ..._table import forms
 from ..._table.chart import Chart, Kind, Node, Transition, declared_callbacks
 from ..._table.names import callback_name, quoted
 from ..._table.problems import Problems
-from .differences import differences, overruled_rows
+from .differences import differences, overruled_rows, timers_out_of_order
 from .model import XSTATE
 from .scopes import Marked, foreign_scope, noticed_difference, noticed_states
 
@@ -28,14 +28,17 @@ class Export:
                 self.refuse(place, f"{form.word}(...)")
         for node in chart.states:
             for key in _NOT_HELD:
-                if getattr(node.state, key):
+                if getattr(node.state, key) and (key, dialect) != ("task", XSTATE):
                     self.refuse(node.place, key)
         for transition in chart.transitions:
             self._check(transition)
         exits = Marked(node for node in chart.states if node.state.on_exit)
         entries = Marked(node for node in chart.states if node.state.on_enter)
         if not self.problems.messages:
-            for place, cause in differences(chart, dialect, exits, entries):
+            for place, cause in (
+                *differences(chart, dialect, exits, entries),
+                *timers_out_of_order(chart),
+            ):
                 self.differs(place, cause)
             for outer, inner in overruled_rows(chart) if dialect == XSTATE else ():
                 if forms.in_state(inner.source.key) not in outer.row.unless:
@@ -51,7 +54,11 @@ class Export:
         place, kind, target = transition.place, transition.kind, transition.target
         if kind in (Kind.PUSH, Kind.POP):
             self.refuse(place, f"{kind.value}(): it has no stack")
-        if transition.trigger in (forms.TICK, forms.SUCCEEDED, forms.FAILED):
+        is_invoked = self.dialect == XSTATE and transition.source.state.task
+        if transition.trigger in (
+            forms.TICK,
+            *(() if is_invoked else (forms.SUCCEEDED, forms.FAILED)),
+        ):
             self.refuse(place, transition.trigger)
         if transition.row.prepare:
             self.refuse(place, "prepare")

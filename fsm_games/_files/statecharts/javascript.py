@@ -3,6 +3,8 @@
 import ast
 import json
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from ..._table import forms
 from ..._table.expressions import CONSTANTS, BadExpression, Role, parse
@@ -16,6 +18,11 @@ _SIGNS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.And: "&&", ast.Or: "||",
     ast.Eq: "===", ast.NotEq: "!==", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
     ast.Not: "!", ast.USub: "-",
+}  # fmt: skip
+RESERVED = {
+    "arguments", "case", "catch", "const", "debugger", "default", "delete", "do", "enum", "eval",
+    "export", "extends", "function", "instanceof", "let", "new", "static", "super", "switch",
+    "this", "throw", "typeof", "undefined", "var", "void", "In", "Math",
 }  # fmt: skip
 _MATH = ("min", "max", "abs")
 
@@ -88,7 +95,44 @@ class _Ours(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def script_of(node: ast.AST) -> str:
+def script_of(tree: ast.AST, data: Mapping[str, Any]) -> str:
+    """`data` has the first value of each field, which tells what kind of thing it holds."""
+
+    def kind(node: ast.AST) -> type | None:
+        value = node.value if isinstance(node, ast.Constant) else data.get(getattr(node, "id", ""))
+        is_a_number = isinstance(node, ast.BinOp) or type(value) in (int, float)
+        return (
+            float
+            if is_a_number
+            else None
+            if value is None and type(node) is not ast.Constant
+            else type(value)
+        )
+
+    owners = [node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(name) if name in RESERVED:
+                raise BadExpression(f"has {name!r}, a word that JavaScript keeps for itself")
+            case ast.Name(name) if (
+                isinstance(data.get(name), tuple | Mapping) and node not in owners
+            ):
+                raise BadExpression(
+                    f"has {name!r}, a collection, which JavaScript judges otherwise"
+                )
+            case ast.Call(ast.Name("min" | "max" as name), [_]):
+                raise BadExpression(f"has {name} of a list, which JavaScript says otherwise")
+            case ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]):
+                is_spelt_out = not CONSTANTS.keys().isdisjoint(map(ast.unparse, (left, right)))
+                kinds = {kind(left), kind(right)}
+                if kinds == {bool, float} or (kinds == {None} and not is_spelt_out):
+                    raise BadExpression(
+                        "may compare lists, or a boolean with a number, as JavaScript does not"
+                    )
+    return _script(tree)
+
+
+def _script(node: ast.AST) -> str:
     match node:
         case ast.Constant(value):
             return json.dumps(value)
@@ -97,15 +141,15 @@ def script_of(node: ast.AST) -> str:
         case ast.Name(name) if name != "elapsed":
             return json.dumps(CONSTANTS[name]) if name in CONSTANTS else name
         case ast.Attribute(owner, name) if name != "length":
-            return f"{script_of(owner)}.{name}"
+            return f"{_script(owner)}.{name}"
         case ast.UnaryOp(sign, operand) if type(sign) in _SIGNS:
-            return f"({_SIGNS[type(sign)]}{script_of(operand)})"
+            return f"({_SIGNS[type(sign)]}{_script(operand)})"
         case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
             type(sign) in _SIGNS
         ):
-            return f"({script_of(left)} {_SIGNS[type(sign)]} {script_of(right)})"
+            return f"({_script(left)} {_SIGNS[type(sign)]} {_script(right)})"
         case ast.BoolOp(word, operands):
-            return "(" + f" {_SIGNS[type(word)]} ".join(map(script_of, operands)) + ")"
+            return "(" + f" {_SIGNS[type(word)]} ".join(map(_script, operands)) + ")"
         case ast.Call(ast.Name(name), arguments, []) if name not in ("len", "round"):
-            return f"{'Math.' * (name in _MATH)}{name}({', '.join(map(script_of, arguments))})"
+            return f"{'Math.' * (name in _MATH)}{name}({', '.join(map(_script, arguments))})"
     raise BadExpression(f"has {ast.unparse(node)!r}, which JavaScript says otherwise")

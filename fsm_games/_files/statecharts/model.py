@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -47,6 +47,12 @@ class StateDraft:
     entry: list[Action] = field(default_factory=list)
     exit: list[Action] = field(default_factory=list)
     meta: dict[str, Any] = field(default_factory=dict)
+    task: str | None = None
+
+    def descendants(self) -> Iterator[StateDraft]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
 
 
 class History(NamedTuple):

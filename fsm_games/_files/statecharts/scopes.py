@@ -79,7 +79,11 @@ def noticed_difference(one: Scope, other: Scope, noticed: Marked) -> Node | None
 def noticed_states(chart: Chart) -> Marked:
     remembered = {each.target for each in chart.transitions if each.kind in _TO_HISTORY}
     timed = {each.source for each in chart.transitions if forms.is_timeout(each.trigger)}
-    acting = (node for node in chart.states if node.state.on_enter or node.state.on_exit)
+    acting = (
+        node
+        for node in chart.states
+        if node.state.on_enter or node.state.on_exit or node.state.task
+    )
     return Marked([*remembered, *timed, *acting])
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +28,8 @@ from .xml_tree import Element, read_xml
 
 NAMESPACE = "http://www.w3.org/2005/07/scxml"
 OUR_NAMESPACE = "urn:fsm-games"  # of <call name="..."/>, which names an effect
+_MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
+_DELAY = re.compile(rf"(\d*\.?\d+(?:e[-+]?\d{{1,3}})?)({'|'.join(_MILLISECONDS)})")
 _STATES = ("state", "parallel", "final")
 _ATTRIBUTES = {
     "scxml": ("initial", "name", "version", "datamodel", "binding", "exmode"),
@@ -69,7 +72,7 @@ class _Reader:
     def read(self, root: Element) -> Statechart:
         chart = self._chart
         self._check(root)
-        chart.name = root.attributes.get("name", "")
+        chart.name = root.attributes.get(f"{OUR_NAMESPACE} name", root.attributes.get("name", ""))
         chart.root = self._box(root, ())
         if chart.data and root.attributes.get("binding") == "late":
             chart.differs(root.place, "here all data has its first value from the start")
@@ -120,6 +123,8 @@ class _Reader:
                 is_deep = child.attributes.get("type") == "deep"
                 history = History(name, is_deep, self._default(child))
                 self._chart.histories[child.attributes.get("id", "")] = history
+        others = (each for each in element.children if each.namespace == self._namespace)
+        box.entry += [_as_text(each) for each in others if each.tag not in _ATTRIBUTES]
         self._start_timers(timers, cancels, path)
         return box
 
@@ -147,7 +152,7 @@ class _Reader:
     def _transition(self, element: Element, source: str) -> None:
         get = element.attributes.get
         guards = self._translated(guards_from, get("cond", ""), element) if get("cond") else None
-        conditions, unless = guards or ([], [])
+        conditions, unless = guards or (list(filter(None, [get("cond")])), [])
         edge = Edge(
             element.place,
             source,
@@ -171,6 +176,7 @@ class _Reader:
             return translate(script)
         except BadExpression as fault:
             self._problems.add(element.place, f"{script!r:.60} {fault}")
+            return None
 
     def _actions(self, parent: Element, timing: list[Element] | None = None) -> list[Action]:
         """`timing` gathers the delayed sends of an entry, or the cancels of an exit."""
@@ -183,13 +189,13 @@ class _Reader:
                 if parent.tag != "transition":  # there, editors keep the route of the arrow
                     self._chart.differs(element.place, f"<{tag}> is not run here")
             elif not self._check(element) or list(self._inside(element)):
-                continue
+                actions.append(_as_text(element))
             elif tag == "log":
                 self._chart.remarks.append(
                     remark("log", element.place, "<log> writes nothing here")
                 )
             elif tag == "assign":
-                value = self._translated(value_from, get("expr", ""), element)
+                value = self._translated(value_from, get("expr", ""), element) or get("expr")
                 actions.append(Assignment(f"{get('location')} = {value}"))
                 if not get("location", "").isidentifier():
                     self._problems.add(element.place, "<assign> can set only a name of the data")
@@ -204,6 +210,7 @@ class _Reader:
             else:
                 advice = "a timeout is a delayed <send> in <onentry>, with its <cancel> in <onexit>"
                 self._problems.add(element.place, f"<{tag}> has no meaning here; {advice}")
+                actions.append(_as_text(element))
         return actions
 
     def _start_timers(
@@ -212,14 +219,12 @@ class _Reader:
         cancelled = {each.attributes.get("sendid"): each for each in cancels}
         triggers = set()
         for send in sends:
-            delay = re.fullmatch(
-                r"(\d*\.?\d+(?:e[-+]?\d+)?)(ms|s)", send.attributes["delay"].strip()
-            )
-            if delay is None:
-                self._problems.add(send.place, "a delay is written as in 1.5s or 200ms")
+            is_cancelled = cancelled.pop(send.attributes.get("id", ""), None) is not None
+            if (delay := _DELAY.fullmatch(send.attributes["delay"].strip())) is None:
+                self._problems.add(send.place, "a delay is written as in 200ms, 1.5s, 2m, 3h or 1d")
                 continue
-            trigger = forms.timeout(float(delay[1]) / (1000 if delay[2] == "ms" else 1))
-            if not cancelled.pop(send.attributes.get("id", ""), None):
+            trigger = forms.timeout(Decimal(delay[1]) * _MILLISECONDS[delay[2]] / 1000)
+            if not is_cancelled:
                 self._chart.differs(send.place, "here the timer stops when its state is left")
             if trigger in triggers:
                 self._chart.differs(send.place, "here a state's equal delays are one timer")
@@ -231,17 +236,26 @@ class _Reader:
     def _add_edges(self) -> None:
         named = [each for descriptors, _ in self._edges for each in descriptors if each]
         events = by_prefix([*named, *self._raised, *(timer.event for timer in self._timers)])
+        ending = (
+            box for box in self._chart.root.descendants() if any(c.is_final for c in box.children)
+        )
+        endings = by_prefix(f"done.state.{box.name}" for box in ending)
         takers: dict[str, dict[str, list[Edge]]] = defaultdict(lambda: defaultdict(list))
         for descriptors, edge in self._edges:
             if any(len(events.get(each, ())) > 1 for each in descriptors if each):
                 self._chart.differs(edge.place, "it takes only the events that the file names")
+            for descriptor in filter(None, descriptors):
+                for other in [
+                    each for each in endings.get(descriptor, ())[:2] if each != descriptor
+                ][:1]:
+                    self._chart.differs(edge.place, f"there it takes {other!r} too")
             matched = (event for each in descriptors for event in events.get(each, ()))
             for event in dict.fromkeys(matched) if descriptors else [forms.ALWAYS]:
                 takers[event][edge.source].append(edge)
                 if not _is_done(event):
                     self._chart.add(edge._replace(trigger=event))
             for event in filter(_is_done, descriptors):
-                self._add_done(event.removeprefix("done.state."), edge)
+                self._add_done(event, edge)
         timed: dict[str, set[str]] = defaultdict(set)
         for timer in self._timers:
             by_source, owner = takers[timer.event], timer.path[-1]
@@ -254,7 +268,8 @@ class _Reader:
         only_timed -= set(self._raised)
         self._chart.edges = [edge for edge in self._chart.edges if edge.trigger not in only_timed]
 
-    def _add_done(self, state: str, edge: Edge) -> None:
+    def _add_done(self, event: str, edge: Edge) -> None:
+        state = event.removeprefix("done.state.")
         if edge.source in self._paths.get(state, ()):
             self._chart.add(edge._replace(trigger=forms.FINISHED, home=state))
         else:
@@ -262,6 +277,13 @@ class _Reader:
                 "a 'done' event is taken here only as done.state.ID, by that state or one around it"
             )
             self._problems.add(edge.place, cause)
+            self._chart.add(edge._replace(trigger=event))
+
+
+def _as_text(element: Element) -> str:
+    """For a drawing, in place of what has no meaning here."""
+    get = element.attributes.get
+    return f"<{' '.join(filter(None, [element.tag, get('event') or get('src') or get('cond')]))}>"
 
 
 def _is_done(event: str) -> bool:

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -12,7 +12,7 @@ from ..._table.chart import Chart, Kind, Node, Scope, Transition, entry_set, lea
 from ..._table.expressions import BadExpression, Role, parse, target_of
 from ..._table.names import quoted
 from .export import Export, filled
-from .javascript import script_of
+from .javascript import RESERVED, script_of
 from .model import SCXML, by_prefix
 from .scxml_reader import NAMESPACE, OUR_NAMESPACE
 
@@ -31,15 +31,29 @@ def write_scxml(chart: Chart) -> str:
 class _Writer:
     def __init__(self, export: Export) -> None:
         self._export, self._chart = export, export.chart
-        self._events = by_prefix(self._chart.triggers)
+        can_finish = (
+            n
+            for n in self._chart.states[1:]
+            if n.parallel or any(c.state.final for c in n.children)
+        )
+        self._events = by_prefix(
+            [*self._chart.triggers, *(f"done.state.{n.key}" for n in can_finish)]
+        )
+        self._data: Mapping[str, Any] = self._chart.data or {}
 
     def document(self) -> Element:
         chart = self._chart
+        word = re.sub(r"[^\w.:-]+", "_", chart.name)
         root = Element("scxml", {"xmlns": NAMESPACE, "xmlns:fsm": OUR_NAMESPACE}, version="1.0")
-        root.attrib |= filled(datamodel="ecmascript", name=chart.name, initial=chart.initial.key)
+        root.attrib |= filled(datamodel="ecmascript", name=word, initial=chart.initial.key)
+        root.attrib |= {} if word == chart.name else {"fsm:name": chart.name}
         if chart.data:
             datamodel = SubElement(root, "datamodel")
             for name, value in chart.data.items():
+                if name in chart.nodes or name in RESERVED:
+                    self._export.refuse(
+                        "data", f"the field {name!r}: a state or JavaScript has that name"
+                    )
                 SubElement(datamodel, "data", id=name, expr=json.dumps(value, default=dict))
         for child in chart.root.children:
             self._state(root, child)
@@ -53,6 +67,8 @@ class _Writer:
             self._export.refuse(
                 node.place, "rows on a final state, or an initial in a parallel one"
             )
+        if state.final and node.parent.parallel:
+            self._export.refuse(node.place, "a region that is itself final; put it inside one")
         tag = "final" if state.final else "parallel" if node.parallel else "state"
         element = SubElement(
             parent, tag, filled(id=node.key, initial=node.initial and node.initial.key)
@@ -100,7 +116,7 @@ class _Writer:
     def _event(self, transition: Transition) -> str:
         trigger, place = transition.trigger, transition.place
         if trigger == forms.FINISHED:
-            return f"done.state.{transition.source.key}"
+            trigger = f"done.state.{transition.source.key}"
         if forms.is_timeout(trigger):
             self._export.refuse(place, "a timeout from the data")
         elif trigger in self._chart.triggers and not _EVENT.fullmatch(trigger):
@@ -117,7 +133,7 @@ class _Writer:
         if (state := forms.watched_state(guard)) is not None:
             return f"In('{state}')"
         try:
-            return script_of(parse(guard, Role.GUARD)) if isinstance(guard, str) else ""
+            return script_of(parse(guard, Role.GUARD), self._data) if isinstance(guard, str) else ""
         except BadExpression as fault:
             self._export.refuse(place, f"{quoted(guard)}, which {fault}")
             return ""
@@ -134,6 +150,8 @@ class _Writer:
             name, value = target_of(tree), tree.value
             if isinstance(tree, ast.AugAssign):
                 value = ast.BinOp(ast.Name(name), tree.op, value)
-            SubElement(parent, "assign", location=name, expr=script_of(value))
+            is_a_copy = isinstance(value, ast.Name)
+            expr = script_of(value, {} if is_a_copy else self._data)
+            SubElement(parent, "assign", location=script_of(ast.Name(name), {}), expr=expr)
         except BadExpression as fault:
             self._export.refuse(place, f"the update {quoted(update)}, which {fault}")

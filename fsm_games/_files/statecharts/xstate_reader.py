@@ -16,17 +16,22 @@ from .javascript import guards_from
 from .model import XSTATE, Action, Edge, History, OwnEvent, Statechart, StateDraft, by_prefix
 
 _NOTES = ("description", "meta", "tags", "version", "types", "schemas", "$schema")
+_IDLE_IN_VERSION_4 = (
+    "predictableActionArguments",
+    "preserveActionOrder",
+    "schema",
+    "tsTypes",
+    "key",
+)
 _STATE_KEYS = (
     "id", "type", "initial", "states", "on", "after", "always", "onDone", "entry", "exit",
-    "history", "target", "context", "output", *_NOTES,
+    "history", "target", "context", "output", "invoke", *_NOTES, *_IDLE_IN_VERSION_4,
 )  # fmt: skip
 _EDGE_KEYS = ("target", "guard", "actions", "reenter", "description", "meta")
 _TYPES = ("atomic", "compound", "parallel", "final", "history")
-_FROM_VERSION_4 = "is from XState 4; migrate the machine to XState 5"
-_REFUSED = {
-    "invoke": "has no meaning here; give the state a task, or nest a table",
-    **dict.fromkeys(("cond", "internal", "in", "onEntry", "onExit", "activities"), _FROM_VERSION_4),
-}
+_INVOKE_KEYS = ("src", "id", "systemId", "input", "onDone", "onError", "description", "meta")
+_FROM_VERSION_4 = ("cond", "internal", "in", "onEntry", "onExit", "activities")
+_WORDS = re.compile(r"(?!xstate\.)[^\W\d][\w ,'?!.:/-]*")
 
 
 def read_xstate(text: str, path: Path, problems: Problems) -> Statechart:
@@ -60,6 +65,7 @@ class _Reader:
         self._states: list[_State] = []
         self._by_id: dict[str, _State] = {}
         self._raised: list[str] = []
+        self._spellings: dict[str, str] = {}  # by each name as we have it
         self._own_events: list[OwnEvent] = []
 
     def read(self, config: dict[str, Any]) -> Statechart:
@@ -73,7 +79,8 @@ class _Reader:
         if "context" in config:
             chart.data = self._mapping(config["context"], "context") or None
         found = [(state, self._edges_on(state)) for state in self._states]
-        named = (event for _, on in found for event in on if not _is_a_wildcard(event))
+        sent = (event for _, on in found for event in on if not event.endswith("()"))
+        named = (event for event in sent if not _is_a_wildcard(event))
         events = by_prefix([*named, *self._raised])
         for state, on in found:
             self._add_edges(state, on, events)
@@ -92,9 +99,9 @@ class _Reader:
             self._refuse(where, f"expected an object, not {json.dumps(value):.40}")
             return {}
         for key in (value or {}) if keys else ():
-            if key in _REFUSED and value[key] != []:  # type: ignore[index]
-                self._refuse(where, f"{key!r} {_REFUSED[key]}")
-            elif key not in (*keys, *_REFUSED):
+            if key in _FROM_VERSION_4 and value[key] != []:  # type: ignore[index]
+                self._refuse(where, f"{key!r} is from XState 4; migrate the machine to XState 5")
+            elif key not in (*keys, *_FROM_VERSION_4):
                 self._problems.unknown(self._place(where), "key", key, keys)
         return value or {}
 
@@ -119,6 +126,15 @@ class _Reader:
         box.entry = self._actions(config.get("entry"), f"{where}.entry")
         box.exit = self._actions(config.get("exit"), f"{where}.exit")
         box.meta = _meta(config)
+        for invoke in self._invokes(state):
+            if box.task:
+                self._refuse(where, "it invokes two sources, and a state has one task; use regions")
+            box.task = self._name(invoke.get("src"), "source", f"{where}.invoke")
+            if not invoke.get("onDone"):
+                cause = "a task is like a promise, and cannot send events as other sources do"
+                self._chart.differs(box.place, f"it has no onDone; {cause}")
+            if "input" in invoke:
+                self._chart.differs(box.place, "a task reads the data, and gets no 'input'")
         if "output" in config:
             self._chart.differs(box.place, "'output' is not passed on here")
         for child in state.children.values():
@@ -139,6 +155,10 @@ class _Reader:
             self._chart.differs(box.place, "a region that is itself final ends differently")
         return box
 
+    def _invokes(self, state: _State) -> list[dict[str, Any]]:
+        where, found = f"{state.where}.invoke", as_tuple(state.config.get("invoke"))
+        return [self._mapping(each, where, _INVOKE_KEYS) for each in found]
+
     def _initial(self, state: _State) -> list[str]:
         key, where = state.config.get("initial"), f"{state.where}.initial"
         if isinstance(key, dict):
@@ -155,7 +175,9 @@ class _Reader:
 
     def _top_of(self, root: _State, box: StateDraft) -> StateDraft:
         """A machine that does anything itself becomes a state, with its final states beside it."""
-        does_anything = any(map(root.config.get, ("on", "after", "always", "onDone")))
+        does_anything = not box.children or any(
+            map(root.config.get, ("on", "after", "always", "onDone", "invoke"))
+        )
         has_history = any(child.type == "history" for child in root.children.values())
         if not (does_anything or has_history or box.is_parallel or box.entry or box.exit):
             box.name = ""
@@ -177,6 +199,9 @@ class _Reader:
             on[event] = self._edges(state, value, f"{where}.on.{event}")
         on[forms.ALWAYS] = self._edges(state, config.get("always") or [], f"{where}.always")
         on[forms.FINISHED] = self._edges(state, config.get("onDone") or [], f"{where}.onDone")
+        for invoke in self._invokes(state):
+            for key, trigger in (("onDone", forms.SUCCEEDED), ("onError", forms.FAILED)):
+                on[trigger] = self._edges(state, invoke.get(key) or [], f"{where}.invoke.{key}")
         for delay, value in self._mapping(config.get("after"), f"{where}.after").items():
             at = f"{where}.after.{delay}"
             edges = on[self._timeout(delay, at)] = self._edges(state, value, at)
@@ -252,8 +277,10 @@ class _Reader:
         try:
             return guards_from(guard)
         except BadExpression as fault:
+            if _WORDS.fullmatch(guard):
+                return [self._name(guard, "guard", where)], []
             self._refuse(where, f"the guard {guard!r:.60} is no name, and {fault}")
-            return [], []
+            return [guard], []
 
     def _actions(self, value: Any, where: str) -> list[Action]:
         actions: list[Action] = []
@@ -270,13 +297,21 @@ class _Reader:
                     actions.append(self._call(action, "action", where))
         return actions
 
+    def _name(self, given: object, role: str, where: str) -> str:
+        """As a Python method can have it, so `move snake` is `move_snake`."""
+        if not isinstance(given, str) or not (given.isidentifier() or _WORDS.fullmatch(given)):
+            self._refuse(where, f"the {role} {given!r:.60} has no meaning here; give it a name")
+            return str(given)
+        name = given if given.isidentifier() else re.sub(r"\W+", "_", given).strip("_")
+        if (other := self._spellings.setdefault(name, given)) != given:
+            self._refuse(where, f"{given!r} and {other!r} would both be {name!r}; rename one")
+        return name
+
     def _call(self, value: Any, role: str, where: str) -> str:
         """`name`, or `name(key=value)` for one with params."""
         config = value if isinstance(value, dict) else {"type": value}
-        name, params = str(config.get("type")), config.get("params")
-        if not isinstance(config.get("type"), str) or not name.isidentifier():
-            advice = "give it a name that a Python method can have"
-            self._refuse(where, f"the {role} {name!r:.60} has no meaning here; {advice}")
+        name, params = self._name(config.get("type"), role, where), config.get("params")
+        if not name.isidentifier():
             return name
         self._mapping(config, where, ("type", "params", "description"))
         if params in (None, {}):

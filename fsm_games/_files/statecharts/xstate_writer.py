@@ -13,6 +13,13 @@ from .differences import overruled_rows
 from .export import Export, filled
 from .model import XSTATE
 
+_KEYS = {
+    forms.ALWAYS: ("always",),
+    forms.FINISHED: ("onDone",),
+    forms.SUCCEEDED: ("invoke", "onDone"),
+    forms.FAILED: ("invoke", "onError"),
+}
+
 
 def write_xstate(chart: Chart) -> str:
     export = Export(chart, XSTATE)
@@ -71,6 +78,7 @@ class _Writer:
             type="final" if state.final else None,
             entry=[self._call(each, place) for each in state.on_enter],
             exit=[self._call(each, place) for each in state.on_exit],
+            invoke=filled(src=state.task),
             meta=state.meta,
         )
         for transition in self._export.rows_of(node):
@@ -90,9 +98,7 @@ class _Writer:
             return "after", name
         if trigger.endswith("*") or trigger.startswith("xstate.") or trigger == "__proto__":
             self._export.refuse(transition.place, f"an event named {trigger!r}")
-        return {forms.ALWAYS: ("always",), forms.FINISHED: ("onDone",)}.get(
-            trigger, ("on", trigger)
-        )
+        return _KEYS.get(trigger, ("on", trigger))
 
     def _transition(self, transition: Transition) -> dict[str, Any]:
         row, place = transition.row, transition.place
