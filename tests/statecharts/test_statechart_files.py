@@ -95,7 +95,7 @@ def test_a_document_as_an_editor_saves_it(scxml):
 @pytest.mark.parametrize(
     ("state", "message"),
     [
-        ({"invoke": {"src": "child"}}, r"states\.a: 'invoke' has no meaning"),
+        ({"invoke": {}}, r"states\.a\.invoke: the source None has no meaning"),
         ({"on": {"go": {"cond": "x"}}}, r"states\.a\.on\.go: 'cond' is from XState 4"),
         ({"on": {"go": ["a", "zz"]}}, r"on\.go\[1\]: unknown target 'zz'"),
         ({"on": {"go": {"guard": "x => x.ok"}}}, "is JavaScript"),
@@ -158,7 +158,7 @@ def test_names_stay_text_and_expressions_come_back(tmp_path):
     rows = [Row("buy", "a", None, conditions="not gold < 2", update="gold -= 2")]
     table = Table(["a"], rows, name='<b>&"', data={"gold": 3, "note": "</data>"})
     (tmp_path / "t.scxml").write_text(text := dump_table(table, "scxml"))
-    assert ElementTree.fromstring(text).get("name") == table.name
+    assert ElementTree.fromstring(text).get("{urn:fsm-games}name") == table.name
     actor = Machine(load_table(tmp_path / "t.scxml")).start()
     assert actor.send("buy") and not actor.send("buy")
     assert (actor.data.gold, actor.data.note) == (1, "</data>")

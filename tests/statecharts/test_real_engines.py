@@ -1,4 +1,4 @@
-"""Random machines, played step by step here and by the xstate package."""
+"""Random machines, played step by step here and by XState and SCION."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from fsm_games import Machine, Row, State, Table, TableError, dump_table, load_t
 
 HERE = Path(__file__).parent
 CASES = int(os.environ.get("STATECHART_CASES", 300))
-needs_xstate = pytest.mark.skipif(
+needs_node = pytest.mark.skipif(
     not (shutil.which("node") and (HERE / "node_modules/xstate").exists()),
     reason="needs Node, and `npm install --prefix tests/statecharts`",
 )
@@ -118,8 +118,8 @@ def played_here(table, events):
     return trace
 
 
-def played_by_xstate(cases):
-    script = ["node", HERE / "play.mjs"]
+def played_in_node(cases, player="play_xstate.mjs"):
+    script = ["node", HERE / player]
     done = subprocess.run(script, input=json.dumps(cases), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
@@ -132,7 +132,7 @@ def written_tables(format):
             yield table, dump_table(table, format), random_events(table, luck)
 
 
-@needs_xstate
+@needs_node
 def test_a_machine_with_no_warning_plays_as_in_xstate(tmp_path):
     tables, cases = [], []
     for seed in range(CASES):
@@ -143,16 +143,31 @@ def test_a_machine_with_no_warning_plays_as_in_xstate(tmp_path):
             tables.append(table)
             cases.append({"machine": machine, "events": random_events(table, luck), "seed": seed})
     assert len(cases) > CASES / 4
-    for table, case, trace in zip(tables, cases, played_by_xstate(cases), strict=True):
+    for table, case, trace in zip(tables, cases, played_in_node(cases), strict=True):
         assert played_here(table, case["events"]) == trace, case["seed"]
 
 
-@needs_xstate
+@needs_node
 def test_xstate_plays_a_written_table_as_we_do():
     written = list(written_tables("xstate"))
     assert len(written) > CASES / 4
     cases = [{"machine": json.loads(text), "events": events} for _, text, events in written]
-    for (table, text, events), trace in zip(written, played_by_xstate(cases), strict=True):
+    for (table, text, events), trace in zip(written, played_in_node(cases), strict=True):
+        assert played_here(table, events) == trace, text
+
+
+@needs_node
+def test_scion_plays_a_written_table_as_we_do(tmp_path):
+    def is_disputed(text):
+        """SCION stays in a parallel state where the W3C text leaves it, and reading says so."""
+        (tmp_path / "t.scxml").write_text(text)
+        return any("some engines do not" in w for w in load_table(tmp_path / "t.scxml").warnings)
+
+    written = [each for each in written_tables("scxml") if not is_disputed(each[1])]
+    assert len(written) > CASES / 4
+    cases = [{"machine": text, "events": events} for _, text, events in written]
+    traces = played_in_node(cases, "play_scxml.cjs")
+    for (table, text, events), trace in zip(written, traces, strict=True):
         assert played_here(table, events) == trace, text
 
 
