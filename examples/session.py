@@ -57,7 +57,15 @@ def play(
         while not actor.done:
             turns[actor.state]()
             if options.save:
-                write_safely(options.save, fsm_games.dump_snapshot(machine, actor.snapshot()))
+                autosave(options.save, fsm_games.dump_snapshot(machine, actor.snapshot()))
+
+
+def autosave(path: Path, text: str) -> None:
+    """On Windows it fails while another program has the file open, which is no reason to stop."""
+    try:
+        write_safely(path, text)
+    except OSError as error:
+        print(f"{error}; the game goes on, and any earlier save is whole", file=sys.stderr)
 
 
 @contextmanager
@@ -106,6 +114,6 @@ def write_safely(path: Path, text: str) -> None:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        raise SystemExit(f"cannot save to {path}: {error.strerror}") from None
+        raise OSError(f"cannot save to {path}: {error.strerror}") from None
     finally:
         draft.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ._core.callbacks.payloads import Args, Event
-from ._core.errors import InvalidTrigger, LimitError, SaveError, UnknownTrigger
+from ._core.errors import InvalidTrigger, LimitError, ReplayError, SaveError, UnknownTrigger
 from ._core.outcome import Outcome
 from ._core.step.options import Option
 from ._runtime.actor import Actor
@@ -31,15 +31,17 @@ from ._table.parts import Row, State
 from ._table.problems import TableError, TableWarning
 from ._table.table import Table
 
+__version__ = "0.2.0"
+
 if _TYPE_CHECKING:
-    from ._diagram.formats.render import RenderError
+    from ._diagram import RenderError
     from ._drawing import diagram, save_diagram
     from ._files.table_files import load_table
     from ._files.writer import dump_table
     from ._inspector.watch import watch
     from ._rewind_check import check_rewind
     from ._saves.recording.recorder import record
-    from ._saves.recording.replay import ReplayError, replay
+    from ._saves.recording.replay import replay
     from ._saves.saves import dump_snapshot, load_snapshot
     from ._saves.world.loader import load_world
     from ._saves.world.writer import dump_world
@@ -48,7 +50,7 @@ if _TYPE_CHECKING:
 else:
     # These bring in Graphviz, YAML or pydantic, so each loads when it is first used.
     _LAZY = {
-        "RenderError": "._diagram.formats.render",
+        "RenderError": "._diagram",
         "diagram": "._drawing",
         "save_diagram": "._drawing",
         "load_table": "._files.table_files",
@@ -56,7 +58,6 @@ else:
         "watch": "._inspector.watch",
         "check_rewind": "._rewind_check",
         "record": "._saves.recording.recorder",
-        "ReplayError": "._saves.recording.replay",
         "replay": "._saves.recording.replay",
         "dump_snapshot": "._saves.saves",
         "load_snapshot": "._saves.saves",
@@ -65,11 +66,29 @@ else:
         "from_transitions": "._stock.reader",
         "to_transitions": "._stock.writer",
     }
+    _NEEDED_FOR = {
+        **dict.fromkeys(("pydantic", "pydantic_core"), "saves, recordings and the live page"),
+        "yaml": "table files",
+        "graphviz": "diagrams",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(_import_module(_LAZY[name], __name__), name)
+        try:
+            return getattr(_import_module(_LAZY[name], __name__), name)
+        except ModuleNotFoundError as error:
+            package = (error.name or "").partition(".")[0]
+            if package not in _NEEDED_FOR:
+                raise
+        cause = f"{name} needs the package {package}, which cannot be imported here"
+
+        # Only a call fails, so that `from fsm_games import *` still gives all the rest.
+        def unavailable(*_: object, **__: object) -> None:
+            advice = f"it is for {_NEEDED_FOR[package]}, and tables run without it"
+            raise ModuleNotFoundError(f"{cause}; {advice}", name=package)
+
+        return unavailable
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_LAZY})

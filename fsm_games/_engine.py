@@ -14,6 +14,7 @@ from ._core.errors import (
     EngineError,
     LimitError,
     Mismatch,
+    ReplayError,
     SaveError,
     add_note,
     as_save_error,

@@ -100,7 +100,7 @@ class Game:
         try:
             yield
             self.news = success or self.news
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             self.news = "\n".join([str(error), *getattr(error, "__notes__", ())])
 
 

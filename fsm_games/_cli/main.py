@@ -4,13 +4,13 @@ import json
 import os
 import random
 import sys
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from transitions import MachineError
 
-from .._diagram.formats.render import RenderError
+from .. import __version__
+from .._diagram import RenderError
 from .._files.document import scalar_of
 from .._files.writer import FORMATS as TABLE_FORMATS
 from .._files.writer import dump_table
@@ -79,7 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="fsm-games",
         description="Check, convert, draw, walk, explore and solve tables, and play the games.",
     )
-    parser.add_argument("--version", action="version", version=f"fsm-games {version('fsm-games')}")
+    parser.add_argument("--version", action="version", version=f"fsm-games {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     tables = ", ".join(installed(TABLES))
 

@@ -155,7 +155,9 @@ class Program:
                     member = members.find(name)
                     if member is None or member.use is Use.METHOD:
                         cause = f"{name!r} is not a field of {members.owner.__name__}"
-                        problems.add(place, cause + hint(name, set(members.public) - {name}))
+                        problems.add(
+                            place, cause + hint(name, set(members.public) - {name}) + members.advice
+                        )
 
     def _check_payload_fields(self, problems: Problems) -> None:
         """Check each `payload.field` in an expression against the class of its row's event."""

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from .._table.chart import Chart
 from .._table.names import Name
+from . import RenderError
 from .formats.dot import to_dot
 from .formats.markdown import to_markdown
-from .formats.render import RenderError, render_svg
+from .formats.render import render_svg
 from .views import picture_of
 
 

@@ -8,9 +8,10 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._diagram import RenderError
 from .._diagram.formats.dot import to_dot
 from .._diagram.formats.page import inline_svg
-from .._diagram.formats.render import RenderError, render
+from .._diagram.formats.render import render
 from .._diagram.picture import Picture
 from .._diagram.themes import THEMES, css_for_both_themes
 from .._diagram.views import picture_of

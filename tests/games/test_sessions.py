@@ -74,7 +74,7 @@ def test_a_crash_while_saving_leaves_the_earlier_save_whole(cli, monkeypatch):
     status, _, err = cli(
         "play", "blackjack", "--resume", "game.json", "--save", "game.json", stdin="5\n"
     )
-    assert status == 1 and "cannot save to game.json" in err
+    assert status == 0 and "cannot save to game.json" in err and "the game goes on" in err
     assert os.listdir() == ["game.json"] and Path("game.json").read_bytes() == earlier
 
 

@@ -16,8 +16,8 @@ from fsm_games import Machine, Row, State, Table, TableError, dump_table, load_t
 HERE = Path(__file__).parent
 CASES = int(os.environ.get("STATECHART_CASES", 300))
 needs_node = pytest.mark.skipif(
-    not (shutil.which("node") and (HERE / "node_modules/xstate").exists()),
-    reason="needs Node, and `npm install --prefix tests/statecharts`",
+    not (shutil.which("node") and (HERE.parent / "node_modules/xstate").exists()),
+    reason="needs Node, and `npm install --prefix tests`",
 )
 pytestmark = pytest.mark.filterwarnings("ignore::fsm_games.TableWarning")
 

@@ -103,7 +103,7 @@ class Callback:
             raise UnusableCallback("is private; a table file can use only public names")
         self.member = members.find(name)
         if self.member is None:
-            nearest = hints.hint(name, members.public)
+            nearest = hints.hint(name, members.public) + members.advice
             raise UnusableCallback(f"is not an attribute of {members.owner.__name__}{nearest}")
         if self.member.use is Use.READ and self.role not in (Role.GUARD, Role.LENGTH):
             raise UnusableCallback("is not a method; only a guard may name a field or a property")

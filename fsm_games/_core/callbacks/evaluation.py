@@ -248,7 +248,8 @@ class _Builder:
         member = self._members.find(name)
         if member is None:
             owner, nearest = self._members.owner.__name__, hint(name, self._members.public)
-            raise BadExpression(f"has {name!r}, which is not an attribute of {owner}{nearest}")
+            cause = f"has {name!r}, which is not an attribute of {owner}{nearest}"
+            raise BadExpression(cause + self._members.advice)
         return member
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .signatures import TAKES_ANYTHING, Signature, annotations_of, signature_of
 
 MISSING: Any = object()
+_COMPILED_FUNCTIONS = ("compiled_function", "cython_function_or_method")  # Nuitka's and Cython's
 
 
 class Use(Enum):
@@ -66,6 +67,13 @@ class Members:
     @property
     def is_frozen(self) -> bool:
         return is_frozen(self.owner)
+
+    @property
+    def advice(self) -> str:
+        """For a name that was not found. We cannot read what compiled methods assign."""
+        kinds = {type(each).__name__ for base in self.owner.__mro__ for each in vars(base).values()}
+        advice = "; a compiled class needs an annotation for each attribute, as in `alive: bool`"
+        return "" if kinds.isdisjoint(_COMPILED_FUNCTIONS) else advice
 
     def find(self, name: str) -> Member | None:
         value = getattr(self.owner, name, MISSING)

@@ -9,11 +9,12 @@ from importlib.resources import files
 from string import Template
 
 from ..._table.names import printable
+from .. import RenderError
 from ..picture import ENTRY_HEADINGS, Box, Picture
 from ..themes import css_for_both_themes
 from ..views.focus import ways_by_state
 from .dot import Links, to_dot
-from .render import RenderError, fingerprint, render
+from .render import fingerprint, render
 
 # The start and then each step: its time, trigger, payload, rows, states and data, ready to show.
 Timeline = Sequence[Mapping[str, object]]

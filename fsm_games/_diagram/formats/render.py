@@ -9,6 +9,7 @@ from importlib import import_module
 from types import ModuleType
 
 from ..._table.names import printable
+from .. import RenderError
 
 MAX_LAYOUT_SECONDS = 20
 _PNG_DPI = 144
@@ -27,10 +28,6 @@ import pygraphviz
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
 """
-
-
-class RenderError(RuntimeError):
-    """Graphviz is missing, or could not draw the diagram."""
 
 
 def render(dot: str, image_format: str) -> bytes:

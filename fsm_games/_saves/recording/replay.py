@@ -19,6 +19,7 @@ from ..._engine import (
     Mismatch,
     Plan,
     Planner,
+    ReplayError,
     Snapshot,
     Step,
     as_data,
@@ -43,12 +44,6 @@ from ..snapshots import Loading, Saving
 from ..values.sameness import difference
 from ..values.walk import unexpected
 from .recorder import Recording, as_recorded, read_recording
-
-
-class ReplayError(ValueError):
-    """The machine does not do what the recording says. `step` is the first that differs, from 1."""
-
-    step: int
 
 
 def replay(

@@ -29,6 +29,7 @@ MAY_IMPORT = {
     "_stock": {"transitions"},
     "_diagram": {"graphviz", "pygraphviz"},
     "players": {"matplotlib", "numpy", "gymnasium", "pettingzoo"},
+    "_pyinstaller": {"PyInstaller"},
     "_cli": {"transitions", "rich"},
 }
 
