@@ -4,17 +4,20 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from fsm_games import Machine, World, WorldSnapshot, dump_world, load_table, load_world
 
 from ..session import write_safely
 from . import maze
-from .sprites import Ghost, Player
+from .sprites import Ghost, Player, Walker
 from .table import FLOW_TABLE, GHOST_FILE, PLAYER_TABLE
 
 FRAME = 1 / 60
 FRAMES_OF_REWIND = 600
 REACH = 0.6  # in tiles
+
+Sprite = TypeVar("Sprite", bound=Walker)
 
 PLAYER = Machine(PLAYER_TABLE, Player, keep=Player.KEPT)
 
@@ -44,11 +47,17 @@ class Game:
         self._set_up(Player(self.player.level + 1, self.player.score))
 
     def _set_up(self, player: Player) -> None:
-        for actor in self.world:
-            self.world.remove(actor)
-        self.world.spawn(PLAYER, player)
+        self._put(0, PLAYER, player)
         for number in range(4):
-            self.world.spawn(self.ghost, Ghost(number, player, self.seed))
+            self._put(1 + number, self.ghost, Ghost(number, self.player, self.seed))
+
+    def _put(self, place: int, machine: Machine[Sprite], sprite: Sprite) -> None:
+        """An actor that is in this place already starts again, so that a page can follow it on."""
+        earlier = list(self.world)[place : place + 1]
+        fresh = self.world.spawn(machine, sprite)
+        for actor in earlier:
+            actor.restore(fresh.snapshot())
+            self.world.remove(fresh)
 
     def steer(self, way: maze.Tile) -> None:
         self.player.wanted = way

@@ -28,10 +28,13 @@ def main(argv: list[str]) -> None:
         from .window import Window  # pygame is optional
 
         level = LEVEL.start(Arena(Random(options.seed)))
-        with session.recorded(level.data.hero, options), session.watched(level.data.world, options):
+        hero, world = level.data.hero, level.data.world
+        with session.recorded(hero, options), session.watched(world, options) as watcher:
             window, frames = Window(level), windows.frames(1 / FRAME)
             while window.is_open:
                 window.frame()
+                if watcher:
+                    watcher.follow(world, "Paused" if level.is_in("paused") else "")
                 next(frames)
 
 

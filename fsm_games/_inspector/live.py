@@ -35,7 +35,7 @@ from .._engine import (
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable
-from .outline import KeptFields, Outline, outline
+from .outline import KeptFields, Outline, outline, payload_outline
 from .timeline import Moment, moment_of
 
 STEPS_OF_ANY_ACTOR, STEPS_OF_THE_CHOSEN, TICKS_OF_THE_CHOSEN = 20, 500, 120
@@ -53,6 +53,7 @@ class _Note(NamedTuple):
     payload: Any
     result: object  # an outcome, or what was raised
     fired: Fired
+    is_routine: bool
     configuration: Configuration
     memory: Memory
     data: Outline | None
@@ -68,10 +69,11 @@ class _Judgement(NamedTuple):
 class _Tally:
     """All that an actor has done while it was watched, whether or not the steps were kept."""
 
-    __slots__ = ("rows", "steps")
+    __slots__ = ("last_tick", "rows", "steps")
 
     def __init__(self) -> None:
         self.steps = 0
+        self.last_tick: Fired = ()
         self.rows: dict[Transition | None, int] = defaultdict(int)
 
 
@@ -122,7 +124,11 @@ class Live:
         for microstep in fired:
             tally.rows[microstep.transition] += 1
         choice = self._chosen.get(run)
-        is_routine = trigger == TICK and type(result) is Outcome and not _has_moved(fired)
+        is_routine = (
+            trigger == TICK and type(result) is Outcome and not _is_news(fired, tally.last_tick)
+        )
+        if trigger == TICK:
+            tally.last_tick = fired
         if choice is None and is_routine:
             return
         data = None if choice is None else outline(_data_of(run))
@@ -133,6 +139,7 @@ class Live:
             payload,
             result,
             fired,
+            is_routine,
             run.configuration,
             run.memory,
             data,
@@ -252,7 +259,12 @@ class Live:
     def _moment(self, note: _Note, is_released: bool) -> Moment:
         configuration, trigger = note.configuration, note.trigger
         moment = self._place(
-            note.now, trigger, _as_text(note.result), configuration, note.memory, note.fired
+            note.now,
+            trigger,
+            _as_text(note.result),
+            configuration,
+            note.memory,
+            not note.is_routine,
         )
         moment["number"], moment["released"] = note.number, is_released and trigger != RESTORE
         transitions = (each.transition for each in note.fired if each.transition)
@@ -260,7 +272,7 @@ class Live:
             [transition.number, transition.source.order] for transition in transitions
         ]
         if note.payload is not None and trigger != RESTORE:
-            moment["payload"] = outline(note.payload)
+            moment["payload"] = payload_outline(trigger, note.payload)
         moment["data"] = note.data or "(not kept, since this actor was not chosen then)"
         moment["isUnknown"] = note.data is None
         return moment
@@ -272,21 +284,21 @@ class Live:
         outcome: str,
         configuration: Configuration,
         memory: Memory,
-        fired: Fired,
+        is_news: bool,
     ) -> Moment:
         program = configuration.program
         states, held = (
             program.chart.leaves_in(tuple(configuration.leaves)),
             held_triggers(memory),
         )
-        moment = moment_of(now, trigger, printable(outcome), states, held, _has_moved(fired))
+        moment = moment_of(now, trigger, printable(outcome), states, held, is_news)
         return moment | {"table": self._key(program), "suspended": _suspended(memory.stacks)}
 
     def present(self, choice: Chosen) -> Moment:
         """The actor as it stands, with the verdicts that the game's thread last reached."""
         run, judgement = choice.run, choice.judgement
         configuration, memory, now = run.configuration, run.memory, run.loop.now
-        moment = self._place(now, "", "", configuration, memory, ())
+        moment = self._place(now, "", "", configuration, memory, True)
         watches = (each.state for _, each in memory.timers if type(each) is Stopwatch)
         moment["elapsed"] = [[printable(s), reading(memory.timers, s, run.now)] for s in watches]
         moment["speed"] = 1 if run.pace is None else float(run.pace.speed)
@@ -347,9 +359,9 @@ def _is_stale(choice: Chosen) -> bool:
     return time.monotonic() - choice.judged_at > _SECONDS_BETWEEN_JUDGINGS
 
 
-def _has_moved(fired: Fired) -> bool:
+def _is_news(fired: Fired, last_tick: Fired) -> bool:
     for microstep in fired:  # noqa: SIM110 (every step of a watched world comes through here)
-        if microstep.leaves:
+        if microstep.leaves or microstep not in last_tick:
             return True
     return False
 

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from .._engine import Actor, Kept, Snapshot, World, value_of
+from .._table.forms import TICK
 from .._table.names import printable
 
 # A leaf is text. A branch is its kind, and its children with their labels.
@@ -24,9 +25,16 @@ class KeptFields(NamedTuple):
     values: dict[str, Any]
 
 
-def outline(value: Any) -> Outline:
+def payload_outline(trigger: str, payload: Any) -> Outline:
+    if trigger == TICK and isinstance(payload, float):
+        return f"{payload:.4g}"
+    return outline(payload, _speaks_for_itself(payload))
+
+
+def outline(value: Any, depth: int = 0) -> Outline:
+    """At depth 0 an object shows its fields, even if it has a `__str__`."""
     try:
-        return _Outliner().of(value, 0)
+        return _Outliner().of(value, depth)
     except Exception as error:  # a __repr__ may raise anything, and a watcher must not
         return f"<cannot be shown: {type(error).__name__}>"
 

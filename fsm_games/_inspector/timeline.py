@@ -12,15 +12,18 @@ from .._saves.schema import Document
 from .._table.chart import Chart, Node
 from .._table.forms import TICK
 from .._table.names import printable
-from .outline import outline
+from .outline import outline, payload_outline
 
 Moment = dict[str, Any]
 
 
 def moment_of(
-    time_ps: int, trigger: str, outcome: str, states: list[Node], held: list[str], has_moved: bool
+    time_ps: int, trigger: str, outcome: str, states: list[Node], held: list[str], is_news: bool
 ) -> Moment:
-    """What every moment has. States are numbered as in the diagram."""
+    """What every moment has. States are numbered as in the diagram.
+
+    A tick `is_news` if it moves, or fires a row that the tick before did not. Others are folded.
+    """
     return {
         "time": time_ps / PICOSECONDS,
         "trigger": printable(trigger),
@@ -28,7 +31,7 @@ def moment_of(
         "states": [node.order for node in states],
         "held": list(map(printable, held)),
         "rows": [],  # each as its number, and that of the state that it fired from
-        "routine": trigger == TICK and not has_moved and outcome in ("fired", "refused"),
+        "routine": trigger == TICK and not is_news and outcome in ("fired", "refused"),
     }
 
 
@@ -48,22 +51,25 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
     start = header["start"]
     active = states(start["states"], f"{path}:1")
     held = [event["trigger"] for event in (*start.get("held", ()), *start.get("buffered", ()))]
-    first = moment_of(header["time_ps"], "", "", active, held, has_moved=True)
+    first = moment_of(header["time_ps"], "", "", active, held, is_news=True)
     started = (rows[number - 1] for number in header.get("start_rows", ()) if number <= len(rows))
     first |= {
         "data": outline(start["data"]),
         "suspended": list(_suspended_in(start)),
         "rows": [[each[0], None] for each in started if len(each) == 1],
     }
-    timeline, released = [first], list[str]()
+    timeline, released, usual_rows = [first], list[str](), set[int]()
     for place, step in entries:
         if "end_ps" in step:
             continue
         before, active = active, states(step["states"], place)
-        has_moved = bool(step.get("left") or step.get("entered")) or active != before
+        is_news = bool(step.get("left") or step.get("entered")) or active != before
+        if step["trigger"] == TICK:
+            is_news |= not usual_rows.issuperset(step.get("rows", ()))
+            usual_rows = set(step.get("rows", ()))
         outcome = printable(step.get("error") or step["outcome"])
         moment = moment_of(
-            step["time_ps"], step["trigger"], outcome, active, step.get("held", []), has_moved
+            step["time_ps"], step["trigger"], outcome, active, step.get("held", []), is_news
         )
         moment["suspended"] = list(map(printable, step.get("suspended", ())))
         for index, number in enumerate(step.get("rows", ())):
@@ -92,7 +98,7 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
                 else [trigger for trigger in held if trigger not in step.get("held", ())]
             )
             if step.get("payload") is not None:
-                moment["payload"] = outline(step["payload"])
+                moment["payload"] = payload_outline(step["trigger"], step["payload"])
         if step.get("changed"):
             moment["data"] = outline(step["changed"][0])
         held = step.get("held", [])

@@ -145,3 +145,12 @@ def test_all_of_the_game_is_rewound_and_saved(window):
             world.tick(1 / 60)
 
     check_rewind(window.flow.data.world, play)
+
+
+def test_the_same_actors_play_each_level_and_chase_the_same_player(window):
+    game = window.flow.data
+    actors = list(game.world)
+    near_a_pellet(window)
+    game.next_level()
+    assert list(game.world) == actors and (game.player.level, game.player.dots) == (2, maze.DOTS)
+    assert all(ghost.data.prey is game.player and ghost.data.is_home() for ghost in actors[1:])

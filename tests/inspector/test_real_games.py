@@ -19,9 +19,11 @@ import runpy, sys, threading, pygame
 
 def press():
     for line in sys.stdin:
-        pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=getattr(pygame, line.strip())))
+        kind = pygame.KEYUP if line.startswith("-") else pygame.KEYDOWN
+        pygame.event.post(pygame.event.Event(kind, key=getattr(pygame, line.strip("-\\n"))))
 
 threading.Thread(target=press, daemon=True).start()
+sys.stdin.isatty = lambda: True  # or the hero is played as text
 runpy.run_module("fsm_games", run_name="__main__")
 """
 
@@ -56,7 +58,6 @@ def test_now_is_the_last_step_and_counts_are_true(play, open_page):
     page = open_page(url)
     expect(page.locator("#position")).to_have_text("now, at 10.00 s")
     expect(page.locator("#status")).to_have_text("Live: waiting for the game")
-    expect(page.locator("#event-lines")).to_contain_text("steps not kept")
     assert "600" in page.locator("td.count").all_text_contents()
     now = page.text_content("#data")
     page.keyboard.press("ArrowLeft")
@@ -65,6 +66,7 @@ def test_now_is_the_last_step_and_counts_are_true(play, open_page):
     page.click("#event-lines li:last-child")
     page.keyboard.press("Home")
     expect(page.locator("#position")).to_contain_text("step 0 ")
+    expect(page.locator("#event-lines")).to_contain_text("steps not kept")
     page.keyboard.press("N")
     expect(page.locator("#position")).not_to_contain_text("step 0 ")
     page.keyboard.press("End")
@@ -80,7 +82,7 @@ def test_six_tabs_show_the_cards_and_learn_that_the_game_was_killed(play, browse
             expect(page.locator("#picture svg")).to_be_visible()
         expect(page.locator("#data")).to_contain_text(re.compile('"Ann".*9♠ 10♣.*J♦'))
         assert "rank" not in page.text_content("#data")
-        game.send_signal(signal.SIGTERM)
+        game.terminate()
         expect(page.locator("#status")).to_have_text("The game has ended")
 
 
@@ -104,6 +106,88 @@ def test_the_ghosts_page_goes_back_with_a_load_and_on_from_there(play, open_page
         expect(page.locator("#position")).to_contain_text(re.compile(position))
     print("K_LEFT", file=game.stdin)
     expect(page.locator("#position")).to_contain_text(re.compile(r"now, at [1-9]"))
+
+
+def test_the_ghosts_page_shows_a_pause_and_a_rewind(play, open_page):
+    pytest.importorskip("pygame")
+    game, url = play("ghosts", "--seed", "1", start=("-c", WITH_KEYS))
+    page = open_page(f"{url}#actor=2")
+    for key, place, text in [
+        ("K_F1", "#status", "Press an arrow key"),
+        ("K_LEFT", "#position", r"now, at [1-9]"),
+        ("K_p", "#status", "Paused"),
+        ("K_r", "#status", "Rewinding"),
+        ("K_F1", "#position", r"now, at 0\.00"),
+        ("-K_r", "#position", r"now, at [1-9]"),
+    ]:
+        print(key, file=game.stdin)
+        expect(page.locator(place)).to_contain_text(re.compile(text))
+    assert page.inner_text("h1").endswith("#2")
+
+
+def test_the_heros_page_shows_a_pause(play, open_page):
+    pytest.importorskip("pygame")
+    game, url = play("hero", start=("-c", WITH_KEYS))
+    page = open_page(url)
+    for status in ("Live", "Paused", "Live"):
+        expect(page.locator("#status")).to_have_text(status)
+        print("K_p", file=game.stdin)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs SIGSTOP")
+def test_a_game_that_is_suspended_is_not_called_live(play, open_page):
+    game, url = play("hero", "--text")
+    page = open_page(url)
+    for sent, status in (
+        (signal.SIGCONT, "Live"),
+        (signal.SIGSTOP, "suspended"),
+        (signal.SIGCONT, "Live"),
+    ):
+        game.send_signal(sent)
+        expect(page.locator("#status")).to_contain_text(status)
+
+
+def test_a_row_that_fires_inside_ticks_is_listed_and_can_be_found(play, open_page):
+    game, url = play("hero", "--text")
+    page = open_page(url)
+    game.stdin.write("press_down\nwait 10\n")
+    expect(page.locator("#position")).to_have_text("now, at 10.00 s")
+    page.fill("#search", "bomb")
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator("#event-lines .current")).to_contain_text("bomb")
+    assert page.inner_text("#payload") == "0.01667"
+
+
+@pytest.mark.parametrize(
+    "clicked", ["#actor-list button", "#state-counts button", "tbody tr", "#moment"]
+)
+def test_home_and_end_work_after_any_click(play, open_page, clicked):
+    pytest.importorskip("pygame")
+    page = open_page(play("ghosts", "--demo")[1])
+    expect(page.locator("#position")).to_contain_text(re.compile(r"now, at 0\.[3-9]|at [1-9]"))
+    page.click(clicked)
+    expect(page.locator("#event-lines")).to_contain_text("tick")
+    for key, position in (("Home", "step 0 "), ("End", "now")):
+        page.keyboard.press(key)
+        expect(page.locator("#position")).to_contain_text(position)
+
+
+def test_an_old_address_says_that_its_actor_is_gone_and_a_payload_speaks_for_itself(open_page):
+    class Card:
+        def __init__(self):
+            self.rank = 9
+
+        def __str__(self):
+            return "9♠"
+
+    world = World()
+    hand = world.spawn(Machine(Table(["a"], [["deal", "a", None]])))
+    with watch(world, open_browser=False) as watcher:
+        hand.send("deal", Card())
+        page = open_page(f"{watcher.url}#actor=7")
+        expect(page.locator("#status")).to_contain_text("There is no actor 7")
+        page.click("#actor-list button")
+        expect(page.locator("#payload")).to_have_text("9♠")
 
 
 def test_verdicts_from_before_the_last_step_say_so(open_page):

@@ -2,6 +2,7 @@
 class LiveSource {
   static MOST_STEPS = 3000;
   static MS_UNTIL_WAITING = 700;
+  static MS_UNTIL_SILENT = 2000; // the game's process sends ten updates a second
   static MOST_PAGES = 5; // a browser opens six connections to one host, and a new tab needs one
 
   constructor() {
@@ -17,11 +18,13 @@ class LiveSource {
       byId(`${name}-filter`).addEventListener("change", (event) => this.setFilter({ ...this.filter, state: "", [name]: event.target.value }));
     }
     this.connect();
+    setInterval(() => this.showStatus(), 500);
   }
 
   connect() {
     this.stream?.close();
     this.isResting = false;
+    this.heardAt = performance.now();
     const query = Object.entries({ actor: this.actor, ...this.filter }).filter(([, value]) => value);
     this.stream = new EventSource(`updates?${new URLSearchParams(query)}`);
     this.stream.onmessage = (message) => this.take(JSON.parse(message.data));
@@ -43,8 +46,10 @@ class LiveSource {
 
   showStatus() {
     const { present, timeline } = this;
-    if (this.hasEnded || this.failures) return;
-    if (present?.done && model.live === "actor") this.setStatus("The game has ended", "ended");
+    if (this.hasEnded || this.failures || this.isResting) return;
+    if (performance.now() - this.heardAt > LiveSource.MS_UNTIL_SILENT) this.setStatus("No word from the game; is it suspended?", "lost");
+    else if (this.isMissing) this.setStatus(`There is no actor ${this.actor}; choose one from the list`, "ended");
+    else if (present?.done && model.live === "actor") this.setStatus("The game has ended", "ended");
     else if (present && timeline.position < timeline.last) this.setStatus("Looking back; End returns to now", "ended");
     else if (present?.gone) this.setStatus(`Actor ${this.actor} has left the world`, "ended");
     else if (this.caption) this.setStatus(this.caption, "ended");
@@ -65,7 +70,7 @@ class LiveSource {
 
   choose(actor) {
     if (this.hasEnded) return;
-    Object.assign(this, { actor: String(actor), steps: [], present: null });
+    Object.assign(this, { actor: String(actor), steps: [], present: null, isMissing: false });
     this.counts.clear();
     address.set("actor", actor);
     this.connect();
@@ -76,11 +81,11 @@ class LiveSource {
       Object.assign(this, { steps: [], present: null });
       return this.connect();
     }
-    Object.assign(this, { caption, failures: 0 });
+    Object.assign(this, { caption, failures: 0, heardAt: performance.now(), isMissing: !present && this.actor !== null });
     for (const [key, table] of tables ?? []) if (!this.tables.has(key)) this.tables.set(key, table);
     if (roster) this.showRoster(roster);
     if (present) this.takeMoments(moments, present);
-    else if (roster?.actors.length && !this.present) this.choose(roster.actors[0][0]);
+    else if (roster?.actors.length && this.actor === null) this.choose(roster.actors[0][0]);
     this.showStatus();
     if (ended) this.end("The game has ended");
     else if (document.hidden && pages > LiveSource.MOST_PAGES) {
@@ -115,7 +120,7 @@ class LiveSource {
   diagramFor(moment, toShow) {
     const table = this.tables.get(moment.table);
     if (!table) return null;
-    if (!toShow) return { state: (number) => table.states[number - 1] };
+    if (!toShow) return { table, state: (number) => table.states[number - 1] };
     if (this.diagram?.table !== table) {
       if (table.svg) byId("picture").innerHTML = table.svg; // Graphviz has escaped the names in it
       else write(byId("picture"), table.fault);

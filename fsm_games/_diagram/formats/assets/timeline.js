@@ -30,7 +30,7 @@ class Timeline {
   hasOwnUse({ target, key }) {
     if (target.matches("select, [type=search]")) return true;
     if (key === " ") return target.matches("button, [type=checkbox]");
-    return /^(Page|Home|End)/.test(key) && target.closest(".scrolls:not(#event-list)") !== null;
+    return key.startsWith("Page") && target.closest(".scrolls:not(#event-list)") !== null;
   }
 
   get last() {
@@ -49,6 +49,13 @@ class Timeline {
     return diagram ? moment.states.map((number) => diagram.state(number).name).join(", ") : "";
   }
 
+  // What its rows run, which is all that tells one tick from another.
+  doings(moment) {
+    const rows = this.diagramFor(moment, false)?.table.rows ?? [];
+    const fired = moment.rows.map(([number]) => rows.find((row) => row[0] === number) ?? []);
+    return fired.flatMap(([, , , , , update, effects]) => [update, effects]).filter(Boolean).join(", ");
+  }
+
   // The list of events, in which each run of idle ticks, or of a rewind's restores, is one line.
   list() {
     const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
@@ -62,7 +69,7 @@ class Timeline {
         previous.last = index;
         return;
       }
-      const text = words.length ? `${this.title(moment)} ${this.names(moment)} ${JSON.stringify(moment.payload ?? "")}` : "";
+      const text = words.length ? `${this.title(moment)} ${this.names(moment)} ${this.doings(moment)} ${JSON.stringify(moment.payload ?? "")}` : "";
       if (words.every((word) => text.toLowerCase().includes(word))) {
         this.entries.push({ first: index, last: index, routine: moment.routine, fold });
       }
@@ -89,12 +96,13 @@ class Timeline {
       const moment = this.moments[entry.first];
       const count = entry.last - entry.first + 1;
       const moved = moment.outcome === "fired" || !moment.trigger ? ` → ${this.names(moment)}` : "";
+      const doings = moment.trigger === "tick()" ? this.doings(moment) : "";
       line.step = entry.first;
       write(line.firstChild, moment.time.toFixed(2));
       const many = (number, word) => `${number.toLocaleString("en")} ${word}${number > 1 ? "s" : ""}`;
       if (entry.gap) write(line.lastChild, `… ${many(entry.gap, "step")} not kept`);
       else if (entry.routine || count > 1) write(line.lastChild, many(count, entry.fold));
-      else write(line.lastChild, this.title(moment).replace(" (fired)", "") + moved);
+      else write(line.lastChild, this.title(moment).replace(" (fired)", "") + (doings && ` / ${doings}`) + moved);
       line.title = line.lastChild.textContent;
       line.classList.toggle("routine", entry.routine);
       line.classList.toggle("current", entry.first <= this.position && this.position <= entry.last);
