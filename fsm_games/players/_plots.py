@@ -6,7 +6,7 @@ import html
 import io
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._diagram import RenderError
 from .._diagram.formats.dot import to_dot
@@ -16,10 +16,7 @@ from .._diagram.picture import Picture
 from .._diagram.themes import THEMES, css_for_both_themes
 from .._diagram.views import picture_of
 from .._table.chart import chart_of
-from ._report import margin_of
-
-if TYPE_CHECKING:
-    from ._report import Summary
+from ._summary import Summary, margin_of
 
 try:
     import matplotlib

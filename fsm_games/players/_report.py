@@ -12,10 +12,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._table.chart import chart_of
 from .._table.names import Name, callback_name, key_of, printable
 from .._table.table import Table
 from ..analysis._playing import Estimate, estimate_of
+from ._summary import Standing, Summary, margin_of, with_margin
 
 _FEWEST_GAMES_IN_A_SEATING = 10
 _NO_ROWS = Counter[int]()
@@ -58,81 +58,8 @@ class Report:
         return "\n".join(self._summary.lines())
 
 
-class Standing(NamedTuple):
-    score: Estimate
-    wins: float | None  # the share of the games; a tie is split
-
-
-class Summary(NamedTuple):
-    """A report with its labels, for printing and drawing."""
-
-    table: Table[Any]
-    games: int
-    scores: dict[str, dict[str, Standing]]  # under each heading, by label
-    fair_score: float | None  # what each seat would get if none were favoured
-    verdict: str
-    ends: dict[str, int]
-    lengths: Counter[int]
-    rows: Counter[int]
-
-    @property
-    def title(self) -> str:
-        games = f"{self.games:,} game{'s' * (self.games != 1)}"
-        return f"{games} of {printable(self.table.name)}" if self.table.name else games
-
-    @property
-    def length(self) -> str:
-        mean = sum(length * count for length, count in self.lengths.items()) / self.games
-        return f"{mean:,.1f} on average, from {min(self.lengths):,} to {max(self.lengths):,}"
-
-    @property
-    def idle_rows(self) -> list[str]:
-        return [printable(place) for n, _, place in chart_of(self.table).rows if not self.rows[n]]
-
-    def lines(self) -> list[str]:
-        sections = {
-            heading: {label: _as_text(standing) for label, standing in each.items()}
-            for heading, each in self.scores.items()
-        }
-        sections["Endings"] = {
-            end: f"{count / self.games:.1%} ({count:,})" for end, count in self.ends.items()
-        }
-        width = max(len(label) for each in sections.values() for label in each)
-        lines = [self.title + " (± gives a 95% interval)" * bool(self.scores and self.games > 1)]
-        lines += filter(None, [self.verdict])
-        for heading, each in sections.items():
-            lines += [
-                f"{heading}:",
-                *(f"  {label:<{width}}  {text}" for label, text in each.items()),
-            ]
-        lines.append(f"Moves in a game: {self.length}")
-        return [
-            *lines,
-            f"Rows that never fired: {len(self.idle_rows)}",
-            *(f"  {each}" for each in self.idle_rows),
-        ]
-
-
 def summary_of(report: Report) -> Summary:
     return report._summary  # noqa: SLF001
-
-
-def margin_of(estimate: Estimate) -> float:
-    """Half of its 95% interval."""
-    return 1.96 * estimate.stderr
-
-
-def _spelt(mean: float, margin: float) -> str:
-    """To the second digit of the margin, since the rest is noise. One game has no margin."""
-    if not margin > 0:
-        return f"{mean:,.6g}" + " ± 0" * (margin == 0)
-    digits = max(0, 1 - math.floor(math.log10(margin)))
-    return f"{mean:,.{digits}f} ± {margin:,.{digits}f}"
-
-
-def _as_text(standing: Standing) -> str:
-    wins = "" if standing.wins is None else f", winning {standing.wins:.1%}"
-    return _spelt(standing.score.mean, margin_of(standing.score)) + wins
 
 
 def _estimate(games: list[Played], of: Callable[[Played], float]) -> Estimate:
@@ -179,7 +106,7 @@ def _verdict(games: list[Played], seats: int, has_one_bot: bool) -> str:
         return f"No seat is clearly favoured: each is within {most:.2g} of a fair score."
     seat = max(clear, key=lambda each: leads[each].mean)
     word, side = ("favoured", "above") if leads[seat].mean > 0 else ("handicapped", "below")
-    lead = _spelt(abs(leads[seat].mean), margin_of(leads[seat]))
+    lead = with_margin(abs(leads[seat].mean), margin_of(leads[seat]))
     return f"Seat {seat} is {word}: it scores {lead} {side} a fair score."
 
 
