@@ -9,6 +9,7 @@ from ._core.callbacks.evaluation import evaluator
 from ._core.callbacks.members import hashes_by_value
 from ._core.callbacks.payloads import Args
 from ._core.callbacks.signatures import annotations_of, needs_two_arguments, suspension_fault
+from ._core.data_checks import warnings_of
 from ._core.document import Position, describe, events_in
 from ._core.errors import (
     EngineError,

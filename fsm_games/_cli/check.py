@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from .._engine import checked_callbacks, planners_of
+from .._engine import checked_callbacks, planners_of, warnings_of
 from .._table.chart import chart_of, declared_callbacks
 from .._table.problems import Problems, TableError
 from .output import UserError, complain, say
@@ -43,7 +43,7 @@ def _is_sound(spec: str, options: FileOptions, ignored: Collection[str]) -> bool
 
 def _warnings(target: Target) -> Sequence[str]:
     machine = target.machine
-    return target.table.warnings if machine is None else planners_of(machine).program.warnings
+    return target.table.warnings if machine is None else warnings_of(planners_of(machine).program)
 
 
 def _callback_faults(target: Target) -> tuple[str, ...]:

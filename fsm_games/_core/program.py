@@ -1,9 +1,8 @@
 """A table together with its class of data: all that is fixed once a machine is built."""
 
 import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
-from itertools import chain
 from typing import Any
 
 from .._table import forms
@@ -18,13 +17,14 @@ from .._table.chart import (
 from .._table.expressions import Role
 from .._table.frozen import declared_data, frozen
 from .._table.names import Name, callback_name, hint, key_of, quoted
-from .._table.parts import CALLBACK_COLUMNS, STATE_EFFECTS, Row, as_tuple
-from .._table.problems import Problems, Remark, remark
+from .._table.parts import STATE_EFFECTS, Row, as_tuple
+from .._table.problems import Problems
 from .._table.table import Table
 from .callbacks.call_sites import CallContext, bind
 from .callbacks.callback import Callback, UnusableCallback
-from .callbacks.members import Members, Use, assigned_by, has_method
+from .callbacks.members import Members
 from .callbacks.subject import Call, Subject
+from .data_checks import check_fields, check_payload_fields
 from .step.luck import Seed, seeded
 from .step.memory import BLANK, Memory, Stacks, with_luck
 from .step.microsteps import Microsteps
@@ -63,8 +63,8 @@ class Program:
         self.callbacks = checked_callbacks(
             declared_callbacks(chart), self.members, problems, bool(keep)
         )
-        self._check_fields(problems)
-        self._check_payload_fields(problems)
+        check_fields(self, problems)
+        check_payload_fields(self, problems)
         has_forms = any(each.form for each in self.callbacks.values())
         self.weighted_rows = self._weighted_rows(problems) if has_forms else set()
         problems.raise_any()
@@ -142,71 +142,6 @@ class Program:
 
     def first_memory(self, seed: Seed) -> Memory:
         return with_luck(BLANK, seeded(seed)) if self.weighted_rows else BLANK
-
-    def _check_fields(self, problems: Problems) -> None:
-        members = self.members
-        if self.keep and (members is None or members.is_frozen):
-            problems.add(
-                "keep", "it is for mutable objects, as in Machine(table, Sprite, keep=...)"
-            )
-        elif members is not None:
-            for place, names in (("keep", self.keep), ("data", self.chart.data or ())):
-                for name in names:
-                    member = members.find(name)
-                    if member is None or member.use is Use.METHOD:
-                        cause = f"{name!r} is not a field of {members.owner.__name__}"
-                        problems.add(
-                            place, cause + hint(name, set(members.public) - {name}) + members.advice
-                        )
-
-    def _check_payload_fields(self, problems: Problems) -> None:
-        """Check each `payload.field` in an expression against the class of its row's event."""
-        for _, row, place in self.chart.rows if self.chart.event_classes else ():
-            family = list(filter(None, [self.chart.event_classes.get(key_of(row.trigger))]))
-            for kind in family:  # the list grows as it is walked
-                family += type.__subclasses__(kind)
-            if not family or any(Members(kind).is_open for kind in family):
-                continue
-            columns = (getattr(row, column) for column in CALLBACK_COLUMNS)
-            found = (self.find_callback(each, role) for each in chain(*columns) for role in Role)
-            for callback in filter(None, found):
-                for name in (callback.amount or callback).payload_fields:
-                    if not any(Members(kind).find(name) for kind in family):
-                        cause = (
-                            f"{callback.name!r} reads {name!r}, which no {family[0].__name__} has"
-                        )
-                        problems.add(place, cause + hint(name, Members(family[0]).public))
-
-    @cached_property
-    def warnings(self) -> list[Remark]:
-        """The table's own warnings, and those that depend on the class of the data."""
-        overruled = [word for word in ("cooldown", "weight") if has_method(self.members, word)]
-        found = [each for each in self.table.warnings if getattr(each, "kind", "") not in overruled]
-        if self.members is not None and not self.members.is_frozen:
-            for _, row, place in self.chart.rows:
-                for update in row.update:
-                    found += self._update_warnings(self.callback(update, Role.UPDATE), place)
-        return found  # type: ignore[return-value]
-
-    def _update_warnings(self, update: Callback, place: str) -> Iterator[Remark]:
-        assert self.members is not None
-        owner, what = self.members.owner, f"update {quoted(update.name)}"
-        if update.copies_data:
-            cause = f"{what} swaps the data for a changed copy; to change the {owner.__name__}"
-            advice = "itself, put it under `after`, or give the machine keep="
-            yield remark("copy", place, f"{cause} {advice}")
-        if self.keep:
-            names = assigned_by(update.member.value) if update.member else [update.changed_name]
-            for name in filter(None, names):
-                # A property may store its value in what is kept, or a kept one in this.
-                is_wrapped = any(
-                    isinstance(getattr(owner, n, None), property) for n in (name, name.lstrip("_"))
-                )
-                if name not in self.keep and not is_wrapped:
-                    cause = (
-                        f"{what} sets {name!r}, which is not kept, so no rewind or load undoes it"
-                    )
-                    yield remark("keep", place, f"{cause}; add it to keep=")
 
     def callback(self, declared: object, role: Role) -> Callback:
         return self.callbacks[callback_key(declared, role)]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Never, TypeAlias
 import transitions
 
 from .._core.callbacks.payloads import NOTHING, packed
+from .._core.data_checks import warnings_of
 from .._core.errors import as_save_error
 from .._core.keep.kept import held_data
 from .._core.program import Codecs, Program
@@ -74,7 +75,7 @@ class Machine(Generic[Data]):
             raise TypeError(f"Machine takes a Table, not {type(table).__name__}")
         self._planners = Planners(Program(table, data_type, as_tuple(keep), codecs), runner)
         self._planners.program.machine = self
-        for warning in self._planners.program.warnings:
+        for warning in warnings_of(self._planners.program):
             warnings.warn(str(warning), TableWarning, stacklevel=2)
 
     @property
