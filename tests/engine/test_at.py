@@ -1,38 +1,17 @@
 """`Machine.at`."""
 
-from dataclasses import dataclass, replace
-
 import pytest
 
+from fleeing_ghost import Ghost
 from fsm_games import (
     Machine,
     State,
     Table,
+    UnknownTrigger,
+    always,
     timeout,
-)  # fmt: skip
-from helpers import boom, errors_of, regions
-
-
-@dataclass(frozen=True)
-class Ghost:
-    flee: object = 2
-    alert: bool = False
-
-    def doubled(self):
-        return replace(self, flee=self.flee * 2)
-
-    def long_flee(self):
-        return self.flee + 10
-
-
-@dataclass
-class Hit:
-    damage: int
-
-
-def test_two_event_classes_cannot_share_a_name():
-    rows = [[Hit, "a", None], [type("Hit", (), {}), "a", None]]
-    assert "two different classes" in errors_of(Table, ["a"], rows)[0]
+)
+from helpers import boom, regions
 
 
 def test_at_puts_the_rest_in_their_initial_states_with_fresh_timers_and_no_callbacks():
@@ -46,3 +25,14 @@ def test_at_puts_the_rest_in_their_initial_states_with_fresh_timers_and_no_callb
     for states, cause in ((["a", "b"], "active together"), ("mnu", "did you mean 'menu'")):
         with pytest.raises(ValueError, match=cause):
             machine.at(states, Ghost())
+
+
+def test_a_state_that_always_moves_on_does_so_at_the_first_event_after_at():
+    machine = Machine(Table(["a", "b", "c", "d"], [[always(), "b", "c"], ["go", "c", "d"]]))
+    actor = machine.resume(machine.at("b"))
+    assert actor.state == "b" and actor.can("go")
+    with pytest.raises(UnknownTrigger):
+        actor.send("og")
+    assert (
+        actor.state == "b" and actor.send("go") and machine.step(machine.at("b"), "go").state == "d"
+    )

@@ -13,34 +13,8 @@ from fsm_games import (
     TableError,
     UnknownTrigger,
     World,
-    tick,
 )  # fmt: skip
-from helpers import start
-
-
-def test_a_gated_tick_row_is_judged_once_a_frame_and_heard_by_those_who_listen():
-    def is_third(log):
-        log.append("asked")
-        return 1 / (4 - len(log)) == 1
-
-    world, steps = World(), []
-    machine = Machine(
-        Table(
-            ["a"],
-            [Row(tick(), "a", None, conditions=is_third, after=lambda: steps.append("fired"))],
-        )
-    )
-    actor = world.spawn(machine, [])
-    for _ in range(3):
-        world.tick(1)
-    with pytest.raises(ZeroDivisionError):
-        world.tick(1)
-    assert (len(actor.data), steps) == (4, ["fired"])
-    for listen in (actor.listen, world.listen):
-        stop = listen(steps.append)
-        world.tick(1)
-        stop()
-    assert [step.outcome for step in steps[1:]] == [Outcome.REFUSED] * 2
+from helpers import errors_of, start
 
 
 @dataclass
@@ -61,6 +35,11 @@ def test_an_event_object_is_its_own_payload_and_can_be_held():
     for stranger, advice in ((Hit, "send an instance"), (type("Hit", (), {})(), "unknown")):
         with pytest.raises(UnknownTrigger, match=advice):
             actor.send(stranger)
+
+
+def test_two_event_classes_cannot_share_a_name():
+    rows = [[Hit, "a", None], [type("Hit", (), {}), "a", None]]
+    assert "two different classes" in errors_of(Table, ["a"], rows)[0]
 
 
 @dataclass

@@ -1,44 +1,21 @@
 """`Actor.options`, and the advice in errors."""
 
-from dataclasses import dataclass, replace
-
 import pytest
 
+from fleeing_ghost import Ghost
 from fsm_games import (
+    LimitError,
     Machine,
     Row,
     State,
     Table,
-    UnknownTrigger,
     always,
     finished,
+    in_state,
     tick,
     timeout,
-)  # fmt: skip
-from helpers import final, never, regions, start
-
-
-@dataclass(frozen=True)
-class Ghost:
-    flee: object = 2
-    alert: bool = False
-
-    def doubled(self):
-        return replace(self, flee=self.flee * 2)
-
-    def long_flee(self):
-        return self.flee + 10
-
-
-def test_a_state_that_always_moves_on_does_so_at_the_first_event_after_at():
-    machine = Machine(Table(["a", "b", "c", "d"], [[always(), "b", "c"], ["go", "c", "d"]]))
-    actor = machine.resume(machine.at("b"))
-    assert actor.state == "b" and actor.can("go")
-    with pytest.raises(UnknownTrigger):
-        actor.send("og")
-    assert (
-        actor.state == "b" and actor.send("go") and machine.step(machine.at("b"), "go").state == "d"
-    )
+)
+from helpers import errors_of, final, never, regions, start
 
 
 def test_options_list_each_row_in_the_order_tried_with_why_it_is_closed():
@@ -80,3 +57,16 @@ def test_a_row_on_a_parallel_state_is_open_if_any_region_leaves_it_the_event():
         return start([regions(x=["a"], y=["b"])], rows).options()[-1].open
 
     assert parents_option("a") and not parents_option("a", "b")
+
+
+def test_a_wildcard_row_that_enters_its_own_dest_for_ever_proposes_in_state():
+    advice = "add unless=in_state('dead')"
+    assert advice in errors_of(Table, ["up", "dead"], [[always(), "*", "dead"]])[0]
+    table = Table(["up", "dead"], [Row(always(), "*", "dead", conditions=bool)])
+    assert advice in table.warnings[0]
+    with pytest.raises(LimitError, match=r"unless=in_state\('dead'\)"):
+        Machine(table).initial(1)
+    mended = Table(
+        ["up", "dead"], [Row(always(), "*", "dead", conditions=bool, unless=in_state("dead"))]
+    )
+    assert not mended.warnings and Machine(mended).start(1).state == "dead"

@@ -1,54 +1,17 @@
 """`on_tick` effects and `tick()` rows."""
 
-from dataclasses import dataclass, replace
-
 import pytest
 
 from fsm_games import (
     Machine,
+    Outcome,
     Row,
     State,
     Table,
     World,
-    pop,
-    push,
     tick,
-    timeout,
 )  # fmt: skip
 from helpers import boom, note
-
-
-@dataclass(frozen=True)
-class Ghost:
-    flee: object = 2
-    alert: bool = False
-
-    def doubled(self):
-        return replace(self, flee=self.flee * 2)
-
-    def long_flee(self):
-        return self.flee + 10
-
-
-def ghost(length="flee", **columns):
-    rows = [Row("scare", "chase", "fleeing", **columns), Row(timeout(length), "fleeing", "chase")]
-    more = [
-        Row("brave", "fleeing", None, update="doubled"),
-        ["stun", "fleeing", push("out")],
-        ["up", "out", pop()],
-    ]
-    return Machine(Table(["chase", "fleeing", "out"], rows + more), Ghost)
-
-
-def test_a_worlds_next_timeout_is_the_soonest_that_still_runs():
-    world, machine = World(), ghost()
-    assert world.next_timeout is None
-    crowd = [world.spawn(machine, Ghost(seconds)) for seconds in (5, 2, None)]
-    world.broadcast("scare")
-    world.tick(0.5)
-    assert world.next_timeout == 1.5
-    crowd[1].send("stun")
-    assert world.next_timeout == 4.5
 
 
 def test_on_tick_runs_outermost_first_before_its_own_rows_and_not_in_a_state_just_entered():
@@ -77,3 +40,28 @@ def test_on_tick_alone_keeps_an_actor_ticking_and_its_error_rolls_back_the_pass(
     with pytest.raises(ZeroDivisionError):
         world.tick(2)
     assert (busy.data, broken.data) == ([2], 0)
+
+
+def test_a_gated_tick_row_is_judged_once_a_frame_and_heard_by_those_who_listen():
+    def is_third(log):
+        log.append("asked")
+        return 1 / (4 - len(log)) == 1
+
+    world, steps = World(), []
+    machine = Machine(
+        Table(
+            ["a"],
+            [Row(tick(), "a", None, conditions=is_third, after=lambda: steps.append("fired"))],
+        )
+    )
+    actor = world.spawn(machine, [])
+    for _ in range(3):
+        world.tick(1)
+    with pytest.raises(ZeroDivisionError):
+        world.tick(1)
+    assert (len(actor.data), steps) == (4, ["fired"])
+    for listen in (actor.listen, world.listen):
+        stop = listen(steps.append)
+        world.tick(1)
+        stop()
+    assert [step.outcome for step in steps[1:]] == [Outcome.REFUSED] * 2

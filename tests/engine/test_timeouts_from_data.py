@@ -1,43 +1,18 @@
 """Timeouts whose length is read from the data."""
 
 import math
-from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import pytest
 
+from fleeing_ghost import Ghost, ghost
 from fsm_games import (
-    Machine,
     Row,
     State,
-    Table,
-    pop,
-    push,
+    World,
     timeout,
-)  # fmt: skip
+)
 from helpers import errors_of, start
-
-
-@dataclass(frozen=True)
-class Ghost:
-    flee: object = 2
-    alert: bool = False
-
-    def doubled(self):
-        return replace(self, flee=self.flee * 2)
-
-    def long_flee(self):
-        return self.flee + 10
-
-
-def ghost(length="flee", **columns):
-    rows = [Row("scare", "chase", "fleeing", **columns), Row(timeout(length), "fleeing", "chase")]
-    more = [
-        Row("brave", "fleeing", None, update="doubled"),
-        ["stun", "fleeing", push("out")],
-        ["up", "out", pop()],
-    ]
-    return Machine(Table(["chase", "fleeing", "out"], rows + more), Ghost)
 
 
 def scared(machine, data):
@@ -91,3 +66,14 @@ def test_a_bad_length_names_the_row_and_rolls_back(flee, kind):
 
 def test_a_misspelt_length_is_an_error_at_build():
     assert "did you mean 'flee'" in errors_of(ghost, "flea")[0]
+
+
+def test_a_worlds_next_timeout_is_the_soonest_that_still_runs():
+    world, machine = World(), ghost()
+    assert world.next_timeout is None
+    crowd = [world.spawn(machine, Ghost(seconds)) for seconds in (5, 2, None)]
+    world.broadcast("scare")
+    world.tick(0.5)
+    assert world.next_timeout == 1.5
+    crowd[1].send("stun")
+    assert world.next_timeout == 4.5
