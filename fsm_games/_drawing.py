@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Literal, overload
 
 from ._diagram.formats import FORMATS
 from ._diagram.formats.page import to_html
@@ -14,7 +14,7 @@ from ._table.names import Name
 from ._table.parts import as_tuple
 from ._table.table import Table
 
-Drawable = Table[Any] | Machine[Any] | Actor[Any] | Snapshot[Any]
+Drawable = Table | Machine | Actor | Snapshot
 Focus = Name | Iterable[Name] | None
 Direction = Literal["down", "right"] | None
 Detail = Literal["all", "triggers"]

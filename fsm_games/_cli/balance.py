@@ -70,7 +70,7 @@ def solve_target(target: Target, score: str, limit: int) -> int:
     return 0
 
 
-def _playable(target: Target) -> tuple[Machine[Any], Snapshot[Any]]:
+def _playable(target: Target) -> tuple[Machine, Snapshot]:
     try:
         with warnings.catch_warnings(action="ignore", category=TableWarning):
             machine = target.machine or Machine(target.table)
@@ -98,7 +98,7 @@ def _playable(target: Target) -> tuple[Machine[Any], Snapshot[Any]]:
     return machine, start
 
 
-def _scoring(machine: Machine[Any], text: str) -> Callable[[Snapshot[Any]], Any]:
+def _scoring(machine: Machine, text: str) -> Callable[[Snapshot], Any]:
     """Here `in_state(...)` may stand inside the expression. Its answers go in as the payload."""
     program, states = planners_of(machine).program, list[str]()
 
@@ -114,7 +114,7 @@ def _scoring(machine: Machine[Any], text: str) -> Callable[[Snapshot[Any]], Any]
     except BadExpression as fault:
         raise UserError(f"--score {quoted(text)} {fault}") from None
 
-    def score(end: Snapshot[Any]) -> Any:
+    def score(end: Snapshot) -> Any:
         value = evaluate(end.data, list(map(end.is_in, states)))
         if not isinstance(value, Real):
             raise UserError(f"--score {quoted(text)} is {value!r:.60} in {end!r}, and no number")

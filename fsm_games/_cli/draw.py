@@ -5,7 +5,6 @@ import re
 import sys
 import warnings
 from pathlib import Path
-from typing import Any
 
 from .._diagram.formats import FORMATS
 from .._diagram.views import CHOICES
@@ -31,7 +30,7 @@ def add_options(command: argparse.ArgumentParser) -> None:
     add("--recording", metavar="FILE", help="a recording for an .html page to play")
 
 
-def draw(table: Table[Any], since: Table[Any] | None, options: argparse.Namespace) -> int:
+def draw(table: Table, since: Table | None, options: argparse.Namespace) -> int:
     format, output = _format(options), options.output
     view = view_of(
         options.focus, options.depth, since, options.direction, options.detail, options.theme

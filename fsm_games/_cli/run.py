@@ -146,7 +146,7 @@ class _Walk:
             raise UserError("\n".join(mismatch.args)) from None
 
 
-def _meta_of(row: Row[Any]) -> str:
+def _meta_of(row: Row) -> str:
     filled = {heading: text for heading, text in row.meta.items() if text != ""}
     if len(row.meta) == 1:
         return "".join(map(str, filled.values()))

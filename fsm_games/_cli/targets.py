@@ -34,8 +34,8 @@ class FileOptions(NamedTuple):
 
 
 class Target(NamedTuple):
-    table: Table[Any]
-    machine: Machine[Any] | None = None
+    table: Table
+    machine: Machine | None = None
     data: Mapping[str, Any] = {}  # to start it with, beside its defaults
     notes: tuple[str, ...] = ()  # how a stock machine differs from its table
     faults: tuple[str, ...] = ()  # callbacks that cannot run

@@ -41,7 +41,7 @@ class Program:
 
     def __init__(
         self,
-        table: Table[Any],
+        table: Table,
         data_type: Any = None,
         keep: tuple[str, ...] = (),
         codecs: Codecs | None = None,
@@ -136,7 +136,7 @@ class Program:
         found = (self.find_callback(each, role) for each in declared)
         return any(each and each.reads_elapsed for each in found)
 
-    def decides_by_elapsed(self, row: Row[Any]) -> bool:
+    def decides_by_elapsed(self, row: Row) -> bool:
         """Tell whether a guard or an update of this row reads `elapsed`."""
         return any(each.reads_elapsed for each in self.pure_callbacks([row]))
 
@@ -150,7 +150,7 @@ class Program:
         """The checked callback, or None for `in_state(...)`, which calls nothing."""
         return self.callbacks.get(callback_key(forms.without_after_exits(declared), role))
 
-    def pure_callbacks(self, rows: list[Row[Any]]) -> list[Callback]:
+    def pure_callbacks(self, rows: list[Row]) -> list[Callback]:
         """The guards and the updates of some rows."""
         guards = ((each, Role.GUARD) for row in rows for each in row.conditions + row.unless)
         updates = ((each, Role.UPDATE) for row in rows for each in row.update)

@@ -171,7 +171,7 @@ def _entry(placed: PlacedRow) -> Entry:
     )
 
 
-def _guard(row: Row[Any]) -> str:
+def _guard(row: Row) -> str:
     several = len(row.conditions + row.unless) > 1
     tests = [_bracketed(guard, r"\bor\b" if several else "") for guard in row.conditions]
     tests += [f"not {_bracketed(guard, '[ <>=+*/%-]')}" for guard in row.unless]

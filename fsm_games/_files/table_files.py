@@ -40,7 +40,7 @@ def load_table(
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     **overrides: Any,
-) -> Table[Any]:
+) -> Table:
     """Read a `.yaml`, `.json`, `.csv`, `.xlsx`, `.ods` or `.scxml` table. Nothing is run.
 
     A `.json` file may also hold an XState 5 machine. `path` may come from `importlib.resources`.
@@ -55,7 +55,7 @@ def load_table(
     return Loader(checked_columns(columns), sheet).table(file, overrides)
 
 
-def sketch_of(path: Path) -> Table[Any] | None:
+def sketch_of(path: Path) -> Table | None:
     """A table that looks like an XState or SCXML file, only to be drawn; else None."""
     with suppress(UnreadableFile, TableError):
         if path.suffix.lower() == ".scxml":
@@ -72,15 +72,15 @@ class Loader:
         self._columns = columns
         self._sheet = sheet
         self._open: list[Path] = []  # the files that are being read, outermost first
-        self._nested: dict[Path, Table[Any] | None] = {}
+        self._nested: dict[Path, Table | None] = {}
         self._sizes: dict[Path, int] = {}
 
-    def table(self, path: Path, overrides: dict[str, Any], text: str | None = None) -> Table[Any]:
+    def table(self, path: Path, overrides: dict[str, Any], text: str | None = None) -> Table:
         problems = Problems()
         self._open.append(path.resolve())
         try:
             keywords, remarks = self._keywords(path, text, overrides.get("states"), problems)
-            table: Table[Any] = Table(**_overridden(keywords, overrides, path))
+            table: Table = Table(**_overridden(keywords, overrides, path))
         except UnreadableFile as error:
             raise TableError([*problems.messages, str(error)]) from None
         except TableError as error:
@@ -172,7 +172,7 @@ class Loader:
             return self._sizes.get(real, 0)
         return 0
 
-    def _nest(self, outer: Path, problems: Problems, name: str, place: str) -> Table[Any] | None:
+    def _nest(self, outer: Path, problems: Problems, name: str, place: str) -> Table | None:
         path = outer.parent / name
         if self._size(outer, 0) > MAX_STATES:
             cause = f"with the tables that it nests, a table holds at most {MAX_STATES:,} states"

@@ -22,9 +22,7 @@ FORMATS = {"yaml": ".yaml", "json": ".json", "xstate": ".json", "scxml": ".scxml
 _STATE_KEYS = ("initial", "final", "on_enter", "on_exit", "on_tick", "task", "defer", "timed")
 
 
-def dump_table(
-    table: Table[Any], format: Literal["yaml", "json", "xstate", "scxml"] = "yaml"
-) -> str:
+def dump_table(table: Table, format: Literal["yaml", "json", "xstate", "scxml"] = "yaml") -> str:
     """Return the text of a file that `load_table` reads back equal.
 
     One `TableError` names all that a file cannot hold, such as callables and Enum members.
@@ -51,7 +49,7 @@ def dump_table(
 
 
 class _Writer:
-    def __init__(self, table: Table[Any]) -> None:
+    def __init__(self, table: Table) -> None:
         self._table = table
         self._chart = chart_of(table)
         self._problems = Problems()

@@ -91,7 +91,7 @@ class Chosen:
 
 
 class Live:
-    def __init__(self, subject: Actor[Any] | World) -> None:
+    def __init__(self, subject: Actor | World) -> None:
         self._tallies: dict[Any, _Tally] = {}
         self._notes: dict[Any, deque[_Note]] = {}
         self._chosen: dict[Any, Chosen] = {}  # replaced whole, so the game's thread needs no lock

@@ -4,7 +4,6 @@ import atexit
 import threading
 import time
 import webbrowser
-from typing import Any
 
 from .._engine import Actor, World
 from .live import Live
@@ -13,7 +12,7 @@ from .server import Server
 _SECONDS_FOR_A_LAST_WORD = 0.3
 
 
-def watch(subject: Actor[Any] | World, *, port: int = 0, open_browser: bool = True) -> "Watcher":
+def watch(subject: Actor | World, *, port: int = 0, open_browser: bool = True) -> "Watcher":
     """Serve a page that shows an actor or a world as it runs. Call it on the game's thread.
 
     The result has the page's `url` and a `close()`, and is a context manager. Its
@@ -30,7 +29,7 @@ def watch(subject: Actor[Any] | World, *, port: int = 0, open_browser: bool = Tr
 
 
 class Watcher:
-    def __init__(self, subject: Actor[Any] | World, port: int) -> None:
+    def __init__(self, subject: Actor | World, port: int) -> None:
         self._subject, self._live = subject, Live(subject)
         try:
             self._server = server = Server(self._live, port)
@@ -42,7 +41,7 @@ class Watcher:
         self._thread.start()
         atexit.register(self.close)
 
-    def follow(self, subject: Actor[Any] | World, caption: str = "") -> None:
+    def follow(self, subject: Actor | World, caption: str = "") -> None:
         """Show `subject` at the same address. With the same subject, only the caption changes."""
         if not isinstance(subject, World if self._live.is_a_world else Actor):
             kind = "a World" if self._live.is_a_world else "an Actor"

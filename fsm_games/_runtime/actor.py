@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from .world.world import World
 
 # The `always()` rows that fired as an actor started, if any did. A recording counts them as used.
-START_ROWS: WeakKeyDictionary[Actor[Any], tuple[int, ...]] = WeakKeyDictionary()
+START_ROWS: WeakKeyDictionary[Actor, tuple[int, ...]] = WeakKeyDictionary()
 _COPIES_TO_FILL = object()
 _Kind = TypeVar("_Kind", bound=LiveRun)
 
@@ -236,7 +236,7 @@ class Actor(StateQueries[Data]):
         return twin
 
 
-def run_of(actor: Actor[Any]) -> LiveRun:
+def run_of(actor: Actor) -> LiveRun:
     return actor._run  # noqa: SLF001
 
 
@@ -250,7 +250,7 @@ def new_run(kind: type[_Kind], value: Value, loop: Loop) -> _Kind:
     return run
 
 
-def enter_initial_states(actor: Actor[Any]) -> None:
+def enter_initial_states(actor: Actor) -> None:
     """Run a new actor's entry callbacks at once, even from inside another actor's callback."""
     run = run_of(actor)
     loop, plan = run.loop, run.configuration.planner.start_plan
@@ -300,7 +300,7 @@ def _find_plan_and_transact(run: LiveRun, trigger: object, payload: Any) -> Outc
 
 def _empty_actor(
     configuration: Configuration, now: int, number: int | None, attribute: str | None
-) -> Actor[Any]:
+) -> Actor:
     loop = Loop(now)
     run = (WorldRun if attribute is None else Attached)(configuration, None, BLANK, loop)
     run.id = number

@@ -60,7 +60,7 @@ def report(
         warn_of_idle_tasks(run, is_starting=not trigger)
 
 
-def replaced(run: LiveRun, by: Snapshot[Any] | None = None, keeps_tasks: bool = False) -> None:
+def replaced(run: LiveRun, by: Snapshot | None = None, keeps_tasks: bool = False) -> None:
     """Tell those who follow a run that it was restored or moved, and not by a step."""
     loop = run.loop
     listeners = (run.listeners or NOBODY) + loop.listeners

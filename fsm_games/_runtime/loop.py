@@ -46,7 +46,7 @@ class LiveRun(Run):
         self.data = put_back(data, self.data)
         self.configuration, self.memory = configuration, memory
 
-    def restore(self, snapshot: Snapshot[Any]) -> None:
+    def restore(self, snapshot: Snapshot) -> None:
         configuration, data, memory = value_for(self.configuration.planner, snapshot)
         self.become(configuration, data, rebased(memory, self.now))
         replaced(self, snapshot)

@@ -30,7 +30,7 @@ from .world.scheduler import Scheduled, Scheduler, scheduler_of
 
 if TYPE_CHECKING:
     # No value has this type. Mypy solves parameters that mention a Callable last, so `data_type`
-    # sets Data before a table of names, which is a Table[Any], can blur it.
+    # sets Data before a table of names, which is a Table, can blur it.
     _Last: TypeAlias = tuple[Never, Callable[[Data], None]]
 
 
@@ -197,7 +197,7 @@ class Machine(Generic[Data]):
         return snapshot if after is None and before is given else as_snapshot(after or before)
 
     def adopt(
-        self, snapshot: Snapshot[Any], renamed: Mapping[Any, Name] | None = None
+        self, snapshot: Snapshot, renamed: Mapping[Any, Name] | None = None
     ) -> Snapshot[Data]:
         """Carry a snapshot over from an earlier form of this table, as saving and loading would."""
         from .._core.migration import adopted
@@ -228,7 +228,7 @@ class Machine(Generic[Data]):
         return mime_bundle(self._planners.program.chart, ())
 
 
-def planners_of(machine: Machine[Any]) -> Planners:
+def planners_of(machine: Machine) -> Planners:
     if not isinstance(machine, Machine):
         raise TypeError(f"expected a Machine, not {type(machine).__name__}")
     return machine._planners  # noqa: SLF001

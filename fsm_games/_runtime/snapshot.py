@@ -164,17 +164,17 @@ def unknown_state(chart: Chart, name: object) -> ValueError:
     return ValueError(f"unknown state {quoted(name)}{hint(name, chart.nodes)}")
 
 
-def as_snapshot(value: Value) -> Snapshot[Any]:
+def as_snapshot(value: Value) -> Snapshot:
     """Wrap a value. A search makes millions, so `Snapshot` has no `__init__` to slow it."""
-    new: Snapshot[Any] = Snapshot()
+    new: Snapshot = Snapshot()
     new._configuration, new._data, new._memory = value  # noqa: SLF001
     return new
 
 
-value_of: Callable[[Snapshot[Any]], Value] = attrgetter("_configuration", "_data", "_memory")
+value_of: Callable[[Snapshot], Value] = attrgetter("_configuration", "_data", "_memory")
 
 
-def value_for(planner: Planner, snapshot: Snapshot[Any]) -> Value:
+def value_for(planner: Planner, snapshot: Snapshot) -> Value:
     """A snapshot's value as `planner` would hold it, if it is of the same table or one as good."""
     if not isinstance(snapshot, Snapshot):
         raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")
@@ -220,5 +220,5 @@ def present_value(run: Run, data: Any) -> Value:
     return configuration.under(configuration.planner.pure), data, rebased(memory, -run.now)
 
 
-def snapshot_of(run: Run) -> Snapshot[Any]:
+def snapshot_of(run: Run) -> Snapshot:
     return as_snapshot(present_value(run, held_data(run.data, run.program.keep, run.loop.objects)))

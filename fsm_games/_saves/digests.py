@@ -12,14 +12,14 @@ from .._table.parts import CALLBACK_COLUMNS, Row, as_tuple
 _fingerprints: WeakKeyDictionary[Program, str] = WeakKeyDictionary()
 
 
-def signature(row: Row[Any]) -> str:
+def signature(row: Row) -> str:
     """Identify a row in a way that outlives its number."""
     sources = ", ".join(map(key_of, as_tuple(row.source)))
     dest = "(stay)" if row.dest is None else key_of(row.dest)
     return f"{key_of(row.trigger)}: {sources} -> {dest}"
 
 
-def callbacks_text(row: Row[Any]) -> str:
+def callbacks_text(row: Row) -> str:
     """What tells apart rows with one signature. A lambda has no name, so its code stands in."""
 
     def spelt(callback: object) -> str:

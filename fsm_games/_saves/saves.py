@@ -32,7 +32,7 @@ def load_snapshot(
     *,
     into: Data | None = None,
     migrate: Migrate | None = None,
-    machines: Iterable[Machine[Any]] = (),
+    machines: Iterable[Machine] = (),
 ) -> Snapshot[Data]:
     """Read a save, even from before the table was edited. It imports nothing.
 

@@ -137,7 +137,7 @@ class Saving:
             "$keywords": {key: write(each, key, f".{key}") for key, each in payload.kwargs.items()},
         }
 
-    def _nested(self, snapshot: Snapshot[Any]) -> Document:
+    def _nested(self, snapshot: Snapshot) -> Document:
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"expected a Snapshot, not {type(snapshot).__name__}")
         value = value_of(snapshot)
@@ -147,7 +147,7 @@ class Saving:
         document = Saving(refer_within(value), planners=self._planners).snapshot(value)
         return document | {"data_type": _type_name(program), "fingerprint": fingerprint(program)}
 
-    def _read_nested(self, saved: Any) -> Snapshot[Any]:
+    def _read_nested(self, saved: Any) -> Snapshot:
         return Loading(planners=self._planners, tries_again=False).nested(saved)
 
 
@@ -305,7 +305,7 @@ class Loading:
         except RecursionError:
             raise Mismatch(f"{path}: it nests too deep") from None
 
-    def nested(self, document: Any) -> Snapshot[Any]:
+    def nested(self, document: Any) -> Snapshot:
         try:
             saved = checked(NestedSnapshot, document, "the snapshot")
         except SaveError as error:

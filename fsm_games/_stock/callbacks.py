@@ -47,7 +47,7 @@ class _Wrapped:
             data.transition = transitions.Transition(self._source(row, key_of(event.source)), dest)
         return data
 
-    def _source(self, row: Row[Any], leaf: str) -> str:
+    def _source(self, row: Row, leaf: str) -> str:
         """The state that the row is declared on, which may be one around the leaf."""
         sources = self._machine.states if row.source == "*" else map(key_of, as_tuple(row.source))
         separator = getattr(self._machine.state_cls, "separator", "")

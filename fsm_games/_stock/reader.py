@@ -21,7 +21,7 @@ from .differences import differences_of_play, lost_from_the_machine
 _STATE_EXTRAS = ("on_final", "timeout", "tags", "retries")
 
 
-def from_transitions(machine: transitions.Machine) -> Table[Any]:
+def from_transitions(machine: transitions.Machine) -> Table:
     """Read a stock `Machine` or `HierarchicalMachine`, without changing it.
 
     Nested states get their full names, and automatic `to_*` triggers are left out. Each thing
@@ -53,14 +53,14 @@ class StockReader:
         """The names that its models lack."""
         return list(self._callbacks.faults)
 
-    def table(self) -> Table[Any]:
+    def table(self) -> Table:
         machine = self._machine
         # Rows declared inside a state go first there too.
         scopes = sorted(self._scopes.items(), key=lambda scope: -len(scope[0]))
         declared = [(row, name) for name, scope in scopes for row in self._rows(scope, name)]
         states = [self._state(state, "") for state in machine.states.values()]
         everywhere = {key_of(state.name) for state in states if not state.final}
-        table: Table[Any] = Table(
+        table: Table = Table(
             states,
             [self._with_wildcard(row, everywhere) for row, _ in declared],
             self._initial(states),
@@ -122,7 +122,7 @@ class StockReader:
             name if inside not in self._scopes and name in self._scopes else inside
         )
 
-    def _state(self, stock: Any, scope: str) -> State[Any]:
+    def _state(self, stock: Any, scope: str) -> State:
         name = self._full_name(scope, stock.name)
         inner = [self._state(child, name) for child in getattr(stock, "states", {}).values()]
         initial = [
@@ -159,7 +159,7 @@ class StockReader:
             meta=_label_of(stock),
         )
 
-    def _rows(self, scope: Any, scope_name: str) -> Iterator[Row[Any]]:
+    def _rows(self, scope: Any, scope_name: str) -> Iterator[Row]:
         for trigger, event in _events_of(scope).items():
             if self._is_automatic(event):
                 continue
@@ -167,7 +167,7 @@ class StockReader:
             # Stock keeps one transition for each source. Those alike become one row again, but
             # only at the same rank, so that each source still tries its rows in the same order.
             for rank in zip_longest(*by_source):
-                alike: dict[object, tuple[Row[Any], list[Name]]] = {}
+                alike: dict[object, tuple[Row, list[Name]]] = {}
                 for stock in filter(None, rank):
                     row = self._row(trigger, stock, scope_name)
                     likeness = replace(row, source=(), dest=repr(row.dest)), row.meta.get("label")
@@ -175,7 +175,7 @@ class StockReader:
                     self._sources.add(self._full_name(scope_name, stock.source))
                 yield from (replace(row, source=tuple(sources)) for row, sources in alike.values())
 
-    def _row(self, trigger: str, stock: Any, scope: str) -> Row[Any]:
+    def _row(self, trigger: str, stock: Any, scope: str) -> Row:
         machine, callbacks = self._machine, self._callbacks
         return Row(
             trigger,
@@ -220,11 +220,11 @@ class StockReader:
         return rows[:1] + [each for each, skip in zip(rows[1:], is_repeat, strict=True) if not skip]
 
     @staticmethod
-    def _with_wildcard(row: Row[Any], everywhere: set[str]) -> Row[Any]:
+    def _with_wildcard(row: Row, everywhere: set[str]) -> Row:
         sources = set(map(key_of, as_tuple(row.source)))
         return replace(row, source="*") if sources == everywhere and len(sources) > 2 else row
 
-    def _initial(self, states: list[State[Any]]) -> Name | None:
+    def _initial(self, states: list[State]) -> Name | None:
         """Where the models are, if they agree: `set_state` and `add_model` may have moved them."""
         machine = self._machine
         declared = self._names(machine.initial)

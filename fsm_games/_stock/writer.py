@@ -29,7 +29,7 @@ from .._table.problems import Problems, TableWarning
 from .._table.table import Table
 
 
-def to_transitions(table: Table[Any], model: object) -> transitions.Machine:
+def to_transitions(table: Table, model: object) -> transitions.Machine:
     """Build a flat stock machine on `model`, which gains `model.jump()` and `model.is_ducking()`.
 
     `model` stands for the data in callbacks. One `TableError` names all that stock has no word
@@ -53,7 +53,7 @@ class _ModelCallback:
 
 
 class _StockWriter:
-    def __init__(self, table: Table[Any], model: object) -> None:
+    def __init__(self, table: Table, model: object) -> None:
         self._chart = chart = chart_of(table)
         self._model = model
         self._problems = Problems()

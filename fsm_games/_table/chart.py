@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from . import forms
 from .expressions import Role
@@ -26,7 +26,7 @@ class Node:
         "parallel", "path", "place", "state", "width",
     )  # fmt: skip
 
-    def __init__(self, state: State[Any], parent: Node | None, place: str) -> None:
+    def __init__(self, state: State, parent: Node | None, place: str) -> None:
         self.state = state
         self.key = key_of(state.name)
         self.place = place
@@ -86,7 +86,7 @@ class Kind(Enum):
 
 class PlacedRow(NamedTuple):
     number: int
-    row: Row[Any]
+    row: Row
     place: str
 
 

@@ -32,7 +32,7 @@ from ._block import Block
 from ._tasks import Tasks, Visit
 from ._waiters import Predicate, Waiters
 
-OnError = Callable[[Actor[Any], Exception], object]
+OnError = Callable[[Actor, Exception], object]
 
 
 class Clock:
@@ -41,7 +41,7 @@ class Clock:
     def __init__(self, driver: "_Driver", /) -> None:
         self._driver = driver
 
-    async def until(self, predicate: Predicate, *, actor: Actor[Any] | None = None) -> None:
+    async def until(self, predicate: Predicate, *, actor: Actor | None = None) -> None:
         """Wait for a step that makes `predicate()` true. If it is true already, return at once.
 
         With an `actor`, it looks only after that actor's steps, so many waiters cost no more each.
@@ -56,7 +56,7 @@ class Clock:
 
 @asynccontextmanager
 async def running(
-    subject: Actor[Any] | World, *, fps: float = 60, on_error: OnError | None = None
+    subject: Actor | World, *, fps: float = 60, on_error: OnError | None = None
 ) -> AsyncIterator[Clock]:
     """Inside the block, the wall clock passes game time, and states run their tasks.
 
@@ -83,7 +83,7 @@ async def running(
 
 class _Driver:
     def __init__(
-        self, subject: Actor[Any] | World, frame: float, block: Block, on_error: OnError | None
+        self, subject: Actor | World, frame: float, block: Block, on_error: OnError | None
     ) -> None:
         self._subject = subject
         self._alone = run_of(subject) if isinstance(subject, Actor) else None

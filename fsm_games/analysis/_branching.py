@@ -39,7 +39,7 @@ class _Drawn(Move):
 
 
 def game_of(
-    stepper: Stepper, start: Snapshot[Any], moves: Moves | None, with_chances: bool = False
+    stepper: Stepper, start: Snapshot, moves: Moves | None, with_chances: bool = False
 ) -> GameTree:
     program = stepper.planner.program
     if program.weighted_rows or program.timed_states:
@@ -51,7 +51,7 @@ class _BranchingGame(GameTree):
     is_plain = False
 
     def __init__(
-        self, stepper: Stepper, start: Snapshot[Any], moves: Moves | None, with_chances: bool
+        self, stepper: Stepper, start: Snapshot, moves: Moves | None, with_chances: bool
     ) -> None:
         program = stepper.planner.program
         self._draws, self._with_chances = Draws(stepper), with_chances

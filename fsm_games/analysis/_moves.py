@@ -46,10 +46,10 @@ class Move(NamedTuple):
         return f"Move({self.trigger!r}{payload}{chance})"
 
 
-Moves = Callable[[Snapshot[Any]], Iterable[Move]]
+Moves = Callable[[Snapshot], Iterable[Move]]
 
 
-def plain_moves(snapshot: Snapshot[Any]) -> list[Move]:
+def plain_moves(snapshot: Snapshot) -> list[Move]:
     """Each trigger with no payload, and waiting for the next timeout."""
     configuration, _, memory = value_of(snapshot)
     program = configuration.program
@@ -83,7 +83,7 @@ class GameTree:
 
     is_plain = True  # `after` is no more than a step
 
-    def __init__(self, stepper: Stepper, start: Snapshot[Any], moves: Moves | None) -> None:
+    def __init__(self, stepper: Stepper, start: Snapshot, moves: Moves | None) -> None:
         self.stepper = stepper
         self._given = value_for(stepper.planner, start)
         self.start = stepper.settled(self._given)
@@ -116,7 +116,7 @@ class GameTree:
         self._choice = moves
         return moves
 
-    def _checked_lottery(self, moves: Sequence[Move], snapshot: Snapshot[Any]) -> Sequence[Move]:
+    def _checked_lottery(self, moves: Sequence[Move], snapshot: Snapshot) -> Sequence[Move]:
         chances = [move.chance for move in moves if move.chance is not None]
         if len(chances) < len(moves):
             raise ValueError(f"moves with a chance are mixed with a player's moves in {snapshot!r}")

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._engine import LimitError, Machine, Snapshot, Value, as_snapshot, planners_of, stepper_for
 from .._table.parts import Data
@@ -47,11 +47,11 @@ def simulate(
 class _Player:
     """All that a worker needs, in one value that pickles."""
 
-    machine: Machine[Any]
-    start: Snapshot[Any]
+    machine: Machine
+    start: Snapshot
     moves: Moves | None
-    reward: Callable[[Snapshot[Any]], Number]
-    policy: Callable[[Snapshot[Any], Random], Move] | None
+    reward: Callable[[Snapshot], Number]
+    policy: Callable[[Snapshot, Random], Move] | None
     seed: int | str
     limit: int
 

@@ -172,7 +172,7 @@ class Game(Generic[Data]):
         return report_of(self._rules.machine.table, bots, play_all(play, games, executor, progress))
 
 
-def rules_of(game: Game[Any]) -> Rules:
+def rules_of(game: Game) -> Rules:
     if not isinstance(game, Game):
         raise TypeError(f"expected a Game, not {type(game).__name__}")
     return game._rules  # noqa: SLF001

@@ -27,14 +27,14 @@ _MOST_MOVES_SHOWN = 200
 
 
 class Rules(NamedTuple):
-    machine: Machine[Any]
-    start: Snapshot[Any]
+    machine: Machine
+    start: Snapshot
     moves: Callable[..., Iterable[Move]] | None
     players: int
-    turn: Callable[[Snapshot[Any]], int | Iterable[int]]
-    scores: Callable[[Snapshot[Any]], Sequence[Number]]
-    view: Callable[[Snapshot[Any], int], Hashable] | None
-    imagine: Callable[[Any, Random], Snapshot[Any]] | None
+    turn: Callable[[Snapshot], int | Iterable[int]]
+    scores: Callable[[Snapshot], Sequence[Number]]
+    view: Callable[[Snapshot, int], Hashable] | None
+    imagine: Callable[[Any, Random], Snapshot] | None
     has_moves_by_seat: bool  # `moves` takes the seat too
 
 
@@ -44,14 +44,14 @@ class Referee(GameTree):
         super().__init__(stepper_for(planners_of(rules.machine).pure), rules.start, moves)
         self.rules = rules
 
-    def _first_moves(self, snapshot: Snapshot[Any]) -> Iterable[Move]:
+    def _first_moves(self, snapshot: Snapshot) -> Iterable[Move]:
         """Those of the lowest seat on turn; or with nobody on turn, luck's."""
         assert self.rules.moves is not None
         seats = self.seats(value_of(snapshot))
         moves = list(self.rules.moves(snapshot, seats[0] if seats else None))
         return moves if seats or is_lucks(moves) else ()
 
-    def value_of(self, snapshot: Snapshot[Any]) -> Value:
+    def value_of(self, snapshot: Snapshot) -> Value:
         return self.stepper.settled(value_for(self.stepper.planner, snapshot))
 
     def legal_by_seat(self, value: Value) -> Iterator[tuple[int | None, list[Move]]]:
@@ -104,7 +104,7 @@ class Referee(GameTree):
         return self.checked_scores(self.rules.scores, end)
 
     def checked_scores(
-        self, score: Callable[[Snapshot[Any]], Sequence[Number]], value: Value
+        self, score: Callable[[Snapshot], Sequence[Number]], value: Value
     ) -> list[float]:
         given = score(as_snapshot(value))
         try:

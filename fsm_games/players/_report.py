@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._table.names import Name, callback_name, key_of, printable
 from .._table.table import Table
@@ -110,7 +110,7 @@ def _verdict(games: list[Played], seats: int, has_one_bot: bool) -> str:
     return f"Seat {seat} is {word}: it scores {lead} {side} a fair score."
 
 
-def report_of(table: Table[Any], bots: Sequence[object], results: Iterable[Played]) -> Report:
+def report_of(table: Table, bots: Sequence[object], results: Iterable[Played]) -> Report:
     games, rows = [], Counter(dict.fromkeys(range(1, len(table.transitions) + 1), 0))
     for game in results:
         rows.update(game.rows)

@@ -6,7 +6,7 @@ from ._game import Game, rules_of
 
 
 def to_pettingzoo(
-    game: Game[Any],
+    game: Game,
     *,
     actions: Iterable[Move],
     observe: Callable[[Any], Any],

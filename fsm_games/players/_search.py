@@ -20,7 +20,7 @@ _CURIOSITY = 1.0  # how far a seldom tried move may be overrated, in ranges of t
 _MOST_LESSONS = 3  # for other seats, after each simulation
 MOST_MOVES_IN_A_SIMULATION = 2_000
 
-Evaluate = Callable[[Snapshot[Any]], Sequence[Number]]
+Evaluate = Callable[[Snapshot], Sequence[Number]]
 
 
 class _Edge:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._table.chart import chart_of
 from .._table.names import printable
@@ -16,7 +16,7 @@ class Standing(NamedTuple):
 
 
 class Summary(NamedTuple):
-    table: Table[Any]
+    table: Table
     games: int
     scores: dict[str, dict[str, Standing]]  # under each heading, by label
     fair_score: float | None  # what each seat would get if none were favoured

@@ -26,7 +26,7 @@ class CallContext(NamedTuple):
 
     place: str
     trigger: Name | None = None
-    row: Row[Any] | None = None
+    row: Row | None = None
     source: Name | None = None
     is_tick: bool = False
     timed: str | None = None  # the state that `elapsed` is about

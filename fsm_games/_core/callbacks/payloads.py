@@ -69,5 +69,5 @@ class Event(NamedTuple):
 
     trigger: Name | None
     payload: Any
-    row: Row[Any] | None
+    row: Row | None
     source: Name | None

@@ -20,7 +20,7 @@ from .triggers import find_event, invalid_trigger
 
 
 class _OptionFields(NamedTuple):
-    row: Row[Any]
+    row: Row
     trigger: Name
     open: bool | None
     reason: str | None
@@ -79,7 +79,7 @@ class Judge:
     def why_not(self, trigger: Any, payload: Any) -> str | None:
         form = forms.parse(trigger)
         if form and form.word in forms.TRIGGER_FORMS:
-            key = key_of(Row[Any](trigger, (), None).trigger)  # as the table spells it
+            key = key_of(Row(trigger, (), None).trigger)  # as the table spells it
             payload = 0.0 if payload is None and key == forms.TICK else payload
         else:
             key, payload = find_event(self._run.configuration, trigger, payload)

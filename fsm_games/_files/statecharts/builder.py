@@ -82,7 +82,7 @@ class _Builder:
     def _states(self, parent: StateDraft) -> list[Located]:
         return [Located(self._state(box), box.place) for box in parent.children]
 
-    def _state(self, box: StateDraft) -> State[Any]:
+    def _state(self, box: StateDraft) -> State:
         inside: dict[str, Any] = {"parallel" if box.is_parallel else "children": self._states(box)}
         return State(
             box.name,
@@ -135,7 +135,7 @@ class _Builder:
             self._problems.add(place, "it has targets in several regions, and a row has one dest")
         return found
 
-    def _row(self, edge: Edge) -> Row[Any] | None:
+    def _row(self, edge: Edge) -> Row | None:
         home = self._chart.nodes[edge.home or edge.source]
         if home.ends_machine:
             return None  # the machine has stopped by then

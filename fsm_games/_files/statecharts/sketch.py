@@ -9,11 +9,11 @@ from ..._table.table import Table
 from .model import Edge, Statechart, StateDraft
 
 
-def sketch(statechart: Statechart) -> Table[Any]:
+def sketch(statechart: Statechart) -> Table:
     names = {draft.name for draft in statechart.root.descendants()}
     sources = {edge.home or edge.source for edge in statechart.edges}
 
-    def state(draft: StateDraft) -> State[Any]:
+    def state(draft: StateDraft) -> State:
         inside: dict[str, Any] = {
             "parallel" if draft.is_parallel else "children": map(state, draft.children)
         }
@@ -36,7 +36,7 @@ def sketch(statechart: Statechart) -> Table[Any]:
             return (forms.deep_history if history.is_deep else forms.history)(history.parent)
         return target if target in names else None
 
-    def row(edge: Edge, target: str) -> Row[Any]:
+    def row(edge: Edge, target: str) -> Row:
         # Only as a label, since a table refuses always() rows that go round for ever.
         is_bare = edge.trigger in (forms.ALWAYS, forms.FINISHED)
         return Row(

@@ -100,9 +100,9 @@ class World(Scheduled, Generic[Own]):
         changed(run_of(actor), None)
         return actor
 
-    def _admit(self, value: Value) -> Actor[Any]:
+    def _admit(self, value: Value) -> Actor:
         run = new_run(WorldRun, value, self._loop)
-        actor: Actor[Any] = Actor(run)
+        actor: Actor = Actor(run)
         self._loop.join(run, actor)
         return actor
 
@@ -113,7 +113,7 @@ class World(Scheduled, Generic[Own]):
             runs = [run for run in self._loop.members.values() if run.data is obj]
         return min(runs, key=lambda run: run.id).resident if runs else None
 
-    def remove(self, actor: Actor[Any]) -> None:
+    def remove(self, actor: Actor) -> None:
         """Let an actor go; it can be ticked alone from now on. One that has left is ignored."""
         run = run_of(actor)
         if run.loop.holds(run) and run.loop is not self._loop:
@@ -204,9 +204,7 @@ class World(Scheduled, Generic[Own]):
 
         loop.do(self, rewind)
 
-    def swap(
-        self, old: Machine[Any], new: Machine[Any], renamed: Mapping[Any, Name] | None = None
-    ) -> None:
+    def swap(self, old: Machine, new: Machine, renamed: Mapping[Any, Name] | None = None) -> None:
         """Move the actors of `old` onto `new`, an edited machine, by the rules for loading a save.
 
         They keep their data. If one does not fit, this raises `SaveError` and changes none.
@@ -245,13 +243,13 @@ class World(Scheduled, Generic[Own]):
     def __len__(self) -> int:
         return len(self._loop.members)
 
-    def __iter__(self) -> Iterator[Actor[Any]]:
+    def __iter__(self) -> Iterator[Actor]:
         return iter([run.resident for run in self._loop.members.values()])
 
     def __contains__(self, actor: object) -> bool:
         return isinstance(actor, Actor) and self._loop.holds(run_of(actor))
 
-    def __getitem__(self, id: int | None) -> Actor[Any]:
+    def __getitem__(self, id: int | None) -> Actor:
         run = self._loop.members.get(id)  # type: ignore[arg-type]
         if run is None:
             raise KeyError(f"no actor with the id {id!r} is in this world")
@@ -287,8 +285,8 @@ class World(Scheduled, Generic[Own]):
         return twin
 
 
-_Place = tuple[Actor[Any], Configuration, Any, Memory, Pace | None]
-_State = tuple[int, int, int, list[Actor[Any]], tuple[Any, ...]]
+_Place = tuple[Actor, Configuration, Any, Memory, Pace | None]
+_State = tuple[int, int, int, list[Actor], tuple[Any, ...]]
 
 
 class _Moment(NamedTuple):

@@ -53,7 +53,7 @@ from ..values.walk import Mark
 from ..world.writer import mark_in
 
 
-def record(actor: Actor[Any], path: str | PathLike[str]) -> Recorder:
+def record(actor: Actor, path: str | PathLike[str]) -> Recorder:
     """Write where `actor` is now, and then each step that it takes, to `path`.
 
     Use the result in a `with` block, or call its `close()`.
@@ -62,7 +62,7 @@ def record(actor: Actor[Any], path: str | PathLike[str]) -> Recorder:
 
 
 class Recorder:
-    def __init__(self, actor: Actor[Any], path: Path) -> None:
+    def __init__(self, actor: Actor, path: Path) -> None:
         self._run = run = run_of(actor)
         self._planner = run.configuration.planner.pure
         self._program = program = self._planner.program

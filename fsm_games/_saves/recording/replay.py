@@ -101,7 +101,7 @@ class _Player:
     def _loading(self) -> Loading:
         return Loading(self._version, tries_again=False)
 
-    def snapshot(self) -> Snapshot[Any]:
+    def snapshot(self) -> Snapshot:
         snapshot = snapshot_of(self._run)
         if self._program.keep:
             value_of(snapshot)[1].owner = self._owner

@@ -54,9 +54,9 @@ _NEED_NO_INTO = (
 
 def load_world(
     text: str | bytes,
-    machines: Iterable[Machine[Any]],
+    machines: Iterable[Machine],
     *,
-    make: Callable[[Machine[Any]], Any] | Callable[[Machine[Any], Any], Any] | None = None,
+    make: Callable[[Machine], Any] | Callable[[Machine, Any], Any] | None = None,
     renamed: Mapping[Any, Name] | None = None,
     migrate: Migrate | Mapping[str, Migrate] | None = None,
     into: Any = None,
@@ -96,7 +96,7 @@ class _WorldLoader:
         self,
         world: World,
         version: int,
-        machines: list[Machine[Any]],
+        machines: list[Machine],
         renamed: dict[str, str],
         make: Any,
         migrate: Any,
@@ -156,12 +156,12 @@ class _WorldLoader:
 
     # Making
 
-    def _machine_of(self, name: str) -> Machine[Any] | None:
+    def _machine_of(self, name: str) -> Machine | None:
         if not name and len(self._machines) == 1:  # the table has gained a name since
             return next(iter(self._machines.values()))
         return self._machines.get(name) or self._machines.get(self._renamed.get(name, name))
 
-    def _required_machine(self, name: str) -> Machine[Any]:
+    def _required_machine(self, name: str) -> Machine:
         if machine := self._machine_of(name):
             return machine
         raise Mismatch(f"no machine has a table named {name!r}{hint(name, self._machines)}")
@@ -172,12 +172,12 @@ class _WorldLoader:
         kind = WorldRun if saved.get("attribute") is None else Attached
         run = kind(planner.initial_configuration, None, BLANK, self._loop)
         run.id = saved["id"]
-        run.resident = self._referents["$actor", run.id] = Actor[Any](run)
+        run.resident = self._referents["$actor", run.id] = Actor(run)
         if planner.program.keep:
             run.data = self._object(saved, machine)
         return run
 
-    def _object(self, saved: Document, machine: Machine[Any]) -> Any:
+    def _object(self, saved: Document, machine: Machine) -> Any:
         program, number = planners_of(machine).program, saved["id"]
         data = self._referents.get(("$data", saved.get("object_of")))
         if data is None:

@@ -11,7 +11,7 @@ from ..parts import Row, State, as_tuple
 from .located import Located
 
 
-def nested_state(state: State[Any], inner: Chart) -> State[Any]:
+def nested_state(state: State, inner: Chart) -> State:
     prefix = key_of(state.name)
     initial = state.initial
     if initial is None or inner.find(initial):
@@ -20,7 +20,7 @@ def nested_state(state: State[Any], inner: Chart) -> State[Any]:
     return replace(state, table=None, children=tuple(children), initial=initial)
 
 
-def nested_rows(prefix: str, inner: Chart) -> Iterator[tuple[Row[Any], str]]:
+def nested_rows(prefix: str, inner: Chart) -> Iterator[tuple[Row, str]]:
     """Each row of `inner` as it stands under `prefix`, with its place."""
     for _, row, place in inner.rows:
         renamed = replace(

@@ -84,7 +84,7 @@ class TreeReader:
         self._add_children(node, state.children + state.parallel)
         return node
 
-    def _with_its_table(self, state: State[Any], place: str) -> State[Any]:
+    def _with_its_table(self, state: State, place: str) -> State:
         if state.table is None:
             return state
         if not isinstance(state.table, Charted):
@@ -96,7 +96,7 @@ class TreeReader:
             return nested_state(state, inner)
         return state
 
-    def _read_state(self, plain: object, place: str) -> State[Any] | None:
+    def _read_state(self, plain: object, place: str) -> State | None:
         if isinstance(plain, Mapping):
             if place.startswith(("table", "state ")) and "name" in plain:
                 place = f"state {quoted(plain['name'])}"

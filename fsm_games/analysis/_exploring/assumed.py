@@ -30,12 +30,12 @@ class Guesser:
     whose length is in the data becomes a plain trigger, since it may run out at any moment.
     """
 
-    def __init__(self, table: Table[Any], ask: Callable[[str, int], bool]) -> None:
+    def __init__(self, table: Table, ask: Callable[[str, int], bool]) -> None:
         self._ask = ask
         self._answers: dict[object, bool] = {}
         states = [node.state for node in chart_of(table).states]
         self._states_act = any(each.on_enter or each.on_exit or each.on_tick for each in states)
-        stand_in: Table[Any] = Table(
+        stand_in: Table = Table(
             map(_without_effects, table.states),
             [self._stand_in(row, number) for number, row in enumerate(table.transitions, 1)],
             table.initial,
@@ -58,7 +58,7 @@ class Guesser:
         ]
         return configuration.under(self.planner), (), with_timers(memory, fixed)
 
-    def _stand_in(self, row: Row[Any], number: int) -> Row[Any]:
+    def _stand_in(self, row: Row, number: int) -> Row:
         acts = row.update or row.prepare or row.before or row.after or self._states_act
         length = forms.length_from_data(row.trigger)
         sources = "+".join(map(key_of, as_tuple(row.source)))
@@ -91,7 +91,7 @@ def is_constant_form(guard: object) -> bool:
     return form is not None and not isinstance(form.amount, str) and 0 <= form.amount < math.inf
 
 
-def _without_effects(state: State[Any]) -> State[Any]:
+def _without_effects(state: State) -> State:
     return State(
         state.name,
         children=map(_without_effects, state.children),
@@ -104,8 +104,8 @@ def _without_effects(state: State[Any]) -> State[Any]:
 
 
 def first_snapshot(
-    machine: Machine[Any] | None, given: Mapping[str, Any], is_drawn: bool = True
-) -> Snapshot[Any] | None:
+    machine: Machine | None, given: Mapping[str, Any], is_drawn: bool = True
+) -> Snapshot | None:
     """Start a machine on its data's defaults, if guards and updates alone can run it.
 
     Unless it `is_drawn`, luck has yet to choose among the `always()` rows at the start.

@@ -27,7 +27,7 @@ Answers = tuple[tuple[str, bool], ...]
 
 class Findings(NamedTuple):
     snapshots: int
-    stuck: list[tuple[Snapshot[Any], list[Move]]]
+    stuck: list[tuple[Snapshot, list[Move]]]
     unused_rows: list[int]
     dt: float | None
     # With declared data: the shortest way to each final state, and how many snapshots have none.
@@ -41,14 +41,14 @@ class Settings(NamedTuple):
     progress: Progress
 
 
-def _fresh_moves(grain: Grain, snapshot: Snapshot[Any]) -> list[Move]:
+def _fresh_moves(grain: Grain, snapshot: Snapshot) -> list[Move]:
     """The usual moves, less events that are held already."""
     held = {trigger for trigger, _ in value_of(snapshot)[2].held}
     return [move for move in grain.moves(snapshot) if key_of(move.trigger) not in held]
 
 
 def _findings(games: list[GameTree], fired: set[int], grain: Grain, settings: Settings) -> Findings:
-    stuck: dict[Snapshot[Any], list[Move]] = {}
+    stuck: dict[Snapshot, list[Move]] = {}
     reached: set[Value] = set()
     for game in games:
         search = searched(game, settings.limit, settings.progress, grain)
@@ -100,7 +100,7 @@ class _LoopedEnough(BaseException):
 class _EitherWay(Stepper):
     """Takes each event once for every way that its guards can answer."""
 
-    def __init__(self, table: Table[Any], dt: float | None) -> None:
+    def __init__(self, table: Table, dt: float | None) -> None:
         self._script: Iterator[tuple[str, bool]] = iter(())
         self._askings: Counter[tuple[str, int]] = Counter()
         self._guesser = Guesser(table, self._answer)
@@ -124,7 +124,7 @@ class _EitherWay(Stepper):
         self.load(payload.answers)
         return super().step(value, trigger, payload.payload)
 
-    def moves(self, snapshot: Snapshot[Any]) -> Iterator[Move]:
+    def moves(self, snapshot: Snapshot) -> Iterator[Move]:
         for trigger, payload, _ in _fresh_moves(self.grain, snapshot):
             attempt = partial(super().step, value_of(snapshot), trigger, payload)
             for answers, _ in self.branches(attempt):
@@ -153,7 +153,7 @@ class _EitherWay(Stepper):
                 raise LimitError(cause)
 
 
-def explore_either_way(table: Table[Any], settings: Settings) -> Findings:
+def explore_either_way(table: Table, settings: Settings) -> Findings:
     stepper = _EitherWay(table, settings.dt)
     starts = list(stepper.branches(lambda: stepper.start(())))
     if not starts:
@@ -167,7 +167,7 @@ def explore_either_way(table: Table[Any], settings: Settings) -> Findings:
     return _findings(games, fired, stepper.grain, settings)
 
 
-def explore_as_it_runs(start: Snapshot[Any], settings: Settings) -> Findings:
+def explore_as_it_runs(start: Snapshot, settings: Settings) -> Findings:
     planner = value_of(start)[0].planner
     grain = Grain(planner.program, settings.dt)
     game = game_of(stepper_for(planner), start, partial(_fresh_moves, grain))

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Generic
+from typing import Generic
 
 from ..._engine import (
     Machine,
@@ -125,13 +125,13 @@ class Solution(Generic[Data]):
     def _essence(self, value: Value) -> Value:
         return essence_for(self._planner.program)(value)
 
-    def _turn(self, snapshot: Snapshot[Any]) -> int:
+    def _turn(self, snapshot: Snapshot) -> int:
         number = self._number(snapshot)
         if self._solved.owners[number] == LUCK:
             raise ValueError(f"no player moves in {snapshot!r}: it is an end, or luck's turn")
         return number
 
-    def _number(self, snapshot: Snapshot[Any]) -> int:
+    def _number(self, snapshot: Snapshot) -> int:
         value = value_for(self._planner, snapshot)
         if value[0].is_unsettled and self._essence(value) not in self._numbers:
             value = stepper_for(self._planner).settled(value)
