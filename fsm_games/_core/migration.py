@@ -27,7 +27,7 @@ from .timers.timer import LAST, Running, Timer
 NewLuck = Callable[[], int]  # for a save from before its table had weights
 
 
-def _as_it_is(_trigger: str, payload: Any) -> Any:
+def _as_it_is(_trigger: str, payload: object) -> Any:
     return payload
 
 

@@ -194,7 +194,7 @@ class Program:
         place = self.chart.rows[timer.rank - 1].place
         [read] = self.bind([text], Role.LENGTH, context._replace(place=place, timed=timer.state))
 
-        def start(subject: Subject, payload: Any) -> Timer | None:
+        def start(subject: Subject, payload: object) -> Timer | None:
             length = length_of(read(subject, payload), f"{place}: {text!r}", "timeout")
             return None if length is None else timer._replace(length=length)
 

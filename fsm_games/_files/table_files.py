@@ -39,7 +39,7 @@ def load_table(
     *,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
-    **overrides: Any,
+    **overrides: object,
 ) -> Table:
     """Read a `.yaml`, `.json`, `.csv`, `.xlsx`, `.ods` or `.scxml` table. Nothing is run.
 

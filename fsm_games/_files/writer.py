@@ -105,13 +105,13 @@ class _Writer:
         }
         return {key: each[0] if len(each) == 1 else each for key, each in items.items() if each}
 
-    def _plain(self, value: Any, place: str) -> Any:
+    def _plain(self, value: object, place: str) -> Any:
         if isinstance(value, type) or (isinstance(value, Enum) and not isinstance(value, str)):
             kind = "a class" if isinstance(value, type) else "an Enum member"
             self._problems.add(place, f"{quoted(value)} is {kind}, and a file holds only text")
         return str(key_of(value)) if isinstance(value, str) else value
 
-    def _values(self, value: Any, place: str) -> Any:
+    def _values(self, value: object, place: str) -> Any:
         try:
             frozen(value)
         except ValueError as error:

@@ -13,6 +13,7 @@ from .._engine import (
     Actor,
     Configuration,
     Fired,
+    LiveRun,
     Memory,
     Observer,
     Outcome,
@@ -80,7 +81,7 @@ class _Tally:
 class Chosen:
     """An actor that some browser has chosen."""
 
-    def __init__(self, run: Any, earlier: deque[_Note]) -> None:
+    def __init__(self, run: LiveRun, earlier: deque[_Note]) -> None:
         self.run = run
         self.viewers = 0
         self.steps = deque(earlier, STEPS_OF_THE_CHOSEN)
@@ -92,16 +93,18 @@ class Chosen:
 
 class Live:
     def __init__(self, subject: Actor | World) -> None:
-        self._tallies: dict[Any, _Tally] = {}
-        self._notes: dict[Any, deque[_Note]] = {}
-        self._chosen: dict[Any, Chosen] = {}  # replaced whole, so the game's thread needs no lock
+        self._tallies: dict[LiveRun, _Tally] = {}
+        self._notes: dict[LiveRun, deque[_Note]] = {}
+        self._chosen: dict[
+            LiveRun, Chosen
+        ] = {}  # replaced whole, so the game's thread needs no lock
         self._lock = threading.Lock()  # among the server's threads
         self._keys: WeakKeyDictionary[Program, int] = WeakKeyDictionary()
         self.programs: WeakValueDictionary[int, Program] = WeakValueDictionary()
         self._alone = run_of(subject) if isinstance(subject, Actor) else None
         self.is_a_world = self._alone is None
         if isinstance(subject, Actor):
-            choice = self._chosen[self._alone] = Chosen(self._alone, deque())
+            choice = self._chosen[run_of(subject)] = Chosen(run_of(subject), deque())
             choice.viewers = 1
             self._judge(choice)
             self.stop = subject.listen(self._hear)
@@ -112,10 +115,11 @@ class Live:
     # On the game's thread
 
     def _hear(self, step: Step) -> None:
+        assert self._alone is not None
         result = step.error or step.outcome
         self.note(self._alone, key_of(step.trigger), step.payload, result, details_of(step).fired)
 
-    def note(self, run: Any, trigger: str, payload: Any, result: object, fired: Fired) -> None:
+    def note(self, run: LiveRun, trigger: str, payload: Any, result: object, fired: Fired) -> None:
         tally = self._tallies.get(run)
         if tally is None:
             self._forget_those_gone()
@@ -325,7 +329,10 @@ class Live:
             timer[:4]: [to_seconds(due - run.now), to_seconds(timer.length)]
             for due, timer in memory.timers
         }
-        shown = [each | {"timer": timers.get((each.get("timer") or ())[:4])} for each in options]
+        shown = [
+            each | {"timer": each.get("timer") and timers.get(each["timer"][:4])}
+            for each in options
+        ]
         return moment | {"options": shown, "data": data}
 
 

@@ -25,13 +25,13 @@ class KeptFields(NamedTuple):
     values: dict[str, Any]
 
 
-def payload_outline(trigger: str, payload: Any) -> Outline:
+def payload_outline(trigger: str, payload: object) -> Outline:
     if trigger == TICK and isinstance(payload, float):
         return f"{payload:.4g}"
     return outline(payload, _speaks_for_itself(payload))
 
 
-def outline(value: Any, depth: int = 0) -> Outline:
+def outline(value: object, depth: int = 0) -> Outline:
     """At depth 0 an object shows its fields, even if it has a `__str__`."""
     try:
         return _Outliner().of(value, depth)
@@ -44,7 +44,7 @@ class _Outliner:
         self._left = _MOST_NODES
         self._met: set[int] = set()
 
-    def of(self, value: Any, depth: int) -> Outline:
+    def of(self, value: object, depth: int) -> Outline:
         self._left -= 1
         branch = _branch(value, depth)
         if branch is None:
@@ -103,7 +103,7 @@ def _own_methods(value: object) -> set[str]:
     return {name for base in type(value).__mro__[:-1] for name in vars(base)}
 
 
-def _leaf(value: Any) -> str:
+def _leaf(value: object) -> str:
     if isinstance(value, Actor):
         return f"<actor {value.id}>" if value.id is not None else "<an actor>"
     if type(value) in (str, bool, type(None)):

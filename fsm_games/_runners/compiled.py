@@ -1,7 +1,6 @@
 """Fire the rows of a plan directly: from a script at first, and as source once it has run often."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from .._core.step.candidates import Candidate, in_turn
 from .._core.step.planner import Runner, Turn
@@ -19,7 +18,7 @@ class CompiledRunner(Runner):
     def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
         rows = [(each.test, self.judged(each, base)) for each in candidates]
 
-        def fire_first(run: Run, payload: Any) -> Fired:
+        def fire_first(run: Run, payload: object) -> Fired:
             for test, fire in rows:
                 if test is None or test(run, payload):
                     return fire(run, payload)
@@ -30,7 +29,7 @@ class CompiledRunner(Runner):
     def speed_up(self, plan: Plan, turns: Sequence[Turn], base: Configuration) -> None:
         fire, uses = plan.fire, 0
 
-        def count_and_fire(run: Run, payload: Any) -> Fired:
+        def count_and_fire(run: Run, payload: object) -> Fired:
             nonlocal uses
             uses += 1
             if uses >= USES_BEFORE_SOURCE:
@@ -73,7 +72,7 @@ class CompiledRunner(Runner):
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
         known: tuple[Action | None, Configuration | None, Action | None, Fired] | None = None
 
-        def fire(run: Run, payload: Any) -> Fired:
+        def fire(run: Run, payload: object) -> Fired:
             nonlocal known
             steps = known
             if steps is None:

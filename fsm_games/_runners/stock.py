@@ -120,7 +120,7 @@ class StockRunner(Runner):
         model = _Model if self._stock_class is transitions.Machine else _HookedModel
         has_regions = base is not None and len(base.leaves) > 1
 
-        def fire(run: Run, payload: Any) -> Fired:
+        def fire(run: Run, payload: object) -> Fired:
             visit = _Visit(run, payload, by_transition, leaf, is_judged)
             outer = _VISIT.get()  # a callback may send to another actor
             try:
@@ -247,25 +247,25 @@ class StockRunner(Runner):
 # Stock's log shows these by name.
 
 
-def exits_and_updates(*_: Any, **__: Any) -> None:
+def exits_and_updates(*_: object, **__: object) -> None:
     visit = _visit()
     for call in visit.change.exits + visit.chosen.updates:
         call(visit.run, visit.payload)
 
 
-def entries(*_: Any, **__: Any) -> None:
+def entries(*_: object, **__: object) -> None:
     visit = _visit()
     for call in visit.change.entries:
         call(visit.run, visit.payload)
 
 
-def start_cooldowns(*_: Any, **__: Any) -> None:
+def start_cooldowns(*_: object, **__: object) -> None:
     visit = _visit()
     for call in visit.chosen.cooling:
         call(visit.run, visit.payload)
 
 
-def raise_again(*_: Any, **__: Any) -> None:
+def raise_again(*_: object, **__: object) -> None:
     """Stock swallows an error that its `on_exception` hooks have heard; a step must roll back."""
     raise
 
@@ -275,14 +275,14 @@ def _named(declared: object, function: Any) -> Any:
     return function
 
 
-def _is_its_turn(transition: Transition, /, *_: Any, **__: Any) -> bool:
+def _is_its_turn(transition: Transition, /, *_: object, **__: object) -> bool:
     return transition in _visit().candidates
 
 
 def _judging(
     transition: Transition, index: int | None, wanted: bool, is_last: bool
 ) -> Callable[..., bool]:
-    def judge(*_: Any, **__: Any) -> bool:
+    def judge(*_: object, **__: object) -> bool:
         visit = _VISIT.get() or _visit()
         candidate = visit.candidates[transition]
         # Stock compares the answer with True or False, where we go by truthiness.
@@ -297,7 +297,7 @@ def _judging(
 
 
 def _running(transition: Transition, column: str, index: int) -> Callable[..., None]:
-    def run(*_: Any, **__: Any) -> None:
+    def run(*_: object, **__: object) -> None:
         visit = _VISIT.get() or _visit()
         candidate = visit.candidates.get(transition)
         if candidate is not None and not (column == "prepare" and visit.is_judged):

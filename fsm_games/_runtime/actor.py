@@ -49,7 +49,9 @@ class Actor(StateQueries[Data]):
     def __init__(self, run: LiveRun, /) -> None:
         self._run = run
 
-    def send(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> Outcome:
+    def send(
+        self, trigger: object, payload: object = NOTHING, *args: object, **kwargs: object
+    ) -> Outcome:
         """Run an event to completion. From inside a callback, queue it instead.
 
         `trigger` is a name or an event object. Several values, or keywords, travel as one `Args`.
@@ -138,12 +140,14 @@ class Actor(StateQueries[Data]):
             return accepted
         return tuple([each for each in accepted if each not in (SUCCEEDED, FAILED)])
 
-    def can(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> bool:
+    def can(
+        self, trigger: object, payload: object = NOTHING, *args: object, **kwargs: object
+    ) -> bool:
         """Tell whether `send` would fire a row. Only guards run."""
         return judge_of(self._present()).can(trigger, packed(payload, args, kwargs))
 
     def why_not(
-        self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any
+        self, trigger: object, payload: object = NOTHING, *args: object, **kwargs: object
     ) -> str | None:
         """Return None if `send` would fire a row, or else a sentence that says why not.
 
@@ -255,7 +259,7 @@ def enter_initial_states(actor: Actor) -> None:
     run = run_of(actor)
     loop, plan = run.loop, run.configuration.planner.start_plan
 
-    def fire_and_note(run: Run, payload: Any) -> Fired:
+    def fire_and_note(run: Run, payload: object) -> Fired:
         fired: Any = plan.fire(run, payload)
         if len(fired) > 1:
             START_ROWS[actor] = tuple([each.transition.number for each in fired[1:]])
@@ -286,7 +290,7 @@ def judge_of(run: Run) -> Judge:
     return Judge(planner, Run(configuration, as_data(data), memory, BareLoop()))
 
 
-def _find_plan_and_transact(run: LiveRun, trigger: object, payload: Any) -> Outcome:
+def _find_plan_and_transact(run: LiveRun, trigger: object, payload: object) -> Outcome:
     """Take an event whose plan is not cached under the trigger as it was given."""
     if run.configuration.is_unsettled:
         find_event(run.configuration, trigger, payload)  # a misspelt trigger changes nothing

@@ -40,7 +40,7 @@ class Backlog:
         self.undo: dict[Run, list[tuple[Any, str, Any]]] = {}  # what its updates have overwritten
         self.when_idle: list[Callable[[], object]] = []
 
-    def add(self, run: LiveRun, trigger: str, payload: Any) -> None:
+    def add(self, run: LiveRun, trigger: str, payload: object) -> None:
         self.waiting.append((run, trigger, payload))
 
     def add_released(self, run: LiveRun) -> None:
@@ -52,7 +52,7 @@ class Backlog:
 
     # One step
 
-    def attempt(self, run: Run, plan: Plan, payload: Any) -> bool:
+    def attempt(self, run: Run, plan: Plan, payload: object) -> bool:
         """Take one step. Its error waits for the end, so that it costs no other step its turn."""
         mark, self.stepping = len(self.waiting), run
         try:

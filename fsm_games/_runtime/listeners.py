@@ -36,7 +36,7 @@ def report(
     loop: Loop,
     run: Any,
     plan: Plan,
-    payload: Any,
+    payload: object,
     outcome: Outcome,
     fired: Fired,
     error: BaseException | None = None,

@@ -94,8 +94,8 @@ class Loop(BareLoop):
         caller: object,
         work: Callable[[Any, Any, Any], Result],
         run: Any,
-        plan: Any,
-        payload: Any,
+        plan: object,
+        payload: object,
     ) -> Result:
         """Do `work(run, plan, payload)` and all that follows from it. Then raise the first error.
 

@@ -167,9 +167,9 @@ class Machine(Generic[Data]):
         self,
         snapshot: Snapshot[Data],
         trigger: object,
-        payload: Any = NOTHING,
-        *args: Any,
-        **kwargs: Any,
+        payload: object = NOTHING,
+        *args: object,
+        **kwargs: object,
     ) -> Snapshot[Data]:
         """Return the snapshot after an event. Guards and updates run; effects do not.
 

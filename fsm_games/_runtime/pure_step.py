@@ -37,7 +37,7 @@ class _NotingLoop(Loop):
         self,
         run: Run,
         plan: Plan,
-        payload: Any,
+        payload: object,
         outcome: Outcome,
         fired: Fired,
         error: BaseException | None = None,
@@ -79,7 +79,7 @@ class Stepper:
     def settled(self, value: Value) -> Value:
         return self._take(value, self.planner.settling_plan) if value[0].is_unsettled else value
 
-    def raise_if_invalid(self, value: Value, trigger: Any, payload: Any) -> None:
+    def raise_if_invalid(self, value: Value, trigger: object, payload: object) -> None:
         """After a step that no row took, raise if `send` would have."""
         raise_if_invalid(value[0], find_plan(value[0], trigger, payload)[0], trigger)
 
@@ -114,7 +114,7 @@ class Stepper:
 class _StandInStepper(Stepper):
     """Steps a stand-in for an object that is kept or attached, and leaves the real one alone."""
 
-    def step(self, value: Value, trigger: Any, payload: Any) -> Value | None:
+    def step(self, value: Value, trigger: object, payload: object) -> Value | None:
         step = super().step
         return self._apart(value, lambda apart: step(apart, trigger, payload))
 
@@ -142,7 +142,7 @@ class _StandInStepper(Stepper):
             self._run = usual
         return after and (after[0], held.after_step(twins, after[1]) if is_kept else held, after[2])
 
-    def _attached(self, helper: Helper, configuration: Configuration, stand_in: Any) -> LiveRun:
+    def _attached(self, helper: Helper, configuration: Configuration, stand_in: object) -> LiveRun:
         run = Attached(configuration, stand_in, BLANK, self._loop)
         run.listeners = self._run.listeners
         run.attach(type(helper.actor)(run), helper.attribute)

@@ -69,7 +69,7 @@ def details_of(step: Step) -> Details:
 def step_of(
     run: Run,
     trigger: str,
-    payload: Any,
+    payload: object,
     outcome: Outcome,
     fired: Fired = (),
     error: BaseException | None = None,

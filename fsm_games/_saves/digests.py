@@ -2,7 +2,6 @@
 
 import hashlib
 from types import CodeType
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from .._engine import Program
@@ -40,7 +39,7 @@ def fingerprint(program: Program) -> str:
     return _fingerprints[program]
 
 
-def _body(function: Any) -> object:
+def _body(function: object) -> object:
     code = getattr(getattr(function, "fget", function), "__code__", function)
     if not isinstance(code, CodeType):
         return code if isinstance(code, int | float | str) else None

@@ -43,7 +43,7 @@ Migrate = Callable[[Any], Any]
 ITS_OWN: Mark = ("$data", None)
 
 
-def refer_to_nothing(_value: Any) -> None:
+def refer_to_nothing(_value: object) -> None:
     return None
 
 
@@ -84,7 +84,7 @@ class Saving:
             document["passing"] = passing
         return document
 
-    def subclass(self, program: Program, owner: Any, prefix: str) -> Document:
+    def subclass(self, program: Program, owner: object, prefix: str) -> Document:
         assert program.members is not None
         kind, base = key = type(owner), program.members.owner
         if kind is base:
@@ -111,7 +111,7 @@ class Saving:
         return saved
 
     def value(
-        self, program: Program, value: Any, form: Form, path: str, is_a_root: bool = False
+        self, program: Program, value: object, form: Form, path: str, is_a_root: bool = False
     ) -> Any:
         self.writer.codecs = program.codecs
         try:
@@ -122,11 +122,11 @@ class Saving:
             raise Mismatch(f"{path}: it nests too deep") from None
 
     def payload(
-        self, program: Program, trigger: str, payload: Any, prefix: str = "", number: int = 0
+        self, program: Program, trigger: str, payload: object, prefix: str = "", number: int = 0
     ) -> Any:
         forms, path = forms_of(program), _payload_path(trigger, prefix, number)
 
-        def write(value: Any, which: int | str, below: str = "") -> Any:
+        def write(value: object, which: int | str, below: str = "") -> Any:
             form = forms.payload(trigger, which)[1]
             return None if value is None else self.value(program, value, form, path + below)
 
@@ -147,7 +147,7 @@ class Saving:
         document = Saving(refer_within(value), planners=self._planners).snapshot(value)
         return document | {"data_type": _type_name(program), "fingerprint": fingerprint(program)}
 
-    def _read_nested(self, saved: Any) -> Snapshot:
+    def _read_nested(self, saved: object) -> Snapshot:
         return Loading(planners=self._planners, tries_again=False).nested(saved)
 
 
@@ -158,7 +158,7 @@ def refer_within(value: Value) -> Refer:
         return refer_to_nothing
     others = kept.references
 
-    def refer(each: Any) -> Mark | None:
+    def refer(each: object) -> Mark | None:
         if each is not kept.owner and id(each) in others:
             cause = "it refers to an actor, or its data, that is not saved with it"
             raise Mismatch(f"{cause}; use dump_world")
@@ -193,7 +193,7 @@ class Loading:
         self,
         planner: Planner,
         saved: Document,
-        owner: Any = None,
+        owner: object = None,
         migrate: Migrate | None = None,
     ) -> Value:
         """Raises `Mismatch` with all that does not fit. `owner` is the object for kept values."""
@@ -232,7 +232,7 @@ class Loading:
             warnings.warn(f"{path}: {cause}; {advice}", UserWarning, stacklevel=2)
         return made
 
-    def data(self, program: Program, saved: Any, owner: Any = None, prefix: str = "") -> Any:
+    def data(self, program: Program, saved: object, owner: object = None, prefix: str = "") -> Any:
         forms, path = forms_of(program), f"{prefix}data"
         if program.keep:
             self.reader.referents[ITS_OWN] = owner
@@ -273,11 +273,11 @@ class Loading:
         yield from (partial(read, n) for n in (saved if type(saved) is dict else ()) if n in forms)
 
     def payload(
-        self, program: Program, trigger: str, saved: Any, prefix: str = "", number: int = 0
+        self, program: Program, trigger: str, saved: object, prefix: str = "", number: int = 0
     ) -> Any:
         forms, path = forms_of(program), _payload_path(trigger, prefix, number)
 
-        def read(each: Any, which: int | str, below: str = "") -> Any:
+        def read(each: object, which: int | str, below: str = "") -> Any:
             return (
                 None
                 if each is None
@@ -294,7 +294,9 @@ class Loading:
             **{key: read(each, key, f".{key}") for key, each in keywords.items()},
         )
 
-    def _read(self, program: Program, saved: Any, annotation: Any, form: Form, path: str) -> Any:
+    def _read(
+        self, program: Program, saved: object, annotation: object, form: Form, path: str
+    ) -> Any:
         self.reader.codecs = program.codecs
         try:
             # Pydantic wrote version 1; but the class may have gained what it refuses.
@@ -305,7 +307,7 @@ class Loading:
         except RecursionError:
             raise Mismatch(f"{path}: it nests too deep") from None
 
-    def nested(self, document: Any) -> Snapshot:
+    def nested(self, document: object) -> Snapshot:
         try:
             saved = checked(NestedSnapshot, document, "the snapshot")
         except SaveError as error:

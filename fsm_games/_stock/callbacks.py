@@ -26,7 +26,7 @@ class _Wrapped:
         self._machine = machine  # if it sends an EventData
         self.__name__ = callback_name(callback)
 
-    def __call__(self, model: Any, *, event: Event) -> Any:
+    def __call__(self, model: object, *, event: Event) -> Any:
         callback = self.callback
         found = getattr(model, callback) if isinstance(callback, str) else callback
         if not callable(found):
@@ -64,7 +64,7 @@ class _Wrapped:
 class _Sending(_Wrapped):
     """Stands for a callback that names a trigger."""
 
-    def __call__(self, model: Any, *, event: Event, actor: Any) -> Any:  # type: ignore[override]
+    def __call__(self, model: object, *, event: Event, actor: Any) -> Any:  # type: ignore[override]
         actor.send(self.callback, event.payload)
 
 
@@ -95,7 +95,7 @@ class StockCallbacks:
         )
         return tuple(StockGuard(each) if type(each) is str else each for each in converted)
 
-    def _as_a_name(self, callback: Any) -> Any:
+    def _as_a_name(self, callback: object) -> Any:
         """A model's own method becomes its name, so that it acts on whichever object moves."""
         held = [
             model for model in self._models if any(each is model for each in _held_by(callback))
@@ -120,14 +120,14 @@ class StockCallbacks:
             return False
         return not any(members.find(callback) for members in self._members)
 
-    def _converted(self, callback: Any) -> Any:
+    def _converted(self, callback: object) -> Any:
         if isinstance(callback, str):
             self._check_name(callback)
         if self._machine.send_event:
             return _Wrapped(callback, self._machine)
         return callback if self._is_plain_name(callback) else _Wrapped(callback)
 
-    def _is_plain_name(self, callback: Any) -> bool:
+    def _is_plain_name(self, callback: object) -> bool:
         """Tell whether our own way of calling a name gives it what stock's would."""
         if not isinstance(callback, str):
             return False
@@ -182,7 +182,7 @@ class StockCallbacks:
         ]
 
 
-def _held_by(callback: Any, depth: int = 3) -> Iterator[object]:
+def _held_by(callback: object, depth: int = 3) -> Iterator[object]:
     """The objects that a bound method, a partial or a function carries with it."""
     held: list[object] = []
     if inspect.ismethod(callback):

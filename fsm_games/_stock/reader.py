@@ -100,7 +100,7 @@ class StockReader:
                     self._differ(f"{sending}, which now waits until the step is over")
         return sent
 
-    def _walk(self, scope: Any, name: str) -> Iterator[tuple[str, Any]]:
+    def _walk(self, scope: object, name: str) -> Iterator[tuple[str, Any]]:
         yield name, scope
         for key, state in getattr(scope, "states", {}).items():
             yield from self._walk(state, self._full_name(name, key))
@@ -114,7 +114,7 @@ class StockReader:
         state = self._machine.states.get(full_name)
         return state.value if state else full_name
 
-    def _reference(self, scope: str, name: Any) -> Any:
+    def _reference(self, scope: str, name: object) -> Any:
         if not isinstance(name, Name):
             return name  # `Table` will say that it is no state
         inside = self._full_name(scope, name)
@@ -159,7 +159,7 @@ class StockReader:
             meta=_label_of(stock),
         )
 
-    def _rows(self, scope: Any, scope_name: str) -> Iterator[Row]:
+    def _rows(self, scope: object, scope_name: str) -> Iterator[Row]:
         for trigger, event in _events_of(scope).items():
             if self._is_automatic(event):
                 continue
@@ -272,7 +272,7 @@ def _label_of(part: object) -> dict[str, str]:
     return {"label": str(label)} if label else {}
 
 
-def _events_of(scope: Any) -> dict[str, Any]:
+def _events_of(scope: object) -> dict[str, Any]:
     return getattr(scope, "events", {})
 
 

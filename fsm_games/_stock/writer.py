@@ -47,7 +47,7 @@ class _ModelCallback:
         self._call = call
         self.__name__ = name
 
-    def __call__(self, payload: object = NOTHING, *args: Any, **kwargs: Any) -> bool:
+    def __call__(self, payload: object = NOTHING, *args: object, **kwargs: object) -> bool:
         # Stock compares a guard's answer with True or False.
         return bool(self._call(packed(payload, args, kwargs)))
 
@@ -186,7 +186,7 @@ class _StockWriter:
             for each in callbacks
         ]
 
-    def _call(self, declared: Any, role: Role, context: CallContext) -> Callable[[object], Any]:
+    def _call(self, declared: object, role: Role, context: CallContext) -> Callable[[object], Any]:
         if watched := forms.watched_state(declared):
             return partial(self._is_in, self._chart.nodes[watched])
         call = bind(self._callbacks[callback_key(declared, role)], context, self._chart.name)

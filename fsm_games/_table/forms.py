@@ -197,7 +197,7 @@ def watched_state(callback: object) -> str | None:
     return form.argument if form and form.word == "in_state" else None
 
 
-def without_after_exits(callback: Any) -> Any:
+def without_after_exits(callback: object) -> Any:
     """The effect itself, of one under `before` that is written as `after exits: effect`."""
     if isinstance(callback, str) and callback.startswith(AFTER_EXITS):
         text = callback.removeprefix(AFTER_EXITS).strip()

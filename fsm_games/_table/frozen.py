@@ -28,7 +28,7 @@ class FrozenMap(dict[Any, Any]):
         return FrozenMap, (dict(self),)
 
 
-def frozen(value: Any, depth: int = 0) -> Any:
+def frozen(value: object, depth: int = 0) -> Any:
     """Return plain data with tuples for its lists, and its dicts read-only."""
     if depth > MAX_DATA_DEPTH:
         raise ValueError(f"it nests more than {MAX_DATA_DEPTH} deep")

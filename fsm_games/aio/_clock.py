@@ -178,7 +178,7 @@ class _Driver:
         for actor, raised in errors:
             self._report(actor, raised)
 
-    def notice(self, run: LiveRun, fired: Fired | None, payload: Any) -> None:
+    def notice(self, run: LiveRun, fired: Fired | None, payload: object) -> None:
         actor = (self._subject if self._alone else run.actor) if self.drives(run) else None
         if fired is None or (fired and run.program.has_tasks):
             self._tasks.follow(run, actor, fired, payload)

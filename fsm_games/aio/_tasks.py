@@ -64,7 +64,7 @@ class Tasks:
         # By us. A task's own count of cancellations may be above 0 for reasons of its own.
         self._cancelled: set[asyncio.Task[None]] = set()
 
-    def follow(self, run: LiveRun, actor: Any, fired: Fired | None, payload: Any) -> None:
+    def follow(self, run: LiveRun, actor: Any, fired: Fired | None, payload: object) -> None:
         """After a step, or with no `fired`, a replacement. `actor` is None if it has left."""
         program = run.program
         visits = self._visits.pop(run, {})

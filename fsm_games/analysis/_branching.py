@@ -106,7 +106,7 @@ class _BranchingGame(GameTree):
                     raise endless_stopwatch(timer.state)
 
 
-def _leading(move: Move, leads_to: Any) -> _Drawn:
+def _leading(move: Move, leads_to: object) -> _Drawn:
     drawn = _Drawn(*move)
     drawn.leads_to = leads_to
     return drawn

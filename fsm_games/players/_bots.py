@@ -6,7 +6,6 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import Any
 
 from .._engine import Snapshot
 from .._table.parts import Data
@@ -16,7 +15,7 @@ from ._referee import Bot, Referee, Rules
 from ._search import Evaluate, TreeSearch
 
 
-def random_bot(view: Any, moves: Sequence[Move], rng: Random) -> Move:
+def random_bot(view: object, moves: Sequence[Move], rng: Random) -> Move:
     """A bot that picks any legal move."""
     return rng.choice(moves)
 
@@ -56,7 +55,7 @@ class _SearchBot:
         self._rules, self._evaluate = rules, evaluate
         self._simulations, self._seconds = simulations or math.inf, seconds or math.inf
 
-    def __call__(self, view: Any, moves: Sequence[Move], rng: Random) -> Move:
+    def __call__(self, view: object, moves: Sequence[Move], rng: Random) -> Move:
         if len(moves) == 1:
             return moves[0]
         search = TreeSearch(

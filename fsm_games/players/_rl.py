@@ -10,7 +10,7 @@ def to_pettingzoo(
     *,
     actions: Iterable[Move],
     observe: Callable[[Any], Any],
-    observation_space: Any,
+    observation_space: object,
 ) -> Any:
     """Return the game as a PettingZoo AEC environment, with action masks. It needs the `rl` extra.
 

@@ -63,7 +63,7 @@ class TreeSearch:
         self._lowest = [math.inf] * referee.rules.players
         self._highest = [-math.inf] * referee.rules.players
 
-    def best(self, view: Any, moves: Sequence[Move], simulations: float) -> Move:
+    def best(self, view: object, moves: Sequence[Move], simulations: float) -> Move:
         referee, count = self._referee, 0
         first = referee.imagined(view, self._rng)
         seat = self._seat_of(view, moves, first)
@@ -92,7 +92,7 @@ class TreeSearch:
 
         return max(tried, key=merit).move
 
-    def _seat_of(self, view: Any, moves: Sequence[Move], value: Value) -> int:
+    def _seat_of(self, view: object, moves: Sequence[Move], value: Value) -> int:
         """A bot is not told its seat. Of those on turn, it is the one with its view and moves."""
         referee = self._referee
         seats = referee.seats(value)

@@ -74,7 +74,7 @@ class CallSite:
         self._spelling = spelling
         self._usual = usual
 
-    def call(self, run: Subject, payload: Any) -> Any:
+    def call(self, run: Subject, payload: object) -> Any:
         callback, data = self._callback, run.data
         function, signature, member = callback.fetch(data)
         if type(payload) is not Args and member is not None and self._spelling is not None:
@@ -94,7 +94,7 @@ class CallSite:
             function(data, *args, **kwargs) if signature.takes_data else function(*args, **kwargs)
         )
 
-    def event(self, payload: Any) -> Event:
+    def event(self, payload: object) -> Event:
         context = self.context
         return Event(context.trigger, payload, context.row, context.source)
 
@@ -183,7 +183,7 @@ def _can_be_source(name: str) -> bool:
 
 
 def warning_where_stock_differs(call: Call, wanted: bool, what: str) -> Call:
-    def checked(run: Subject, payload: Any) -> Any:
+    def checked(run: Subject, payload: object) -> Any:
         answer = call(run, payload)
         if bool(answer) is wanted and answer != wanted:
             cause = f"answered {answer!r:.60}, which passes here; stock wants exactly {wanted}"

@@ -28,7 +28,7 @@ _MACHINERY = (
 )  # fmt: skip
 
 
-def _number(value: Any) -> Any:
+def _number(value: object) -> Any:
     if type(value) in _PLAIN_NUMBERS or isinstance(value, Number):
         return value
     raise TypeError(f"arithmetic is on numbers, not on {value!r:.60}")
@@ -83,11 +83,11 @@ def _comparison(sign: ast.cmpop, *sides: ast.expr) -> Evaluate:
     return by_items
 
 
-def _as_tuples(value: Any) -> Any:
+def _as_tuples(value: object) -> Any:
     return tuple(map(_as_tuples, value)) if isinstance(value, list | tuple | deque) else value
 
 
-def _like(old: Any, items: tuple[Any, ...], usual: type) -> Any:
+def _like(old: object, items: tuple[Any, ...], usual: type) -> Any:
     """A written list becomes the kind of collection that it replaces."""
     if isinstance(old, deque):
         return deque(items, old.maxlen)
@@ -201,7 +201,7 @@ class _Builder:
         tests = list(map(_comparison, signs, [first, *rest], rest))
         steps = list(zip(tests, map(self.value, rest), strict=True))
 
-        def chain(data: Any, payload: Any) -> bool:
+        def chain(data: Any, payload: object) -> bool:
             left = get_first(data, payload)
             for test, get in steps:
                 right = get(data, payload)

@@ -46,7 +46,7 @@ def values_of(payload: Args) -> tuple[tuple[Any, ...], dict[str, Any]]:
     return payload._args, payload._kwargs  # noqa: SLF001
 
 
-def packed(first: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def packed(first: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """The one payload that the arguments of a `send` stand for."""
     if not args and not kwargs:
         return None if first is NOTHING else first
@@ -55,7 +55,7 @@ def packed(first: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return payload
 
 
-def unpacked(payload: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
+def unpacked(payload: object) -> tuple[tuple[Any, ...], dict[str, Any]]:
     if isinstance(payload, Args):
         return values_of(payload)
     return (() if payload is None else (payload,)), {}

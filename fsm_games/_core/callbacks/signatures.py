@@ -70,7 +70,7 @@ class Signature:
                 return parameter
         return None
 
-    def arguments(self, payload: Any, is_dt: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def arguments(self, payload: object, is_dt: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
         args: tuple[Any, ...] = ()
         kwargs: dict[str, Any] = {}
         if type(payload) is Args:

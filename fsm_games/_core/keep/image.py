@@ -22,10 +22,10 @@ class Objects:
     def find(self, key: int) -> Any:
         """The object with this `id`, or None."""
 
-    def has(self, value: Any) -> bool:
+    def has(self, value: object) -> bool:
         return False
 
-    def unclaimed_names(self, value: Any) -> Iterable[Names]:
+    def unclaimed_names(self, value: object) -> Iterable[Names]:
         """What was kept of an object by actors that have left."""
         return ()
 
@@ -48,7 +48,7 @@ class Copier(dict[int, Any]):
         super().__init__()
         self._find = find
 
-    def get(self, key: int, default: Any = None) -> Any:
+    def get(self, key: int, default: object = None) -> Any:
         found = self[key] if key in self else self._find(key)
         return default if found is None else found
 
@@ -158,7 +158,7 @@ class Image:
             self._records[id(value)] = _Record(value, layout, (twin,), attributes)
             self._is_in_place = False
 
-    def _record(self, value: Any, layout: Layout, waiting: list[Any]) -> None:
+    def _record(self, value: object, layout: Layout, waiting: list[Any]) -> None:
         items, attributes = layout.items(value), layout.attributes(value)
         if attributes and is_a_group(value):
             self._groups.append((value, layers_of(value)))
@@ -219,7 +219,7 @@ class Image:
         rebuilt: dict[int, Any] = {}
         copier = Copier(lambda key: twins[key] if key in twins else self.references.get(key))
 
-        def twin_of(value: Any) -> Any:
+        def twin_of(value: object) -> Any:
             key = id(value)
             if key in twins:
                 return twins[key]
@@ -255,5 +255,5 @@ def _hashes_objects(layout: Layout, items: Items) -> bool:
     return not ATOMS.issuperset(map(type, layout.hashed(items)))
 
 
-def _itself(value: Any) -> Any:
+def _itself(value: object) -> Any:
     return value

@@ -62,14 +62,14 @@ def _parts(value: Any, ignore: Container[str]) -> list[tuple[str, Any]] | None:
     return parts + [(f"[{index}]", each) for index, each in enumerate(items)]
 
 
-def _counts(kind: type, name: str, value: Any, ignore: Container[str]) -> bool:
+def _counts(kind: type, name: str, value: object, ignore: Container[str]) -> bool:
     """An attribute that only repeats its class's default is as good as none, and so is a cache."""
     default = getattr(kind, str(name), MISSING)
     is_the_default = default is value or (type(value) in ATOMS and repr(default) == repr(value))
     return not (name in ignore or is_the_default or isinstance(default, cached_property))
 
 
-def _insides(value: Any) -> tuple[Any, ...]:
+def _insides(value: object) -> tuple[Any, ...]:
     """What `copy` would see of a value that is written in C, or that copies itself."""
     try:
         return tuple(value.__reduce_ex__(2)[1:3])

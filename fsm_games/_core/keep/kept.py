@@ -16,7 +16,7 @@ class _Known(Objects):
     def find(self, key: int) -> Any:
         return self._by_id.get(key)
 
-    def has(self, value: Any) -> bool:
+    def has(self, value: object) -> bool:
         return id(value) in self._by_id
 
 
@@ -31,7 +31,7 @@ class Kept:
         self._image = Image([([owner], names)], objects)
 
     @classmethod
-    def of_values(cls, owner: Any, values: Mapping[str, Any]) -> "Kept":
+    def of_values(cls, owner: object, values: Mapping[str, Any]) -> "Kept":
         """Hold loaded values, which `owner` does not have yet and which may refer to it."""
         holder = SimpleNamespace(**values)
         kept = cls(holder, tuple(values), _Known({id(owner): owner}))
@@ -56,7 +56,7 @@ class Kept:
             return tuple(map(self._image.copy({id(self._source): self.owner}, None), values))
         return values
 
-    def write_onto(self, target: Any) -> Any:
+    def write_onto(self, target: object) -> Any:
         """The owner gets its own values back, in place. Any other object gets copies."""
         if target is self.owner:
             self._image.put_back()
@@ -96,7 +96,7 @@ class Kept:
         return f"{type(self.owner).__name__}({values})"
 
 
-def as_data(held: Any) -> Any:
+def as_data(held: object) -> Any:
     """What a snapshot holds, as an object that guards can read."""
     return held.stand_in() if type(held) is Kept else held
 
@@ -106,12 +106,12 @@ def held_data(data: Any, names: Names, objects: Objects = NO_OBJECTS) -> Any:
     return Kept(data, names, objects) if names else data
 
 
-def owner_of(held: Any) -> Any:
+def owner_of(held: object) -> Any:
     """The live object behind what a snapshot holds."""
     return held.owner if type(held) is Kept else held
 
 
-def put_back(held: Any, present: Any = None) -> Any:
+def put_back(held: object, present: object = None) -> Any:
     """What a snapshot holds, as an actor's data. Kept values go onto `present`, if it is alike."""
     if type(held) is not Kept:
         return held

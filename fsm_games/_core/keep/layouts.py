@@ -36,7 +36,7 @@ _CONSTANTS = (
 )  # fmt: skip
 
 
-def _no_items(_value: Any) -> Items:
+def _no_items(_value: object) -> Items:
     return ()
 
 
@@ -57,7 +57,7 @@ class Layout(NamedTuple):
     has_dict: bool = False
     is_frozen: bool = False
 
-    def attributes(self, value: Any) -> dict[Any, Any]:
+    def attributes(self, value: object) -> dict[Any, Any]:
         """By name, or for a slot by its descriptor. No code of the class runs."""
         found = dict(vars(value)) if self.has_dict else {}
         for slot in self.slots:
@@ -65,7 +65,7 @@ class Layout(NamedTuple):
                 found[slot] = slot.__get__(value)
         return found
 
-    def set_attributes(self, value: Any, attributes: dict[Any, Any]) -> None:
+    def set_attributes(self, value: object, attributes: dict[Any, Any]) -> None:
         for slot in self.slots:
             if slot in attributes:
                 slot.__set__(value, attributes[slot])
@@ -130,7 +130,7 @@ def _frozen(base: Any) -> Layout:
     )
 
 
-def _keep_nothing(_value: Any, _items: Items) -> None:
+def _keep_nothing(_value: object, _items: Items) -> None:
     pass
 
 
@@ -191,7 +191,7 @@ def columns_of(kind: Any) -> list[str]:
     return list(kind.__mapper__.column_attrs.keys()) if hasattr(kind, "__mapper__") else []
 
 
-def is_mutable(value: Any) -> bool:
+def is_mutable(value: object) -> bool:
     """Tell whether it matters that two places hold this very value, and not equal ones."""
     layout = layout_of(type(value))  # type: ignore[arg-type]
     if layout is not None and layout.duplicate:

@@ -15,7 +15,7 @@ from .layouts import ATOMS, columns_of, layout_of
 _INDIRECT = frozenset(("getattr", "setattr", "vars", "__dict__", "super"))
 
 
-def stand_in_for(owner: Any, names: Names) -> Any:
+def stand_in_for(owner: object, names: Names) -> Any:
     """Where one of `names` is a property, what it reaches inside the object is copied too."""
     kind: Any = type(owner)
     for name in columns_of(kind):  # a copy could not fetch one that has expired
@@ -27,7 +27,7 @@ def stand_in_for(owner: Any, names: Names) -> Any:
     return twin
 
 
-def assign_as_it_was(twin: Any, name: str, value: Any) -> None:
+def assign_as_it_was(twin: object, name: str, value: object) -> None:
     """Give a stand-in a kept value. Only a property runs any code of its class."""
     if _is_wrapped(twin, name):
         setattr(twin, name, value)
@@ -37,7 +37,7 @@ def assign_as_it_was(twin: Any, name: str, value: Any) -> None:
         object.__setattr__(twin, name, value)
 
 
-def assign_anew(twin: Any, name: str, value: Any) -> None:
+def assign_anew(twin: object, name: str, value: object) -> None:
     """Update a stand-in. An ORM's column is bypassed, or it would tell its session."""
     kind: Any = type(twin)
     is_a_column = _has_setter(kind, name) and _is_in_its_dict(twin, name)
@@ -45,7 +45,7 @@ def assign_anew(twin: Any, name: str, value: Any) -> None:
 
 
 @contextmanager
-def leaving_alone(owner: Any, names: Names) -> Iterator[None]:
+def leaving_alone(owner: object, names: Names) -> Iterator[None]:
     """Raise if the block changes `owner`, as a stand-in's property does that stores in a global."""
     wrapped = [name for name in names if _is_wrapped(owner, name)]
     before = [(name, getattr(owner, name, None)) for name in wrapped]
@@ -64,7 +64,7 @@ def leaving_alone(owner: Any, names: Names) -> Iterator[None]:
         )
 
 
-def _is_same(was: Any, now: Any) -> bool:
+def _is_same(was: object, now: object) -> bool:
     return was is now or (type(was) is type(now) and repr(was) == repr(now))
 
 
@@ -74,11 +74,11 @@ def _has_setter(kind: type, name: str) -> bool:
     return hasattr(type(found), "__set__") and type(found) is not MemberDescriptorType
 
 
-def _is_in_its_dict(owner: Any, name: str) -> bool:
+def _is_in_its_dict(owner: object, name: str) -> bool:
     return name in getattr(owner, "__dict__", ()) or name in columns_of(type(owner))
 
 
-def _is_wrapped(owner: Any, name: str) -> bool:
+def _is_wrapped(owner: object, name: str) -> bool:
     kind: Any = type(owner)
     if _is_in_its_dict(owner, name):
         return False
@@ -96,7 +96,7 @@ def _mentioned_by(kind: type, name: str) -> frozenset[str]:
     return frozenset(mentioned)
 
 
-def _copy_insides(owner: Any, twin: Any, mentioned: frozenset[str]) -> None:
+def _copy_insides(owner: object, twin: object, mentioned: frozenset[str]) -> None:
     layout = layout_of(type(owner))  # type: ignore[arg-type]
     held = layout.attributes(owner) if layout and layout.refill else getattr(owner, "__dict__", {})
     insides = {getattr(key, "__name__", key): value for key, value in held.items()}

@@ -41,7 +41,7 @@ class StateChange(NamedTuple):
     exits: tuple[Action, ...]
     entries: tuple[Action, ...]
 
-    def move(self, run: Run, _payload: Any = None) -> None:
+    def move(self, run: Run, _payload: object = None) -> None:
         """Change the active states. This comes after the updates, and before the entries."""
         microstep = self.microstep
         run.configuration = microstep.target or run.configuration.after(microstep)
@@ -94,7 +94,7 @@ class Candidate:
         what = f"{self._context.place}: {callback.role.value} {callback.name!r}"
         return watching_for_changes(call, what)
 
-    def _update(self, declared: Any) -> Action:
+    def _update(self, declared: object) -> Action:
         callback = self._program.callback(declared, Role.UPDATE)
         call, name = self._bound(callback), callback.changed_name
         if name is None:
@@ -102,7 +102,7 @@ class Candidate:
         if not self._effects:  # it is a stand-in, which a failed step throws away
             return lambda run, payload: assign_anew(run.data, name, call(run, payload))
 
-        def update_in_place(run: Run, payload: Any) -> None:
+        def update_in_place(run: Run, payload: object) -> None:
             new = call(run, payload)
             run.loop.expect_undo(run, name)
             setattr(run.data, name, new)
@@ -116,18 +116,18 @@ class Candidate:
             f"{self._context.place}: {callback.name!r}",
         )
 
-        def from_the_data(run: Run, payload: Any) -> Cooldown:
+        def from_the_data(run: Run, payload: object) -> Cooldown:
             seconds = read(run, payload)
             if (length := length_of(seconds, what, "cooldown")) is None:
                 raise ValueError(f"{what} is {seconds!r}; a cooldown takes seconds, 0 or more")
             return fixed._replace(length=length)
 
-        def start(run: Run, payload: Any) -> None:
+        def start(run: Run, payload: object) -> None:
             timer = from_the_data(run, payload) if guard.length is None else fixed
             if not run.configuration.done:
                 run.memory = with_cooldown(run.memory, timer, run.now)
 
-        def is_over(run: Run, _payload: Any) -> bool:
+        def is_over(run: Run, _payload: object) -> bool:
             return cooling_until(run.memory.timers, trigger, run.now) is None
 
         self.cooling += (start,)
@@ -139,7 +139,7 @@ class Candidate:
             f"{self._context.place}: {callback.name!r}",
         )
 
-        def weigh(run: Run, payload: Any) -> Any:
+        def weigh(run: Run, payload: object) -> Any:
             weight = read(run, payload)
             if not hasattr(weight, "__float__"):
                 raise TypeError(f"{what} is {weight!r:.60}; a weight is a number")
@@ -155,7 +155,7 @@ class Candidate:
         number = callback.form and callback.form.amount
         return lambda _run, _payload: number
 
-    def weigh(self, run: Run, payload: Any) -> Any:
+    def weigh(self, run: Run, payload: object) -> Any:
         """Judge a row that has a weight. Return the weight if the row passes, and 0 if not."""
         for call in self.prepare:
             call(run, payload)
@@ -238,14 +238,14 @@ def in_turn(calls: Sequence[Action]) -> Action | None:
     if len(calls) < 2:
         return calls[0] if calls else None
 
-    def call_all(run: Run, payload: Any) -> None:
+    def call_all(run: Run, payload: object) -> None:
         for call in calls:
             call(run, payload)
 
     return call_all
 
 
-def first_refusal(guards: Sequence[Guard], run: Run, payload: Any) -> tuple[Guard, Any] | None:
+def first_refusal(guards: Sequence[Guard], run: Run, payload: object) -> tuple[Guard, Any] | None:
     for guard in guards:
         answer = guard.call(run, payload)
         if bool(answer) is not guard.wanted:
@@ -260,7 +260,7 @@ def _test(prepare: Sequence[Action], guards: Sequence[Guard]) -> Action | None:
     if not prepare and len(guards) == 1 and guards[0].wanted:
         return guards[0].call
 
-    def test(run: Run, payload: Any) -> bool:
+    def test(run: Run, payload: object) -> bool:
         for call in prepare:
             call(run, payload)
         return first_refusal(guards, run, payload) is None
@@ -273,7 +273,7 @@ def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: No
 
 
 def _starting(fresh: Timer, read_timer: Callable[[Run, Any], Timer | None]) -> Action:
-    def start(run: Run, payload: Any) -> None:
+    def start(run: Run, payload: object) -> None:
         if timer := read_timer(run, payload):
             running = run.now + timer.length, timer
             run.memory = with_timers(run.memory, [*run.memory.timers, running])
@@ -283,7 +283,7 @@ def _starting(fresh: Timer, read_timer: Callable[[Run, Any], Timer | None]) -> A
     return start
 
 
-def select(by_region: Sequence[Sequence[Candidate]], run: Run, payload: Any) -> list[Candidate]:
+def select(by_region: Sequence[Sequence[Candidate]], run: Run, payload: object) -> list[Candidate]:
     """The rows that fire: in several regions as SCXML chooses them, and among weights by luck."""
     chosen = []
     passed: dict[Transition, bool] = {}  # a row that several regions offer is judged once
@@ -306,7 +306,7 @@ def select(by_region: Sequence[Sequence[Candidate]], run: Run, payload: Any) -> 
     return _without_conflicts(chosen, run) if len(chosen) > 1 else chosen
 
 
-def _drawn(candidates: Sequence[Candidate], weight: Any, run: Run, payload: Any) -> Candidate:
+def _drawn(candidates: Sequence[Candidate], weight: object, run: Run, payload: object) -> Candidate:
     """The first has passed with `weight`. Its rivals are the later weighted rows of its source."""
     source = candidates[0].transition.source
     rivals, weights = [candidates[0]], [weight]

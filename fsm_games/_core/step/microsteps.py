@@ -160,7 +160,7 @@ class Microsteps:
             stopped.add(self._chart.root.key)  # they outlive every state, but not the machine
         started = self._started(microstep.entered)
 
-        def retime(run: Subject, _payload: Any) -> None:
+        def retime(run: Subject, _payload: object) -> None:
             memory, timers = run.memory, []
             for running in memory.timers:
                 if running[1].state not in stopped:

@@ -60,7 +60,7 @@ class Judge:
             t.trigger: (due, t) for due, t in timers if type(t) is Cooldown and due > SLACK
         }
 
-    def _refusal(self, guards: Iterable[Guard], payload: Any = None) -> tuple[Guard, Any] | None:
+    def _refusal(self, guards: Iterable[Guard], payload: object = None) -> tuple[Guard, Any] | None:
         """A cooldown's own guard would search all the timers, for each of thousands of rows."""
         for guard in guards:
             if guard.cooldown in self._cooldowns:
@@ -69,7 +69,7 @@ class Judge:
                 return refusal
         return None
 
-    def can(self, trigger: object, payload: Any) -> bool:
+    def can(self, trigger: object, payload: object) -> bool:
         if forms.parse(trigger):
             return self.why_not(trigger, payload) is None
         key, payload = find_event(self._run.configuration, trigger, payload)

@@ -161,7 +161,7 @@ class Planner:
         )
 
     def _plan_of(self, plan: Plan, turns: list[Turn], base: Configuration) -> Plan:
-        def take_turns(run: Run, payload: Any) -> Fired:
+        def take_turns(run: Run, payload: object) -> Fired:
             for first, fire, _, finish, _ in turns:
                 for call in first:
                     call(run, payload)
@@ -194,7 +194,7 @@ class Planner:
         # A lone row fires from `base`, which saves finding where it leads.
         judged = self._judged if base is None else {}
 
-        def fire(run: Run, payload: Any) -> Fired:
+        def fire(run: Run, payload: object) -> Fired:
             fired: list[Microstep] = []
             for candidate in select(by_region, run, payload):
                 if candidate not in judged:
@@ -266,7 +266,9 @@ class Planner:
         context = CallContext(state.place, TICK, None, source, True, state.key)
         return self.program.bind(state.state.on_tick if self._pure else (), Role.EFFECT, context)
 
-    def _finish_tick(self, states: list[Node], done: int, run: Run, dt: Any, first: Fired) -> Fired:
+    def _finish_tick(
+        self, states: list[Node], done: int, run: Run, dt: object, first: Fired
+    ) -> Fired:
         """A row has fired. The later states have their turns, unless that has displaced them."""
         displaced: set[Node] = set()
         fired: list[Microstep] = []
@@ -304,7 +306,7 @@ class Planner:
             self.program, start, CallContext(""), effects=self._pure is not None
         )
 
-        def fire(run: Run, _payload: Any) -> Fired:
+        def fire(run: Run, _payload: object) -> Fired:
             for call in filter(None, (start.remember, *change.entries)):
                 call(run, None)
             return _finish_step(run, None, (start,))
@@ -319,7 +321,7 @@ class Planner:
     def settling_plan(self) -> Plan:
         """For an unsettled run: what the step that brought it here would have ended with."""
 
-        def fire(run: Run, _payload: Any) -> Fired:
+        def fire(run: Run, _payload: object) -> Fired:
             run.configuration = run.configuration.interned()
             fired = run.fire_always_rows()
             run.offer_held_events()
@@ -328,11 +330,11 @@ class Planner:
         return Plan(ALWAYS, fire, ())
 
 
-def _fire_nothing(_run: Run, _payload: Any) -> Fired:
+def _fire_nothing(_run: Run, _payload: object) -> Fired:
     return ()
 
 
-def _finish_step(run: Run, _payload: Any, fired: Fired) -> Fired:
+def _finish_step(run: Run, _payload: object, fired: Fired) -> Fired:
     if run.configuration.settles:
         fired = [*fired, *run.fire_always_rows()]
     if run.configuration.program.deferrable:
@@ -340,14 +342,14 @@ def _finish_step(run: Run, _payload: Any, fired: Fired) -> Fired:
     return fired
 
 
-def _use_up_timer(run: Run, _payload: Any) -> None:
+def _use_up_timer(run: Run, _payload: object) -> None:
     run.memory = without_first_timer(run.memory)
 
 
-def _drop_buffered(trigger: str, run: Run, _payload: Any) -> None:
+def _drop_buffered(trigger: str, run: Run, _payload: object) -> None:
     run.memory = without_buffered(run.memory, trigger)
 
 
-def _retry_buffered(run: Run, _payload: Any) -> None:
+def _retry_buffered(run: Run, _payload: object) -> None:
     if has_buffered(run.memory.timers):
         run.loop.expect_retry(run)

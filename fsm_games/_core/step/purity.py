@@ -16,7 +16,7 @@ def watching_for_changes(call: Callable[[Any, Any], Any], what: str) -> Call:
     """It looks on the first few runs alone. A plan's source then takes in the call itself."""
     runs_left = WATCHED_RUNS
 
-    def watch(run: Any, payload: Any) -> Any:
+    def watch(run: Any, payload: object) -> Any:
         nonlocal runs_left
         if not runs_left or not run.loop.is_imagined:
             return call(run, payload)

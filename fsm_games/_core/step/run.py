@@ -128,7 +128,7 @@ class BareLoop:
         self,
         run: Run,
         plan: Plan,
-        payload: Any,
+        payload: object,
         outcome: Outcome,
         fired: Fired,
         error: BaseException | None = None,
@@ -155,7 +155,7 @@ class Plan:
     def using_up(self, use_up: Callable[[Memory], Memory]) -> Plan:
         """The same plan for an event that waits in the memory, which `use_up` takes it out of."""
 
-        def use_up_and_fire(run: Run, payload: Any) -> Fired:
+        def use_up_and_fire(run: Run, payload: object) -> Fired:
             run.memory = use_up(run.memory)
             return self.fire(run, payload)
 

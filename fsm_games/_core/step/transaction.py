@@ -1,7 +1,5 @@
 """The transaction: an event with all that follows from it happens whole, or not at all."""
 
-from typing import Any
-
 from ..limits import MAX_HELD_EVENTS, runaway
 from ..outcome import DEFERRED, FIRED, REFUSED, Outcome
 from ..timers.buffer import with_buffered
@@ -9,7 +7,7 @@ from .memory import without_first_timer
 from .run import Plan, Run, Value
 
 
-def transact(run: Run, plan: Plan, payload: Any) -> Outcome:
+def transact(run: Run, plan: Plan, payload: object) -> Outcome:
     """A plan that runs often has this written around its rows, as `plan.take`."""
     configuration, data, memory = run.configuration, run.data, run.memory
     try:
@@ -24,7 +22,7 @@ def transact(run: Run, plan: Plan, payload: Any) -> Outcome:
     return outcome
 
 
-def roll_back(run: Run, plan: Plan, payload: Any, before: Value, error: BaseException) -> None:
+def roll_back(run: Run, plan: Plan, payload: object, before: Value, error: BaseException) -> None:
     run.configuration, run.data, run.memory = before
     # An event that failed is used up. One that Ctrl-C cut short gets another turn.
     if plan.use_up is not None and isinstance(error, Exception):
@@ -36,7 +34,7 @@ def roll_back(run: Run, plan: Plan, payload: Any, before: Value, error: BaseExce
         run.loop.report(run, plan, payload, REFUSED, (), error)
 
 
-def _hold(run: Run, plan: Plan, payload: Any) -> Outcome:
+def _hold(run: Run, plan: Plan, payload: object) -> Outcome:
     memory, program, trigger = run.memory, run.program, plan.trigger
     if trigger not in program.deferred_triggers(run.configuration.leaves, memory.stacks):
         holder = program.buffering_state(run.configuration.leaves, trigger)

@@ -18,7 +18,7 @@ def state_of(chart: Chart, leaves: Leaves) -> Name:
     return next(node for node in reversed(first.path) if node.holds(last)).state.name
 
 
-def known_event(chart: Chart, trigger: object, payload: Any) -> tuple[str, Any] | None:
+def known_event(chart: Chart, trigger: object, payload: object) -> tuple[str, Any] | None:
     """The key of a trigger or of an event object, with its payload, if the table has it."""
     if isinstance(trigger, Name):
         return (key_of(trigger), payload) if key_of(trigger) in chart.triggers else None
@@ -30,7 +30,7 @@ def known_event(chart: Chart, trigger: object, payload: Any) -> tuple[str, Any] 
     return None
 
 
-def find_event(configuration: Configuration, trigger: object, payload: Any) -> tuple[str, Any]:
+def find_event(configuration: Configuration, trigger: object, payload: object) -> tuple[str, Any]:
     chart = configuration.program.chart
     if event := known_event(chart, trigger, payload):
         return event
@@ -44,7 +44,7 @@ def find_event(configuration: Configuration, trigger: object, payload: Any) -> t
     raise _with_fields(error, configuration, trigger) from None
 
 
-def find_plan(configuration: Configuration, trigger: object, payload: Any) -> tuple[Plan, Any]:
+def find_plan(configuration: Configuration, trigger: object, payload: object) -> tuple[Plan, Any]:
     """The long way to a plan. One that can never be invalid is left in `configuration.plans`."""
     if type(trigger) is str and (plan := configuration.plans.get(trigger)):
         return plan, payload
@@ -56,7 +56,7 @@ def find_plan(configuration: Configuration, trigger: object, payload: Any) -> tu
     return plan, payload
 
 
-def invalid_trigger(configuration: Configuration, trigger: Any) -> InvalidTrigger:
+def invalid_trigger(configuration: Configuration, trigger: object) -> InvalidTrigger:
     program = configuration.program
     accepted = program.accepted_triggers(configuration.leaves)
     if configuration.done:

@@ -95,7 +95,7 @@ class BufferEntry(EventEntry):
     order: NotRequired[int]  # older saves lack it, and go by the time spent
 
 
-def buffer_entry(due: int, timer: Buffer, payload: Any) -> BufferEntry:
+def buffer_entry(due: int, timer: Buffer, payload: object) -> BufferEntry:
     return BufferEntry(
         state=timer.state,
         trigger=timer.trigger,

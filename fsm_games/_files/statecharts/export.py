@@ -105,5 +105,5 @@ class Export:
         return None, False
 
 
-def filled(**parts: Any) -> dict[str, Any]:
+def filled(**parts: object) -> dict[str, Any]:
     return {key: value for key, value in parts.items() if value}

@@ -129,7 +129,7 @@ class _Writer:
         for effect in effects:
             SubElement(parent, "fsm:call", name=str(effect))
 
-    def _guard(self, guard: Any, place: str) -> str:
+    def _guard(self, guard: object, place: str) -> str:
         if (state := forms.watched_state(guard)) is not None:
             return f"In('{state}')"
         try:
@@ -138,7 +138,7 @@ class _Writer:
             self._export.refuse(place, f"{quoted(guard)}, which {fault}")
             return ""
 
-    def _assign(self, parent: Element, update: Any, place: str) -> None:
+    def _assign(self, parent: Element, update: object, place: str) -> None:
         try:
             tree = (
                 parse(update, Role.UPDATE)

@@ -94,7 +94,7 @@ class _Reader:
     def _refuse(self, where: str, cause: str) -> None:
         self._problems.add(self._place(where), cause)
 
-    def _mapping(self, value: Any, where: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:
+    def _mapping(self, value: object, where: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:
         if not isinstance(value, dict | None):
             self._refuse(where, f"expected an object, not {json.dumps(value):.40}")
             return {}
@@ -105,7 +105,7 @@ class _Reader:
                 self._problems.unknown(self._place(where), "key", key, keys)
         return value or {}
 
-    def _state(self, config: Any, parent: _State | None, path: str, where: str) -> _State:
+    def _state(self, config: object, parent: _State | None, path: str, where: str) -> _State:
         state = _State(self._mapping(config, where, _STATE_KEYS), parent, path, where)
         if state.type not in _TYPES:
             self._problems.unknown(self._place(where), "type", state.type, _TYPES)
@@ -230,7 +230,7 @@ class _Reader:
                 for edge in on[key]:
                     self._chart.add(edge._replace(trigger=event))
 
-    def _edges(self, state: _State, value: Any, where: str) -> list[Edge]:
+    def _edges(self, state: _State, value: object, where: str) -> list[Edge]:
         edges = []
         for index, each in enumerate(_configs(value)):
             at = f"{where}[{index}]" if isinstance(value, list) else where
@@ -250,7 +250,7 @@ class _Reader:
             self._refuse(where, "a history state has no transitions")
         return edges
 
-    def _targets(self, source: _State, value: Any, where: str) -> list[str]:
+    def _targets(self, source: _State, value: object, where: str) -> list[str]:
         names = []
         for target in map(str, as_tuple(value or None)):
             first, *steps = [re.sub(r"\\(.)", r"\1", each) for each in _STEP.findall(target + ".")]
@@ -268,7 +268,7 @@ class _Reader:
                 names.append(state.name)
         return names
 
-    def _guards(self, guard: Any, where: str) -> tuple[list[str], list[str]]:
+    def _guards(self, guard: object, where: str) -> tuple[list[str], list[str]]:
         if guard is None:
             return [], []
         if not isinstance(guard, str) or guard.isidentifier():
@@ -282,7 +282,7 @@ class _Reader:
             self._refuse(where, f"the guard {guard!r:.60} is no name, and {fault}")
             return [guard], []
 
-    def _actions(self, value: Any, where: str) -> list[Action]:
+    def _actions(self, value: object, where: str) -> list[Action]:
         actions: list[Action] = []
         for action in as_tuple(value):
             match action:
@@ -307,7 +307,7 @@ class _Reader:
             self._refuse(where, f"{given!r} and {other!r} would both be {name!r}; rename one")
         return name
 
-    def _call(self, value: Any, role: str, where: str) -> str:
+    def _call(self, value: object, role: str, where: str) -> str:
         """`name`, or `name(key=value)` for one with params."""
         config = value if isinstance(value, dict) else {"type": value}
         name, params = self._name(config.get("type"), role, where), config.get("params")
@@ -341,7 +341,7 @@ def _meta(config: dict[str, Any]) -> dict[str, Any]:
     return described | (meta if isinstance(meta, dict) else {"meta": meta})
 
 
-def _configs(value: Any) -> list[Any]:
+def _configs(value: object) -> list[Any]:
     """A transition is a target, an object or nothing, or a list of those."""
     items = value if isinstance(value, list) else [value]
     return [each if isinstance(each, dict) else {"target": each} for each in items]

@@ -116,7 +116,7 @@ class _Writer:
             meta=row.meta,
         )
 
-    def _call(self, callback: Any, place: str) -> Any:
+    def _call(self, callback: object, place: str) -> Any:
         if not isinstance(callback, str) or callback.isidentifier() or forms.guard_form(callback):
             return callback
         try:

@@ -1,7 +1,5 @@
 """What would go wrong silently if an object were attached, told before it is."""
 
-from typing import Any
-
 from ..._core.callbacks.members import is_frozen
 from ..._core.program import Program
 from ..._table.chart import Node
@@ -13,7 +11,7 @@ from .helpers import helper_calls, state_attribute_of
 _SHARED_NAMES = ("trigger", "may_trigger")  # with two machines on an object, the first has them
 
 
-def check_attachable(program: Program, obj: Any, attribute: str) -> None:
+def check_attachable(program: Program, obj: object, attribute: str) -> None:
     problems, kind = Problems(), type(obj).__name__
     if not hasattr(obj, "__dict__") or is_frozen(type(obj)):
         problems.add("attach", f"a {kind} takes no new attributes; use machine.start(obj)")

@@ -77,7 +77,7 @@ def state_attribute_of(value: object) -> str | None:
     )
 
 
-def _as_partial(argument: Any) -> object:
+def _as_partial(argument: object) -> object:
     return partial(argument) if callable(argument) and hasattr(argument, "__self__") else None
 
 

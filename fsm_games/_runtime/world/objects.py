@@ -108,10 +108,10 @@ class WorldObjects(Objects):
         is_unknown = self._runs is not None and key not in self._runs
         return None if is_unknown else next((run.data for run in self.runs_of(key)), None)
 
-    def has(self, value: Any) -> bool:
+    def has(self, value: object) -> bool:
         return self.find(id(value)) is not None or type(value) in self._departed_classes
 
-    def left_by(self, value: Any) -> list[Program]:
+    def left_by(self, value: object) -> list[Program]:
         """The machines that kept this object, less those that still run it."""
         present = {run.program.chart.name for run in self.runs_of(id(value))}
         if id(value) in self._departed:
@@ -124,7 +124,7 @@ class WorldObjects(Objects):
             programs = self._departed_classes.get(type(value), {})
         return [program for name, program in programs.items() if name not in present]
 
-    def unclaimed_names(self, value: Any) -> Iterable[Names]:
+    def unclaimed_names(self, value: object) -> Iterable[Names]:
         return [program.keep for program in self.left_by(value)]
 
     # The whole game

@@ -127,7 +127,9 @@ class World(Scheduled, Generic[Own]):
         if not loop.sleep_through(dt):
             tick(loop, self, dt, lambda end: loop.pass_frame(end, dt))
 
-    def broadcast(self, trigger: object, payload: Any = NOTHING, *args: Any, **kwargs: Any) -> None:
+    def broadcast(
+        self, trigger: object, payload: object = NOTHING, *args: object, **kwargs: object
+    ) -> None:
         """Send, in spawn order, to each actor that has a row for `trigger` now, or defers it."""
         if forms.parse(trigger) or isinstance(trigger, type):
             raise UnknownTrigger(f"{trigger!r} cannot be sent; give a name or an event object")

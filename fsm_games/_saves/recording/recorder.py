@@ -122,7 +122,7 @@ class Recorder:
         if type(kept) is not Kept or not isinstance(loop, Scheduler):
             return Saving(refer_within(value))
 
-        def refer(each: Any) -> Mark | None:
+        def refer(each: object) -> Mark | None:
             if each is kept.owner:
                 return ITS_OWN
             return mark_in(loop, each, every_data=True) or (

@@ -14,7 +14,9 @@ from ..._table.parts import CALLBACK_COLUMNS
 _ROLES = {"conditions": Role.GUARD, "unless": Role.GUARD, "update": Role.UPDATE}
 
 
-def resolved(annotation: Any, scope: dict[str, Any], more: Mapping[str, Any] | None = None) -> Any:
+def resolved(
+    annotation: object, scope: dict[str, Any], more: Mapping[str, Any] | None = None
+) -> Any:
     """Resolve each annotation alone, since one may name what only type checkers import."""
     holder = types.SimpleNamespace(__annotations__={"it": annotation})
     try:
@@ -39,7 +41,7 @@ def field_types(annotation: Any) -> dict[str, Any]:
     return {name: _filled(declared, arguments) for name, declared in found.items()}
 
 
-def _type_arguments(annotation: Any) -> dict[Any, Any]:
+def _type_arguments(annotation: object) -> dict[Any, Any]:
     owner = typing.get_origin(annotation) or annotation
     parameters = getattr(owner, "__parameters__", ())
     own = dict(zip(parameters, typing.get_args(annotation), strict=False))

@@ -44,7 +44,7 @@ def _adapter(annotation: Any) -> pydantic.TypeAdapter[Any]:
 
 
 @contextmanager
-def _as_mismatch(path: str, annotation: Any) -> Iterator[None]:
+def _as_mismatch(path: str, annotation: object) -> Iterator[None]:
     try:
         yield
     except pydantic.ValidationError as error:
@@ -69,13 +69,13 @@ def describe(error: pydantic.ValidationError, path: str, skip: int = 0) -> list[
     return sentences
 
 
-def encode(value: object, annotation: Any, path: str, snapshots: Callable[[Any], Any]) -> Any:
+def encode(value: object, annotation: object, path: str, snapshots: Callable[[Any], Any]) -> Any:
     with _as_mismatch(path, annotation):
         text = _adapter(annotation).dump_json([value], warnings="error", context=snapshots)
         return json.loads(text)[0]
 
 
-def decode(saved: object, annotation: Any, path: str, snapshots: Callable[[Any], Any]) -> Any:
+def decode(saved: object, annotation: object, path: str, snapshots: Callable[[Any], Any]) -> Any:
     with _as_mismatch(path, annotation):
         text = json.dumps([saved])
         return _adapter(annotation).validate_json(text, strict=True, context=snapshots)[0]

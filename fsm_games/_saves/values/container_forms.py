@@ -24,10 +24,10 @@ class Items:
         self.name = kind.__name__
         self._kind, self._forms = kind, forms
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return type(value) is self._kind
 
-    def could_read(self, saved: Any) -> bool:
+    def could_read(self, saved: object) -> bool:
         return type(saved) is list or (type(saved) is dict and "$maxlen" in saved)
 
     def _placed(self, items: Any, path: str) -> Iterable[tuple[Any, Form, str]]:
@@ -37,7 +37,7 @@ class Items:
         each = zip(items, forms if isinstance(forms, list) else repeat(forms), strict=False)
         return ((item, form, f"{path}.{index}") for index, (item, form) in enumerate(each))
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         if isinstance(value, set | frozenset):
             value = sorted(value, key=repr)  # so that equal sets are written alike
         saved = [writer.write(*placed) for placed in self._placed(value, path)]
@@ -63,10 +63,10 @@ class Pairs:
         self._kind, self._keys, self._values = kind, keys, values
         self._factories = _FACTORIES | ({"annotated": value_class} if value_class else {})
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return type(value) is self._kind
 
-    def could_read(self, saved: Any) -> bool:
+    def could_read(self, saved: object) -> bool:
         return type(saved) is dict
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
@@ -85,7 +85,7 @@ class Pairs:
         advice = "use a built-in type, or the class that its values are annotated with"
         raise Mismatch(f"{path}: its factory {factory!r:.60} cannot be saved; {advice}")
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         if type(saved) is not dict:
             raise unexpected(saved, f"a {self.name}", path)
         pairs = saved["$items"] if "$items" in saved else [list(pair) for pair in saved.items()]
@@ -138,13 +138,13 @@ class Plain:
         self._containers = (lists, dicts, *[tuple] * marks_tuples)
         self._types = (type(None), bool, int, float, str, *self._containers)
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return type(value) in self._types
 
-    def could_read(self, saved: Any) -> bool:
+    def could_read(self, saved: object) -> bool:
         return True
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         if type(value) not in self._containers:
             return value
         if self._tuples and type(value) is tuple:
@@ -152,7 +152,7 @@ class Plain:
         form = self._lists if self._lists.fits(value) else self._dicts
         return form.write(value, path, writer)
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         if type(saved) is list:
             return self._lists.read(saved, path, reader)
         if type(saved) is dict and self._tuples and "$tuple" in saved:

@@ -75,7 +75,7 @@ class Forms:
             return ByPydantic(annotation)
         return self._of_class(kind or type(None), annotation, untyped)
 
-    def _of_class(self, kind: Any, annotation: Any, untyped: Form) -> Form:
+    def _of_class(self, kind: Any, annotation: object, untyped: Form) -> Form:
         if kind in self._codecs:
             return ByCodec(kind)
         if kind in (type(None), bool, int, float, str, Fraction):
@@ -97,7 +97,7 @@ class Forms:
         containers = [self._container(k, annotation, untyped) for k in _STAND_FOR.get(kind, [kind])]
         return containers[0] if len(containers) == 1 else OneOf(containers)
 
-    def _container(self, kind: Any, annotation: Any, untyped: Form) -> Form:
+    def _container(self, kind: Any, annotation: object, untyped: Form) -> Form:
         arguments = typing.get_args(annotation)
         if kind not in (list, tuple, set, frozenset, collections.deque, *_MAPPINGS):
             return ByPydantic(annotation)
@@ -109,7 +109,7 @@ class Forms:
         is_fixed = typing.get_origin(annotation) is tuple and arguments and arguments[-1] is not ...
         return Items(kind, forms if is_fixed else forms[0] if forms else untyped)
 
-    def _fields(self, kind: Any, annotation: Any) -> dict[str, Form]:
+    def _fields(self, kind: Any, annotation: object) -> dict[str, Form]:
         untyped = FROZEN_PLAIN if issubclass(kind, Declared) else PLAIN
         declared = field_types(annotation)
         return {
@@ -122,7 +122,7 @@ def _field_names(kind: Any) -> list[str] | None:
     return list(field_types(kind)) if is_a_typed_dict else field_names(kind)
 
 
-def _is_a_column(origin: Any) -> bool:
+def _is_a_column(origin: object) -> bool:
     """SQLAlchemy's `Mapped[int]` holds an `int`."""
     return getattr(origin, "__name__", "") == "Mapped" and origin.__module__.startswith(
         "sqlalchemy"

@@ -41,7 +41,7 @@ def _bases(path: str) -> list[type]:
     return [sys.modules["pygame.sprite"].AbstractGroup]
 
 
-def _own_attributes(group: Any) -> set[str]:
+def _own_attributes(group: object) -> set[str]:
     """Those that a subclass of the user's adds."""
     stock = next(each for each in type(group).__mro__ if each.__module__ == "pygame.sprite")
     return set(vars(group)) - set(vars(stock()))

@@ -28,13 +28,13 @@ class Scalar:
         self.name = "null" if kind is type(None) else kind.__name__
         self._types = (kind, *_ALSO_TAKEN.get(kind, ()))
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return type(value) in self._types
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         return str(value) if type(value) is Fraction else value
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         if self.fits(saved):
             return saved
         if self._types[0] is Fraction and type(saved) is str:
@@ -50,16 +50,16 @@ class Choice:
         self.name = name
         self._members = members  # an Enum class, or a tuple of values
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         if isinstance(self._members, type):
             return type(value) is self._members
         return any(type(each) is type(value) and each == value for each in self._members)
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         writer.doubts += not isinstance(self._members, type)  # two literals may be written alike
         return _as_json(value)
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         for member in self._members:
             if type(written := _as_json(member)) is type(saved) and written == saved:
                 return member
@@ -68,7 +68,7 @@ class Choice:
         raise unexpected(saved, f"one of {self.name}", path)
 
 
-def _as_json(member: Any) -> Any:
+def _as_json(member: object) -> Any:
     if isinstance(member, Enum):
         return member.value if type(member.value) in _SCALARS else {"$name": member.name}
     return member.hex() if isinstance(member, bytes) else member
@@ -83,14 +83,14 @@ class Text:
         self.name = kind.__name__
         self._kind, self._to_text, self._from_text = kind, to_text, from_text
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return type(value) is self._kind
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         writer.doubts += self._kind is not random.Random
         return self._to_text(value)
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         if type(saved) is not str:
             raise unexpected(saved, self.name, path)
         return _parsed(lambda: self._from_text(saved), saved, self.name, path)
@@ -139,15 +139,15 @@ class ByCodec:
         self.name = kind.__name__
         self._kind = kind
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return type(value) is self._kind
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         saved = writer.by_codec(value, path)
         is_like_ours = isinstance(saved, dict) and any(key.startswith("$") for key in saved)
         return {"$type": self.name, "value": saved} if is_like_ours else saved
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         return reader.by_codec(self._kind, saved, path)
 
 
@@ -161,35 +161,35 @@ class ByPydantic:
         self._kind = bare if isinstance(bare, type) and not is_annotated else object
         self.name = getattr(bare, "__name__", str(bare))
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         try:
             return isinstance(value, self._kind)
         except TypeError:  # a Protocol
             return True
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         writer.doubts += 1
         return encode(value, self._annotation, path, writer.write_snapshot)
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         return decode(saved, self._annotation, path, reader.read_snapshot)
 
 
 class OfSnapshot:
     name = "Snapshot"
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return isinstance(value, Snapshot)
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         writer.doubts += 1
         return _at(path, writer.write_snapshot, value)
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         return _at(path, reader.read_snapshot, saved)
 
 
-def _at(path: str, convert: Callable[[Any], Any], value: Any) -> Any:
+def _at(path: str, convert: Callable[[Any], Any], value: object) -> Any:
     try:
         return convert(value)
     except Mismatch as mismatch:

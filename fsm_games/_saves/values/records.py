@@ -60,10 +60,10 @@ class Fields:
     def _forms(self) -> dict[str, Form]:
         return self._find_forms()
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return type(value) is (dict if self._is_dict else self._kind)
 
-    def could_read(self, saved: Any) -> bool:
+    def could_read(self, saved: object) -> bool:
         """Tell from the names alone."""
         if type(saved) is list:
             return issubclass(self._kind, tuple) and len(saved) <= len(self._forms)
@@ -77,7 +77,7 @@ class Fields:
         saved = {n: writer.write(each, self._forms[n], f"{path}.{n}") for n, each in value.items()}
         return list(saved.values()) if issubclass(self._kind, tuple) else saved
 
-    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+    def read(self, saved: object, path: str, reader: Reader) -> Any:
         kind = self._kind
         if issubclass(kind, tuple) and type(saved) is list and len(saved) <= len(self._forms):
             saved = dict(zip(self._forms, saved, strict=False))
@@ -104,7 +104,7 @@ def check_names(given: Any, known: Any, required: Iterable[str], path: str) -> N
 
 
 def read_fields(
-    saved: Any, forms: dict[str, Form], required: Iterable[str], path: str, reader: Reader
+    saved: object, forms: dict[str, Form], required: Iterable[str], path: str, reader: Reader
 ) -> dict[str, Any]:
     if type(saved) is not dict:
         raise unexpected(saved, f"the fields {', '.join(forms)}", path)

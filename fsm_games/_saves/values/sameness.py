@@ -14,7 +14,7 @@ from ..._engine import Args, Codecs, Kept, Snapshot, value_of
 _ABSENT = object()
 
 
-def difference(saved: Any, loaded: Any, path: str, codecs: Codecs) -> str | None:
+def difference(saved: object, loaded: object, path: str, codecs: Codecs) -> str | None:
     """A sentence about the first place where the two differ, or None."""
     return next(_Comparison(codecs).of(saved, loaded, path), None)
 
@@ -32,7 +32,7 @@ class _Comparison:
         self._codecs = codecs
         self._met: dict[tuple[int, int], object] = {}  # it holds the two, so that their ids last
 
-    def of(self, a: Any, b: Any, path: str) -> Iterator[str]:
+    def of(self, a: object, b: object, path: str) -> Iterator[str]:
         if a is b:
             return
         if type(a) is not type(b):
@@ -85,7 +85,7 @@ class _Comparison:
             if one is not other:
                 yield from self.of(one, other, f"{path}{'' if path[-1] == ' ' else '.'}{label}")
 
-    def _of_attributes(self, a: Any, b: Any, path: str) -> Iterator[str]:
+    def _of_attributes(self, a: object, b: object, path: str) -> Iterator[str]:
         ours, theirs = _attributes(a), _attributes(b)
         fields = getattr(a, "__dataclass_fields__", None)
         for name in ours | theirs:
@@ -110,7 +110,7 @@ def _unless(is_same: object, a: object, b: object, path: str) -> Iterator[str]:
         yield f"{path}: {shown(a)} would come back as {shown(b)}"
 
 
-def _parts(value: Any) -> dict[str, Any] | None:
+def _parts(value: object) -> dict[str, Any] | None:
     """What makes up a value whose own `==` misses something, or asks for too much."""
     if isinstance(value, Snapshot):
         configuration, data, memory = value_of(value)
@@ -134,7 +134,7 @@ def _parts(value: Any) -> dict[str, Any] | None:
     return None
 
 
-def _attributes(value: Any) -> dict[str, Any]:
+def _attributes(value: object) -> dict[str, Any]:
     slots = (getattr(base, "__slots__", ()) for base in type(value).__mro__)
     names = [name for each in slots for name in ([each] if isinstance(each, str) else each)]
     names += (

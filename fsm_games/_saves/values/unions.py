@@ -20,13 +20,13 @@ class OneOf:
             for index, (name, form) in enumerate(zip(names, forms, strict=True))
         }
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         return any(form.fits(value) for form in self._forms)
 
-    def could_read(self, saved: Any) -> bool:
+    def could_read(self, saved: object) -> bool:
         return _is_marked(saved) or any(_could_read(form, saved) for form in self._forms)
 
-    def write(self, value: Any, path: str, writer: Writer) -> Any:
+    def write(self, value: object, path: str, writer: Writer) -> Any:
         causes: list[str] = []
         for case, form in self._cases.items():
             count = len(writer.written)
@@ -57,11 +57,11 @@ class OneOf:
         raise Mismatch(*reader.failures[self, path])
 
 
-def _is_marked(saved: Any) -> bool:
+def _is_marked(saved: object) -> bool:
     return type(saved) is dict and type(saved.get("$case")) is str
 
 
-def _could_read(form: Any, saved: Any) -> bool:
+def _could_read(form: object, saved: object) -> bool:
     return not hasattr(form, "could_read") or bool(form.could_read(saved))
 
 

@@ -23,12 +23,12 @@ Refer = Callable[[Any], Mark | None]  # for an object that is not saved here, ra
 class Form(Protocol):
     name: str
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         """Tell from its type alone whether a value is one of these."""
 
-    def write(self, value: Any, path: str, writer: "Writer") -> Any: ...
+    def write(self, value: object, path: str, writer: "Writer") -> Any: ...
 
-    def read(self, saved: Any, path: str, reader: "Reader") -> Any: ...
+    def read(self, saved: object, path: str, reader: "Reader") -> Any: ...
 
 
 def families_of(form: Form) -> Mapping[type, Callable[[type], Form]]:
@@ -55,7 +55,7 @@ class Writer:
         self.doubts = 0  # a form adds one if what it wrote might come back different
         self._open: set[int] = set()
 
-    def write_checked(self, value: Any, form: Form, path: str, is_a_root: bool = False) -> Any:
+    def write_checked(self, value: object, form: Form, path: str, is_a_root: bool = False) -> Any:
         """Raises `Mismatch` unless it would come back the same."""
         doubts = self.doubts
         saved = (self.write_whole if is_a_root else self.write)(value, form, path)
@@ -65,7 +65,7 @@ class Writer:
                 raise Mismatch(found)
         return saved
 
-    def write(self, value: Any, form: Form, path: str) -> Any:
+    def write(self, value: object, form: Form, path: str) -> Any:
         if type(value) in JSON_ATOMS or type(value) is tuple:
             return self._in_its_form(value, form, path)
         try:
@@ -77,7 +77,7 @@ class Writer:
         self.referents[mark] = value
         return dict([mark])
 
-    def write_whole(self, value: Any, form: Form, path: str) -> Any:
+    def write_whole(self, value: object, form: Form, path: str) -> Any:
         if isinstance(value, Actor | World):
             advice = "dump_world saves the actors that are in one world; or hold a Snapshot"
             raise Mismatch(f"{path}: {shown(value)} is not saved with it; {advice}")
@@ -94,7 +94,7 @@ class Writer:
         finally:
             self._open.discard(id(value))
 
-    def _in_its_form(self, value: Any, form: Form, path: str) -> Any:
+    def _in_its_form(self, value: object, form: Form, path: str) -> Any:
         if is_a_group(value) and type(value) not in self.codecs:
             return saved_group(value, path, lambda sprite, below: self.write(sprite, form, below))
         if form.fits(value):
@@ -112,7 +112,7 @@ class Writer:
             f"give it an annotation that says {kind.__name__}, or give the machine a codec for that"
         )
 
-    def by_codec(self, value: Any, path: str) -> Any:
+    def by_codec(self, value: object, path: str) -> Any:
         self.doubts += 1
         try:
             return json.loads(json.dumps(self.codecs[type(value)][0](value)))
@@ -234,7 +234,7 @@ class Reader:
         if causes:
             raise Mismatch(*causes[:100])
 
-    def by_codec(self, kind: type, saved: Any, path: str) -> Any:
+    def by_codec(self, kind: type, saved: object, path: str) -> Any:
         try:
             return self.codecs[kind][1](saved)
         except Exception as error:
@@ -256,7 +256,7 @@ class Reader:
         return values
 
 
-def built(make: Callable[..., Any], path: str, *arguments: Any) -> Any:
+def built(make: Callable[..., Any], path: str, *arguments: object) -> Any:
     try:
         return make(*arguments)
     except Exception as error:  # a __post_init__ may raise anything at a value that it dislikes

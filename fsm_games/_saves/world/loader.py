@@ -59,7 +59,7 @@ def load_world(
     make: Callable[[Machine], Any] | Callable[[Machine, Any], Any] | None = None,
     renamed: Mapping[Any, Name] | None = None,
     migrate: Migrate | Mapping[str, Migrate] | None = None,
-    into: Any = None,
+    into: object = None,
     keep: str | Iterable[str] | None = None,
     codecs: Codecs | None = None,
 ) -> World:
@@ -139,7 +139,7 @@ class _WorldLoader:
             run.configuration = unsettled_if_needed(value, entry, loop.objects, is_migrated)[0]
         loop.trust_index()
 
-    def _fill(self, jobs: list[_Job], actors: list[Document], runs: list[Any]) -> None:
+    def _fill(self, jobs: list[_Job], actors: list[Document], runs: list[WorldRun]) -> None:
         causes: list[str] = []
         try:
             self._loading.reader.in_two_rounds(jobs)
@@ -166,7 +166,7 @@ class _WorldLoader:
             return machine
         raise Mismatch(f"no machine has a table named {name!r}{hint(name, self._machines)}")
 
-    def _empty_run(self, saved: Document) -> Any:
+    def _empty_run(self, saved: Document) -> WorldRun:
         machine = self._required_machine(saved["table"])
         planner = planners_of(machine).in_a_world
         kind = WorldRun if saved.get("attribute") is None else Attached
@@ -200,9 +200,9 @@ class _WorldLoader:
         return saved["data"] if change is None else change(saved["data"])
 
     def _kept_jobs(
-        self, program: Program, names: Names, saved: Document, owner: Any, prefix: str
+        self, program: Program, names: Names, saved: Document, owner: object, prefix: str
     ) -> Iterator[_Job]:
-        def store(name: str, value: Any) -> None:
+        def store(name: str, value: object) -> None:
             built(setattr, f"{prefix}data.{name}", owner, name, value)
 
         return self._loading.kept(
@@ -231,7 +231,7 @@ class _WorldLoader:
 
         yield read
 
-    def _take_own_data(self, into: Any) -> None:
+    def _take_own_data(self, into: object) -> None:
         """Data without `keep` was made anew, so it is poured into `into`, if that can change."""
         objects, layout = self._loop.objects, layout_of(type(into))  # type: ignore[arg-type]
         if self._referents[WORLDS_DATA] is into and layout and layout.refill:
@@ -239,11 +239,11 @@ class _WorldLoader:
             layout.refill(into, layout.items(objects.data))
             objects.data = into
 
-    def _actor_jobs(self, saved: Document, run: Any) -> Iterator[_Job]:
+    def _actor_jobs(self, saved: Document, run: WorldRun) -> Iterator[_Job]:
         program, prefix = run.program, prefix_of(run.id)
         payloads = self._payloads[run.id] = {}
 
-        def read_data(body: Any) -> None:
+        def read_data(body: object) -> None:
             run.data = self._loading.data(program, body, None, prefix)
             self._referents["$data", run.id] = run.data
 
@@ -273,7 +273,7 @@ class _WorldLoader:
 
     # Using
 
-    def _place(self, saved: Document, run: Any, has_data: bool) -> None:
+    def _place(self, saved: Document, run: WorldRun, has_data: bool) -> None:
         def data() -> Any:
             if not has_data:
                 raise Mismatch  # it has been told; the states can still be checked
@@ -290,7 +290,8 @@ class _WorldLoader:
         run.memory = rebased(memory, self._loop.now)
         if saved.get("speed", 1) != 1:
             run.pace = Pace.of(saved["speed"], self._loop.now, self._loop.now)
-        if has_data and (attribute := saved.get("attribute")) is not None:
+        if has_data and isinstance(run, Attached):
+            attribute = saved["attribute"]
             if not attribute.isidentifier() or attribute.startswith("__"):
                 raise Mismatch(f"{attribute!r} cannot be an attribute")
             check_attachable(run.program, run.data, attribute)

@@ -74,7 +74,7 @@ class _WorldWriter:
             body["departed"] = [self._one_departed(n, *pair) for n, pair in self._departed]
         return body
 
-    def _refer(self, value: Any) -> Mark | None:
+    def _refer(self, value: object) -> Mark | None:
         if id(value) in self._entries:
             return "$data", self._entries[id(value)]
         if value is self._objects.data and is_mutable(value):
@@ -114,7 +114,7 @@ class _WorldWriter:
         return {"id": number} if first == number else {"id": number, "object_of": first}
 
 
-def mark_in(loop: Scheduler, value: Any, every_data: bool) -> Mark | None:
+def mark_in(loop: Scheduler, value: object, every_data: bool) -> Mark | None:
     """What stands for the world, one of its actors, or with `every_data` an actor's data."""
     if value is loop.world:
         return "$world", True

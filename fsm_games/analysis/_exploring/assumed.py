@@ -71,7 +71,7 @@ class Guesser:
             update=self.forget if acts else (),
         )
 
-    def _question(self, guard: Any, row: int, may_be_a_form: bool = True) -> Any:
+    def _question(self, guard: object, row: int, may_be_a_form: bool = True) -> Any:
         if forms.watched_state(guard) is not None or (may_be_a_form and is_constant_form(guard)):
             return guard
         identity = guard if isinstance(guard, str) else id(guard)

@@ -48,7 +48,7 @@ def solve_linear(
     weights: dict[int, dict[int, Any]],
     escapes: dict[int, Any],
     constants: dict[int, Any],
-    endless: Any,
+    endless: object,
     watch: Callable[[Any, int], None],
 ) -> dict[int, Any]:
     """Solve x[i] = constants[i] + sum(weights[i][j] * x[j]), using up the arguments.

@@ -70,7 +70,7 @@ def _as_exact(number: Any) -> Fraction:
     return Fraction(number).limit_denominator(1000) if type(number) is float else Fraction(number)
 
 
-def ignore(_divisor: Any, _work: int) -> None:
+def ignore(_divisor: object, _work: int) -> None:
     pass
 
 
@@ -83,7 +83,7 @@ class _Budget:
     def __init__(self) -> None:
         self._left = MAX_EXACT_WORK
 
-    def spend(self, divisor: Any, work: int) -> None:
+    def spend(self, divisor: object, work: int) -> None:
         check_size(divisor)
         self._left -= work
         if self._left < 0:

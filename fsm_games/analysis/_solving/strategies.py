@@ -150,7 +150,7 @@ class Strategies:
             self._terms.append(self.totals(costs, exits, 0))
         return self._terms[order]
 
-    def totals(self, costs: list[Any] | None, exits: list[Any], endless: Any) -> list[Any]:
+    def totals(self, costs: list[Any] | None, exits: list[Any], endless: object) -> list[Any]:
         """The expected sum of `costs` on the way out, plus what `exits` has for where it ends."""
         owners, targets, chances, *_ = self._part
         size = len(owners)
