@@ -21,7 +21,7 @@ from fsm_games._files import text
 from fsm_games._inspector import server
 from fsm_games._table import frozen
 from fsm_games._table import limits as table_limits
-from fsm_games.analysis import _precision
+from fsm_games.analysis._solving import precision
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -76,7 +76,7 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
 def test_the_page_of_limits_has_each_limit():
     page = (ROOT / "docs/limits.md").read_text("utf-8")
     constants = vars(table_limits) | vars(engine_limits) | vars(text)
-    constants |= vars(_precision) | vars(server) | vars(frozen)
+    constants |= vars(precision) | vars(server) | vars(frozen)
     constants["MAX_FILE_BYTES"] //= 2**20
     for name, value in constants.items():
         assert not name.startswith("MAX_") or f" {value:,} " in page, name
