@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from transitions import extensions
 
 from fsm_games import (
+    Args,
     Machine,
     Row,
     State,
@@ -284,3 +285,16 @@ def test_generated_source_leaves_linecache_with_the_last_function_made_from_it()
             kind()
         ).send("go")
     assert len(generated()) - before <= 1_024
+
+
+@pytest.mark.parametrize("column", ["prepare", "after"])
+def test_a_written_call_passes_event_actor_and_elapsed_as_a_worked_out_one(column):
+    def effect(data, number, *, event, actor, elapsed):
+        seen.append((event.trigger, event.source, actor is hero, elapsed))
+
+    seen, row = [], Row("go", "a", "=", **{column: effect})
+    hero = Machine(Table(["a"], [row]), runner="compiled").start()
+    for payload in (1, Args(1)):  # the second always goes through `CallSite.call`
+        hero.tick(2)
+        hero.send("go", payload)
+    assert seen == [("go", "a", True, 2.0)] * 2
