@@ -115,8 +115,7 @@ class Image:
     def _walk(self, waiting: list[Any], objects: Objects, follow: bool) -> None:
         records, references = self._records, self.references
         owners = self.owners
-
-        opaque: list[tuple[Any, Layout]] = []
+        opaque: dict[int, tuple[Any, Any, dict[Any, Any]]] = {}  # with a layout and attributes
 
         def find(key: int) -> Any:
             """What a copy must go on referring to."""
@@ -131,14 +130,17 @@ class Image:
         copier = Copier(find)
         while waiting or opaque:
             if not waiting:  # copies come last, when all that they may refer to is known
-                self._record_a_copy(*opaque.pop(), copier)
+                key, (value, layout, attributes) = opaque.popitem()
+                if (twin := layout.duplicate(value, copier)) is not value:
+                    records[key] = _Record(value, layout, (twin,), attributes)
+                    self._is_in_place = False
                 continue
             value = waiting.pop()
             kind: Any = type(value)
             if kind in ATOMS or (kind is tuple and ATOMS.issuperset(map(type, value))):
                 continue
             key, layout = id(value), layout_of(kind)
-            if key in records or key in references:
+            if key in records or key in references or key in opaque:
                 continue
             if key in owners or objects.has(value):
                 references[key] = value
@@ -146,17 +148,10 @@ class Image:
                     self._keep([([value], n) for n in objects.unclaimed_names(value)], waiting)
             elif layout is not None and layout.duplicate:
                 attributes = layout.attributes(value) if layout.has_dict or layout.slots else {}
-                records[key] = _Record(value, layout, (), attributes)
+                opaque[key] = value, layout, attributes
                 waiting += attributes.values()
-                opaque.append((value, layout))
             elif layout is not None:
                 self._record(value, layout, waiting)
-
-    def _record_a_copy(self, value: Any, layout: Any, copier: Copier) -> None:
-        attributes = self._records.pop(id(value)).attributes
-        if (twin := layout.duplicate(value, copier)) is not value:
-            self._records[id(value)] = _Record(value, layout, (twin,), attributes)
-            self._is_in_place = False
 
     def _record(self, value: object, layout: Layout, waiting: list[Any]) -> None:
         items, attributes = layout.items(value), layout.attributes(value)
