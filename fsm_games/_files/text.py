@@ -36,12 +36,14 @@ class Resource:
 
 
 def read_bytes(path: Path) -> bytes:
+    content = bytearray()
     with path.open("rb") as file:
-        is_too_large = isinstance(path, Path) and path.stat().st_size > MAX_FILE_BYTES
-        content = b"" if is_too_large else file.read(MAX_FILE_BYTES + 1)
-    if is_too_large or len(content) > MAX_FILE_BYTES:
+        # In pieces, since one read of the most that is allowed would reserve that much memory.
+        while len(content) <= MAX_FILE_BYTES and (piece := file.read(2**16)):
+            content += piece
+    if len(content) > MAX_FILE_BYTES:
         raise UnreadableFile(f"{path}: the file is larger than {MAX_FILE_BYTES // 2**20} MiB")
-    return content
+    return bytes(content)
 
 
 def read_text(path: Path) -> str:
