@@ -142,6 +142,8 @@ class Cooldowns:
     def entries(self, timers: Timers) -> tuple[list[CooldownEntry], list[RowEntry]]:
         """The running cooldowns; and their rows, with all that an edit might confuse those with."""
         running = [(due, timer) for due, timer in timers if type(timer) is Cooldown]
+        if not running:
+            return [], []
         traits = {trait for _, timer in running for trait in self._traits(timer.row)}
         kin = sorted({number for trait in traits for number in self._rows_by_trait[trait]})
         places = {number: index for index, number in enumerate(kin)}
