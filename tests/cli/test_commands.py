@@ -240,6 +240,7 @@ def test_a_timeout_from_unknown_data_can_be_walked_and_explored(cli):
     assert "at any moment" in (out := cli("explore", "t.csv").out) and "never fire: 0" in out
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs a POSIX shell")
 @pytest.mark.parametrize("closing", ["<&-", ">&-", "<&- >&- 2>&-"])
 def test_a_closed_stream_prints_no_internals(closing):
     command = f"'{sys.executable}' -m fsm_games play blackjack {closing}"

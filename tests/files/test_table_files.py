@@ -1,6 +1,9 @@
 import enum
 import json
+import os
+import tracemalloc
 import zipfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -305,21 +308,37 @@ def test_a_file_cannot_name_what_is_private(load, part):
     assert "private" in errors_of(Machine, table, type("Data", (), {"_x": lambda self: 1}))[0]
 
 
-def test_a_file_nests_files_from_its_own_folder_only(load, tmp_path):
-    def nesting(name):
-        return f"states: [{{name: p, table: {name}}}, {{name: q, table: {name}}}]\ntransitions: []"
+def test_a_small_file_takes_little_memory(load):
+    load("first.csv", CSV)  # so that the imports are done
+    tracemalloc.start()
+    load("second.csv", CSV)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2**20
 
+
+def nesting(name):
+    return f"states: [{{name: p, table: {name}}}, {{name: q, table: {name}}}]\ntransitions: []"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows needs a privilege to make a link")
+def test_a_link_does_not_lead_out_of_the_folder(load, tmp_path):
+    (tmp_path / "link.csv").symlink_to(ROOT / "examples/shop/quest.csv")
+    [error] = errors_of(load, "t.yaml", nesting("link.csv"))
+    assert "outside" in error
+
+
+def test_a_file_nests_files_from_its_own_folder_only(load, tmp_path):
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts/trap.csv").write_text(CSV, "utf-8")
-    (tmp_path / "parts/link.csv").symlink_to(ROOT / "examples/shop/quest.csv")
     table = load("t.yaml", nesting("parts/trap.csv"))
     assert table == Table([State("p", table=TRAP), State("q", table=TRAP)], [])
     for name, cause in [
-        ("../t.yaml", "outside"), ("link.csv", "outside"), (tmp_path / "parts/trap.csv", "outside"),
+        ("../t.yaml", "outside"), (tmp_path / "parts/trap.csv", "outside"),
         ("u.yaml", "inside itself"), ("none.csv", "No such file"),
     ]:  # fmt: skip
         [error] = errors_of(load, "parts/u.yaml", nesting(name))
-        assert error.startswith("parts/u.yaml:1") and cause in error
+        assert error.startswith(f"{Path('parts/u.yaml')}:1") and cause in error
 
 
 @pytest.mark.parametrize("form", ["yaml", "json"])
