@@ -77,7 +77,7 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         try:
             return getattr(_import_module(_LAZY[name], __name__), name)
-        except ModuleNotFoundError as error:
+        except ImportError as error:
             package = (error.name or "").partition(".")[0]
             if package not in _NEEDED_FOR:
                 raise

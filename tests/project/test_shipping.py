@@ -8,6 +8,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pydantic_core
 import pytest
 
 import fsm_games
@@ -45,23 +46,30 @@ def test_a_seeded_game_has_the_same_save_under_pyodide():
     assert subprocess.check_output(command, text=True) == native and '"cooldowns"' in native
 
 
-@pytest.mark.parametrize("missing", ["pydantic", "pydantic_core"])
-def test_without_pydantic_tables_run_and_saving_says_what_is_missing(missing):
+@pytest.mark.parametrize(
+    ("missing", "hiding"),
+    [
+        ("pydantic", "sys.modules['pydantic'] = None"),
+        ("pydantic_core", "sys.modules['pydantic_core'] = None"),
+        ("pydantic_core", "sys.path.insert(0, 'core.zip')"),  # its compiled part cannot load there
+    ],
+)
+def test_without_pydantic_tables_run_and_saving_says_what_is_missing(missing, hiding, tmp_path):
+    installed = Path(pydantic_core.__file__).parents[1]
+    shutil.make_archive(tmp_path / "core", "zip", installed, "pydantic_core")
     script = f"""
 import sys
-sys.modules[{missing!r}] = None
+{hiding}
 from fsm_games import *
 machine = Machine(Table(["a"], []))
-print(machine.start().state)
+print(machine.start().state, "digraph" in diagram(machine))
 dump_snapshot(machine, machine.initial())
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     last_line = done.stderr.splitlines()[-1]
-    assert (
-        done.stdout == "a\n"
-        and f"needs the package {missing}" in last_line
-        and "saves" in last_line
-    )
+    assert done.stdout == "a True\n"
+    assert f"needs the package {missing}" in last_line and "saves" in last_line
 
 
 @pytest.mark.parametrize("compiler", ["compiled_function", "cython_function_or_method"])
