@@ -55,7 +55,9 @@ def row(**callbacks):
 @pytest.mark.parametrize("kind", [transitions.Machine, HierarchicalMachine])
 def test_a_hand_written_to_row_stays_and_the_automatic_ones_go(kind):
     lump, notes = moved_over(water(["to_liquid", "gas", "liquid"], kind=kind))
-    assert lump.to_liquid() and lump.is_liquid() and not hasattr(lump, "to_gas") and not notes
+    assert lump.to_liquid() and lump.is_liquid() and not notes
+    with pytest.raises(AttributeError, match="belonged to the stock machine"):
+        lump.to_gas()
 
 
 def test_it_starts_where_the_models_are_or_says_that_they_differ():
