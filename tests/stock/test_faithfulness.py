@@ -8,7 +8,7 @@ import pytest
 import transitions
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
-from transitions.extensions import HierarchicalMachine, LockedMachine, states
+from transitions.extensions import GraphMachine, HierarchicalMachine, LockedMachine, states
 
 from fsm_games import Machine, TableWarning, from_transitions
 from helpers import errors_of
@@ -58,6 +58,12 @@ def test_a_hand_written_to_row_stays_and_the_automatic_ones_go(kind):
     assert lump.to_liquid() and lump.is_liquid() and not notes
     with pytest.raises(AttributeError, match="belonged to the stock machine"):
         lump.to_gas()
+
+
+def test_the_graph_of_stock_points_to_ours():
+    lump, _ = moved_over(water(kind=GraphMachine, graph_engine="mermaid"))
+    with pytest.raises(AttributeError, match=r"use fsm_games\.diagram"):
+        lump.get_graph()
 
 
 def test_it_starts_where_the_models_are_or_says_that_they_differ():
