@@ -159,13 +159,21 @@ def test_a_row_that_fires_inside_ticks_is_listed_and_can_be_found(play, open_pag
 
 
 @pytest.mark.parametrize(
-    "clicked", ["#actor-list button", "#state-counts button", "tbody tr", "#moment"]
+    ("clicked", "actor"),
+    [
+        ("#actor-list button >> nth=0", "#0"),
+        ("#actor-list button >> nth=1", "#1"),
+        ("#state-counts button", "#0"),
+        ("tbody tr", "#0"),
+        ("#moment", "#0"),
+    ],
 )
-def test_home_and_end_work_after_any_click(play, open_page, clicked):
+def test_home_and_end_work_after_any_click(play, open_page, clicked, actor):
     pytest.importorskip("pygame")
     page = open_page(play("ghosts", "--demo")[1])
     expect(page.locator("#position")).to_contain_text(re.compile(r"now, at 0\.[3-9]|at [1-9]"))
     page.click(clicked)
+    expect(page.locator("h1")).to_contain_text(actor)
     expect(page.locator("#event-lines")).to_contain_text("tick")
     for key, position in (("Home", "step 0 "), ("End", "now")):
         page.keyboard.press(key)

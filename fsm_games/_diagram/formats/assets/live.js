@@ -69,7 +69,7 @@ class LiveSource {
   }
 
   choose(actor) {
-    if (this.hasEnded) return;
+    if (this.hasEnded || String(actor) === this.actor) return;
     Object.assign(this, { actor: String(actor), steps: [], present: null, isMissing: false });
     this.counts.clear();
     address.set("actor", actor);
