@@ -11,6 +11,7 @@ from fsm_games.aio import running
 from .timing import Figure, ratio
 
 QUIET, SPREAD = 1.0, 2.0  # seconds with no timeout due, and then those over which all fall due
+SET_UP = 3.0  # seconds allowed for making the rooms, so that none falls due in the quiet time
 
 
 class Room:
@@ -39,7 +40,8 @@ class Measured(NamedTuple):
 async def serve(count: int) -> Measured:
     world, started = World(), time.process_time()
     async with running(world) as clock:
-        rooms = [world.spawn(ROOM, Room(QUIET + 1 + SPREAD * n / count)) for n in range(count)]
+        waits = (SET_UP + QUIET + SPREAD * n / count for n in range(count))
+        rooms = [world.spawn(ROOM, Room(wait)) for wait in waits]
         waiters = [asyncio.create_task(clock.until(lambda r=r: r.done, actor=r)) for r in rooms]
         await asyncio.sleep(0)
         before = time.process_time()
