@@ -32,10 +32,11 @@ class Items:
 
     def _placed(self, items: Any, path: str) -> Iterable[tuple[Any, Form, str]]:
         forms = self._forms
-        if isinstance(forms, list) and len(forms) != len(items):
+        if not isinstance(forms, list):
+            forms = [forms] * len(items)
+        elif len(forms) != len(items):
             raise Mismatch(f"{path}: it has {len(items)} items, and its annotation {len(forms)}")
-        each = zip(items, forms if isinstance(forms, list) else repeat(forms), strict=False)
-        return ((item, form, f"{path}.{index}") for index, (item, form) in enumerate(each))
+        return [(item, forms[index], f"{path}.{index}") for index, item in enumerate(items)]
 
     def write(self, value: object, path: str, writer: Writer) -> Any:
         if isinstance(value, set | frozenset):
