@@ -95,9 +95,8 @@ class Live:
     def __init__(self, subject: Actor | World) -> None:
         self._tallies: dict[LiveRun, _Tally] = {}
         self._notes: dict[LiveRun, deque[_Note]] = {}
-        self._chosen: dict[
-            LiveRun, Chosen
-        ] = {}  # replaced whole, so the game's thread needs no lock
+        # It is replaced whole, so the game's thread needs no lock.
+        self._chosen: dict[LiveRun, Chosen] = {}
         self._lock = threading.Lock()  # among the server's threads
         self._keys: WeakKeyDictionary[Program, int] = WeakKeyDictionary()
         self.programs: WeakValueDictionary[int, Program] = WeakValueDictionary()

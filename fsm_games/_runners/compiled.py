@@ -59,9 +59,8 @@ class CompiledRunner(Runner):
         calls = (1 + len([*s.prepare, *(s.guards or ()), *s.leaving, *s.arriving]) for s in scripts)
         if not scripts or sum(calls) > _MOST_CALLS_IN_SOURCE:
             return
-        if (
-            plan.trigger == ALWAYS or plan.deferrable
-        ):  # part of a step, or one that may hold its event
+        # Part of a step, or a step that may hold its event, has no transaction of its own here.
+        if plan.trigger == ALWAYS or plan.deferrable:
             plan.fire = fire_function(scripts)
         elif base.program.needs_reports:
             plan.take = take_function(scripts, "report")

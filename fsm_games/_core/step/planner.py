@@ -150,9 +150,7 @@ class Planner:
         program = self.program
         offered = list(dict.fromkeys(each.transition for each in itertools.chain(*by_region)))
         if offered and trigger in program.deferrable and program.buffers:
-            first = [
-                partial(_drop_buffered, trigger)
-            ]  # this event takes the place of any that waits
+            first = [partial(_drop_buffered, trigger)]  # this event replaces any that waits
         goes_on = trigger != ALWAYS and (program.settling_leaves or program.deferrable)
         finish = _finish_step if goes_on else None
         turn = Turn(first, *self._chooser(by_region, base), finish, not program.deferrable)
