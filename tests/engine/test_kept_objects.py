@@ -4,6 +4,7 @@ import copy
 import gc
 import itertools
 import pickle
+import sys
 import threading
 import warnings
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -270,8 +271,21 @@ class Party:
         self.turns = make(self.seats)
 
 
+CYCLE = pytest.param(
+    itertools.cycle,
+    marks=pytest.mark.skipif(sys.version_info >= (3, 14), reason="Python cannot copy it"),
+)
+
+
+def test_a_value_that_cannot_be_copied_is_named():
+    party = Party(lambda seats: (seat for seat in seats))
+    actor = Machine(Table(["a"], []), Party, keep=("turns", "seats")).start(party)
+    with pytest.raises(TypeError, match=r"A generator in Party\.turns cannot be copied"):
+        actor.snapshot()
+
+
 @pytest.mark.parametrize("keep", [("turns", "seats"), ("seats", "turns")])
-@pytest.mark.parametrize("make", [iter, reversed, itertools.cycle, enumerate])
+@pytest.mark.parametrize("make", [iter, reversed, CYCLE, enumerate])
 def test_a_value_that_is_replaced_by_a_copy_still_refers_to_the_kept_objects(make, keep):
     actor = Machine(Table(["a"], []), Party, keep=keep).start(party := Party(make))
     next(party.turns)

@@ -131,7 +131,12 @@ class Image:
         while waiting or opaque:
             if not waiting:  # copies come last, when all that they may refer to is known
                 key, (value, layout, attributes) = opaque.popitem()
-                if (twin := layout.duplicate(value, copier)) is not value:
+                try:
+                    twin = layout.duplicate(value, copier)
+                except Exception as error:
+                    error.add_note(self._cannot_copy(value))
+                    raise
+                if twin is not value:
                     records[key] = _Record(value, layout, (twin,), attributes)
                     self._is_in_place = False
                 continue
@@ -152,6 +157,14 @@ class Image:
                 waiting += attributes.values()
             elif layout is not None:
                 self._record(value, layout, waiting)
+
+    def _cannot_copy(self, value: object) -> str:
+        holders = [each for each in self.columns if any(held is value for held in each.values)]
+        places = sorted({f"{type(c.owners[0]).__name__}.{c.name}" for c in holders or self.columns})
+        return (
+            f"A {type(value).__name__} in {' or '.join(places) or 'the data'} cannot be copied, so "
+            "it cannot be rewound; keep plain values in its place, such as a list and an index"
+        )
 
     def _record(self, value: object, layout: Layout, waiting: list[Any]) -> None:
         items, attributes = layout.items(value), layout.attributes(value)
