@@ -1,10 +1,11 @@
 """Find what a saved timer belongs to in a table that may have been edited since."""
 
-from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..._table import forms
+from ..._table.pairing import pair_up
 
 Description = Mapping[str, Any]
 
@@ -12,21 +13,12 @@ Description = Mapping[str, Any]
 def paired(
     olds: Sequence[Description], news: Sequence[Description], likenesses: Iterable[str]
 ) -> dict[int, int]:
-    """For each old one's index, that of the new one that it has become.
+    """As `pair_up`, where each likeness names the fields that must be equal."""
+    return pair_up(olds, news, (partial(_values, each.split()) for each in likenesses))
 
-    Each likeness names the fields that must be equal. The strictest comes first, so that what was
-    not edited is paired off, and cannot be mistaken for what was.
-    """
-    pairs: dict[int, int] = {}
-    for fields in map(str.split, likenesses):
-        taken, free = set(pairs.values()), defaultdict[str, deque[int]](deque)
-        for index, new in enumerate(news):
-            if index not in taken:
-                free[repr([new[field] for field in fields])].append(index)
-        for index, old in enumerate(olds):
-            if index not in pairs and (alike := free[repr([old.get(field) for field in fields])]):
-                pairs[index] = alike.popleft()
-    return pairs
+
+def _values(fields: list[str], description: Description) -> str:
+    return repr([description.get(field) for field in fields])
 
 
 def renamed_dest(dest: str | None, renamed: Mapping[str, str]) -> str | None:

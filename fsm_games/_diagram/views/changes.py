@@ -1,10 +1,11 @@
 """`since`: what was added, removed or changed since an older table."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..._table.chart import Kind
+from ..._table.pairing import pair_up
 from ..picture import Arrow, Box, Change, Entry, Label, Picture
 
 
@@ -38,7 +39,8 @@ _LIKENESSES: tuple[Callable[[_Part], object], ...] = (
 def mark_changes(picture: Picture, older: Picture) -> None:
     picture.is_a_comparison = True
     new_parts, old_parts = _parts(picture), _parts(older)
-    twins = _pair_up(new_parts, old_parts)
+    pairs = pair_up(new_parts, old_parts, _LIKENESSES)
+    twins = {new_parts[new]: old_parts[old] for new, old in pairs.items()}
     reordered = _reordered(twins)
     marked = {id(p.label): _marked(p, twins.get(p), p in reordered) for p in new_parts}
     picture.relabel(lambda label: marked[id(label)])
@@ -63,20 +65,6 @@ def _parts(picture: Picture) -> list[_Part]:
         for arrow in picture.arrows
     ]
     return [_Part(*place, callbacks.get(place[-1].row, ())) for place in places]
-
-
-def _pair_up(new_parts: list[_Part], old_parts: list[_Part]) -> dict[_Part, _Part]:
-    twins: dict[_Part, _Part] = {}
-    for likeness in _LIKENESSES:
-        taken = set(twins.values())
-        waiting: dict[object, deque[_Part]] = defaultdict(deque)
-        for old in old_parts:
-            if old not in taken:
-                waiting[likeness(old)].append(old)
-        for new in new_parts:
-            if new not in twins and (found := waiting.get(likeness(new))):
-                twins[new] = found.popleft()
-    return twins
 
 
 def _reordered(twins: dict[_Part, _Part]) -> set[_Part]:
