@@ -38,15 +38,16 @@ def check_payload_fields(program: Program, problems: Problems) -> None:
         family = list(filter(None, [program.chart.event_classes.get(key_of(row.trigger))]))
         for kind in family:  # the list grows as it is walked
             family += type.__subclasses__(kind)
-        if not family or any(Members(kind).is_open for kind in family):
+        members = list(map(Members, family))
+        if not members or any(each.is_open for each in members):
             continue
         columns = (getattr(row, column) for column in CALLBACK_COLUMNS)
         found = (program.find_callback(each, role) for each in chain(*columns) for role in Role)
         for callback in filter(None, found):
             for name in (callback.amount or callback).payload_fields:
-                if not any(Members(kind).find(name) for kind in family):
+                if not any(each.find(name) for each in members):
                     cause = f"{callback.name!r} reads {name!r}, which no {family[0].__name__} has"
-                    problems.add(place, cause + hint(name, Members(family[0]).public))
+                    problems.add(place, cause + hint(name, members[0].public))
 
 
 def warnings_of(program: Program) -> list[Remark]:
