@@ -71,16 +71,12 @@ class StateQueries(Reference, Generic[Data]):
         if node is None and not guards:
             nearest = hint(name, filter(None, [*program.chart.nodes, *program.cooldowns.by_name]))
             raise ValueError(f"no state or cooldown is named {quoted(name)}{nearest}")
-        dues = [
+        timeouts = (
             due for due, t in memory.timers if node and type(t) is Timeout and t.state == node.key
-        ]
-        due = (
-            dues[0]
-            if dues
-            else cooling_until(memory.timers, guards[0].trigger, 0)
-            if guards
-            else None
         )
+        due = next(timeouts, None)
+        if due is None and guards:
+            due = cooling_until(memory.timers, guards[0].trigger, 0)
         return None if due is None else to_seconds(due)
 
     def elapsed(self, state: Name) -> float | None:

@@ -100,14 +100,9 @@ def script_of(tree: ast.AST, data: Mapping[str, Any]) -> str:
 
     def kind(node: ast.AST) -> type | None:
         value = node.value if isinstance(node, ast.Constant) else data.get(getattr(node, "id", ""))
-        is_a_number = isinstance(node, ast.BinOp) or type(value) in (int, float)
-        return (
-            float
-            if is_a_number
-            else None
-            if value is None and type(node) is not ast.Constant
-            else type(value)
-        )
+        if isinstance(node, ast.BinOp) or type(value) in (int, float):
+            return float
+        return type(value) if value is not None or isinstance(node, ast.Constant) else None
 
     owners = [node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
     for node in ast.walk(tree):
