@@ -8,7 +8,9 @@ from typing import Literal, overload
 from ._diagram.formats import FORMATS
 from ._diagram.formats.page import to_html
 from ._diagram.views import View, picture_of
-from ._engine import Actor, Machine, Snapshot, run_of, value_of
+from ._runtime.actor import Actor, run_of
+from ._runtime.machine import Machine
+from ._runtime.snapshot import Snapshot, value_of
 from ._table.chart import Chart, chart_of
 from ._table.names import Name
 from ._table.parts import as_tuple

@@ -4,16 +4,12 @@ import copy
 import re
 from collections.abc import Callable, Iterable
 
-from ._engine import (
-    Inventory,
-    SaveError,
-    World,
-    differences,
-    inventory_of,
-    present_value,
-    run_of,
-    scheduler_of,
-)
+from ._core.errors import SaveError
+from ._core.keep.inventory import Inventory, differences, inventory_of
+from ._runtime.actor import run_of
+from ._runtime.snapshot import present_value
+from ._runtime.world.scheduler import scheduler_of
+from ._runtime.world.world import World
 from ._saves.world.loader import load_world
 from ._saves.world.writer import dump_world
 from ._table.names import printable

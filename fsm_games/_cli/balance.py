@@ -8,7 +8,9 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from .._engine import Machine, Snapshot, evaluator, planners_of, unknown_state
+from .._core.callbacks.evaluation import evaluator
+from .._runtime.machine import Machine, planners_of
+from .._runtime.snapshot import Snapshot, unknown_state
 from .._table import forms
 from .._table.expressions import BadExpression, Role, parse
 from .._table.names import key_of, quoted

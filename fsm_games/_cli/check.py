@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from .._engine import checked_callbacks, planners_of, warnings_of
+from .._core.data_checks import warnings_of
+from .._core.program import checked_callbacks
+from .._runtime.machine import planners_of
 from .._table.chart import chart_of, declared_callbacks
 from .._table.problems import Problems, TableError
 from .output import UserError, complain, say

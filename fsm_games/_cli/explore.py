@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from .._engine import value_of
+from .._runtime.snapshot import value_of
 from .._table import forms
 from .._table.chart import Chart, chart_of
 from .._table.names import key_of, listed

@@ -7,17 +7,13 @@ from typing import Any
 
 from transitions import MachineError
 
-from .._engine import (
-    BareLoop,
-    Judge,
-    Mismatch,
-    Run,
-    Value,
-    as_data,
-    find_event,
-    stepper_for,
-    value_of,
-)
+from .._core.errors import Mismatch
+from .._core.keep.kept import as_data
+from .._core.step.options import Judge
+from .._core.step.run import BareLoop, Run, Value
+from .._core.step.triggers import find_event
+from .._runtime.pure_step import stepper_for
+from .._runtime.snapshot import value_of
 from .._table import forms
 from .._table.names import key_of
 from .._table.parts import Row

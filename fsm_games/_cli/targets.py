@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 import transitions
 
-from .._engine import Machine
 from .._files.table_files import TABLE_ENDINGS, load_table, sketch_of
+from .._runtime.machine import Machine
 from .._stock.reader import StockReader
 from .._table.names import hint
 from .._table.problems import TableError, TableWarning

@@ -7,32 +7,20 @@ from collections import Counter, defaultdict, deque
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from .._engine import (
-    PICOSECONDS,
-    RESTORE,
-    Actor,
-    Configuration,
-    Fired,
-    LiveRun,
-    Memory,
-    Observer,
-    Outcome,
-    Program,
-    Run,
-    Stacks,
-    Step,
-    Stopwatch,
-    Timeout,
-    World,
-    details_of,
-    held_triggers,
-    judge_of,
-    reading,
-    run_of,
-    scheduler_of,
-    suspensions_in,
-    to_seconds,
-)
+from .._core.outcome import Outcome
+from .._core.program import Program
+from .._core.step.memory import Memory, Stacks, suspensions_in
+from .._core.step.run import Configuration, Fired, Run
+from .._core.timers.buffer import held_triggers
+from .._core.timers.stopwatch import Stopwatch, reading
+from .._core.timers.timeout import Timeout
+from .._core.timers.timer import PICOSECONDS, to_seconds
+from .._runtime.actor import Actor, judge_of, run_of
+from .._runtime.listeners import Observer
+from .._runtime.loop import LiveRun
+from .._runtime.step_record import RESTORE, Step, details_of
+from .._runtime.world.scheduler import scheduler_of
+from .._runtime.world.world import World
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from .._engine import Actor, Kept, Snapshot, World, value_of
+from .._core.keep.kept import Kept
+from .._runtime.actor import Actor
+from .._runtime.snapshot import Snapshot, value_of
+from .._runtime.world.world import World
 from .._table.forms import TICK
 from .._table.names import printable
 

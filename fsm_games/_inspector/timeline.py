@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from os import PathLike
 from typing import Any
 
-from .._engine import PICOSECONDS, RESTORE, SaveError
+from .._core.errors import SaveError
+from .._core.timers.timer import PICOSECONDS
+from .._runtime.step_record import RESTORE
 from .._saves.digests import callbacks_text, signature
 from .._saves.recording.recorder import read_recording
 from .._saves.schema import Document

@@ -5,7 +5,8 @@ import threading
 import time
 import webbrowser
 
-from .._engine import Actor, World
+from .._runtime.actor import Actor
+from .._runtime.world.world import World
 from .live import Live
 from .server import Server
 

@@ -4,7 +4,7 @@ import hashlib
 from types import CodeType
 from weakref import WeakKeyDictionary
 
-from .._engine import Program
+from .._core.program import Program
 from .._table.names import callback_name, key_of
 from .._table.parts import CALLBACK_COLUMNS, Row, as_tuple
 

@@ -5,7 +5,11 @@ Rows can pass and not have fired, when mutable data or `elapsed` changed between
 
 from collections import Counter
 
-from .._engine import BareLoop, Kept, Objects, Program, Run, Value, as_data, first_refusal
+from .._core.keep.image import Objects
+from .._core.keep.kept import Kept, as_data
+from .._core.program import Program
+from .._core.step.candidates import first_refusal
+from .._core.step.run import BareLoop, Run, Value
 from .._table.forms import ALWAYS
 from .digests import signature
 from .schema import Document

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .._engine import Machine, Snapshot, as_save_error, as_snapshot, planners_of, value_for
+from .._core.errors import as_save_error
+from .._runtime.machine import Machine, planners_of
+from .._runtime.snapshot import Snapshot, as_snapshot, value_for
 from .._table.names import Name, renaming
 from .._table.parts import Data
 from .schema import (

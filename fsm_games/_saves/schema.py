@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import NegativeInt, NonNegativeInt, PositiveInt
 
-from .._engine import SaveError
+from .._core.errors import SaveError
 from .._table.limits import MAX_FILE_BYTES
 from .values.by_pydantic import describe
 

@@ -9,26 +9,16 @@ from functools import partial
 from itertools import count
 from typing import Any, cast
 
-from .._engine import (
-    NO_OBJECTS,
-    PURE_PLANNERS,
-    Args,
-    Fitter,
-    Kept,
-    Mismatch,
-    Names,
-    Objects,
-    Planner,
-    Position,
-    Program,
-    SaveError,
-    Snapshot,
-    Value,
-    as_snapshot,
-    describe,
-    owner_of,
-    value_of,
-)
+from .._core.callbacks.payloads import Args
+from .._core.document import Position, describe
+from .._core.errors import Mismatch, SaveError
+from .._core.keep.image import NO_OBJECTS, Names, Objects
+from .._core.keep.kept import Kept, owner_of
+from .._core.migration import Fitter
+from .._core.program import Program
+from .._core.step.planner import PURE_PLANNERS, Planner
+from .._core.step.run import Value
+from .._runtime.snapshot import Snapshot, as_snapshot, value_of
 from .digests import fingerprint
 from .passing import passing_rows, unsettled_if_needed
 from .schema import SAVE, VERSIONS, Document, NestedSnapshot, checked

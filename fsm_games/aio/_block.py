@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Any, cast
 
-from .._engine import first_of
+from .._core.errors import first_of
 
 
 class Block:

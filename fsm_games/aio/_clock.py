@@ -7,26 +7,18 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
-from .._engine import (
-    REFUSED,
-    Actor,
-    Driver,
-    EngineError,
-    Fired,
-    LiveRun,
-    Loop,
-    Scheduler,
-    World,
-    needs_frames,
-    pass_time_alone,
-    run_of,
-    scheduler_of,
-    set_listeners,
-    suspension_fault,
-    to_picoseconds,
-    to_seconds,
-    transact,
-)
+from .._core.callbacks.signatures import suspension_fault
+from .._core.errors import EngineError
+from .._core.outcome import REFUSED
+from .._core.step.run import Fired
+from .._core.step.transaction import transact
+from .._core.timers.timer import to_picoseconds, to_seconds
+from .._runtime.actor import Actor, run_of
+from .._runtime.clock import needs_frames, pass_time_alone
+from .._runtime.listeners import set_listeners
+from .._runtime.loop import Driver, LiveRun, Loop
+from .._runtime.world.scheduler import Scheduler, scheduler_of
+from .._runtime.world.world import World
 from .._table.forms import FAILED
 from ._block import Block
 from ._tasks import Tasks, Visit

@@ -5,7 +5,11 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from .._engine import BareLoop, CallContext, Fired, LiveRun, Run, add_note, name_the_actor
+from .._core.callbacks.call_sites import CallContext
+from .._core.errors import add_note
+from .._core.step.run import BareLoop, Fired, Run
+from .._runtime.backlog import name_the_actor
+from .._runtime.loop import LiveRun
 from .._table.chart import Node
 from .._table.expressions import Role
 from .._table.forms import FAILED, SUCCEEDED

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from .._engine import Run
+from .._core.step.run import Run
 
 Predicate = Callable[[], object]
 

@@ -6,19 +6,14 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
-from .._engine import (
-    LimitError,
-    Memory,
-    Program,
-    Running,
-    Snapshot,
-    Stepper,
-    Stopwatch,
-    Timer,
-    Value,
-    value_for,
-    with_each_timer,
-)
+from .._core.errors import LimitError
+from .._core.program import Program
+from .._core.step.memory import Memory, with_each_timer
+from .._core.step.run import Value
+from .._core.timers.stopwatch import Stopwatch
+from .._core.timers.timer import Running, Timer
+from .._runtime.pure_step import Stepper
+from .._runtime.snapshot import Snapshot, value_for
 from .._table.chart import Kind, Node
 from .._table.forms import ALWAYS, seconds_of
 from ._draws import Draws, Picks

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-from .._engine import LimitError, Stepper, Value
+from .._core.errors import LimitError
+from .._core.step.run import Value
+from .._runtime.pure_step import Stepper
 
 MOST_DRAWS_IN_A_MOVE = 100
 MOST_OUTCOMES_OF_A_MOVE = 100_000

@@ -7,19 +7,12 @@ from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple
 
-from .._engine import (
-    PICOSECONDS,
-    LimitError,
-    Snapshot,
-    Stepper,
-    Value,
-    as_snapshot,
-    first_due,
-    to_picoseconds,
-    value_for,
-    value_of,
-    with_luck,
-)
+from .._core.errors import LimitError
+from .._core.step.memory import first_due, with_luck
+from .._core.step.run import Value
+from .._core.timers.timer import PICOSECONDS, to_picoseconds
+from .._runtime.pure_step import Stepper
+from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
 from .._table.forms import TICK
 
 Number = int | float | Fraction

@@ -6,7 +6,11 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Any
 
-from .._engine import Kept, LimitError, Value, as_snapshot, hashes_by_value
+from .._core.callbacks.members import hashes_by_value
+from .._core.errors import LimitError
+from .._core.keep.kept import Kept
+from .._core.step.run import Value
+from .._runtime.snapshot import as_snapshot
 from .._table.chart import declared_callbacks
 from .._table.expressions import Role
 from .._table.problems import TableWarning

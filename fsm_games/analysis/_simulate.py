@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from random import Random
 from typing import TYPE_CHECKING
 
-from .._engine import LimitError, Machine, Snapshot, Value, as_snapshot, planners_of, stepper_for
+from .._core.errors import LimitError
+from .._core.step.run import Value
+from .._runtime.machine import Machine, planners_of
+from .._runtime.pure_step import stepper_for
+from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.parts import Data
 from .._table.problems import TableWarning
 from ._moves import GameTree, Move, Moves, Number

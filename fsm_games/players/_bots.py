@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from random import Random
 
-from .._engine import Snapshot
+from .._runtime.snapshot import Snapshot
 from .._table.parts import Data
 from ..analysis._moves import Move, Number
 from ._game import Game, rules_of

@@ -9,7 +9,8 @@ import numpy
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from .._engine import Value, as_snapshot
+from .._core.step.run import Value
+from .._runtime.snapshot import as_snapshot
 from ..analysis._moves import Move
 from ._referee import Referee, Rules
 

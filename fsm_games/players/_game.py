@@ -6,16 +6,12 @@ from functools import partial
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic
 
-from .._engine import (
-    Actor,
-    Machine,
-    Snapshot,
-    Value,
-    add_note,
-    as_snapshot,
-    needs_two_arguments,
-    run_of,
-)
+from .._core.callbacks.signatures import needs_two_arguments
+from .._core.errors import add_note
+from .._core.step.run import Value
+from .._runtime.actor import Actor, run_of
+from .._runtime.machine import Machine
+from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.forms import TICK
 from .._table.parts import Data
 from ..analysis._exploring.explore import rows_fired_on_entry

@@ -7,7 +7,8 @@ from enum import Enum
 from numbers import Real
 from typing import Any
 
-from .._engine import Args, Snapshot
+from .._core.callbacks.payloads import Args
+from .._runtime.snapshot import Snapshot
 from .._table.names import Name, key_of
 from ..analysis._moves import Move
 

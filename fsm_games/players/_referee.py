@@ -7,18 +7,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple, cast
 
-from .._engine import (
-    LimitError,
-    Machine,
-    Snapshot,
-    Value,
-    add_note,
-    as_snapshot,
-    planners_of,
-    stepper_for,
-    value_for,
-    value_of,
-)
+from .._core.errors import LimitError, add_note
+from .._core.step.run import Value
+from .._runtime.machine import Machine, planners_of
+from .._runtime.pure_step import stepper_for
+from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
 from ..analysis._moves import GameTree, Move, Number, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 

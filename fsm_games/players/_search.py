@@ -11,7 +11,8 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
-from .._engine import Snapshot, Value, as_snapshot
+from .._core.step.run import Value
+from .._runtime.snapshot import Snapshot, as_snapshot
 from ..analysis._moves import Move, Number, without_luck
 from ..analysis._playing import lucks_move
 from ._referee import Referee, is_lucks

@@ -13,24 +13,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._engine import (
-    RESTORE,
-    SLACK,
-    START_ROWS,
-    Actor,
-    Kept,
-    Mismatch,
-    SaveError,
-    Scheduler,
-    Step,
-    Value,
-    as_save_error,
-    details_of,
-    run_of,
-    suspensions_in,
-    value_for,
-    value_of,
-)
+from ..._core.errors import Mismatch, SaveError, as_save_error
+from ..._core.keep.kept import Kept
+from ..._core.step.memory import suspensions_in
+from ..._core.step.run import Value
+from ..._core.timers.timer import SLACK
+from ..._runtime.actor import START_ROWS, Actor, run_of
+from ..._runtime.snapshot import value_for, value_of
+from ..._runtime.step_record import RESTORE, Step, details_of
+from ..._runtime.world.scheduler import Scheduler
 from ..._table import forms
 from ..._table.limits import MAX_FILE_BYTES
 from ..._table.names import key_of

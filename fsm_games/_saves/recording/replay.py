@@ -9,32 +9,17 @@ from fractions import Fraction
 from os import PathLike
 from typing import Any
 
-from ..._engine import (
-    BLANK,
-    RESTORE,
-    SLACK,
-    LiveRun,
-    Loop,
-    Machine,
-    Mismatch,
-    Plan,
-    Planner,
-    ReplayError,
-    Snapshot,
-    Step,
-    as_data,
-    as_save_error,
-    planners_of,
-    rebased,
-    snapshot_of,
-    to_picoseconds,
-    to_seconds,
-    value_of,
-    with_ties_in_order,
-    with_timers,
-    without_buffered,
-    without_first_timer,
-)
+from ..._core.errors import Mismatch, ReplayError, as_save_error
+from ..._core.keep.kept import as_data
+from ..._core.step.memory import BLANK, rebased, with_timers, without_first_timer
+from ..._core.step.planner import Planner
+from ..._core.step.run import Plan
+from ..._core.timers.buffer import without_buffered
+from ..._core.timers.timer import SLACK, to_picoseconds, to_seconds, with_ties_in_order
+from ..._runtime.loop import LiveRun, Loop
+from ..._runtime.machine import Machine, planners_of
+from ..._runtime.snapshot import Snapshot, snapshot_of, value_of
+from ..._runtime.step_record import RESTORE, Step
 from ..._table import forms
 from ..._table.names import listed, printable
 from ..._table.parts import Data

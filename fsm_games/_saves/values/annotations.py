@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from inspect import Parameter, unwrap
 from typing import Any
 
-from ..._engine import Program, annotations_of
+from ..._core.callbacks.signatures import annotations_of
+from ..._core.program import Program
 from ..._table.expressions import Role
 from ..._table.parts import CALLBACK_COLUMNS
 

@@ -9,7 +9,8 @@ from typing import Any
 import pydantic
 from pydantic_core import core_schema
 
-from ..._engine import Mismatch, Snapshot
+from ..._core.errors import Mismatch
+from ..._runtime.snapshot import Snapshot
 
 _CONFIG = pydantic.ConfigDict(
     extra="forbid", ser_json_inf_nan="constants", ser_json_bytes="base64", val_json_bytes="base64"

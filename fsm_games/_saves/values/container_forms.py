@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from itertools import repeat
 from typing import Any
 
-from ..._engine import Mismatch
+from ..._core.errors import Mismatch
 from ..._table.frozen import FrozenMap
 from .walk import Form, Reader, Writer, built, unexpected
 

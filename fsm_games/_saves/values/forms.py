@@ -9,7 +9,8 @@ from fractions import Fraction
 from typing import Any
 from weakref import WeakKeyDictionary, proxy
 
-from ..._engine import Program, Snapshot
+from ..._core.program import Program
+from ..._runtime.snapshot import Snapshot
 from ..._table.frozen import Declared
 from .annotations import field_types, payload_type
 from .container_forms import FROZEN_PLAIN, KEPT_PLAIN, PLAIN, Items, Pairs

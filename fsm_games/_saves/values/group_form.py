@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..._engine import Mismatch
+from ..._core.errors import Mismatch
 from .subclasses import find_class, findable_name
 
 

@@ -11,7 +11,8 @@ from fractions import Fraction
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ..._engine import Mismatch, Snapshot
+from ..._core.errors import Mismatch
+from ..._runtime.snapshot import Snapshot
 from .by_pydantic import decode, encode
 from .walk import Reader, Writer, unexpected
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..._engine import Mismatch
+from ..._core.errors import Mismatch
 from .sameness import is_record
 from .walk import Form, Reader, Writer, built, unexpected
 

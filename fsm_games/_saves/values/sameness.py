@@ -9,7 +9,10 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from ..._engine import Args, Codecs, Kept, Snapshot, value_of
+from ..._core.callbacks.payloads import Args
+from ..._core.keep.kept import Kept
+from ..._core.program import Codecs
+from ..._runtime.snapshot import Snapshot, value_of
 
 _ABSENT = object()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ..._engine import Mismatch
+from ..._core.errors import Mismatch
 from ..._table.names import hint
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..._engine import Mismatch
+from ..._core.errors import Mismatch
 from .sameness import difference
 from .walk import Form, Reader, Writer, families_of
 

@@ -9,7 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from ..._engine import Actor, Codecs, Mismatch, World, is_a_group, is_mutable
+from ..._core.errors import Mismatch
+from ..._core.keep.groups import is_a_group
+from ..._core.keep.layouts import is_mutable
+from ..._core.program import Codecs
+from ..._runtime.actor import Actor
+from ..._runtime.world.world import World
 from .group_form import group_class, loaded_group, saved_group
 from .sameness import difference, shown
 from .subclasses import find_class, findable_name

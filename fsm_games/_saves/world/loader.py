@@ -8,34 +8,24 @@ from functools import partial
 from random import Random
 from typing import Any, cast
 
-from ..._engine import (
-    BLANK,
-    NO_OBJECTS,
-    Actor,
-    Attached,
-    Codecs,
-    EventEntry,
-    Fitter,
-    Image,
-    Machine,
-    Mismatch,
-    Names,
-    Pace,
-    Position,
-    Program,
-    SaveError,
-    World,
-    WorldRun,
-    as_save_error,
-    check_attachable,
-    events_in,
-    layout_of,
-    needs_two_arguments,
-    planners_of,
-    rebased,
-    scheduler_of,
-    seeded,
-)
+from ..._core.callbacks.signatures import needs_two_arguments
+from ..._core.document import Position, events_in
+from ..._core.errors import Mismatch, SaveError, as_save_error
+from ..._core.keep.image import NO_OBJECTS, Image, Names
+from ..._core.keep.layouts import layout_of
+from ..._core.migration import Fitter
+from ..._core.program import Codecs, Program
+from ..._core.step.luck import seeded
+from ..._core.step.memory import BLANK, rebased
+from ..._core.timers.buffer import EventEntry
+from ..._core.timers.speed import Pace
+from ..._runtime.actor import Actor
+from ..._runtime.attach.attached import Attached
+from ..._runtime.attach.checks import check_attachable
+from ..._runtime.machine import Machine, planners_of
+from ..._runtime.world.scheduler import scheduler_of
+from ..._runtime.world.world import World
+from ..._runtime.world.world_run import WorldRun
 from ..._table.names import Name, hint, renaming
 from ..._table.parts import as_tuple
 from ..._table.problems import TableError

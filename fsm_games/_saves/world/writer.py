@@ -4,20 +4,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from ..._engine import (
-    Actor,
-    Codecs,
-    Program,
-    SaveError,
-    Scheduler,
-    World,
-    WorldRun,
-    as_save_error,
-    is_mutable,
-    present_value,
-    run_of,
-    scheduler_of,
-)
+from ..._core.errors import SaveError, as_save_error
+from ..._core.keep.layouts import is_mutable
+from ..._core.program import Codecs, Program
+from ..._runtime.actor import Actor, run_of
+from ..._runtime.snapshot import present_value
+from ..._runtime.world.scheduler import Scheduler, scheduler_of
+from ..._runtime.world.world import World
+from ..._runtime.world.world_run import WorldRun
 from ..._table.table import Table
 from ..digests import fingerprint
 from ..schema import WORLD, Document, to_json, with_envelope

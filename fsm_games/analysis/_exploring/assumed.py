@@ -4,17 +4,14 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..._engine import (
-    CompiledRunner,
-    Machine,
-    Planner,
-    Program,
-    Snapshot,
-    Timeout,
-    Value,
-    planners_of,
-    with_timers,
-)
+from ..._core.program import Program
+from ..._core.step.memory import with_timers
+from ..._core.step.planner import Planner
+from ..._core.step.run import Value
+from ..._core.timers.timeout import Timeout
+from ..._runners.compiled import CompiledRunner
+from ..._runtime.machine import Machine, planners_of
+from ..._runtime.snapshot import Snapshot
 from ..._table import forms
 from ..._table.chart import chart_of, declared_callbacks
 from ..._table.expressions import Role

@@ -5,16 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic
 
-from ..._engine import (
-    Machine,
-    Program,
-    Snapshot,
-    Stepper,
-    Value,
-    as_snapshot,
-    planners_of,
-    stepper_for,
-)
+from ..._core.program import Program
+from ..._core.step.run import Value
+from ..._runtime.machine import Machine, planners_of
+from ..._runtime.pure_step import Stepper, stepper_for
+from ..._runtime.snapshot import Snapshot, as_snapshot
 from ..._table.forms import TICK
 from ..._table.parts import Data, Row
 from ..._table.problems import TableWarning

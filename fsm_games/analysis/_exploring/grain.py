@@ -5,19 +5,14 @@ import math
 from collections.abc import Container, Iterable
 from fractions import Fraction
 
-from ..._engine import (
-    PICOSECONDS,
-    SLACK,
-    Callback,
-    Program,
-    Snapshot,
-    Value,
-    buffered,
-    first_due,
-    timeouts_of,
-    to_picoseconds,
-    value_of,
-)
+from ..._core.callbacks.callback import Callback
+from ..._core.program import Program
+from ..._core.step.memory import first_due
+from ..._core.step.run import Value
+from ..._core.timers.buffer import buffered
+from ..._core.timers.timeout import timeouts_of
+from ..._core.timers.timer import PICOSECONDS, SLACK, to_picoseconds
+from ..._runtime.snapshot import Snapshot, value_of
 from ..._table.chart import Node
 from ..._table.expressions import parse
 from ..._table.forms import TICK

@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from ..._engine import LimitError, Snapshot, Stepper, Value, as_snapshot, stepper_for, value_of
+from ..._core.errors import LimitError
+from ..._core.step.run import Value
+from ..._runtime.pure_step import Stepper, stepper_for
+from ..._runtime.snapshot import Snapshot, as_snapshot, value_of
 from ..._table.names import key_of
 from ..._table.table import Table
 from .._branching import game_of

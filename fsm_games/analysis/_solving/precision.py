@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ..._engine import LimitError
+from ..._core.errors import LimitError
 from .._moves import Number
 from .strategies import Part, Strategies
 

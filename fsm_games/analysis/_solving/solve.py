@@ -6,16 +6,11 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Generic
 
-from ..._engine import (
-    Machine,
-    Planner,
-    Snapshot,
-    Value,
-    as_snapshot,
-    planners_of,
-    stepper_for,
-    value_for,
-)
+from ..._core.step.planner import Planner
+from ..._core.step.run import Value
+from ..._runtime.machine import Machine, planners_of
+from ..._runtime.pure_step import stepper_for
+from ..._runtime.snapshot import Snapshot, as_snapshot, value_for
 from ..._table.parts import Data
 from .._branching import essence_for, game_of
 from .._moves import Move, Moves, Number
