@@ -1,202 +1,164 @@
-"""How each class of value is taken apart and put together, for the walk of the kept graph."""
+"""How each class of value is taken apart and put together."""
 
 import copy
-import operator
+import sys
 import types
+import weakref
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from enum import Enum
-from functools import lru_cache
+from functools import partial
 from numbers import Rational
 from random import Random, SystemRandom
 from typing import Any, NamedTuple
 
 from ..._table.chart import Charted
 from ..._table.frozen import FrozenMap
+from ..by_class import once_per_class
 from ..callbacks.members import hashes_by_value, is_frozen
+from . import groups
+from .helpers import AttachedHelper
+from .parts import Attributes, Keyed, Listed, Part, RandomState, Unordered
+from .resources import is_a_row, is_resource, package_of
 
-Items = tuple[Any, ...]
+ATOMS: frozenset[type] = frozenset((int, float, str, bool, bytes, complex, type(None)))
 
-ATOMS = frozenset((int, float, str, bool, bytes, complex, type(None)))
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE, which no class written in Python has
 _HOLDS_OBJECTS = 1 << 14  # Py_TPFLAGS_HAVE_GC
-_COPY_HOOKS = ("__deepcopy__", "__getstate__", "__reduce__", "__reduce_ex__")
+_PICKLE_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__")
 _RECORD_MARKS = ("__dataclass_fields__", "__attrs_attrs__", "__pydantic_fields__")
+_CONSTANTS = (
+    Charted, FrozenMap, Enum, Rational, SystemRandom, type, types.ModuleType, slice, property,
+    types.MappingProxyType, types.EllipsisType, types.NotImplementedType,
+)  # fmt: skip
+POINTERS = (types.FunctionType, weakref.ReferenceType, *weakref.ProxyTypes)
 
 
 class Reference:
-    """The base of our own classes that a kept value only points to."""
+    """The base of our own classes that kept data only points to, such as snapshots."""
 
     __slots__ = ()
 
 
-_CONSTANTS = (
-    Reference, Charted, FrozenMap, Enum, Rational, SystemRandom, type, types.FunctionType,
-    types.ModuleType,
-)  # fmt: skip
+class Playing(Reference):
+    """The base of actors and worlds, which change as the game is played."""
 
+    __slots__ = ()
 
-def _no_items(_value: object) -> Items:
-    return ()
+    @property
+    def data(self) -> Any:
+        raise NotImplementedError
 
 
 class Layout(NamedTuple):
-    """How to restore one class of value.
+    """How to restore one class of value. It has one of `blank`, `rebuild` and `duplicate`."""
 
-    With `refill`, it is changed in place. With `rebuild`, it is made anew from its items. With
-    `duplicate`, we cannot see its items, so it is replaced by a copy.
-    """
-
-    items: Callable[[Any], Items] = _no_items
-    refill: Callable[[Any, Items], object] | None = None
-    rebuild: Callable[[Any, Items], Any] | None = None
-    duplicate: Callable[[Any, Any], Any] | None = None  # it takes a memo, as `deepcopy` does
-    hashed: Callable[[Items], Items] = _no_items  # those of the items that it hashes
-    base: Any = object  # the built-in class that holds the items
-    slots: tuple[Any, ...] = ()
-    has_dict: bool = False
+    parts: tuple[Part, ...] = ()
+    blank: Callable[[Any], Any] | None = None  # it is refilled in place, and this makes a copy
+    rebuild: Callable[[Any, Any], Any] | None = None  # from the content of its one part
+    duplicate: Callable[..., Any] | None = None  # we cannot see into it, so a copy replaces it
     is_frozen: bool = False
 
-    def attributes(self, value: object) -> dict[Any, Any]:
-        """By name, or for a slot by its descriptor. No code of the class runs."""
-        found = dict(vars(value)) if self.has_dict else {}
-        for slot in self.slots:
-            if _is_filled(slot, value):
-                found[slot] = slot.__get__(value)
-        return found
 
-    def set_attributes(self, value: object, attributes: dict[Any, Any]) -> None:
-        for slot in self.slots:
-            if slot in attributes:
-                slot.__set__(value, attributes[slot])
-            elif _is_filled(slot, value):
-                slot.__delete__(value)
-        if self.has_dict:
-            own = vars(value)
-            for name in own.keys() - attributes.keys():
-                del own[name]
-            own.update({n: each for n, each in attributes.items() if type(n) is str})
-
-    def holds(self, value: Any, items: Items) -> bool:
-        """Tell whether it has these very items, and can still find each one that it hashes."""
-        own = self.items(value)
-        is_same = len(own) == len(items) and all(map(operator.is_, own, items))
-        return is_same and all(each in value for each in self.hashed(items))
-
-    def blank_like(self, value: Any) -> Any:
-        blank = self.base.__new__(type(value))
-        if self.base is deque:
-            deque.__init__(blank, (), value.maxlen)
-        elif self.base is defaultdict:
-            blank.default_factory = value.default_factory
-        return blank
+REFERENCE = Layout()  # the walk notes it, and goes no further
+OPAQUE = Layout(duplicate=copy.deepcopy)
 
 
-def _is_filled(slot: Any, value: Any) -> bool:
-    try:
-        slot.__get__(value)
-    except AttributeError:
-        return False
-    return True
+class _Bound(Part):
+    """What a method or a partial is bound to."""
+
+    def read(self, values: list[Any]) -> list[Any]:
+        return [
+            (each.func, *each.args, *each.keywords.values())
+            if type(each) is partial
+            else (each.__self__,)
+            for each in values
+        ]
 
 
-def _sequence(base: Any) -> Layout:
-    def refill(value: Any, items: Items) -> None:
-        base.clear(value)
-        (set.update if base is set else base.extend)(value, items)
-
-    hashed = tuple if base is set else _no_items
-    return Layout(lambda value: tuple(base.__iter__(value)), refill, hashed=hashed, base=base)
-
-
-def _mapping(base: Any) -> Layout:
-    def keys(items: Items) -> Items:
-        return items[: len(items) // 2]
-
-    def refill(value: Any, items: Items) -> None:
-        base.clear(value)
-        for key, item in zip(keys(items), items[len(items) // 2 :], strict=True):
-            base.__setitem__(value, key, item)
-
-    return Layout(lambda v: (*base.keys(v), *base.values(v)), refill, hashed=keys, base=base)
+def _rebound(call: Any, items: tuple[Any, ...]) -> Any:
+    if type(call) is partial:
+        count = 1 + len(call.args)
+        return partial(
+            items[0], *items[1:count], **dict(zip(call.keywords, items[count:], strict=True))
+        )
+    if type(call) is types.MethodType:
+        return types.MethodType(call.__func__, *items)
+    return getattr(items[0], call.__name__)
 
 
-def _frozen(base: Any) -> Layout:
-    return Layout(
-        lambda value: tuple(base.__iter__(value)),
-        rebuild=lambda value, items: base.__new__(type(value), items),
-        hashed=tuple if base is frozenset else _no_items,
-        is_frozen=True,
-    )
+def _new_tuple(value: Any, items: tuple[Any, ...]) -> Any:
+    base: Any = tuple if isinstance(value, tuple) else frozenset
+    new = base.__new__(type(value), items)
+    getattr(new, "__dict__", {}).update(getattr(value, "__dict__", {}))
+    return new
 
 
-def _keep_nothing(_value: object, _items: Items) -> None:
-    pass
+def _blank(base: Any, value: Any) -> Any:
+    blank = base.__new__(type(value))
+    if base is deque:
+        deque.__init__(blank, (), value.maxlen)
+    elif base is defaultdict:
+        blank.default_factory = value.default_factory
+    return blank
 
 
-_BUILT_IN: dict[type, Layout] = {
-    **{base: _sequence(base) for base in (list, set, deque, bytearray)},
-    **{base: _mapping(base) for base in (dict, OrderedDict, defaultdict)},
-    **{base: _frozen(base) for base in (tuple, frozenset)},
-    Random: Layout(lambda v: v.getstate(), lambda v, state: v.setstate(state), base=Random),
-    types.SimpleNamespace: Layout(refill=_keep_nothing, base=types.SimpleNamespace),
-    types.MethodType: Layout(
-        lambda method: (method.__func__, method.__self__),
-        rebuild=lambda _, items: types.MethodType(*items),
-        is_frozen=True,
-    ),
+_CALLS = (types.MethodType, types.BuiltinMethodType, partial)
+_ITEMS: dict[type, Callable[[Any, bool], Part] | None] = {
+    **dict.fromkeys((list, deque, bytearray, tuple), Listed),
+    **dict.fromkeys((set, frozenset), Unordered),
+    **dict.fromkeys((dict, OrderedDict, defaultdict), lambda base, _: Keyed(base)),
+    **dict.fromkeys((object, types.SimpleNamespace)),
+    Random: lambda *_: RandomState(),
 }
-_PLAIN = Layout(refill=_keep_nothing)
-_OPAQUE = Layout(duplicate=copy.deepcopy)
 
 
-@lru_cache(maxsize=1024)
+@once_per_class
 def layout_of(kind: type) -> Layout | None:
     """How to copy and restore a class. None if it never changes, or is not ours to rewind."""
-    if kind is object or issubclass(kind, _CONSTANTS) or columns_of(kind):
+    if kind in ATOMS or kind is object or issubclass(kind, _CONSTANTS) or is_resource(kind):
         return None
-    base = next((each for each in kind.__mro__ if each in _BUILT_IN or _is_native(each)), object)
-    if base is object:
-        is_a_record = any(hasattr(kind, mark) for mark in _RECORD_MARKS)
-        if _has_own_hooks(kind, object) and not is_a_record:
-            return _OPAQUE
-    elif base not in _BUILT_IN and hashes_by_value(base):
-        return None
-    layout = _PLAIN if base is object else _BUILT_IN.get(base) or _native(kind, base)
-    if layout.rebuild or (layout.duplicate and _has_own_hooks(kind, base)):
-        return layout
-    own_bases = kind.__mro__[: kind.__mro__.index(base)]
-    members = (each for own in own_bases for each in vars(own).values())
-    return layout._replace(
-        slots=tuple([each for each in members if type(each) is types.MemberDescriptorType]),
-        has_dict=bool(kind.__dictoffset__) and not (layout.duplicate and base.__dictoffset__),
-        is_frozen=is_frozen(kind),
-    )
+    if issubclass(kind, (Reference, AttachedHelper, *POINTERS)) or is_a_row(kind):
+        return REFERENCE
+    if kind in _CALLS:
+        return Layout((_Bound(),), rebuild=_rebound, is_frozen=True)
+    base = base_of(kind)
+    if base not in _ITEMS:
+        return None if hashes_by_value(base) else _native_layout(kind, base)
+    if base is object and _has_own(kind, object, _PICKLE_HOOKS):
+        is_a_marker = kind.__name__ == "_SentinelObject"
+        if package_of(kind) in sys.stdlib_module_names and (hashes_by_value(kind) or is_a_marker):
+            return None  # a path, a UUID, an address
+    return OPAQUE if base is object and _copies_itself(kind) else own_layout(kind)
 
 
-def _has_own_hooks(kind: type, base: type) -> bool:
-    return any(getattr(kind, hook, None) != getattr(base, hook, None) for hook in _COPY_HOOKS)
+def own_layout(kind: type, ignored: frozenset[str] = frozenset()) -> Layout:
+    """The layout of a class whose instances are written in Python, less some names."""
+    base, skipped, parts = base_of(kind), set(ignored), list[Part]()
+    if issubclass(base, dict):
+        parts.append(Keyed(base, ignored))
+    elif make_part := _ITEMS.get(base):
+        parts.append(make_part(base, kind is base))
+    if base in (tuple, frozenset):
+        return Layout(tuple(parts), rebuild=_new_tuple, is_frozen=True)
+    if groups.is_a_group(kind):
+        parts.append(groups.Sprites())
+        skipped.update(groups.DRAWING_RECORD)
+    elif sprite := groups.sprite_base(kind):
+        parts.append(groups.Groups(sprite))
+        skipped.update([groups.GROUPS_OF_A_SPRITE, *(f"_Sprite__{name}" for name in ignored)])
+    attributes = Attributes.of(kind, base, skipped)
+    parts += [attributes] * bool(attributes.has_dict or attributes.slots)
+    return Layout(tuple(parts), partial(_blank, base), is_frozen=is_frozen(kind))
 
 
-def _native(kind: type, base: Any) -> Layout:
-    """One that holds only numbers, as a `Vector2` does, can copy itself, which is faster."""
-    holds_objects = base.__flags__ & _HOLDS_OBJECTS or hasattr(base, "__deepcopy__")
-    if holds_objects or not hasattr(base, "__copy__") or _has_own_hooks(kind, base):
-        return _OPAQUE
-    return Layout(duplicate=lambda value, _memo: base.__copy__(value))
+def is_written_in_python(kind: type) -> bool:
+    return base_of(kind) in _ITEMS and not _wraps_a_library_in_c(kind)
 
 
-def columns_of(kind: Any) -> list[str]:
-    """The columns of a class that SQLAlchemy maps, whose instances belong to their session."""
-    return list(kind.__mapper__.column_attrs.keys()) if hasattr(kind, "__mapper__") else []
-
-
-def is_mutable(value: object) -> bool:
-    """Tell whether it matters that two places hold this very value, and not equal ones."""
-    layout = layout_of(type(value))  # type: ignore[arg-type]
-    if layout is not None and layout.duplicate:
-        return not hashes_by_value(type(value))
-    return layout is not None and not layout.is_frozen
+def base_of(kind: type) -> type:
+    """The built-in class that holds what its attributes do not."""
+    return next(each for each in kind.__mro__ if each in _ITEMS or _is_native(each))
 
 
 def _is_native(kind: type) -> bool:
@@ -204,3 +166,40 @@ def _is_native(kind: type) -> bool:
     is_made_in_c = isinstance(vars(kind).get("__new__"), types.BuiltinFunctionType)
     is_written_in_c = is_made_in_c or bool(kind.__flags__ & _IMMUTABLE_TYPE)
     return is_written_in_c and kind.__basicsize__ > object.__basicsize__
+
+
+def _has_own(kind: type, base: type, hooks: tuple[str, ...]) -> bool:
+    return any(getattr(kind, hook, None) != getattr(base, hook, None) for hook in hooks)
+
+
+def _copies_itself(kind: type) -> bool:
+    is_a_record = any(hasattr(kind, mark) for mark in _RECORD_MARKS)
+    return (hasattr(kind, "__deepcopy__") and not is_a_record) or _wraps_a_library_in_c(kind)
+
+
+def _wraps_a_library_in_c(kind: type) -> bool:
+    """As a physics body does. Its attributes are only handles, and its pickle has the state."""
+    if not _has_own(kind, object, _PICKLE_HOOKS):
+        return False
+    modules = (sys.modules.get(each.__module__) for each in kind.__mro__)
+    return any(hasattr(module, "ffi") for module in modules)
+
+
+def _native_layout(kind: type, base: Any) -> Layout:
+    if _has_own(kind, base, ("__deepcopy__", *_PICKLE_HOOKS)):
+        return OPAQUE
+    attributes = Attributes.of(kind, base)
+    attributes.has_dict &= not base.__dictoffset__
+    parts = (attributes,) * bool(attributes.has_dict or attributes.slots)
+    # One that holds only numbers, as a `Vector2` does, can copy itself, which is faster.
+    holds_objects = base.__flags__ & _HOLDS_OBJECTS or hasattr(base, "__deepcopy__")
+    is_flat = hasattr(base, "__copy__") and not holds_objects
+    return Layout(parts, duplicate=base.__copy__ if is_flat else copy.deepcopy)
+
+
+def is_mutable(value: object) -> bool:
+    """Tell whether it matters that two places hold this very value, and not equal ones."""
+    layout = layout_of(type(value))
+    if layout is not None and layout.duplicate:
+        return not hashes_by_value(type(value))
+    return layout is not None and layout is not REFERENCE and not layout.is_frozen

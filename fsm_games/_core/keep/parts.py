@@ -1,0 +1,207 @@
+"""The parts that a mutable value is made of: its items, its attributes, and so on.
+
+A part reads a value's *content*, which is one level deep and points at the values inside. It works
+on many values at once, so that a crowd is read by loops that run in C.
+"""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import chain, repeat
+from operator import attrgetter, is_
+from types import MemberDescriptorType
+from typing import Any
+
+from .helpers import helper_names
+
+Twins = dict[int, Any]  # by the id of a value, what takes its place
+
+
+def twins_of(values: Iterable[Any], twins: Twins) -> Iterable[Any]:
+    return map(twins.get, map(id, values), values)
+
+
+class Part:
+    """By default, the content is a tuple."""
+
+    order = 0  # those that hash their items are written later, when the items are whole again
+
+    def read(self, values: list[Any]) -> list[Any]:
+        raise NotImplementedError
+
+    def inside(self, contents: list[Any]) -> Iterable[Any]:
+        return chain.from_iterable(contents)
+
+    def moved(self, content: Any, twins: Twins) -> Any:
+        return tuple(twins_of(content, twins))
+
+    def write(self, value: Any, content: Any) -> None:
+        raise NotImplementedError
+
+    def write_on_copy(self, value: Any, content: Any) -> None:
+        self.write(value, content)
+
+
+class Listed(Part):
+    """The items of a list, a deque or a tuple. A subclass's own methods are not run."""
+
+    def __init__(self, base: Any, is_exact: bool) -> None:
+        self.base, self._is_exact = base, is_exact
+
+    def read(self, values: list[Any]) -> list[Any]:
+        return list(map(tuple, values if self._is_exact else map(self.base.__iter__, values)))
+
+    def write(self, value: Any, content: Any) -> None:
+        self.base.clear(value)
+        self.base.extend(value, content)
+
+
+class Unordered(Listed):
+    """The items of a set."""
+
+    order = 1
+
+    def write(self, value: Any, content: Any) -> None:
+        # Left alone, a set keeps its order, and an iterator over it stays valid.
+        [own] = self.read([value])
+        is_same = len(own) == len(content) and all(map(is_, own, content))
+        if not (is_same and all(each in value for each in content)):
+            set.clear(value)
+            set.update(value, content)
+
+
+class Keyed(Part):
+    """The keys and the values of a dict. Its content is one tuple: the keys, then the values."""
+
+    order = 1
+
+    def __init__(self, base: Any, skipped: frozenset[str] = frozenset()) -> None:
+        self.base, self.skipped = base, skipped
+
+    def read(self, values: list[Any]) -> list[Any]:
+        base = self.base
+        if self.skipped:
+            pairs = map(base.items, values)
+            values = [base(pair for pair in each if pair[0] not in self.skipped) for each in pairs]
+        return [(*base.keys(each), *base.values(each)) for each in values]
+
+    @staticmethod
+    def pairs(content: tuple[Any, ...]) -> Iterable[tuple[Any, Any]]:
+        return zip(content, content[len(content) // 2 :], strict=False)
+
+    def write(self, value: Any, content: Any) -> None:
+        spared = [(key, value[key]) for key in self.skipped if key in value]
+        self.base.clear(value)
+        for key, item in chain(self.pairs(content), spared):
+            self.base.__setitem__(value, key, item)
+
+
+class RandomState(Part):
+    def read(self, values: list[Any]) -> list[Any]:
+        return [each.getstate() for each in values]
+
+    def inside(self, contents: list[Any]) -> Iterable[Any]:
+        return ()
+
+    def write(self, value: Any, content: Any) -> None:
+        value.setstate(content)
+
+
+class Attributes(Part):
+    """What is in an object's `__dict__` and its slots, by name. No code of its class runs."""
+
+    def __init__(self, has_dict: bool, slots: Mapping[str, Any], skipped: frozenset[str]) -> None:
+        self.has_dict, self.skipped = has_dict, skipped
+        self.slots = {name: slot for name, slot in slots.items() if name not in skipped}
+
+    @classmethod
+    def of(cls, kind: type, base: type = object, skipped: Iterable[str] = ()) -> "Attributes":
+        """Those that the classes from `kind` up to `base` add."""
+        slots = {
+            name: slot
+            for own in reversed(kind.__mro__[: kind.__mro__.index(base)])
+            for name, slot in vars(own).items()
+            if type(slot) is MemberDescriptorType and name != "__dict__"
+        }
+        return cls(bool(kind.__dictoffset__), slots, frozenset(skipped))
+
+    def read(self, values: list[Any]) -> list[Any]:
+        dicts: Any = map(vars, values) if self.has_dict else repeat({}, len(values))
+        contents: list[dict[str, Any]] = list(map(dict.copy, dicts))
+        for name in self.skipped:
+            for content in contents:
+                content.pop(name, None)
+        for name, slot in self.slots.items():
+            for value, content in zip(values, contents, strict=True):
+                try:  # noqa: SIM105 (suppress would cost five times as much)
+                    content[name] = slot.__get__(value)
+                except AttributeError:
+                    pass
+        return contents
+
+    def inside(self, contents: list[Any]) -> Iterable[Any]:
+        return chain.from_iterable(map(dict.values, contents))
+
+    def moved(self, content: Any, twins: Twins) -> Any:
+        return {name: twins.get(id(each), each) for name, each in content.items()}
+
+    def write(self, value: Any, content: Any) -> None:
+        for name, slot in self.slots.items():
+            if name in content:
+                slot.__set__(value, content[name])
+            else:
+                with suppress(AttributeError):
+                    slot.__delete__(value)
+        if not self.has_dict:
+            return
+        own, left_alone = vars(value), self.slots.keys()
+        if own and (gained := own.keys() - content.keys() - self.skipped):
+            left_alone |= helper_names(own)  # type: ignore[assignment]
+            for name in gained - left_alone:
+                del own[name]
+        own.update(
+            {n: v for n, v in content.items() if n not in left_alone} if left_alone else content
+        )
+
+
+class Named(Part):
+    """One attribute that `keep` names, which may be a property. Its content is its value."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self._get = name, attrgetter(name)
+
+    def read(self, values: list[Any]) -> list[Any]:
+        return list(map(self._get, values))
+
+    def inside(self, contents: list[Any]) -> Iterable[Any]:
+        return contents
+
+    def moved(self, content: Any, twins: Twins) -> Any:
+        return twins.get(id(content), content)
+
+    def write(self, value: Any, content: Any) -> None:
+        setattr(value, self.name, content)
+
+    def write_on_copy(self, value: Any, content: Any) -> None:
+        set_quietly(value, self.name, content)
+
+
+def set_quietly(value: object, name: str, item: object) -> None:
+    """Set an attribute without `__setattr__` or an ORM hearing of it. Only a property runs."""
+    if is_computed(value, name):
+        setattr(value, name, item)
+    elif name in getattr(value, "__dict__", ()):
+        vars(value)[name] = item
+    else:
+        object.__setattr__(value, name, item)
+
+
+def is_computed(value: object, name: str) -> bool:
+    """Tell whether code of the class stores this attribute, as a property's setter does."""
+    if name in getattr(value, "__dict__", ()):
+        return False
+    kind = type(value)
+    if not hasattr(kind, name):
+        return hasattr(kind, "__getattr__")
+    found = type(inspect.getattr_static(kind, name, None))
+    return hasattr(found, "__set__") and found is not MemberDescriptorType

@@ -1,0 +1,149 @@
+"""Tell a value, in which nothing can change, from an object."""
+
+import types
+import typing
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+from typing import Any
+
+from ..by_class import once_per_class
+from ..callbacks.signatures import annotations_of
+from .layouts import ATOMS, REFERENCE, Playing, layout_of
+from .parts import Attributes
+from .resources import is_a_row, is_resource
+
+# Classes whose annotations promise values, so that a step need not look inside what it is given.
+# One that is seen to break its promise leaves for good.
+VALUE_CLASSES: set[type] = set(ATOMS)
+_MOST_CLASSES = 4096
+
+# Large tuples that are known to be values, by id. A level's map is then walked only once.
+_known: dict[int, Any] = {}
+_LARGE, _MOST_KNOWN = 32, 64
+
+
+def is_value(data: object) -> bool:
+    kind: Any = type(data)
+    if kind in ATOMS:
+        return True
+    layout = layout_of(kind)
+    if is_resource(kind) or (layout and layout is not REFERENCE and not layout.is_frozen):
+        return False
+    if are_values([data]):
+        _trust_its_annotations(kind)
+        return True
+    VALUE_CLASSES.discard(kind)
+    return False
+
+
+def passes_as_a_value(data: Any) -> bool:
+    """As `is_value`, but it takes the word of `VALUE_CLASSES`. A step can afford this."""
+    kind: Any = type(data)
+    if kind in VALUE_CLASSES:
+        return True
+    get_items = _items_getter(kind)
+    if get_items is None or len(items := get_items(data)) > _LARGE:
+        return is_value(data)
+    for each in items:
+        if type(each) not in VALUE_CLASSES and not passes_as_a_value(each):
+            return is_value(data)
+    return True
+
+
+@once_per_class
+def _items_getter(kind: type) -> Callable[[Any], Collection[Any]] | None:
+    """For a frozen class whose annotations say too little, the way to all that it holds."""
+    layout = layout_of(kind)
+    if layout is None or not layout.is_frozen or promises_values(kind):
+        return None
+    if issubclass(kind, tuple | frozenset):
+        return lambda items: items
+    has_only_a_dict = [type(part) is Attributes and not part.slots for part in layout.parts]
+    return (lambda each: vars(each).values()) if has_only_a_dict == [True] else None
+
+
+def promises_values(kind: type) -> bool:
+    """Tell whether nothing in an instance can change, by the word of its annotations."""
+    return not is_resource(kind) and _promises_values([kind], ())
+
+
+def are_values(values: list[Any]) -> bool:
+    """Tell whether nothing in any of these can change. A resource inside one does not count."""
+    met: dict[int, Any] = {}
+    large = []
+    while values:
+        inside: list[Any] = []
+        for kind in set(map(type, values)) - ATOMS:
+            layout = layout_of(kind)
+            if layout is None:
+                continue
+            if not layout.is_frozen:
+                if layout is not REFERENCE or issubclass(kind, Playing) or is_a_row(kind):
+                    return False
+                continue
+            new = {id(v): v for v in values if type(v) is kind and id(v) not in _known}
+            alike = [new[key] for key in new.keys() - met.keys()] if met else list(new.values())
+            met |= new
+            for part in layout.parts:
+                contents = part.read(alike)
+                if isinstance(part, Attributes):
+                    contents = [without_caches(kind, each) for each in contents]
+                elif sum(map(len, contents)) > _LARGE:
+                    large += [v for v, c in zip(alike, contents, strict=True) if len(c) > _LARGE]
+                inside += part.inside(contents)
+        values = inside
+    if large:
+        if len(_known) > _MOST_KNOWN:
+            _known.clear()
+        _known.update({id(each): each for each in large[:_MOST_KNOWN]})
+    return True
+
+
+def without_caches(kind: type, attributes: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what Python or a library works out from the other attributes."""
+    caches = _cache_names(kind)
+    if caches.isdisjoint(attributes):
+        return attributes
+    return {name: each for name, each in attributes.items() if name not in caches}
+
+
+@once_per_class
+def _cache_names(kind: type) -> frozenset[str]:
+    members = (pair for base in kind.__mro__ for pair in vars(base).items())
+    cached = (name for name, each in members if isinstance(each, cached_property))
+    return frozenset((*cached, "__orig_class__", "__pydantic_fields_set__", "_attrs_cached_hash"))
+
+
+@once_per_class
+def _trust_its_annotations(kind: type) -> None:
+    if len(VALUE_CLASSES) < _MOST_CLASSES and promises_values(kind):
+        VALUE_CLASSES.add(kind)
+
+
+def _promises_values(annotations: Iterable[Any], around: tuple[type, ...]) -> bool:
+    for each in annotations:
+        origin, arguments = typing.get_origin(each), typing.get_args(each)
+        if origin in (tuple, frozenset, typing.Union, types.UnionType):
+            is_promised = _promises_values((a for a in arguments if a is not ...), around)
+        elif origin in (typing.Literal, typing.ClassVar) or each in around:
+            is_promised = True
+        else:
+            kind = origin or each
+            is_promised = isinstance(kind, type) and _class_promises_values(kind, around)
+        if not is_promised:
+            return False
+    return True
+
+
+def _class_promises_values(kind: type, around: tuple[type, ...]) -> bool:
+    layout = layout_of(kind)
+    if layout is None or layout is REFERENCE:
+        is_vague = kind is object or kind is Any
+        return not is_vague and not issubclass(kind, Playing) and not is_a_row(kind)
+    if not layout.is_frozen or not any(map(annotations_of, kind.__mro__)):
+        return False
+    try:
+        hints = typing.get_type_hints(kind)
+    except Exception:  # one may name what only type checkers import
+        return False
+    return _promises_values(hints.values(), (*around, kind))
