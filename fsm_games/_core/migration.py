@@ -13,7 +13,10 @@ from .callbacks.call_sites import CallContext
 from .callbacks.subject import Subject
 from .document import Convert, Position, StackEntry, StatesEntry, buffered_in, describe, events_in
 from .errors import Mismatch
-from .keep.kept import Kept, as_data
+from .keep.kept import Keeping, Kept, as_data, attributes_of
+from .keep.sandbox import Sandbox
+from .keep.walk import NO_OBJECTS, Objects
+from .passing import passing_rows, unsettled_if_needed
 from .step.luck import seeded
 from .step.memory import Expiries, Expiry, Memory, Suspension
 from .step.microsteps import by_region
@@ -32,23 +35,35 @@ def _as_it_is(_trigger: str, payload: object) -> Any:
 
 
 def adopted(
-    planner: Planner, value: Value, renamed: Mapping[str, str], luck: NewLuck | None = None
+    planner: Planner,
+    value: Value,
+    renamed: Mapping[str, str],
+    luck: NewLuck | None = None,
+    objects: Objects = NO_OBJECTS,
 ) -> Value:
     """Move a value onto the table of `planner`, as saving it and loading it there would."""
     configuration, data, memory = value
     old, new = configuration.program, planner.program
     fitter = Fitter(planner, renamed, luck)
-    if type(data) is Kept and data.names != new.keep:
-        fitter.problems.add("keep", f"it kept {listed(data.names)}, and now {listed(new.keep)}")
+    if type(data) is Kept and data.keeping != new.keeping:
+        data = _kept_anew(data, new.keeping, fitter.problems)
     try:
-        data = new.first_data(dict(vars(data)) if isinstance(data, Declared) else data)
-    except TypeError as error:
         if type(data) is not Kept:
-            fitter.problems.add("data", str(error))
+            data = new.first_data(dict(vars(data)) if isinstance(data, Declared) else data)
+    except TypeError as error:
+        fitter.problems.add("data", str(error))
     document = describe(old, configuration.leaves, memory, _as_it_is)
-    configuration, data, memory = fitter.value(document, lambda: data, _as_it_is)
-    may_move_on = configuration.settles or memory.held
-    return configuration.unsettled() if may_move_on else configuration, data, memory
+    passed = () if configuration.is_unsettled else passing_rows(value, objects)
+    return unsettled_if_needed(fitter.value(document, lambda: data, _as_it_is), passed, objects)
+
+
+def _kept_anew(old: Kept, keeping: Keeping, problems: Problems) -> Kept:
+    """The new machine may keep less than the old. What it newly keeps has no past to go back to."""
+    names = attributes_of(old.owner) if keeping.names is None else keeping.names
+    if added := [name for name in names if keeping.holds(name) and not old.keeping.holds(name)]:
+        problems.add("keep", f"it did not keep {listed(added)}, and the new machine does")
+    sandbox = Sandbox(old, (), reach_out=False)
+    return sandbox.held(sandbox.data, keeping)  # type: ignore[no-any-return]
 
 
 class Fitter:
@@ -99,7 +114,7 @@ class Fitter:
         cooling = saved.get("cooldowns", []), saved.get("rows", []), self._renamed
         timers = tuple(sorted([*timers, *self._program.cooldowns.fitted(*cooling)]))
         luck = None
-        if self._program.weighted_rows:
+        if self._program.has_luck:
             luck = int(saved["luck"], 16) if saved.get("luck") else self._new_luck()
         if self.problems.messages or self._mismatches:
             raise Mismatch(*self.problems.messages, *self._mismatches)

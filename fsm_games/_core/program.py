@@ -15,17 +15,19 @@ from .._table.chart import (
     transitions_by_priority,
 )
 from .._table.expressions import Role
-from .._table.frozen import declared_data, frozen
+from .._table.frozen import Declared, declared_data, frozen
 from .._table.names import Name, callback_name, hint, key_of, quoted
 from .._table.parts import STATE_EFFECTS, Row, as_tuple
 from .._table.problems import Problems
 from .._table.table import Table
-from .callbacks.call_sites import CallContext, bind
-from .callbacks.callback import Callback, UnusableCallback
+from .callbacks.call_sites import CallContext, bind, skipped_effect
+from .callbacks.callback import WITH_RNG, Callback, UnusableCallback
 from .callbacks.members import Members
 from .callbacks.subject import Call, Subject
 from .data_checks import check_fields, check_payload_fields
-from .step.luck import Seed, seeded
+from .keep.kept import EVERYTHING, Keeping
+from .keep.values import promises_values
+from .step.luck import Seed, advanced, seeded
 from .step.memory import BLANK, Memory, Stacks, with_luck
 from .step.microsteps import Microsteps
 from .timers.buffer import holder_of
@@ -43,10 +45,11 @@ class Program:
         self,
         table: Table,
         data_type: Any = None,
-        keep: tuple[str, ...] = (),
+        keeping: Keeping = EVERYTHING,
         codecs: Codecs | None = None,
+        cosmetic_effects: bool = False,
     ) -> None:
-        self._arguments = table, data_type, keep, codecs
+        self._arguments = table, data_type, keeping, codecs, cosmetic_effects
         self.table = table
         self.chart = chart = chart_of(table)
         if data_type is None and chart.data is not None:
@@ -56,19 +59,22 @@ class Program:
         if data_class is not None and not isinstance(data_class, type):
             raise TypeError(f"data_type is the class of the data, not {data_type!r}")
         self.members = None if data_class is None else Members(data_class)
-        self.keep = keep
+        self.is_on_values = data_class is not None and (
+            promises_values(data_class) or issubclass(data_class, Declared)
+        )
+        self.keeping, self.cosmetic_effects = keeping, cosmetic_effects
         self.codecs = checked_codecs(codecs or {})
 
         problems = Problems()
-        self.callbacks = checked_callbacks(
-            declared_callbacks(chart), self.members, problems, bool(keep)
-        )
+        self.callbacks = checked_callbacks(declared_callbacks(chart), self.members, problems)
         check_fields(self, problems)
         check_payload_fields(self, problems)
         has_forms = any(each.form for each in self.callbacks.values())
         self.weighted_rows = self._weighted_rows(problems) if has_forms else set()
         problems.raise_any()
 
+        drawing = (each for each in self.callbacks.values() if each.role in WITH_RNG)
+        self.has_luck = bool(self.weighted_rows) or any(c.signature.takes_rng for c in drawing)
         self.timed_states = self._timed_states()
         guards = partial(self.find_callback, role=Role.GUARD)
         self.cooldowns = Cooldowns(chart, guards if has_forms else lambda _: None)
@@ -85,7 +91,6 @@ class Program:
         self.deferrable = {key_of(name) for node in chart.states for name in node.state.defer}
         self.deferrable.update(*self.buffers.values())
         self.has_tasks = any(node.state.task for node in chart.states)
-        self.needs_reports = self.has_tasks or bool(self.changed_names)  # to warn, and to undo
         self.endings = frozenset(leaf.key for leaf in chart.leaves if leaf.ends_machine)
         self.ticking_states = set(filter(_ticks, chart.states))
         self.ticking_leaves = self._leaves_under(_ticks)
@@ -141,7 +146,7 @@ class Program:
         return any(each.reads_elapsed for each in self.pure_callbacks([row]))
 
     def first_memory(self, seed: Seed) -> Memory:
-        return with_luck(BLANK, seeded(seed)) if self.weighted_rows else BLANK
+        return with_luck(BLANK, seeded(seed)) if self.has_luck else BLANK
 
     def callback(self, declared: object, role: Role) -> Callback:
         return self.callbacks[callback_key(declared, role)]
@@ -162,6 +167,28 @@ class Program:
         return tuple(
             [bind(self.callback(each, role), context, self.chart.name) for each in callbacks]
         )
+
+    def effects(
+        self, callbacks: Iterable[object], context: CallContext, are_run: bool
+    ) -> tuple[Call, ...]:
+        """The calls of some effects, or if they are not to be run, what stands in their place."""
+        if are_run:
+            return self.bind(callbacks, Role.EFFECT, context)
+        found = [self.callback(each, Role.EFFECT) for each in callbacks]
+        watched = () if self.cosmetic_effects else found
+        refusals = (skipped_effect(each, context, self.is_on_values) for each in watched)
+        draws = (_skip_a_draw for each in found if each.signature.takes_rng)
+        return (*filter(None, refusals), *draws)
+
+    @cached_property
+    def reaches_out(self) -> bool:
+        """Tell whether a what-if may run code of the user's, which can change what it reaches."""
+        if any(c.runs_code for c in self.callbacks.values() if c.role is not Role.EFFECT):
+            return True
+        owner: Any = self.members.owner if self.members else object
+        names = (*(self.keeping.names or ()), *self.changed_names)
+        has_hooks = owner.__setattr__ is not object.__setattr__ or hasattr(owner, "__getattr__")
+        return bool(names) and (has_hooks or any(hasattr(owner, name) for name in names))
 
     def first_data(self, data: Any) -> Any:
         """The data that a start is given, or else what the table declares."""
@@ -250,10 +277,10 @@ class Program:
             list(steps.timers.values()),
             [{node.key for node in nodes} for nodes in (steps.stack_owners, steps.remembered)],
             self.deferrable,
-            self.keep,
+            self.keeping,
             [(each.row, each.identity) for each in self.cooldowns.guards.values()],
             [(node.key, lengths) for node, lengths in self.buffers.items()],
-            bool(self.weighted_rows),
+            self.has_luck,
         )
 
 
@@ -261,7 +288,6 @@ def checked_callbacks(
     declared: Iterable[tuple[object, Role, str]],
     members: Members | None,
     problems: Problems,
-    is_kept: bool = False,
 ) -> dict[object, Callback]:
     callbacks: dict[object, Callback] = {}
     faults: dict[object, str] = {}
@@ -269,7 +295,7 @@ def checked_callbacks(
         identity = callback_key(callback, role)
         if identity not in callbacks and identity not in faults:
             try:
-                callbacks[identity] = Callback(callback, role, members, problems, is_kept)
+                callbacks[identity] = Callback(callback, role, members, problems)
             except UnusableCallback as fault:
                 faults[identity] = f"{role.value} {quoted(callback_name(callback))} {fault}"
         if identity in faults:
@@ -279,6 +305,11 @@ def checked_callbacks(
 
 def callback_key(callback: object, role: Role) -> object:
     return (callback if isinstance(callback, str) else id(callback)), type(callback), role
+
+
+def _skip_a_draw(run: Subject, _payload: object) -> None:
+    """The luck moves on as if the effect had run, so that later draws are those of real play."""
+    run.memory = with_luck(run.memory, advanced(run.memory.luck or 0)[0])
 
 
 def _ticks(node: Node) -> bool:

@@ -62,7 +62,7 @@ class CompiledRunner(Runner):
         # Part of a step, or a step that may hold its event, has no transaction of its own here.
         if plan.trigger == ALWAYS or plan.deferrable:
             plan.fire = fire_function(scripts)
-        elif base.program.needs_reports:
+        elif base.program.has_tasks:
             plan.take = take_function(scripts, "report")
         else:
             matters = any(_matters_to_a_world(script, base) for script in scripts)

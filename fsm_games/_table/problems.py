@@ -36,8 +36,6 @@ class Remark(str):
         "loop",
         "expression",
         "column",
-        "copy",
-        "keep",
         "cooldown",
         "weight",
         "differs",

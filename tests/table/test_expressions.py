@@ -104,10 +104,11 @@ class Checked:
 
 
 @pytest.mark.parametrize("kind", [Hero, Purse, Checked])
-def test_a_change_in_update_makes_new_data(kind):
+def test_an_update_changes_an_object_in_place_and_replaces_a_value(kind):
     actor = machine(kind, update=["gold -= payload", "gold = gold * 2"]).start(old := kind())
     actor.send("go", 10)
-    assert (old.gold, actor.data.gold, type(actor.data)) == (12, 4, kind)
+    assert (actor.data.gold, type(actor.data)) == (4, kind)
+    assert actor.data is old if kind is Hero else old.gold == 12
 
 
 def test_a_change_in_an_effect_is_made_in_place_and_only_on_mutable_data():

@@ -3,17 +3,19 @@
 import keyword
 import unicodedata
 import warnings
+from types import CoroutineType
 from typing import Any, NamedTuple
 
 from ..._table.expressions import Role
 from ..._table.names import Name, quoted
 from ..._table.parts import Row
 from ..._table.problems import TableWarning
+from ..keep.values import passes_as_a_value
 from ..timers.stopwatch import elapsed_in
-from .callback import Callback
+from .callback import WITH_RNG, Callback
 from .members import Member, Use
 from .payloads import Args, Event
-from .signatures import Signature
+from .signatures import RETURNED_A_COROUTINE, Signature
 from .source import Lines, Spelling, call_lines, function_of
 from .subject import Call, Subject
 
@@ -38,7 +40,7 @@ def bind(callback: Callback, context: CallContext, table_name: str) -> Call:
     if context.is_tick not in callback.texts:
         spelling = _spelling(callback, callback.member, context.is_tick)
         is_update = callback.role is Role.UPDATE and not callback.changed_name
-        text = call_lines(spelling, callback.role in _WITH_ACTOR, is_update)
+        text = call_lines(spelling, callback.role, is_update)
         callback.texts[context.is_tick] = spelling, text, set()
     spelling, text, usual = callback.texts[context.is_tick]
     values: dict[str, Any] = {"site": CallSite(callback, context, table_name, spelling, usual)}
@@ -90,6 +92,8 @@ class CallSite:
             and callback.wants_elapsed(signature)
         ):
             kwargs["elapsed"] = self.elapsed(run)
+        if signature.takes_rng and callback.role in WITH_RNG and "rng" not in kwargs:
+            kwargs["rng"] = run.new_rng()
         return (
             function(data, *args, **kwargs) if signature.takes_data else function(*args, **kwargs)
         )
@@ -124,17 +128,50 @@ class CallSite:
     def note(self) -> str:
         return f"In the table{f' {self._table_name!r}' if self._table_name else ''}, {self._what}"
 
-    def refuse(self, answer: Any) -> None:
-        if answer is None:
-            raise TypeError(
-                f"{self._what} returned None; it must return the new data "
-                "(to change mutable data in place, use an effect such as `after`)"
-            )
-        answer.close()
+    def new_data(self, run: Subject, answer: Any, is_object: bool) -> Any:
+        """The data after an update that gave `answer`."""
+        data = run.data
+        if type(answer) is CoroutineType:
+            self.refuse_coroutine(answer)
+        if not is_object:
+            cause = f"the data is a {type(data).__name__} that cannot change in place"
+            raise TypeError(f"{self._what} returned None; {cause}, so it must return the new data")
+        if answer is None or answer is data or Member(Use.ASSIGNED, answer).is_mock:
+            return data
+        members = self._callback.members
+        is_alike = isinstance(answer, (type(data), members.owner) if members else type(data))
+        if is_alike and getattr(run, "attribute", None) is None:
+            return answer
         raise TypeError(
-            f"{self._what} returned a coroutine, but a step runs to its end at once; "
-            "do async work in a state's `task`"
+            f"{self._what} returned {answer!r:.60}, which cannot take the place of this "
+            f"{type(data).__name__}; an update that changes its object returns None or self"
         )
+
+    def refuse_coroutine(self, answer: Any) -> None:
+        answer.close()
+        raise TypeError(f"{self._what} {RETURNED_A_COROUTINE}")
+
+
+def skipped_effect(callback: Callback, context: CallContext, is_on_values: bool) -> Call | None:
+    """What a what-if does in place of an effect that might matter: it refuses to go on."""
+    takes_actor = callback.signature.takes_actor
+    if not takes_actor and (is_on_values or not callback.is_given_the_data):
+        return None
+    what = f"{context.place}: the effect {quoted(callback.name)}"
+
+    def refuse(run: Any, _payload: object) -> None:
+        if run.loop.is_imagined and (takes_actor or not passes_as_a_value(run.data)):
+            given = "the actor" if takes_actor else f"the {type(run.data).__name__}"
+            raise ValueError(
+                f"{what} is given {given}, and may change the game. initial, step, replay, "
+                "analysis and bots run no effects, so they cannot tell what happens. Either:\n"
+                "  - if it changes what the rules read, make it an update, as in "
+                f"Row(..., update={callback.name!r}); or\n"
+                "  - if your effects only draw, play sounds or log, and send no event, say so "
+                "with Machine(..., cosmetic_effects=True)."
+            )
+
+    return refuse
 
 
 def _spelling(callback: Callback, member: Member | None, is_tick: bool) -> Spelling | None:
@@ -165,6 +202,8 @@ def _spelt_call(function: str, signature: Signature, callback: Callback, is_tick
             kwargs["actor"] = "run.actor"
         if callback.wants_elapsed(signature):
             kwargs["elapsed"] = "site_#.elapsed(run)"
+        if signature.takes_rng and role in WITH_RNG:
+            kwargs["rng"] = "run.new_rng()"
         values = [*["data"] * signature.takes_data, *(each or "payload" for each in args)]
         return f"{function}({', '.join([*values, *map('='.join, kwargs.items())])})"
 

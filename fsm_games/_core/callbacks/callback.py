@@ -15,6 +15,8 @@ from .evaluation import Evaluate, evaluator
 from .members import MISSING, Member, Members, Use, has_method
 from .signatures import TAKES_ANYTHING, Signature, is_async, signature_of, suspension_fault
 
+WITH_RNG = (Role.UPDATE, Role.EFFECT)
+
 
 class UnusableCallback(Exception):
     """A callback cannot be run. The message is the end of a sentence that starts with its name."""
@@ -23,9 +25,7 @@ class UnusableCallback(Exception):
 class Callback:
     """A callable, a name on the data, or an expression."""
 
-    def __init__(
-        self, declared: Any, role: Role, members: Members | None, hints: Problems, is_kept: bool
-    ) -> None:
+    def __init__(self, declared: Any, role: Role, members: Members | None, hints: Problems) -> None:
         self.declared = declared
         self.role = role
         self.name = callback_name(declared)
@@ -37,7 +37,7 @@ class Callback:
         self.needs_payload = False
         self.payload_fields: list[str] = []  # those that an expression reads
         self.changed_name: str | None = None  # for an update that sets it in place
-        self.copies_data = False
+        self.runs_code = False  # of the user's own, which may reach anywhere
         self.texts: dict[bool, Any] = {}  # its source in a tick and outside one, once it is written
         self.reads_elapsed = False
         self.form = form = guard_form(declared)  # unless the data has a method of that name
@@ -51,14 +51,14 @@ class Callback:
         elif self._is_a_name():
             self._take_name(hints)
         else:
-            self._take_expression(is_kept)
+            self._take_expression()
 
     def _take_form(self, form: GuardForm, hints: Problems) -> None:
         if self.role is not Role.GUARD:
             raise UnusableCallback("is a guard form, so it goes under conditions")
         if isinstance(form.amount, str):
-            self.amount = amount = Callback(form.amount, Role.GUARD, self.members, hints, False)
-            self.reads_elapsed = amount.reads_elapsed
+            self.amount = amount = Callback(form.amount, Role.GUARD, self.members, hints)
+            self.reads_elapsed, self.runs_code = amount.reads_elapsed, amount.runs_code
             if form.word == "weight":
                 self.signature, self.needs_payload = amount.signature, amount.needs_payload
         elif not 0 <= form.amount < math.inf:
@@ -90,7 +90,11 @@ class Callback:
         actor = signature.keyword("actor")
         if actor and actor.default is actor.empty and self.role not in (Role.EFFECT, Role.TASK):
             raise UnusableCallback("needs the keyword 'actor'; only an effect gets 'actor'")
+        rng = signature.keyword("rng")
+        if rng and rng.default is rng.empty and self.role not in WITH_RNG:
+            raise UnusableCallback("needs the keyword 'rng'; only an update or an effect gets it")
         self.signature, self.needs_payload = signature, signature.needs_payload
+        self.runs_code = True
         self.reads_elapsed = self.wants_elapsed(signature)
 
     def _take_name(self, hints: Problems) -> None:
@@ -107,16 +111,17 @@ class Callback:
             raise UnusableCallback(f"is not an attribute of {members.owner.__name__}{nearest}")
         if self.member.use is Use.READ and self.role not in (Role.GUARD, Role.LENGTH):
             raise UnusableCallback("is not a method; only a guard may name a field or a property")
+        self.runs_code = self.member.value is not MISSING or self.member.use is Use.ASSIGNED
         if callable(self.member.value) and not self.member.is_mock:
             if self.member.use is Use.METHOD and not self.member.signature.takes_data:
                 raise UnusableCallback("must take self, or be a static method")
             self._take(self.member.value, self.member.signature)
 
-    def _take_expression(self, is_kept: bool) -> None:
+    def _take_expression(self) -> None:
         try:
             tree = parse(self.name, self.role)
             self.reads_elapsed = "elapsed" in names_in(tree) and not self._has_own_elapsed
-            self.evaluate = evaluator(tree, self.role, self.members, is_kept, self.reads_elapsed)
+            self.evaluate = evaluator(tree, self.role, self.members, self.reads_elapsed)
         except BadExpression as fault:
             raise UnusableCallback(str(fault)) from None
         self.needs_payload = "payload" in names_in(tree)
@@ -125,8 +130,15 @@ class Callback:
         if self.role is Role.LENGTH and self.reads_elapsed:
             raise UnusableCallback("reads elapsed, which is always 0 when a timeout starts")
         if self.role is Role.UPDATE and not isinstance(tree, ast.expr):
-            self.changed_name = target_of(tree) if is_kept else None
-            self.copies_data = not is_kept
+            is_in_place = self.members is not None and not self.members.is_frozen
+            self.changed_name = target_of(tree) if is_in_place else None
+        calls = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
+        self.runs_code = any(has_method(self.members, ast.unparse(each)) for each in calls)
+
+    @property
+    def is_given_the_data(self) -> bool:
+        is_a_method = self.member is not None and self.member.use is not Use.FUNCTION
+        return is_a_method or self.evaluate is not None or self.signature.takes_data
 
     def fetch(self, data: Any) -> tuple[Callable[..., Any], Signature, Member | None]:
         """What to call for this data, and how. An expression is never called this way."""

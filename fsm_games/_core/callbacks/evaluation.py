@@ -1,8 +1,6 @@
 """Turn a parsed expression into nested functions that can reach only the data and the payload."""
 
 import ast
-import copy
-import dataclasses
 import operator
 import types
 from collections import deque
@@ -14,7 +12,8 @@ from ..._table.expressions import CONSTANTS, BadExpression, Role, Tree, target_o
 from ..._table.names import hint
 from ..limits import MAX_PRODUCT_DIGITS
 from .members import Member, Members, Use, has_method
-from .signatures import suspension_fault
+from .replacing import replaced
+from .signatures import RETURNED_A_COROUTINE, suspension_fault
 
 Evaluate = Callable[[Any, Any], Any]  # takes the data and the payload
 
@@ -97,13 +96,11 @@ def _like(old: object, items: tuple[Any, ...], usual: type) -> Any:
     return kind(items)
 
 
-def evaluator(
-    tree: Tree, role: Role, members: Members | None, is_kept: bool, is_timed: bool
-) -> Evaluate:
+def evaluator(tree: Tree, role: Role, members: Members | None, is_timed: bool) -> Evaluate:
     """Raises `BadExpression` for a name that the data does not have.
 
-    An update of kept data gives only the new value, which its caller sets and can undo. If it
-    `is_timed`, it is given a pair in place of the payload: the payload, and `elapsed`.
+    An update of a mutable object gives only the new value, which its caller sets and can undo. If
+    it `is_timed`, it is given a pair in place of the payload: the payload, and `elapsed`.
     """
     builder = _Builder(members, is_timed)
     if isinstance(tree, ast.expr):
@@ -112,8 +109,10 @@ def evaluator(
             raise BadExpression("does nothing; write a change, as in gold = min(gold, 99)")
         return builder.value(tree)
     name, new = target_of(tree), builder.new_value(tree)
+    if role is Role.UPDATE and members and members.is_frozen:
+        return lambda data, payload: replaced(data, name, new(data, payload))
     if role is Role.UPDATE:
-        return new if is_kept else lambda data, payload: _replaced(data, name, new(data, payload))
+        return new
     if members and members.is_frozen:
         raise BadExpression("would change frozen data in place; put it under update")
     return lambda data, payload: setattr(data, name, new(data, payload))
@@ -150,7 +149,8 @@ class _Builder:
             case ast.Name(name) if name in CONSTANTS:
                 return self.value(ast.Constant(CONSTANTS[name]))
             case ast.Name(name):
-                self._field(name)
+                if isinstance(self._field(name).value, property):
+                    return lambda data, _: _awaiting_nothing(name, getattr(data, name))
                 return lambda data, _: getattr(data, name)
             case ast.Attribute(owner, name):
                 get_owner = self.value(owner)
@@ -185,7 +185,7 @@ class _Builder:
                 *CONSTANTS,
                 "payload",
                 *self._in_the_pair,
-            ):
+            ) and not isinstance(self._field(name).value, property):
                 return lambda data, _: apply(getattr(data, name), constant)  # most guards are this
         return lambda data, payload: apply(get_left(data, payload), get_right(data, payload))
 
@@ -230,10 +230,15 @@ class _Builder:
             raise BadExpression(f"calls {name!r}, which is not a method")
         if fault := suspension_fault(member.value):
             raise BadExpression(f"calls {name!r}, which {fault}")
-        return lambda data, payload: getattr(data, name)(
-            *[get(data, payload) for get in args],
-            **{keyword: get(data, payload) for keyword, get in kwargs.items()},
-        )
+        if (rng := member.signature.keyword("rng")) and rng.default is rng.empty:
+            raise BadExpression(f"calls {name!r}, which takes rng; name it alone, as {name!r}")
+
+        def call(data: Any, payload: object) -> Any:
+            keywords = {keyword: get(data, payload) for keyword, get in kwargs.items()}
+            answer = getattr(data, name)(*[get(data, payload) for get in args], **keywords)
+            return _awaiting_nothing(name, answer)
+
+        return call
 
     def _field(self, name: str) -> Member:
         member = self._member(name)
@@ -263,19 +268,8 @@ def _either_or_both(word: ast.boolop, operands: list[Evaluate]) -> Evaluate:
     return lambda data, payload: left(data, payload) or right(data, payload)
 
 
-def _replaced(data: Any, name: str, value: object) -> Any:
-    if isinstance(data, tuple):
-        return data._replace(**{name: value})  # type: ignore[attr-defined]
-    field = getattr(data, "__dataclass_fields__", {}).get(name)
-    if field is not None and data.__dataclass_params__.frozen and _can_be_rebuilt(data):
-        return dataclasses.replace(data, **{name: value})  # so that __post_init__ checks it
-    twin = copy.copy(data)
-    object.__setattr__(twin, name, value)
-    return twin
-
-
-def _can_be_rebuilt(data: Any) -> bool:
-    """Tell whether `__init__` takes exactly what an instance holds."""
-    fields = data.__dataclass_fields__
-    held = getattr(data, "__dict__", fields)
-    return held.keys() == fields.keys() and all(field.init for field in fields.values())
+def _awaiting_nothing(name: str, answer: Any) -> Any:
+    if type(answer) is types.CoroutineType:
+        answer.close()
+        raise TypeError(f"{name!r} {RETURNED_A_COROUTINE}")
+    return answer

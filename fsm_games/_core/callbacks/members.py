@@ -9,6 +9,7 @@ from itertools import pairwise
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from ..by_class import once_per_class
 from .signatures import TAKES_ANYTHING, Signature, annotations_of, signature_of
 
 MISSING: Any = object()
@@ -104,6 +105,7 @@ def hashes_by_value(kind: type) -> bool:
     return method is not None and method is not object.__hash__
 
 
+@once_per_class
 def is_frozen(kind: type) -> bool:
     """A tuple, or a class that dataclasses, attrs or pydantic has frozen."""
     return bool(

@@ -11,7 +11,10 @@ from .payloads import Args, values_of
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _NAMEABLE = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
-_OURS = ("actor", "elapsed", "event")
+_OURS = ("actor", "elapsed", "event", "rng")
+RETURNED_A_COROUTINE = (
+    "returned a coroutine, but a step runs to its end at once; do async work in a state's `task`"
+)
 
 # From Python 3.14 annotations are worked out when they are asked for, and one may name what is
 # imported for type checkers alone.
@@ -50,6 +53,7 @@ class Signature:
         self.takes_event = self.keyword("event") is not None
         self.takes_actor = self.keyword("actor") is not None
         self.takes_elapsed = self.keyword("elapsed") is not None
+        self.takes_rng = self.keyword("rng") is not None
         self._first = positional[0].name if positional else None
         self._needs_first = bool(positional) and positional[0].default is Parameter.empty
 

@@ -12,14 +12,16 @@ from functools import lru_cache
 from types import CodeType, CoroutineType
 from typing import Any, NamedTuple
 
+from ..._table.expressions import Role
 from ..errors import add_note
+from ..keep.values import VALUE_CLASSES
 from ..outcome import FIRED, REFUSED
 from .payloads import Args
 from .subject import Call
 
 _GLOBALS = {
     "__name__": __name__, "add_note": add_note, "Args": Args, "CoroutineType": CoroutineType,
-    "FIRED": FIRED, "REFUSED": REFUSED,
+    "FIRED": FIRED, "REFUSED": REFUSED, "VALUE_CLASSES": VALUE_CLASSES,
 }  # fmt: skip
 
 
@@ -46,9 +48,7 @@ class Spelling(NamedTuple):
     unless_callable: bool = False  # it reads an attribute, which may turn out to be a function
 
 
-def call_lines(
-    spelling: Spelling | None, may_return_anything: bool, is_update: bool
-) -> tuple[str, ...]:
+def call_lines(spelling: Spelling | None, role: Role, is_update: bool) -> tuple[str, ...]:
     general = "answer = site_#.call(run, payload)"
     body = [general]
     if spelling is not None:
@@ -64,14 +64,17 @@ def call_lines(
     lines = ["try:", *indented(body)]
     lines += ["except Exception as error:", "    add_note(error, site_#.note)", "    raise"]
     if is_update:
-        lines += [
-            "if answer is None or type(answer) is CoroutineType:",
-            "    site_#.refuse(answer)",
+        lines = [
+            "is_object = kind not in VALUE_CLASSES and run.before_an_update(payload)",
+            *lines,
+            "if is_object or answer is None or type(answer) is CoroutineType:",
+            "    answer = site_#.new_data(run, answer, is_object)",
         ]
         lines.append("run.data = answer")
-    elif not may_return_anything:
-        is_odd = "answer is not False and answer is not True and type(answer) is CoroutineType"
-        lines += [f"if {is_odd}:", "    site_#.refuse(answer)"]
+    elif role is not Role.TASK:
+        is_usual = "answer is None" if role is Role.EFFECT else "answer is False or answer is True"
+        lines += [f"if not ({is_usual}) and type(answer) is CoroutineType:"]
+        lines += ["    site_#.refuse_coroutine(answer)"]
     return tuple(lines)
 
 

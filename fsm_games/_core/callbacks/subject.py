@@ -1,6 +1,7 @@
 """What a call of a callback may read. A run is one; this much needs no knowledge of steps."""
 
 from collections.abc import Callable
+from random import Random
 from typing import Any
 
 from ..step.memory import BLANK, Memory
@@ -23,6 +24,14 @@ class Subject:
     @property
     def actor(self) -> Any:
         return None
+
+    def new_rng(self) -> Random:
+        """For a callback that takes `rng`. It moves the luck on."""
+        raise NotImplementedError
+
+    def before_an_update(self, payload: object) -> bool:
+        """Tell whether the data is an object, which the update may change in place."""
+        raise NotImplementedError
 
 
 Call = Callable[[Subject, Any], Any]  # takes the payload too

@@ -9,8 +9,9 @@ from ..._table.chart import Chart, Kind, Node, Transition
 from ..._table.expressions import Role
 from ..callbacks.call_sites import CallContext, bind, warning_where_stock_differs
 from ..callbacks.callback import Callback
+from ..callbacks.members import is_frozen
+from ..callbacks.replacing import replaced
 from ..callbacks.subject import Call
-from ..keep.stand_ins import assign_anew
 from ..program import Program
 from ..timers.cooldown import Cooldown, CooldownGuard, cooling_until, with_cooldown
 from ..timers.stopwatch import elapsed_in
@@ -18,7 +19,6 @@ from ..timers.timeout import with_expiry
 from ..timers.timer import Timer, length_of
 from .memory import with_timers
 from .microsteps import Microstep
-from .purity import watching_for_changes
 from .run import Action, Run
 
 
@@ -63,7 +63,7 @@ class Candidate:
             transition.place, trigger, row, leaf.state.name, is_tick, source
         )
         before, after_exits = forms.split_at_exits(row.before)
-        midway = program.bind(after_exits, Role.EFFECT, context) if effects else ()
+        midway = program.effects(after_exits, context, effects)
         self.updates = (*midway, *map(self._update, row.update))
         found = (program.find_callback(each, Role.GUARD) for each in row.conditions)
         cools_by_it = any(each and each.form and each.reads_elapsed for each in found)
@@ -74,7 +74,7 @@ class Candidate:
             self.updates += (lambda run, _: setattr(run, "source_time", elapsed_in(run, source)),)
             self._later = context._replace(has_left_it=True)
         self.prepare, self.before, self.after = (
-            program.bind(column, Role.EFFECT, its_context) if effects else ()
+            program.effects(column, its_context, effects)
             for column, its_context in (
                 (row.prepare, context),
                 (before, context),
@@ -88,26 +88,25 @@ class Candidate:
         self.fixed: StateChange | None = None
 
     def _bound(self, callback: Callback) -> Call:
-        call = bind(callback, self._context, self._program.chart.name)
-        if self._effects or self._program.keep:
-            return call
-        what = f"{self._context.place}: {callback.role.value} {callback.name!r}"
-        return watching_for_changes(call, what)
+        return bind(callback, self._context, self._program.chart.name)
 
     def _update(self, declared: object) -> Action:
         callback = self._program.callback(declared, Role.UPDATE)
-        call, name = self._bound(callback), callback.changed_name
+        call, name, runs_code = self._bound(callback), callback.changed_name, callback.runs_code
         if name is None:
             return call
-        if not self._effects:  # it is a stand-in, which a failed step throws away
-            return lambda run, payload: assign_anew(run.data, name, call(run, payload))
 
-        def update_in_place(run: Run, payload: object) -> None:
-            new = call(run, payload)
-            run.loop.expect_undo(run, name)
-            setattr(run.data, name, new)
+        def assign(run: Run, payload: object) -> None:
+            if runs_code:
+                run.before_an_update(payload)
+            new, data = call(run, payload), run.data
+            if is_frozen(type(data)):  # a subclass of the data's class may be
+                run.data = replaced(data, name, new)
+            else:
+                run.loop.expect_assignment(run, name)
+                setattr(data, name, new)
 
-        return update_in_place
+        return assign
 
     def _cooldown(self, guard: CooldownGuard) -> Guard:
         callback, trigger, fixed = guard.callback, guard.trigger, guard.timer(guard.length or 0)
@@ -218,10 +217,10 @@ def state_change_of(
     program: Program, microstep: Microstep, context: CallContext, effects: bool
 ) -> StateChange:
     def calls(declared: Sequence[object], node: Node) -> tuple[Action, ...]:
-        if not effects or not declared:
+        if not declared:
             return ()
         place = f"{context.place}, {node.place}" if context.place else node.place
-        return program.bind(declared, Role.EFFECT, context._replace(place=place, timed=node.key))
+        return program.effects(declared, context._replace(place=place, timed=node.key), effects)
 
     exits = [call for node in microstep.left for call in calls(node.state.on_exit, node)]
     entries: list[Action] = []

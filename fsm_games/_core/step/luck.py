@@ -26,11 +26,17 @@ def share_of(luck: int, number: int) -> int:
     return _mixed(luck ^ _mixed(number + 1))
 
 
+def advanced(luck: int) -> tuple[int, int]:
+    """The luck after one draw, and the 64 bits that were drawn."""
+    luck = (luck + _STRIDE) & _MASK
+    return luck, _mixed(luck)
+
+
 def draw(luck: int, weights: Sequence[Any]) -> tuple[int, int]:
     """The luck afterwards, and the index of the weight that it picked."""
-    luck = (luck + _STRIDE) & _MASK
+    luck, bits = advanced(luck)
     totals = list(accumulate(map(float, weights)))
-    point = (_mixed(luck) >> 11) / 2**53 * totals[-1]
+    point = (bits >> 11) / 2**53 * totals[-1]
     return luck, bisect(totals, point, 0, len(totals) - 1)
 
 

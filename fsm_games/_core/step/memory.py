@@ -53,7 +53,7 @@ class Memory(NamedTuple):
     held: Events = ()
     released: Events = ()  # no longer held, and about to run
     expiries: tuple[Expiry, ...] = ()
-    luck: int | None = None  # if the table has weights
+    luck: int | None = None  # if the table has weights, or a callback that takes `rng`
 
 
 BLANK = Memory()

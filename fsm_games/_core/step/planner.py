@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from ..._table.chart import Leaves, Node, Transition, states_around
-from ..._table.expressions import Role
 from ..._table.forms import ALWAYS, TICK
 from ..callbacks.call_sites import CallContext
 from ..program import Program
@@ -257,12 +256,14 @@ class Planner:
             finish = partial(self._finish_tick, states, index)
             effects = self._tick_effects(state, leaves)
             turns.append(Turn(effects, *self._chooser([rows], base), finish, only_settles))
+        if base.settles and any(state.state.on_tick for state in states):
+            turns.append(Turn((), _settle_after_effects, None, _finish_step, False))
         return self._plan_of(Plan(TICK, _fire_nothing, offered), turns, base)
 
     def _tick_effects(self, state: Node, leaves: Leaves) -> tuple[Action, ...]:
         source = self.program.chart.nodes[leaves[state.region]].state.name
         context = CallContext(state.place, TICK, None, source, True, state.key)
-        return self.program.bind(state.state.on_tick if self._pure else (), Role.EFFECT, context)
+        return self.program.effects(state.state.on_tick, context, self._pure is not None)
 
     def _finish_tick(
         self, states: list[Node], done: int, run: Run, dt: object, first: Fired
@@ -291,7 +292,7 @@ class Planner:
                 effects, fire = self._later_ticks[key]
                 for call in effects:
                     call(run, dt)
-                note(fire(run, dt))
+                note(fire(run, dt) or (_settle_after_effects(run) if state.state.on_tick else ()))
         run.configuration = run.configuration.interned()
         run.offer_held_events()
         return fired
@@ -330,6 +331,12 @@ class Planner:
 
 def _fire_nothing(_run: Run, _payload: object) -> Fired:
     return ()
+
+
+def _settle_after_effects(run: Run, _payload: object = None) -> Fired:
+    """An `on_tick` effect may have changed what an `always()` row reads."""
+    run.configuration = run.configuration.interned()
+    return run.fire_always_rows() if run.loop.settles_after_frames else ()
 
 
 def _finish_step(run: Run, _payload: object, fired: Fired) -> Fired:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from random import Random
 from typing import TYPE_CHECKING, Any
 
 from ..._table.chart import Leaves, Transition
 from ..._table.forms import ALWAYS
 from ..callbacks.subject import Subject
-from ..keep.image import NO_OBJECTS
+from ..keep.values import passes_as_a_value
+from ..keep.walk import NO_OBJECTS
 from ..limits import MAX_ALWAYS_ROUNDS, WATCHED_ROUNDS, runaway
 from ..outcome import Outcome
 from ..program import Program
 from ..timers.buffer import has_buffered, renumbered
 from ..timers.speed import Pace
-from .luck import draw
+from .luck import advanced, draw, seeded
 from .memory import Memory, first_due, with_luck
 from .microsteps import Microstep
 
@@ -60,6 +62,15 @@ class Run(Subject):
     def actor(self) -> Any:
         return self.loop.serving
 
+    def new_rng(self) -> Random:
+        return self.loop.new_rng(self)
+
+    def before_an_update(self, payload: object) -> bool:
+        if passes_as_a_value(self.data):
+            return False
+        self.loop.expect_changes(self, payload)
+        return True
+
     def fire_always_rows(self) -> list[Microstep]:
         """Fire `always()` and `finished()` rows until none is left to fire."""
         fired: list[Microstep] = []
@@ -99,6 +110,7 @@ class BareLoop:
     __slots__ = ("now", "objects", "serving")
 
     is_imagined = False  # True for `Machine.step` and analysis
+    settles_after_frames = True  # False while a recording from before version 5 is replayed
     is_heard = True  # False while nobody follows the steps of a whole world
 
     def __init__(self, now: int = 0) -> None:
@@ -118,8 +130,16 @@ class BareLoop:
         run.memory = with_luck(run.memory, luck)
         return index
 
-    def expect_undo(self, run: Run, name: str) -> None:
+    def new_rng(self, run: Run) -> Random:
+        luck, bits = advanced(seeded(None) if run.memory.luck is None else run.memory.luck)
+        run.memory = with_luck(run.memory, luck)
+        return Random(bits)
+
+    def expect_assignment(self, run: Run, name: str) -> None:
         """An update is about to set this attribute of the run's data in place."""
+
+    def expect_changes(self, run: Run, payload: object) -> None:
+        """An update is about to run that may change anything in the run's data."""
 
     def schedule(self, run: Any) -> None:
         """Its states, data or timers may have changed. `report` does this too."""

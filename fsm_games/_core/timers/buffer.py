@@ -3,7 +3,7 @@
 When it is due, the event is tried once more, and then dropped.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NotRequired, TypedDict
 
 from ..._table.chart import Node
@@ -108,3 +108,15 @@ def buffer_entry(due: int, timer: Buffer, payload: object) -> BufferEntry:
 
 def place_in_line(entry: BufferEntry) -> tuple[int, int]:
     return entry.get("order", 0), -entry["spent_ps"]
+
+
+def with_each_payload(memory: Memory, change: Callable[[Any], Any]) -> Memory:
+    """Change the payloads of the deferred and the buffered events."""
+
+    def changed(due: int, timer: Timer) -> Running:
+        if type(timer) is Buffer:
+            return due, timer._replace(detail=change(timer.payload))
+        return due, timer
+
+    held = tuple([(trigger, change(payload)) for trigger, payload in memory.held])
+    return with_each_timer(memory, changed)._replace(held=held)
