@@ -11,7 +11,8 @@ from ._runtime.actor import Actor
 from ._runtime.machine import Machine
 from ._runtime.snapshot import Snapshot
 from ._runtime.step_record import Step
-from ._runtime.world.world import World, WorldSnapshot
+from ._runtime.world.moment import WorldSnapshot
+from ._runtime.world.world import World
 from ._table.forms import (
     always,
     cooldown,
@@ -31,7 +32,7 @@ from ._table.parts import Row, State
 from ._table.problems import TableError, TableWarning
 from ._table.table import Table
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if _TYPE_CHECKING:
     from ._diagram import RenderError

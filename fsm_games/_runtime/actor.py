@@ -2,13 +2,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import EngineError
 from .._core.keep.image import Copier
-from .._core.keep.kept import as_data, put_back
+from .._core.keep.kept import Kept, as_data
+from .._core.keep.layouts import Playing
 from .._core.outcome import QUEUED, REFUSED, Outcome
 from .._core.step.memory import BLANK, Memory, rebased
 from .._core.step.options import Judge, Option
@@ -22,9 +23,10 @@ from .._table.names import Name
 from .._table.parts import Data
 from .attach.attached import Attached
 from .clock import catch_up, pass_time_alone, tick
+from .holding import note_lone_actor, resumed, subject_of
 from .listeners import NOBODY, set_listeners
 from .loop import LiveRun, Loop
-from .pure_step import stepper_for
+from .pure_step import Stepper
 from .snapshot import Snapshot, StateQueries, present_value, snapshot_of, value_for, value_of
 from .step_record import RESTORE, Step
 from .world.world_run import WorldRun
@@ -35,10 +37,9 @@ if TYPE_CHECKING:
 # The `always()` rows that fired as an actor started, if any did. A recording counts them as used.
 START_ROWS: WeakKeyDictionary[Actor, tuple[int, ...]] = WeakKeyDictionary()
 _COPIES_TO_FILL = object()
-_Kind = TypeVar("_Kind", bound=LiveRun)
 
 
-class Actor(StateQueries[Data]):
+class Actor(StateQueries[Data], Playing):
     """One running instance of a machine. It belongs to one thread at a time.
 
     Get one from `Machine.start`, `Machine.resume`, `Machine.attach` or a `World`.
@@ -160,15 +161,19 @@ class Actor(StateQueries[Data]):
         return [option for _, option in judge_of(self._present()).options()]
 
     def snapshot(self) -> Snapshot[Data]:
-        """Where it is now, as a value. Kept attributes are copied; other data is not."""
-        return snapshot_of(self._present())
+        """Where it is now, with all that is kept of its data, as an immutable value."""
+        run = self._present()
+        snapshot = snapshot_of(run)
+        if type(value_of(snapshot)[1]) is Kept:
+            note_lone_actor(self, run)  # an update may have given it another object
+        return snapshot
 
     def restore(self, snapshot: Snapshot[Data]) -> None:
         """Become `snapshot`, with no callbacks. From inside a callback it waits, as a send does."""
         run = self._run
         planner, loop = run.configuration.planner, run.loop
         data = value_for(planner, snapshot)[1]
-        if not planner.program.keep:
+        if type(data) is not Kept:
             planner.program.check_data(data)
         if loop.is_inside_a_step():
             loop.open_backlog().add(run, RESTORE, snapshot)
@@ -240,18 +245,36 @@ class Actor(StateQueries[Data]):
         return twin
 
 
+class Followed:
+    """The base of a tracker, which has an actor that only follows another program's steps."""
+
+    _actor: Actor
+
+
+def actor_behind(subject: Any) -> Any:
+    """What the tools look at: a tracker's actor, or else the subject itself."""
+    return subject._actor if isinstance(subject, Followed) else subject  # noqa: SLF001
+
+
 def run_of(actor: Actor) -> LiveRun:
     return actor._run  # noqa: SLF001
 
 
-def new_run(kind: type[_Kind], value: Value, loop: Loop) -> _Kind:
-    """A run that carries on from `value`. Kept values are written back onto their object."""
-    configuration, data, memory = value
-    data = put_back(data)
-    configuration.program.check_data(data)
-    run = kind(configuration, data, rebased(memory, loop.now), loop)
+@subject_of.register
+def _(actor: Actor) -> LiveRun:
+    return run_of(actor)
+
+
+def new_actor(kind: type[LiveRun], value: Value, loop: Loop) -> Actor:
+    """An actor that carries on from `value`. What was kept of an object is written back."""
+    configuration, held, memory = value
+    run = kind(configuration, None, rebased(memory, loop.now), loop)
+    actor: Actor = Actor(run)
+    run.data = resumed(held, actor)
+    configuration.program.check_data(run.data)
     set_listeners(run, NOBODY)
-    return run
+    note_lone_actor(actor, run)
+    return actor
 
 
 def enter_initial_states(actor: Actor) -> None:
@@ -286,7 +309,9 @@ def judge_of(run: Run) -> Judge:
     planner = run.configuration.planner.pure
     configuration, data, memory = present_value(run, run.data)
     if configuration.is_unsettled:  # an event would find it settled
-        configuration, data, memory = stepper_for(planner).settled(value_of(snapshot_of(run)))
+        held = run.program.keeping.hold(data, run.loop.objects)
+        stepper = Stepper(planner, minds_effects=False)
+        configuration, data, memory = stepper.settled((configuration, held, memory))
     return Judge(planner, Run(configuration, as_data(data), memory, BareLoop()))
 
 

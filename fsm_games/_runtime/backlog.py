@@ -6,10 +6,11 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from .._core.callbacks.members import MISSING
 from .._core.errors import add_note
+from .._core.keep.undo import Undo
 from .._core.limits import WATCHED_ROUNDS, runaway
 from .._core.step.candidates import select
 from .._core.step.memory import Memory
@@ -29,7 +30,16 @@ Job = tuple["LiveRun", str, Any]  # the trigger, and its payload
 
 
 class Backlog:
-    __slots__ = ("_current", "_loop", "errors", "stepping", "undo", "waiting", "when_idle")
+    __slots__ = (
+        "_current",
+        "_loop",
+        "_spared",
+        "errors",
+        "stepping",
+        "undo",
+        "waiting",
+        "when_idle",
+    )
 
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
@@ -37,7 +47,9 @@ class Backlog:
         self._current: Job | None = None
         self.stepping: Run | None = None
         self.errors: list[tuple[Any, Exception]] = []  # each with its actor, if it has one
-        self.undo: dict[Run, list[tuple[Any, str, Any]]] = {}  # what its updates have overwritten
+        self._spared: dict[int, Job] = {}  # what listeners sent on hearing of a failure
+        # For each step under way, how to undo its updates: by attribute, or under None, them all.
+        self.undo: dict[Run, dict[str | None, Undo]] = {}
         self.when_idle: list[Callable[[], object]] = []
 
     def add(self, run: LiveRun, trigger: str, payload: object) -> None:
@@ -103,18 +115,24 @@ class Backlog:
     def forget(self, run: Run | None, mark: int) -> None:
         """Drop what a failed step queued for its own run, since the queue was `mark` long."""
         added = [self.waiting.pop() for _ in range(len(self.waiting) - mark)]
-        self.waiting.extend(job for job in reversed(added) if job[0] is not run)
+        spared, self._spared = self._spared, {}
+        self.waiting.extend(j for j in reversed(added) if j[0] is not run or id(j) in spared)
 
-    def note_for_undo(self, run: Run, name: str) -> None:
-        self.undo.setdefault(run, []).append((run.data, name, getattr(run.data, name, MISSING)))
+    def spare_since(self, mark: int) -> None:
+        self._spared = {id(job): job for job in islice(self.waiting, mark, None)}
+
+    def undo_of(self, run: Run) -> dict[str | None, Undo]:
+        """Only a step that is reported can be undone, so this one will be."""
+        if run not in self.undo:
+            self.undo[run], run.listeners = {}, run.listeners or ()
+            self._loop.note_who_hears()
+        return self.undo[run]
 
     def close_undo(self, run: Run, has_failed: bool) -> None:
-        for data, name, old in reversed(self.undo.pop(run, ())):
-            if has_failed and old is not MISSING:
-                setattr(data, name, old)
-            elif has_failed:
-                with suppress(AttributeError):
-                    delattr(data, name)
+        undone = self.undo.pop(run, {})
+        self._loop.note_who_hears()
+        for undo in reversed(undone.values()) if has_failed else ():
+            undo()
 
     # The queue
 

@@ -8,13 +8,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import ref
 
 from .._core.callbacks.signatures import suspension_fault
+from .._core.keep.kept import Kept
 from .._core.outcome import DEFERRED, FIRED, Outcome
 from .._core.step.run import Fired, Plan
 from .._table.forms import ALWAYS
-from .snapshot import Snapshot, snapshot_of
-from .step_record import RESTORE, Step, step_of
+from .snapshot import Snapshot, value_of
+from .step_record import RESTORE, Step, hold_on_to, position_of, step_of
 
 if TYPE_CHECKING:
     from .loop import LiveRun, Loop
@@ -52,8 +54,10 @@ def report(
     # The start is no step, and nor is a settling in which nothing happened.
     if trigger and (trigger is not ALWAYS or fired or error or run.memory.released):
         if listeners:
-            step = step_of(run, trigger, payload, outcome, fired, error, plan.task_state)
-            _publish(run, listeners, step)
+            waiting = len(loop.backlog.waiting) if loop.backlog else 0
+            _publish(run, listeners, trigger, payload, outcome, fired, error, plan.task_state)
+            if error is not None:
+                loop.open_backlog().spare_since(waiting)
         for observer in loop.observers:
             observer.note(run, trigger, payload, outcome if error is None else error, fired)
     if loop.driver is None and run.program.has_tasks:
@@ -66,7 +70,7 @@ def replaced(run: LiveRun, by: Snapshot | None = None, keeps_tasks: bool = False
     listeners = (run.listeners or NOBODY) + loop.listeners
     changed(run, () if keeps_tasks else None)
     if listeners:
-        _publish(run, listeners, step_of(run, RESTORE, by or snapshot_of(run), FIRED))
+        _publish(run, listeners, RESTORE, by, FIRED)
     for observer in loop.observers:
         observer.note(run, RESTORE, None, FIRED, ())
 
@@ -78,17 +82,36 @@ def changed(run: LiveRun, fired: Fired | None) -> None:
         loop.driver.notice(run, fired, None)
 
 
-def _publish(run: LiveRun, listeners: Listeners, step: Step) -> None:
+def _publish(run: LiveRun, listeners: Listeners, *what_happened: Any) -> None:
+    step = step_of(run, *what_happened)
     for listener in listeners:
         try:
             listener(step)
         except Exception as raised:  # the step stands, and the caller hears of this after it
             run.loop.open_backlog().add_error(run, raised)
+    held = value_of(position_of(step))[1]
+    if type(held) is Kept and not held.is_captured:
+        unread = ref(held)
+        del step, held
+        _close(unread())
+
+
+def _close(unread: Kept | None) -> None:
+    """A step was stored with its snapshot unread, and the object is about to move on."""
+    if unread is not None and not unread.keeping.is_whole:
+        hold_on_to(unread)
+    elif unread is not None and unread.fault is None:
+        unread.fault = ValueError(
+            "this step was stored without its data, which has moved on since; read step.snapshot "
+            "inside the listener, as in actor.listen(lambda step: past.append(step.snapshot))"
+        )
 
 
 def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
     """Set a run's listeners. With none, and no interest from its loop, steps skip `report`."""
-    is_of_interest = run.loop.driver is not None or run.program.needs_reports or run.loop.holds(run)
+    loop = run.loop
+    may_be_undone = loop.backlog is not None and run in loop.backlog.undo
+    is_of_interest = loop.driver or run.program.has_tasks or loop.holds(run) or may_be_undone
     run.listeners = listeners or (NOBODY if is_of_interest else None)
 
 

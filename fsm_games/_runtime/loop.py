@@ -10,12 +10,13 @@ from threading import get_ident
 from typing import Any, NamedTuple, TypeVar
 
 from .._core.errors import EngineError, first_of
-from .._core.keep.kept import put_back
+from .._core.keep.undo import undo_of_an_assignment, undo_of_anything
 from .._core.limits import MAX_QUEUED_EVENTS
 from .._core.step.memory import Memory, rebased
 from .._core.step.run import BareLoop, Configuration, Fired, Run
 from .._table.chart import Node
 from .backlog import Backlog
+from .holding import restored
 from .listeners import NOBODY, Observer, replaced, report, set_listeners, with_listener
 from .snapshot import Snapshot, value_for
 from .step_record import Step
@@ -43,7 +44,7 @@ class LiveRun(Run):
 
     def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
         """Take other values, with no step. An object that it already has stays its data."""
-        self.data = put_back(data, self.data)
+        self.data = restored(data, self)
         self.configuration, self.memory = configuration, memory
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -187,8 +188,15 @@ class Loop(BareLoop):
     def expect_retry(self, run: Any) -> None:
         self.open_backlog().add_retry(run)
 
-    def expect_undo(self, run: Run, name: str) -> None:
-        self.open_backlog().note_for_undo(run, name)
+    def expect_assignment(self, run: Run, name: str) -> None:
+        undo = self.open_backlog().undo_of(run)
+        if name not in undo and None not in undo:
+            undo[name] = undo_of_an_assignment(run.data, name)
+
+    def expect_changes(self, run: Run, payload: object) -> None:
+        undo = self.open_backlog().undo_of(run)
+        if None not in undo:
+            undo[None] = undo_of_anything(run.data, payload, run.program.keeping, self.objects)
 
     # A world overrides these.
 

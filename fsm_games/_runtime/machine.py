@@ -2,30 +2,32 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Generic, Literal, Never, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, Literal, Never, TypeAlias, cast
 
 import transitions
 
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.data_checks import warnings_of
 from .._core.errors import as_save_error
-from .._core.keep.kept import held_data
+from .._core.keep.kept import Keeping
+from .._core.keep.values import is_value
 from .._core.program import Codecs, Program
 from .._core.step.luck import Seed
 from .._core.step.planner import Planner
 from .._runners.compiled import CompiledRunner
 from .._runners.stock import StockClass, StockRunner
 from .._table.names import Name, renaming
-from .._table.parts import Data, as_tuple
+from .._table.parts import Data
 from .._table.problems import TableWarning
 from .._table.table import Table
-from .actor import Actor, enter_initial_states, new_run
+from .actor import Actor, enter_initial_states, new_actor, run_of
 from .attach.attached import Attached
 from .attach.checks import check_attachable
+from .holding import objects_around
 from .listeners import changed
 from .loop import LiveRun, Loop
-from .pure_step import stepper_for
-from .snapshot import Snapshot, as_snapshot, value_at, value_for, value_of
+from .pure_step import Stepper
+from .snapshot import Dealt, Snapshot, as_snapshot, value_at, value_for, value_of
 from .world.scheduler import Scheduled, Scheduler, scheduler_of
 
 if TYPE_CHECKING:
@@ -68,12 +70,15 @@ class Machine(Generic[Data]):
         data_type: type[Data] | None = None,
         *,
         runner: Literal["compiled"] | StockClass | None = None,
-        keep: str | Iterable[str] = (),
+        ignore: str | Iterable[str] = (),
+        keep: str | Iterable[str] | None = None,
         codecs: Codecs | None = None,
+        cosmetic_effects: bool = False,
     ) -> None:
         if not isinstance(table, Table):
             raise TypeError(f"Machine takes a Table, not {type(table).__name__}")
-        self._planners = Planners(Program(table, data_type, as_tuple(keep), codecs), runner)
+        program = Program(table, data_type, Keeping.of(keep, ignore), codecs, cosmetic_effects)
+        self._planners = Planners(program, runner)
         self._planners.program.machine = self
         for warning in warnings_of(self._planners.program):
             warnings.warn(str(warning), TableWarning, stacklevel=2)
@@ -104,13 +109,13 @@ class Machine(Generic[Data]):
             planner.program.first_data(data),
             planner.program.first_memory(seed),
         )
-        actor: Actor[Data] = Actor(new_run(LiveRun, value, Loop()))
+        actor: Actor[Data] = new_actor(LiveRun, value, Loop())
         enter_initial_states(actor)
         return actor
 
     def resume(self, snapshot: Snapshot[Data]) -> Actor[Data]:
         """Make an actor that carries on from `snapshot`. No callbacks run."""
-        return Actor(new_run(LiveRun, value_for(self._planners.alone, snapshot), Loop()))
+        return new_actor(LiveRun, value_for(self._planners.alone, snapshot), Loop())
 
     def attach(
         self,
@@ -141,8 +146,8 @@ class Machine(Generic[Data]):
             value = planner.initial_configuration, obj, memory
         else:
             value = value_at(planner, named, obj, memory)
-        run = new_run(Attached, value, loop)
-        actor: Actor[Data] = Actor(run)
+        actor: Actor[Data] = new_actor(Attached, value, loop)
+        run = cast(Attached, run_of(actor))
         run.attach(actor, attribute)
         loop.has_attached = True
         if isinstance(loop, Scheduler):
@@ -155,8 +160,13 @@ class Machine(Generic[Data]):
 
     def initial(self, data: Data | None = None, *, seed: Seed = None) -> Snapshot[Data]:
         """Return where `start` would leave an actor. Guards and updates run; effects do not."""
-        memory = self._planners.program.first_memory(seed)
-        return as_snapshot(stepper_for(self._planners.pure).start(self._as_held(data), memory))
+        held, memory = self._as_held(data), self._planners.program.first_memory(seed)
+        value = Stepper(self._planners.pure).start(held, memory)
+        if seed is not None or value[2].luck == memory.luck:
+            return as_snapshot(value)
+        dealt: Any = as_snapshot(value, Dealt)
+        dealt.undealt = held
+        return dealt  # type: ignore[no-any-return]
 
     def at(self, states: Name | Iterable[Name], data: Data | None = None) -> Snapshot[Data]:
         """A snapshot in these states, with the rest initial, fresh timers and no callbacks."""
@@ -188,7 +198,7 @@ class Machine(Generic[Data]):
         try:
             stepper = planner.idle_steppers.pop()
         except IndexError:
-            stepper = stepper_for(planner)
+            stepper = Stepper(planner)
         before = stepper.settled(given) if given[0].is_unsettled else given
         after = stepper.step(before, trigger, payload)
         if after is None:
@@ -209,7 +219,8 @@ class Machine(Generic[Data]):
 
     def _as_held(self, data: Data | None) -> Any:
         program = self._planners.program
-        return held_data(program.first_data(data), program.keep)
+        data = program.first_data(data)
+        return data if is_value(data) else program.keeping.hold(data, objects_around(data))
 
     def __repr__(self) -> str:
         data = f" on {self.data_type.__name__}" if self.data_type else ""

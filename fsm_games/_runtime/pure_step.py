@@ -1,37 +1,57 @@
 """The pure step: one run that skips effects, loaded with one value after another."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from random import Random
 from typing import Any
 
-from .._core.keep.kept import Kept, owner_of
-from .._core.keep.stand_ins import leaving_alone, stand_in_for
+from .._core.callbacks.payloads import Args
+from .._core.keep.copies import ReadOnly
+from .._core.keep.kept import Kept, leaving_alone, owner_of
+from .._core.keep.sandbox import Sandbox
+from .._core.keep.values import VALUE_CLASSES, passes_as_a_value
 from .._core.outcome import REFUSED, Outcome
 from .._core.step.memory import BLANK, Memory, rebased
 from .._core.step.planner import Planner
-from .._core.step.run import Configuration, Fired, Plan, Run, Value
+from .._core.step.run import Fired, Plan, Run, Value
 from .._core.step.transaction import transact
 from .._core.step.triggers import find_plan, raise_if_invalid
+from .._core.timers.buffer import buffered, with_each_payload
 from .._table.forms import TICK
 from .attach.attached import Attached
-from .attach.helpers import Helper, helper_of
+from .attach.helpers import helper_of
 from .clock import pass_time_alone, tick
 from .listeners import NOBODY
 from .loop import LiveRun, Loop
 
 Picker = Callable[[Sequence[Any]], int]
+_NO_WATCH = nullcontext()
 
 
 class _NotingLoop(Loop):
-    is_imagined = True
-
-    def __init__(self) -> None:
+    def __init__(self, is_imagined: bool) -> None:
         super().__init__()
+        self.is_imagined = is_imagined
         self.rows: list[int] = []
         self.picker: Picker | None = None
 
     def pick(self, run: Run, weights: Sequence[Any]) -> int:
         return super().pick(run, weights) if self.picker is None else self.picker(weights)
+
+    def new_rng(self, run: Run) -> Random:
+        if self.picker is not None:
+            raise ValueError(
+                "an update takes rng, and explore and solve cannot follow every way that its draws "
+                "may fall; use simulate, or draw by a Move with a chance or by rows with weight()"
+            )
+        return super().new_rng(run)
+
+    def expect_assignment(self, run: Run, name: str) -> None:
+        """It works on a copy, which a failed step throws away."""
+
+    def expect_changes(self, run: Run, payload: object) -> None:
+        """Likewise."""
 
     def report(
         self,
@@ -48,28 +68,50 @@ class _NotingLoop(Loop):
 class Stepper:
     """What `Machine.step` runs. Analysis keeps one for all its moves."""
 
-    def __init__(self, planner: Planner) -> None:
+    def __init__(self, planner: Planner, minds_effects: bool = True) -> None:
+        """If it `minds_effects`, it refuses to skip one that might matter."""
         self.planner = planner
-        self._loop = _NotingLoop()
+        self._loop = _NotingLoop(minds_effects)
         self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
+        self._keeping = planner.program.keeping
+        self._set_names = (*(self._keeping.names or ()), *planner.program.changed_names)
+        self._holds_events = bool(planner.program.deferrable)
 
-    def step(self, value: Value, trigger: Any, payload: Any) -> Value | None:
-        """Return the value after an event, or None if no row took it. `value` must be settled."""
+    def step(
+        self, value: Value, trigger: Any, payload: Any, is_apart: bool = False
+    ) -> Value | None:
+        """Return the value after an event, or None if no row took it. `value` must be settled.
+
+        Unless it `is_apart` already, objects among the data and the payloads are copied first.
+        """
         run = self._run
-        run.configuration, run.data, run.memory = value
+        run.configuration, data, run.memory = value
         try:
-            plan = run.configuration.plans[trigger]
+            plan: Plan | None = run.configuration.plans[trigger]
         except (KeyError, TypeError):
-            if isinstance(trigger, str) and trigger == TICK:
-                return self._pass_time(payload)
-            plan, payload = find_plan(run.configuration, trigger, payload)
-        if (plan.take or transact)(run, plan, payload) is REFUSED:
+            is_a_tick = isinstance(trigger, str) and trigger == TICK
+            plan, payload = (None, payload) if is_a_tick else find_plan(value[0], trigger, payload)
+        if not is_apart and (
+            type(data) is Kept
+            or (type(payload) not in VALUE_CLASSES and not _is_plain(payload))
+            or (self._holds_events and _objects_held(run.memory))
+        ):
+            again = partial(
+                Stepper.step, self, trigger=plan.trigger if plan else TICK, is_apart=True
+            )
+            return self._apart(value, payload, again)
+        run.data = data
+        if plan is None:
+            self._pass_time(payload)
+        elif (plan.take or transact)(run, plan, payload) is REFUSED:
             return None
         # With no effects nothing can send, so only held events ever wait in the queue.
         if self._loop.backlog is not None:
             self._loop.do(self, tuple)
-        after, run.data = (run.configuration, run.data, run.memory), None  # it may sit idle
-        return after
+        new, run.data = run.data, None  # it may sit idle
+        if type(new) not in VALUE_CLASSES and new is not data and not is_apart:
+            new = self._keeping.hold(new)
+        return run.configuration, new, run.memory
 
     def start(self, data: Any, memory: Memory = BLANK) -> Value:
         return self._take(
@@ -97,58 +139,60 @@ class Stepper:
             self._run.listeners = None
 
     def _take(self, value: Value, plan: Plan) -> Value:
-        run = self._run
-        run.configuration, run.data, run.memory = value
-        self._loop.do(self, lambda: transact(run, plan, None))
-        return run.configuration, run.data, run.memory
+        def go(apart: Value, payload: None) -> Value:
+            run = self._run
+            run.configuration, run.data, run.memory = apart
+            self._loop.do(self, lambda: transact(run, plan, payload))
+            return run.configuration, run.data, run.memory
 
-    def _pass_time(self, dt: float) -> Value:
+        if type(value[1]) is Kept or _objects_held(value[2]):
+            return self._apart(value, None, go) or value
+        configuration, data, memory = go(value, None)
+        return configuration, self._keeping.hold(data), memory
+
+    def _pass_time(self, dt: float) -> None:
         run, loop = self._run, self._loop
         try:
             tick(loop, self, dt, lambda end: pass_time_alone(run, end, dt))
-            return run.configuration, run.data, rebased(run.memory, -loop.now)
+            run.memory = rebased(run.memory, -loop.now)
         finally:
             loop.now = 0
 
-
-class _StandInStepper(Stepper):
-    """Steps a stand-in for an object that is kept or attached, and leaves the real one alone."""
-
-    def step(self, value: Value, trigger: object, payload: object) -> Value | None:
-        step = super().step
-        return self._apart(value, lambda apart: step(apart, trigger, payload))
-
-    def _take(self, value: Value, plan: Plan) -> Value:
-        take = super()._take
-        return self._apart(value, lambda apart: take(apart, plan)) or value
-
-    def _apart(self, value: Value, go: Callable[[Value], Value | None]) -> Value | None:
-        configuration, held, memory = value
-        program, is_kept = self.planner.program, type(held) is Kept
-        owner = owner_of(held)
+    def _apart(
+        self, value: Value, payload: object, go: Callable[..., Value | None]
+    ) -> Value | None:
+        """Call `go(value, payload=...)` on copies of the objects in both."""
+        (configuration, held, memory), program, usual = value, self.planner.program, self._run
+        owner, waiting = owner_of(held), _objects_held(memory) if self._holds_events else []
         helper = helper_of(program, owner)
-        if helper is None and not is_kept:
-            return go(value)
-        to_be_set = program.changed_names + ((helper.attribute,) if helper else ())
-        twins: dict[int, Any] = {}
-        stand_in = held.stand_in(to_be_set, twins) if is_kept else stand_in_for(owner, to_be_set)
-        usual = self._run
+        if helper is not None:
+            self._run = Attached(configuration, None, BLANK, self._loop)
+            self._run.listeners = usual.listeners
         try:
-            with leaving_alone(owner, to_be_set):
-                if helper is not None:
-                    self._run = self._attached(helper, configuration, stand_in)
-                after = go((configuration, stand_in, memory))
+            handle = helper.actor if helper else getattr(held, "own_actor", None)
+            actor = handle and type(handle)(self._run)
+            payloads = waiting if _is_plain(payload) else [payload, *waiting]
+            to_be_set = self._set_names + ((helper.attribute,) if helper else ())
+            with leaving_alone(owner, to_be_set) if to_be_set else _NO_WATCH:
+                sandbox = Sandbox(held, payloads, program.reaches_out or bool(helper), actor)
+                if waiting:
+                    memory = with_each_payload(memory, sandbox.twin_of)
+                if helper and isinstance(self._run, Attached):
+                    self._run.data = sandbox.data
+                    self._run.attach(ReadOnly(actor), helper.attribute)
+                after = go((configuration, sandbox.data, memory), payload=sandbox.twin_of(payload))
         finally:
             self._run = usual
-        return after and (after[0], held.after_step(twins, after[1]) if is_kept else held, after[2])
-
-    def _attached(self, helper: Helper, configuration: Configuration, stand_in: object) -> LiveRun:
-        run = Attached(configuration, stand_in, BLANK, self._loop)
-        run.listeners = self._run.listeners
-        run.attach(type(helper.actor)(run), helper.attribute)
-        return run
+        return after and (after[0], sandbox.held(after[1], self._keeping), after[2])
 
 
-def stepper_for(planner: Planner) -> Stepper:
-    program = planner.program
-    return (_StandInStepper if program.keep or program.is_attached else Stepper)(planner)
+def _is_plain(payload: object) -> bool:
+    if type(payload) is Args:
+        return all(map(passes_as_a_value, (*payload.args, *payload.kwargs.values())))
+    return passes_as_a_value(payload)
+
+
+def _objects_held(memory: Memory) -> list[Any]:
+    """The payloads of deferred and buffered events that a row could change."""
+    payloads = [each for _, each in memory.held] + [t.payload for t in buffered(memory.timers)]
+    return [each for each in payloads if not _is_plain(each)]

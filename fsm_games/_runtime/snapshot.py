@@ -8,9 +8,9 @@ from typing import Any, Generic
 
 from .._core.callbacks.call_sites import CallContext
 from .._core.callbacks.subject import Subject
-from .._core.keep.kept import Kept, as_data, held_data
+from .._core.keep.kept import Kept, as_data, leaving_alone
 from .._core.keep.layouts import Reference
-from .._core.keep.stand_ins import assign_anew
+from .._core.keep.parts import set_quietly
 from .._core.step.memory import Memory, first_due, rebased, with_timers
 from .._core.step.microsteps import by_region
 from .._core.step.planner import Planner
@@ -25,6 +25,7 @@ from .._table.chart import Chart, Scope, entry_set, leaves_among
 from .._table.names import Name, hint, key_of, listed, quoted
 from .._table.parts import Data, as_tuple
 from .attach.helpers import add_helpers, attribute_value, helper_of
+from .holding import subject_of, uncaptured
 
 
 class StateQueries(Reference, Generic[Data]):
@@ -107,7 +108,8 @@ class StateQueries(Reference, Generic[Data]):
             parts.append(f"data={self._data!r}")
         if held := held_triggers(self._memory):
             parts.append(f"held={held}")
-        return f"<{type(self).__name__} {f'of {table!r} ' if table else ''}{', '.join(parts)}>"
+        kind = "Snapshot" if isinstance(self, Snapshot) else "Actor"
+        return f"<{kind} {f'of {table!r} ' if table else ''}{', '.join(parts)}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         from .._diagram.notebook import mime_bundle  # only Jupyter comes here
@@ -125,16 +127,19 @@ class Snapshot(StateQueries[Data]):
 
     @property
     def data(self) -> Data:
-        """The data itself. Under `keep`, a stand-in for the object that has the kept values."""
+        """A value itself, or a new copy of an object as it was. Changing that changes nothing."""
         held = self._data
         if type(held) is not Kept:
             return held  # type: ignore[no-any-return]
         program = self._configuration.program
         helper = helper_of(program, held.owner)
-        stand_in = held.stand_in((helper.attribute,) if helper else ())
+        if helper is None and held.keeping.names == ():
+            return held.owner  # type: ignore[no-any-return]
+        stand_in = held.stand_in()
         if helper is not None:
             shown = attribute_value(program.chart, self._configuration.leaves)
-            assign_anew(stand_in, helper.attribute, shown)
+            with leaving_alone(held.owner, [helper.attribute]):
+                set_quietly(stand_in, helper.attribute, shown)
             add_helpers(program, self, stand_in, helper.attribute)
         return stand_in  # type: ignore[no-any-return]
 
@@ -156,13 +161,26 @@ class Snapshot(StateQueries[Data]):
         return hash(self._identity())
 
 
+class Dealt(Snapshot[Data]):
+    """A start that drew luck with no seed. Each game of a report starts from `undealt`."""
+
+    __slots__ = ("undealt",)
+
+    undealt: Any  # what was held of the data
+
+
+@subject_of.register
+def _(snapshot: Snapshot) -> Any:
+    return getattr(value_of(snapshot)[1], "taker", None)
+
+
 def unknown_state(chart: Chart, name: object) -> ValueError:
     return ValueError(f"unknown state {quoted(name)}{hint(name, chart.nodes)}")
 
 
-def as_snapshot(value: Value) -> Snapshot:
+def as_snapshot(value: Value, kind: type[Snapshot] = Snapshot) -> Snapshot:
     """Wrap a value. A search makes millions, so `Snapshot` has no `__init__` to slow it."""
-    new: Snapshot = Snapshot()
+    new = kind()
     new._configuration, new._data, new._memory = value  # noqa: SLF001
     return new
 
@@ -216,5 +234,9 @@ def present_value(run: Run, data: Any) -> Value:
     return configuration.under(configuration.planner.pure), data, rebased(memory, -run.now)
 
 
-def snapshot_of(run: Run) -> Snapshot:
-    return as_snapshot(present_value(run, held_data(run.data, run.program.keep, run.loop.objects)))
+def snapshot_of(run: Run, is_lazy: bool = False) -> Snapshot:
+    """A lazy one looks at an object only when it is first asked about it."""
+    held = uncaptured(run)
+    if type(held) is Kept and not is_lazy:
+        held.capture()
+    return as_snapshot(present_value(run, held))

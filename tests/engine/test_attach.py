@@ -194,8 +194,6 @@ def test_what_would_go_wrong_silently_is_refused_by_name_and_nothing_is_added():
         part in said for part in ("Parcel.pay", "Parcel.is_lost", "on_enter_lost is never called")
     )
     assert vars(parcel).keys() == {"status", "log"}
-    updating = Machine(Table(["a"], [Row("go", "a", None, update=copy.copy)]))
-    assert "update" in errors_of(updating.attach, Order())[0]
     assert "no new attributes" in errors_of(ORDERS.attach, (1, 2))[0]
 
 

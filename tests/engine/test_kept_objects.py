@@ -162,16 +162,6 @@ def test_an_update_changes_a_sprite_in_place_and_only_a_failed_step_is_undone():
     assert not group
 
 
-def test_an_update_that_copies_a_plain_object_is_warned_of():
-    table = Table(["a"], [Row("hit", "a", None, update="hp -= 5")])
-    with pytest.warns(TableWarning, match="row 1 .*copy.*`after`"):
-        actor = Machine(table, Holder).start(holder := Holder())
-    actor.send("hit")
-    assert (holder.hp, actor.data.hp) == (10, 5)
-    with warnings.catch_warnings(action="error"):
-        Machine(table, Holder, keep="hp")
-
-
 @pytest.mark.parametrize("kind", [Holder, Slotted])
 @pytest.mark.parametrize(
     "clone", [lambda it: it, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))]
@@ -280,7 +270,7 @@ CYCLE = pytest.param(
 def test_a_value_that_cannot_be_copied_is_named():
     party = Party(lambda seats: (seat for seat in seats))
     actor = Machine(Table(["a"], []), Party, keep=("turns", "seats")).start(party)
-    with pytest.raises(TypeError, match=r"A generator in Party\.turns cannot be copied"):
+    with pytest.raises(TypeError, match=r"Party\.turns is a generator, which cannot.*ignore"):
         actor.snapshot()
 
 

@@ -57,7 +57,7 @@ def test_a_snapshot_copies_what_is_kept_and_restore_writes_it_back_any_number_of
             and actor.snapshot() == then
         )
     sprite.x = 9
-    assert machine.resume(then).data is sprite and sprite.x == 1
+    assert (machine.resume(then).data.x, sprite.x) == (1, 9)  # another actor still runs it
     other = machine.start(Sprite())
     other.restore(then)
     assert other.data is not sprite and other.data.trail == [1]
@@ -134,7 +134,7 @@ def test_ids_are_never_used_again_and_a_world_hears_whose_step_it_is():
     then = world.snapshot()
     world.tick(1)
     world.restore(then)
-    assert (second.id, machine.start(Sprite()).id, len(steps[0])) == (1, None, 9)
+    assert (second.id, machine.start(Sprite()).id, len(steps[0])) == (1, None, 10)
     assert list(map(str, steps)) == [
         "0.000s #0 shoot -> dead (row 3)",
         "1.000s #1 tick() 1 -> walk (row 1)",
@@ -240,5 +240,5 @@ def test_kept_snapshots_compare_and_print_by_their_values_and_adopt_needs_the_sa
     assert "Crate(hp=3)" in repr(before)
     actor.data.hp = 2
     assert actor.snapshot() != before
-    with pytest.raises(SaveError, match="it kept 'hp', and now 'hp'.* 'dents'"):
+    with pytest.raises(SaveError, match="did not keep 'dents'"):
         Machine(table, Crate, keep=("hp", "dents")).adopt(before)

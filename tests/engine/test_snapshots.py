@@ -75,7 +75,7 @@ def test_snapshot_restore_and_resume_run_no_callbacks():
     before = actor.snapshot()
     actor.send("go")
     actor.restore(before)
-    assert machine.resume(before).state == actor.state == "a" and actor.data == ["+a", "-a", "+b"]
+    assert machine.resume(before).state == actor.state == "a" and actor.data == ["+a"]
 
 
 def test_a_restore_from_a_callback_waits_for_the_step():

@@ -24,7 +24,7 @@ def test_on_tick_runs_outermost_first_before_its_own_rows_and_not_in_a_state_jus
     ]
     rows = [Row(tick(), "p", None, after=note("row")), Row(tick(), "a", "b")]
     world = World()
-    actor = world.spawn(machine := Machine(Table(states, rows)), [])
+    actor = world.spawn(machine := Machine(Table(states, rows), cosmetic_effects=True), [])
     world.tick(1), world.tick(1)
     assert actor.data == ["p", "row", "a", "p", "row", "b"]
     assert machine.step(machine.initial([]), tick(), 1).data == []

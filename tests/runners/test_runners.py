@@ -182,7 +182,7 @@ def test_the_two_runners_agree_step_by_step_on_random_tables(data, script, seed)
             actor = Machine(table, Counter, runner=runner).start(Counter(), seed=seed)
         except transitions.MachineError as error:
             return [*log, str(error)]
-        actor.listen(log.append)
+        actor.listen(lambda step: log.append(step._replace(actor=None)))
         failure_rate = 0.02
         for action in script:
             try:
@@ -249,6 +249,7 @@ def test_the_generated_transaction_rolls_back_and_reports_as_the_written_one(err
                 (actor := machine.start(Counter())).listen(heard.append)
                 with pytest.raises(error) as caught:
                     act(actor, action)
+        heard = [step._replace(actor=None) for step in heard]
         return heard, "take" in [each.name for each in caught.traceback]
 
     (written, was_generated), (generated, is_generated) = play(100), play(1)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._core.keep.kept import Kept
-from ..._core.keep.stand_ins import assign_anew
+from ..._core.keep.parts import set_quietly
 from ..._core.step.memory import BLANK, Memory, rebased, with_luck
 from ..._core.step.run import Configuration
 from ..._table.chart import Leaves
 from ..._table.names import key_of
 from ..._table.parts import as_tuple
+from ..holding import restored
 from ..listeners import replaced
 from ..snapshot import value_at
 from ..world.world_run import WorldRun
@@ -38,17 +38,14 @@ class Attached(WorldRun):
     def bind(self, attribute: str) -> None:
         """Begin to mirror an attribute, which names the state already or is about to."""
         self.attribute, self._shown = attribute, _keys(self._configuration.leaves)
-        planner = self._configuration.planner
-        if not planner.program.is_attached:
-            planner.program.is_attached = True
-            planner.pure.idle_steppers.clear()  # they do not look for an attribute
+        self.program.is_attached = True
 
     def show(self) -> None:
         planner, leaves = self._configuration.planner, self._configuration.leaves
         self.bind(self.attribute)
         shown = attribute_value(planner.program.chart, leaves)
         if getattr(self.data, self.attribute, None) is not shown:
-            (assign_anew if planner is planner.pure else setattr)(self.data, self.attribute, shown)
+            (set_quietly if planner is planner.pure else setattr)(self.data, self.attribute, shown)
 
     @property
     def is_behind(self) -> bool:  # type: ignore[override]
@@ -90,8 +87,7 @@ class Attached(WorldRun):
 
     def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
         """It stays attached to its object, which gets the helpers of any other machine."""
-        if type(data) is Kept:
-            data.write_onto(self.data)
+        restored(data, self)
         if configuration.program is not self.program:
             add_helpers(configuration.program, self.resident, self.data, self.attribute)
         self.configuration, self.memory = configuration, memory

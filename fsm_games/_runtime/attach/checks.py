@@ -1,12 +1,12 @@
 """What would go wrong silently if an object were attached, told before it is."""
 
 from ..._core.callbacks.members import is_frozen
+from ..._core.keep.helpers import state_attribute_of
 from ..._core.program import Program
 from ..._table.chart import Node
-from ..._table.expressions import Role
 from ..._table.names import callback_name
 from ..._table.problems import Problems
-from .helpers import helper_calls, state_attribute_of
+from .helpers import helper_calls
 
 _SHARED_NAMES = ("trigger", "may_trigger")  # with two machines on an object, the first has them
 
@@ -16,9 +16,6 @@ def check_attachable(program: Program, obj: object, attribute: str) -> None:
     if not hasattr(obj, "__dict__") or is_frozen(type(obj)):
         problems.add("attach", f"a {kind} takes no new attributes; use machine.start(obj)")
         problems.raise_any()
-    for _, row, place in program.chart.rows:
-        if not all(program.callback(each, Role.UPDATE).changed_name for each in row.update):
-            problems.add(place, "an attached object stays the data, so update must be an effect")
     seen = {attribute}
     for name, _ in helper_calls(program, attribute):
         its_attribute = state_attribute_of(vars(obj).get(name))

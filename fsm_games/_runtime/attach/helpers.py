@@ -1,17 +1,15 @@
 """The helpers that `transitions` gives a model, such as `jump()`, `may_jump()` and `is_dead()`."""
 
-from functools import partial
-from typing import Any, NamedTuple, NoReturn
-
-import transitions
+from typing import Any, NoReturn
 
 from ..._core.callbacks.payloads import NOTHING, Args, packed
+from ..._core.keep.helpers import AttachedHelper, state_attribute_of
 from ..._core.program import Program
 from ..._table.chart import Chart, Leaves
 from ..._table.names import Name
 
 
-class Helper:
+class Helper(AttachedHelper):
     """One of an object's helpers. Like stock's, it answers True or False."""
 
     def __init__(self, actor: Any, program: Program, attribute: str, call: tuple[str, ...]) -> None:
@@ -33,11 +31,11 @@ class Helper:
         return f"<helper for actor.{self.call[0]}({', '.join(map(repr, self.call[1:]))})>"
 
 
-class Gone(NamedTuple):
+class Gone(AttachedHelper):
     """Stands where a helper of stock's was, to say what takes its place."""
 
-    name: str
-    attribute: str
+    def __init__(self, name: str, attribute: str) -> None:
+        self.name, self.attribute = name, attribute
 
     def __call__(self, *_: object, **__: object) -> NoReturn:
         instead = f"add a row, or set {self.attribute!r}, which runs no callbacks"
@@ -57,28 +55,6 @@ def helper_calls(program: Program, attribute: str) -> list[tuple[str, tuple[str,
         if attribute != "state":  # stock's spelling
             helpers.append((f"is_{attribute}_{node.key}", ("is_in", node.key)))
     return helpers
-
-
-def state_attribute_of(value: object) -> str | None:
-    """If `value` is a helper, ours or stock's, the attribute in which it keeps the state."""
-    if isinstance(value, Helper | Gone):
-        return value.attribute
-    if type(value).__module__ == "transitions.extensions.nesting" and callable(value):
-        return "state"  # what a HierarchicalMachine makes of its helpers under another separator
-    if not isinstance(value, partial):
-        return None
-    owner = getattr(value.func, "__self__", None)
-    machine = owner.machine if isinstance(owner, transitions.Event) else owner
-    if isinstance(machine, transitions.Machine):
-        return machine.model_attribute
-    # A LockedMachine wraps its methods in further partials.
-    return next(
-        filter(None, map(state_attribute_of, (value.func, *map(_as_partial, value.args)))), None
-    )
-
-
-def _as_partial(argument: object) -> object:
-    return partial(argument) if callable(argument) and hasattr(argument, "__self__") else None
 
 
 def add_helpers(program: Program, actor: Any, obj: object, attribute: str) -> None:

@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 from typing import Any
 from weakref import WeakSet
 
-from ..._core.keep.layouts import Reference
+from ..._core.keep.layouts import Playing
 from ..._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
 from ..._core.program import Program
 from ..._core.step.luck import share_of
@@ -13,6 +13,7 @@ from ..._core.step.memory import BLANK, Memory, with_luck
 from ..._core.timers.timer import SLACK, to_picoseconds
 from ..._table.chart import Transition
 from ..clock import fire_timer, needs_frames, take_frames
+from ..holding import subject_of
 from ..listeners import NOBODY, Observer, set_listeners, warn_of_idle_tasks
 from ..loop import LiveRun, Loop
 from .objects import WorldObjects
@@ -56,10 +57,10 @@ class Scheduler(Loop):
 
     def next_memory(self, program: Program) -> Memory:
         """The memory that the next actor to join starts with: blank, but for its luck."""
-        return with_luck(BLANK, self.luck_of(self.next_id)) if program.weighted_rows else BLANK
+        return with_luck(BLANK, self.luck_of(self.next_id)) if program.has_luck else BLANK
 
     def keep_only(self, runs: list[WorldRun], actors: list[Any]) -> None:
-        """Make these runs, with their actors, the members. The index must be distrusted."""
+        """Make these runs, with their actors, the members. Call `reindex_later` first."""
         if runs == list(self.members.values()):
             return
         staying = {run.id: run for run in runs}
@@ -98,12 +99,18 @@ class Scheduler(Loop):
         while self.leaving:
             run, now = self.leaving[-1]
             if not self.holds(run):
-                run.loop = alone = Loop(now)
-                run.resident, alone.has_attached = None, run.attribute is not None
-                if run.program.keep:
-                    alone.objects = self.objects
-                set_listeners(run, run.listeners)
+                self.set_free(run, now)
             self.leaving.pop()
+
+    def set_free(self, run: WorldRun, now: int) -> None:
+        """Give a run that has left a loop of its own. It still knows the world's objects."""
+        run.loop = alone = Loop(now)
+        run.resident, alone.has_attached, alone.objects = (
+            None,
+            run.attribute is not None,
+            self.objects,
+        )
+        set_listeners(run, run.listeners)
 
     def follow_attributes(self) -> None:
         """Nothing tells us when an attribute is set, so each attached object is asked."""
@@ -128,7 +135,7 @@ class Scheduler(Loop):
 
     def recover(self) -> None:
         if self.serving is not None:
-            self.distrust_index()
+            self.reindex_later()
         super().recover()
 
     def queue_limit(self) -> int:
@@ -145,7 +152,8 @@ class Scheduler(Loop):
         return lambda: put(each for each in self.observers if each is not observer)
 
     def note_who_hears(self) -> None:
-        self.is_heard = bool(self.listeners or self.observers or self.driver)
+        may_undo = self.backlog is not None and self.backlog.undo
+        self.is_heard = bool(self.listeners or self.observers or self.driver or may_undo)
 
     # Who has something to do. The index may hold too much, so that most steps need not touch it.
 
@@ -156,10 +164,10 @@ class Scheduler(Loop):
         self._unsettled: dict[int, WorldRun] = {}
         self._with_tasks: dict[int, WorldRun] = {}
 
-    def distrust_index(self) -> None:
+    def reindex_later(self) -> None:
         self._is_indexed = False
 
-    def trust_index(self) -> None:
+    def reindex(self) -> None:
         if not self._is_indexed:
             self._clear_index()
             for run in list(self.members.values()):
@@ -206,7 +214,10 @@ class Scheduler(Loop):
             )
 
     def _pop_alarm(self) -> WorldRun | None:
-        """Whose it is, unless it has been replaced. The caller must `schedule` that run again."""
+        """Take the earliest alarm, and return its run; or None if the run has set another since.
+
+        The caller must `schedule` that run again.
+        """
         due, number = heappop(self._alarms)
         run = self.members.get(number)
         if run is None or run.alarm != due:
@@ -216,7 +227,7 @@ class Scheduler(Loop):
 
     @property
     def first_due(self) -> int | None:
-        self.trust_index()
+        self.reindex()
         while self._alarms:
             due, number = self._alarms[0]
             if (run := self.members.get(number)) and run.due == due:
@@ -227,14 +238,14 @@ class Scheduler(Loop):
 
     @property
     def needs_frames(self) -> bool:
-        self.trust_index()
+        self.reindex()
         return bool(self._unsettled) or any(run.wants_frames for run in self._tickers.values())
 
     # The clock
 
     def sleep_through(self, dt: float) -> bool:
         """Pass a frame in which nobody has anything to do, and tell whether it is one."""
-        self.trust_index()
+        self.reindex()
         is_followed = self.serving is not None or self.driver is not None or self.observers
         if is_followed or self._attached or self._tickers or self._unsettled or self._with_tasks:
             return False
@@ -253,7 +264,7 @@ class Scheduler(Loop):
 
     def pass_time(self, end: int, dt: float | None) -> None:
         """Fire the timers that are due by `end`, and then, given a `dt`, the `tick()` rows."""
-        self.trust_index()
+        self.reindex()
         if self._unsettled:
             self._settle_all()
         while self._with_tasks:
@@ -305,10 +316,15 @@ class Scheduler(Loop):
         return runs
 
 
-class Scheduled(Reference):
+class Scheduled(Playing):
     """The base of `World`. It keeps the loop out of the public API."""
 
     _loop: Scheduler
+
+
+@subject_of.register
+def _(world: Scheduled) -> Scheduler:
+    return scheduler_of(world)
 
 
 def scheduler_of(world: Scheduled) -> Scheduler:

@@ -6,31 +6,33 @@ import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from ..._core.callbacks.members import is_frozen
 from ..._core.callbacks.payloads import NOTHING, packed
 from ..._core.callbacks.signatures import suspension_fault
 from ..._core.errors import Mismatch, UnknownTrigger, as_save_error
-from ..._core.keep.image import Copier, Image
+from ..._core.keep.image import Copier
+from ..._core.keep.kept import Keeping, path_in
 from ..._core.program import Codecs, Program, checked_codecs
 from ..._core.step.luck import Seed, seeded
-from ..._core.step.memory import Memory, rebased
-from ..._core.step.run import Configuration, Value
+from ..._core.step.memory import rebased
+from ..._core.step.run import Value
 from ..._core.step.triggers import known_event
-from ..._core.timers.speed import Pace
 from ..._core.timers.timer import PICOSECONDS, to_seconds
 from ..._table import forms
 from ..._table.names import Name, hint, quoted, renaming
-from ..._table.parts import Data, as_tuple
+from ..._table.parts import Data
 from ..._table.problems import TableError, TableWarning
-from ..actor import Actor, enter_initial_states, new_run, run_of
+from ..actor import Actor, enter_initial_states, new_actor, run_of
 from ..attach.checks import check_attachable
 from ..clock import tick
+from ..holding import holds_its_own_past, subject_of
 from ..listeners import Listeners, changed, replaced, with_listener
 from ..machine import Machine, planners_of
 from ..snapshot import Snapshot, present_value, value_for
 from ..step_record import Step
+from .moment import WorldMoment, WorldSnapshot, moment_in, tell_of_a_jump
 from .scheduler import Scheduled, Scheduler
 from .world_run import WorldRun
 
@@ -57,12 +59,13 @@ class World(Scheduled, Generic[Own]):
         self,
         data: Own | None = None,
         *,
-        keep: str | Iterable[str] = (),
+        ignore: str | Iterable[str] = (),
+        keep: str | Iterable[str] | None = None,
         codecs: Codecs | None = None,
         seed: Seed = None,
     ) -> None:
         self._loop = Scheduler(self, seeded(seed))
-        self._loop.objects.set_data(data, as_tuple(keep))
+        self._loop.objects.set_data(data, Keeping.of(keep, ignore))
         self._loop.objects.codecs = checked_codecs(codecs or {})
 
     @property
@@ -73,7 +76,7 @@ class World(Scheduled, Generic[Own]):
     @data.setter
     def data(self, data: Own) -> None:
         objects = self._loop.objects
-        objects.set_data(data, objects.keep)
+        objects.set_data(data, objects.keeping)
 
     def when_idle(self, function: Callable[[], object]) -> None:
         """Call `function()` after the present send or tick, or at once if there is none."""
@@ -101,9 +104,8 @@ class World(Scheduled, Generic[Own]):
         return actor
 
     def _admit(self, value: Value) -> Actor:
-        run = new_run(WorldRun, value, self._loop)
-        actor: Actor = Actor(run)
-        self._loop.join(run, actor)
+        actor = new_actor(WorldRun, value, self._loop)
+        self._loop.join(cast(WorldRun, run_of(actor)), actor)
         return actor
 
     def actor_of(self, obj: Data) -> Actor[Data] | None:
@@ -177,32 +179,24 @@ class World(Scheduled, Generic[Own]):
         loop = self._loop
         loop.require_outside_a_step("a world's snapshot cannot be taken")
         loop.refresh_all()
-        runs, objects = list(loop.members.values()), loop.objects
-        places = [(r.resident, r.configuration, r.data, r.memory, r.pace) for r in runs]
-        game = objects.data, objects.image(), dict(objects.half_gone)
-        return WorldSnapshot(_Moment(loop, loop.now, loop.next_id, runs, places, *game))
+        image = loop.objects.image()
+        for each in image.references.values():
+            if type(each) is WorldSnapshot and subject_of(each) is loop:
+                raise holds_its_own_past(path_in(loop.objects.each_root(), each), "world")
+        return WorldSnapshot(WorldMoment.of(loop, image))
 
     def restore(self, snapshot: WorldSnapshot) -> None:
         """Rewind to `snapshot`, with no callbacks. Actors that died come back; later ones leave."""
         if not isinstance(snapshot, WorldSnapshot):
             raise TypeError(f"expected a WorldSnapshot, not {type(snapshot).__name__}")
-        loop, moment = self._loop, snapshot._moment  # noqa: SLF001
+        loop, moment = self._loop, moment_in(snapshot)
         if moment.loop is not loop:
             raise ValueError("this snapshot is of another world; dump_world makes a portable one")
         loop.require_outside_a_step("a world cannot be restored")
 
         def rewind() -> None:
-            loop.distrust_index()  # the next tick rebuilds it, so a long rewind pays only once
-            loop.keep_only(moment.runs, [place[0] for place in moment.places])
-            loop.now, loop.next_id = moment.now, moment.next_id
-            self.data = moment.image.put_back()(moment.own_data)
-            loop.objects.rewound(moment.half_gone)
-            for run, place in zip(moment.runs, moment.places, strict=True):
-                _, configuration, data, memory, run.pace = place
-                run.become(configuration, data, memory)
-            for run in list(loop.members.values()):
-                if loop.is_heard or run.listeners:
-                    replaced(run)
+            moment.go_back()
+            tell_of_a_jump(loop)
 
         loop.do(self, rewind)
 
@@ -231,6 +225,7 @@ class World(Scheduled, Generic[Own]):
                             present_value(run, run.data),
                             renaming(renamed),
                             partial(loop.luck_of, run.id),
+                            loop.objects,
                         )
                     moves.append((run, *value))
             for run, configuration, data, memory in moves:
@@ -269,7 +264,7 @@ class World(Scheduled, Generic[Own]):
         self._loop = Scheduler(self, luck, now, next_id)
         self._loop.objects.carry_on(objects)
         # An actor whose data leads back here is not filled in yet, so the next tick indexes them.
-        self._loop.distrust_index()
+        self._loop.reindex_later()
         for actor in actors:
             self._loop.join(cast(WorldRun, run_of(actor)), actor)
 
@@ -287,32 +282,7 @@ class World(Scheduled, Generic[Own]):
         return twin
 
 
-_Place = tuple[Actor, Configuration, Any, Memory, Pace | None]
 _State = tuple[int, int, int, list[Actor], tuple[Any, ...]]
-
-
-class _Moment(NamedTuple):
-    loop: Scheduler
-    now: int
-    next_id: int
-    runs: list[WorldRun]
-    places: list[_Place]  # one for each run
-    own_data: Any
-    image: Image
-    half_gone: dict[int, Any]
-
-
-class WorldSnapshot:
-    """A whole world at one moment. `World.snapshot` makes it, for that world's `restore`."""
-
-    __slots__ = ("_moment",)
-
-    def __init__(self, moment: _Moment, /) -> None:
-        self._moment = moment
-
-    def __repr__(self) -> str:
-        count, seconds = len(self._moment.runs), self._moment.now / PICOSECONDS
-        return f"<WorldSnapshot of {count:,} actors at {seconds:g} s>"
 
 
 def _check_still_attachable(run: WorldRun, program: Program) -> None:

@@ -1,0 +1,70 @@
+"""A whole world at one moment, and the way back to it."""
+
+from typing import Any, NamedTuple
+
+from ..._core.keep.image import Image
+from ..._core.keep.layouts import Reference
+from ..._core.timers.timer import PICOSECONDS
+from ..holding import subject_of
+from ..listeners import replaced
+from .scheduler import Scheduler
+from .world_run import WorldRun
+
+
+class WorldMoment(NamedTuple):
+    loop: Scheduler
+    counters: tuple[int, int, int]  # the clock, the next id and the luck
+    runs: list[WorldRun]
+    places: list[tuple[Any, ...]]  # for each run: its actor, configuration, data, memory and pace
+    own_data: Any
+    image: Image
+    left_by_some: dict[int, Any]
+
+    @classmethod
+    def of(cls, loop: Scheduler, image: Image) -> "WorldMoment":
+        runs, objects = list(loop.members.values()), loop.objects
+        places = [(r.resident, r.configuration, r.data, r.memory, r.pace) for r in runs]
+        counters = loop.now, loop.next_id, loop.luck
+        return cls(loop, counters, runs, places, objects.data, image, dict(objects.left_by_some))
+
+    def go_back(self) -> None:
+        """Nobody is told."""
+        loop = self.loop
+        loop.reindex_later()  # the next tick does it, so a long rewind pays only once
+        loop.keep_only(self.runs, [place[0] for place in self.places])
+        loop.now, loop.next_id, loop.luck = self.counters
+        twins = self.image.put_back()
+        loop.objects.data = twins.get(id(self.own_data), self.own_data)
+        loop.objects.rewound(self.left_by_some)
+        for run, (_, configuration, data, memory, pace) in zip(self.runs, self.places, strict=True):
+            run.pace = pace
+            run.become(configuration, twins.get(id(data), data), memory)
+
+
+def tell_of_a_jump(loop: Scheduler) -> None:
+    """Listeners hear a rewind or a load as a `restore()` step of each actor."""
+    for run in list(loop.members.values()):
+        if loop.is_heard or run.listeners:
+            replaced(run)
+
+
+class WorldSnapshot(Reference):
+    """A whole world at one moment. `World.snapshot` makes it, for that world's `restore`."""
+
+    __slots__ = ("_moment",)
+
+    def __init__(self, moment: WorldMoment, /) -> None:
+        self._moment = moment
+
+    def __repr__(self) -> str:
+        count, seconds = len(self._moment.runs), self._moment.counters[0] / PICOSECONDS
+        return f"<WorldSnapshot of {count:,} actors at {seconds:g} s>"
+
+
+def moment_in(snapshot: WorldSnapshot) -> WorldMoment:
+    return snapshot._moment  # noqa: SLF001
+
+
+@subject_of.register
+def _(snapshot: WorldSnapshot) -> Scheduler:
+    return moment_in(snapshot).loop
