@@ -112,7 +112,7 @@ def _scoring(machine: Machine, text: str) -> Callable[[Snapshot], Any]:
 
     try:
         tree = parse(_IN_STATE.sub(as_payload, text), Role.GUARD)
-        evaluate = evaluator(tree, Role.GUARD, program.members, is_kept=False, is_timed=False)
+        evaluate = evaluator(tree, Role.GUARD, program.members, is_timed=False)
     except BadExpression as fault:
         raise UserError(f"--score {quoted(text)} {fault}") from None
 

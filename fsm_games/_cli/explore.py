@@ -1,7 +1,5 @@
 """`fsm-games explore`: what can be reached, where play gets stuck, and which rows are idle."""
 
-from collections.abc import Hashable
-
 from .._runtime.snapshot import value_of
 from .._table import forms
 from .._table.chart import Chart, chart_of
@@ -38,7 +36,7 @@ def explore(target: Target, limit: int, dt: float | None) -> int:
     say(f"Reachable snapshots: {findings.snapshots:,}")
     say(f"Stuck snapshots: {len(findings.stuck):,}")
     for snapshot, path in findings.stuck[:_MOST_STUCK_SHOWN]:
-        data = "" if snapshot.data == () else f" with {snapshot.data!r}"
+        data = "" if (held := value_of(snapshot)[1]) == () else f" with {held!r}"
         way = f"after {', '.join(map(_spelt, path))}" if path else "at the start"
         say(f"  {listed(snapshot.states)}{data}, {way}")
     if len(findings.stuck) > _MOST_STUCK_SHOWN:
@@ -64,15 +62,19 @@ def _tell_of_endings(chart: Chart, endings: dict[str, list[Move]], doomed: int) 
 def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
     start = first_snapshot(target.machine, target.data, is_drawn=False)
     program = value_of(start)[0].program if start else None
-    if start is None or program is None or not isinstance(start.data, Hashable):
-        reason = "There is no hashable default data to run them on"
+    if start is None or program is None:
+        reason = "There is no default data to run them on, or effects may change it"
+    elif any(each.signature.takes_rng for each in program.callbacks.values()):
+        reason = "An update takes rng"
     elif any(needs_payload(program, trigger) for trigger in program.chart.triggers):
         reason = "Some events need a payload"
     elif settings.dt is None and reads_dt(program):
         reason = "A tick() row reads dt; to run it, give --dt"
     else:
         try:
-            return explore_as_it_runs(start, settings), [f"The data starts as {start.data!r}."]
+            return explore_as_it_runs(start, settings), [
+                f"The data starts as {value_of(start)[1]!r}."
+            ]
         except Endless as error:
             reason = f"With its data, {error}"
         except TooLarge:

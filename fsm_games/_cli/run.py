@@ -12,7 +12,7 @@ from .._core.keep.kept import as_data
 from .._core.step.options import Judge
 from .._core.step.run import BareLoop, Run, Value
 from .._core.step.triggers import find_event
-from .._runtime.pure_step import stepper_for
+from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import value_of
 from .._table import forms
 from .._table.names import key_of
@@ -56,7 +56,7 @@ class _Walk:
         self.value: Value = (
             value_of(start)
             if start
-            else stepper_for(self._guesser.planner).start(
+            else Stepper(self._guesser.planner).start(
                 (), self._guesser.planner.program.first_memory(None)
             )
         )
@@ -74,7 +74,7 @@ class _Walk:
         states = ", ".join(filter(None, self.value[0].leaves))
         if not self.is_a_game or not self._knows_the_data:
             return states
-        data = self.value[1]
+        data = as_data(self.value[1])
         names = self._planner.program.chart.data
         return f"{states} ({', '.join(f'{name}={getattr(data, name)!r}' for name in names)})"
 
@@ -97,7 +97,7 @@ class _Walk:
     def take(self, text: str) -> None:
         trigger, payload = self._parse(text)
         self._guesser.forget()
-        before, stepper = self.value, stepper_for(self._planner)
+        before, stepper = self.value, Stepper(self._planner)
         with stepper.noting_rows() as rows:
             after = stepper.step(before, trigger, payload)
         if after is None:

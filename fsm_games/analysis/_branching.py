@@ -37,7 +37,7 @@ def game_of(
     stepper: Stepper, start: Snapshot, moves: Moves | None, with_chances: bool = False
 ) -> GameTree:
     program = stepper.planner.program
-    if program.weighted_rows or program.timed_states:
+    if program.has_luck or program.timed_states:
         return _BranchingGame(stepper, start, moves, with_chances)
     return GameTree(stepper, start, moves)
 

@@ -8,11 +8,12 @@ from random import Random
 from typing import Any, NamedTuple
 
 from .._core.errors import LimitError
-from .._core.step.memory import first_due, with_luck
+from .._core.keep.kept import Kept, path_in
+from .._core.step.memory import BLANK, first_due, with_luck
 from .._core.step.run import Value
 from .._core.timers.timer import PICOSECONDS, to_picoseconds
 from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
+from .._runtime.snapshot import Dealt, Snapshot, as_snapshot, value_for, value_of
 from .._table.forms import TICK
 
 Number = int | float | Fraction
@@ -80,6 +81,7 @@ class GameTree:
         self.stepper = stepper
         self._given = value_for(stepper.planner, start)
         self.start = stepper.settled(self._given)
+        self._dealt = start if isinstance(start, Dealt) else None
         self._moves = moves or plain_moves
         # A deck or a die is often a constant, which need not be checked again.
         self._choice: Sequence[Move] = ()
@@ -87,8 +89,10 @@ class GameTree:
 
     def first(self, rng: Random) -> Value:
         """The start of one game, with luck of its own."""
-        if not self.stepper.planner.program.weighted_rows:
+        if not self.stepper.planner.program.has_luck:
             return self.start
+        if self._dealt is not None:
+            return self.stepper.start(self._dealt.undealt, with_luck(BLANK, rng.getrandbits(64)))
         return self.stepper.settled(with_new_luck(self._given, rng))
 
     def moves(self, value: Value) -> Sequence[Move]:
@@ -137,3 +141,23 @@ class GameTree:
             return None
         self.stepper.raise_if_invalid(value, move.trigger, move.payload)
         return value
+
+
+def refuse_own_dice(start: Snapshot) -> None:
+    """Every game would throw the same numbers, and a bot would know them beforehand."""
+    held = value_of(start)[1]
+    for _, values in held.image.refilled if type(held) is Kept else ():
+        if isinstance(values[0], Random):
+            raise _foreseeable(held, values[0])
+    for _, values, _ in held.image.duplicates if type(held) is Kept else ():
+        for each in values:
+            if type(each).__module__.startswith("numpy.random"):
+                raise _foreseeable(held, each)
+
+
+def _foreseeable(held: Kept, dice: object) -> ValueError:
+    return ValueError(
+        f"{path_in([(held.source, held.keeping)], dice)} is a {type(dice).__name__}, so every game "
+        "would draw the same numbers, and a bot would foresee them; take it out of the data, and "
+        "let the update that draws take rng, as in def deal(self, *, rng)"
+    )

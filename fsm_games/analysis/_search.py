@@ -1,19 +1,13 @@
 """The breadth-first search that `explore` and `solve` share."""
 
-import warnings
 from array import array
 from collections.abc import Iterator
-from enum import Enum
-from typing import Any
 
-from .._core.callbacks.members import hashes_by_value
 from .._core.errors import LimitError
-from .._core.keep.kept import Kept
+from .._core.keep.kept import Kept, path_in
 from .._core.step.run import Value
 from .._runtime.snapshot import as_snapshot
-from .._table.chart import declared_callbacks
 from .._table.expressions import Role
-from .._table.problems import TableWarning
 from ._moves import GameTree, Move, TooLarge
 from ._progress import Progress, reporting
 
@@ -59,6 +53,7 @@ class Search:
     def __init__(
         self, game: GameTree, limit: int, progress: Progress, edges: Edges | None = None
     ) -> None:
+        _require_all_of_the_game(game.start)
         self.values = [game.start]
         self.numbers: dict[Value, int] = {}
         self.without_moves: list[int] = []
@@ -114,29 +109,25 @@ class Search:
         return [move for _, move in self.way_back(number)][::-1]
 
 
-def is_mutable(data: Any) -> bool:
-    parameters = getattr(data, "__dataclass_params__", None)
-    if parameters is not None:
-        return not parameters.frozen
-    is_by_identity = not hashes_by_value(type(data))
-    return type(data) is Kept or (is_by_identity and not isinstance(data, Enum | None))
-
-
-def warn_if_effects_matter(start: Value) -> None:
-    roles = {role for _, role, _ in declared_callbacks(start[0].program.chart)}
-    if Role.EFFECT in roles and is_mutable(start[1]):
-        warnings.warn(
-            "analysis skips effects, and this data is mutable, so whatever they change stays as it "
-            "starts and the answer proves nothing about it; use frozen data, changed by update",
-            TableWarning,
-            stacklevel=3,
-        )
+def _require_all_of_the_game(start: Value) -> None:
+    """A search tells positions apart by their snapshots, so updates may change nothing else."""
+    program, held = start[0].program, start[1]
+    updates = (each for each in program.callbacks.values() if each.role is Role.UPDATE)
+    if type(held) is Kept and any(each.runs_code for each in updates):
+        live = held.image.references | held.live_references()
+        for key, other in live.items():
+            if held.objects.find(id(other)) is not None:
+                raise ValueError(
+                    f"{path_in([(held.source, held.keeping)], held.image.references[key])} belongs "
+                    "to another actor or to the world, so a snapshot does not hold what an update "
+                    "does to it; analyse an object that is in no world"
+                )
 
 
 def _unhashable(value: Value, error: TypeError) -> TypeError:
     return TypeError(
-        f"analysis needs hashable data and held payloads, such as frozen dataclasses and tuples, "
-        f"but met {value[1]!r:.200} ({error})"
+        f"analysis tells snapshots apart by their hashes, and a held payload or a value in "
+        f"{as_snapshot(value)!r:.200} has none ({error})"
     )
 
 

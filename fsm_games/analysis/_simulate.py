@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from .._core.errors import LimitError
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
-from .._runtime.pure_step import stepper_for
+from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.parts import Data
 from .._table.problems import TableWarning
-from ._moves import GameTree, Move, Moves, Number
+from ._moves import GameTree, Move, Moves, Number, refuse_own_dice
 from ._playing import DEFAULT_MOVE_LIMIT, Estimate, estimate_of, lucks_move, play_all
 from ._progress import Progress
 
@@ -39,6 +39,7 @@ def simulate(
     `policy` picks a player's moves; by default, each that the table takes is as likely. The same
     `seed` gives the same result with any `executor`, or none.
     """
+    refuse_own_dice(snapshot)
     player = _Player(machine, snapshot, moves, reward, policy, seed, limit)
     results = list(play_all(player.play, games, executor, progress))
     if stuck := [where for _, where in results if where]:
@@ -60,7 +61,7 @@ class _Player:
     limit: int
 
     def play(self, numbers: range) -> list[tuple[float, str]]:
-        game = GameTree(stepper_for(planners_of(self.machine).pure), self.start, self.moves)
+        game = GameTree(Stepper(planners_of(self.machine).pure), self.start, self.moves)
         # Each game has its own generator, so it does not matter where or when it is played.
         return [self._play_one(game, Random(f"{self.seed}/{number}")) for number in numbers]
 

@@ -1,13 +1,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic
 
 from .._core.callbacks.signatures import needs_two_arguments
 from .._core.errors import add_note
+from .._core.keep.content import rough_text
+from .._core.keep.copies import with_originals
 from .._core.step.run import Value
 from .._runtime.actor import Actor, run_of
 from .._runtime.machine import Machine
@@ -15,10 +17,9 @@ from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.forms import TICK
 from .._table.parts import Data
 from ..analysis._exploring.explore import rows_fired_on_entry
-from ..analysis._moves import Move, Moves, Number
+from ..analysis._moves import Move, Moves, Number, refuse_own_dice
 from ..analysis._playing import play_all
 from ..analysis._progress import Progress
-from ..analysis._search import warn_if_effects_matter
 from ._messages import as_json, move_among, move_as_json
 from ._referee import Bot, Referee, Rules
 from ._report import Played, Report, report_of
@@ -49,14 +50,15 @@ class Game(Generic[Data]):
         *,
         turn: Callable[[Snapshot[Data]], int | Iterable[int]],
         scores: Callable[[Snapshot[Data]], Sequence[Number]],
-        view: Callable[[Snapshot[Data], int], Hashable] | None = None,
+        view: Callable[[Snapshot[Data], int], Any] | None = None,
         imagine: Callable[[Any, Random], Snapshot[Data]] | None = None,
     ) -> None:
         if not isinstance(players, int) or players < 1:
             raise ValueError(f"players is a number of seats, 1 or more, not {players!r}")
         by_seat = moves is not None and needs_two_arguments(moves)
         self._rules = Rules(machine, start, moves, players, turn, scores, view, imagine, by_seat)
-        warn_if_effects_matter(Referee(self._rules).start)
+        refuse_own_dice(start)
+        Referee(self._rules)  # so that a start of another table is refused now
 
     def legal(self, snapshot: Snapshot[Data], seat: int | None = None) -> list[Move]:
         """The moves that the table takes. On luck's turn, they have chances.
@@ -98,7 +100,7 @@ class Game(Generic[Data]):
         def vet_and_send() -> Move:
             found = move_among(self.legal(actor.snapshot(), seat), move)
             if found.trigger != TICK:
-                actor.send(found.trigger, found.payload)
+                actor.send(*with_originals(found[:2]))
             return found
 
         # As one call, so that no timer of the wall clock ends the turn between the two.
@@ -127,7 +129,7 @@ class Game(Generic[Data]):
             if move.trigger == TICK:
                 actor.tick(move.payload)
             else:
-                actor.send(move.trigger, move.payload)
+                actor.send(*with_originals(move[:2]))
             return referee.value_of(actor.snapshot())
 
         referee.play(referee.value_of(actor.snapshot()), bots, rng, make)
@@ -181,18 +183,14 @@ def _all_seated(bots: Sequence[Bot]) -> list[Bot]:
 
 
 def _check_turn(referee: Referee, value: Value, seat: int, rng: Random) -> None:
-    view = referee.view(value, seat)
-    try:
-        hash(view)
-    except TypeError as error:
-        raise ValueError(f"a view must be hashable, but {view!r:.200} is not ({error})") from None
+    view = referee.held_view(value, seat)
     if referee.rules.imagine is None:
         return
     dream = referee.imagined(view, rng)
     parts: dict[str, Callable[[Value], object]] = {
         "seat on turn": lambda each: seat if seat in referee.seats(each) else referee.seat(each),
-        "view": lambda each: referee.view(each, seat),
-        "set of legal moves": lambda each: sorted(map(repr, referee.legal(each, seat))),
+        "view": lambda each: referee.held_view(each, seat),
+        "set of legal moves": lambda each: sorted(map(rough_text, referee.legal(each, seat))),
     }
     for name, part in parts.items():
         if part(dream) != part(value):

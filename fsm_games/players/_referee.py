@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple, cast
 
 from .._core.errors import LimitError, add_note
+from .._core.keep.kept import EVERYTHING, as_data
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
-from .._runtime.pure_step import stepper_for
+from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
 from ..analysis._moves import GameTree, Move, Number, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
@@ -26,7 +27,7 @@ class Rules(NamedTuple):
     players: int
     turn: Callable[[Snapshot], int | Iterable[int]]
     scores: Callable[[Snapshot], Sequence[Number]]
-    view: Callable[[Snapshot, int], Hashable] | None
+    view: Callable[[Snapshot, int], Any] | None
     imagine: Callable[[Any, Random], Snapshot] | None
     has_moves_by_seat: bool  # `moves` takes the seat too
 
@@ -34,7 +35,7 @@ class Rules(NamedTuple):
 class Referee(GameTree):
     def __init__(self, rules: Rules) -> None:
         moves = self._first_moves if rules.has_moves_by_seat else rules.moves
-        super().__init__(stepper_for(planners_of(rules.machine).pure), rules.start, moves)
+        super().__init__(Stepper(planners_of(rules.machine).pure), rules.start, moves)
         self.rules = rules
 
     def _first_moves(self, snapshot: Snapshot) -> Iterable[Move]:
@@ -84,12 +85,21 @@ class Referee(GameTree):
         is_plain = type(given) is int and 0 <= given < self.rules.players
         return cast(int, given) if is_plain else self.seats(value)[0]
 
-    def view(self, value: Value, seat: int) -> Any:
-        """Not even the game's own `view` sees the luck, so it cannot give that away."""
-        snapshot = as_snapshot(without_luck(value))
-        return snapshot if self.rules.view is None else self.rules.view(snapshot, seat)
+    def held_view(self, value: Value, seat: int) -> Any:
+        """A view as a snapshot would hold it, so that it hashes and cannot be changed.
 
-    def imagined(self, view: Any, rng: Random) -> Value:
+        Not even the game's own `view` sees the luck, so it cannot give that away.
+        """
+        snapshot = as_snapshot(without_luck(value))
+        if self.rules.view is None:
+            return snapshot
+        return EVERYTHING.hold(self.rules.view(snapshot, seat))
+
+    def view(self, value: Value, seat: int) -> Any:
+        return as_data(self.held_view(value, seat))
+
+    def imagined(self, held_view: Any, rng: Random) -> Value:
+        view = as_data(held_view)
         snapshot = view if self.rules.imagine is None else self.rules.imagine(view, rng)
         return self.stepper.settled(with_new_luck(value_for(self.stepper.planner, snapshot), rng))
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
+from .._core.keep.kept import EVERYTHING
 from .._core.step.run import Value
 from .._runtime.snapshot import Snapshot, as_snapshot
 from ..analysis._moves import Move, Number, without_luck
@@ -58,14 +59,14 @@ class TreeSearch:
         self._referee, self._evaluate, self._rng, self._deadline = referee, evaluate, rng, deadline
         self._step = referee.stepper.step
         self._sees_all = referee.rules.view is None
-        self._is_certain = self._sees_all and not referee.stepper.planner.program.weighted_rows
+        self._is_certain = self._sees_all and not referee.stepper.planner.program.has_luck
         self._simulations = 0
         self._nodes: dict[object, _Node] = {}
         self._lowest = [math.inf] * referee.rules.players
         self._highest = [-math.inf] * referee.rules.players
 
     def best(self, view: object, moves: Sequence[Move], simulations: float) -> Move:
-        referee, count = self._referee, 0
+        referee, count, view = self._referee, 0, EVERYTHING.hold(view)
         first = referee.imagined(view, self._rng)
         seat = self._seat_of(view, moves, first)
         root = self._nodes[self._key(first, seat)] = _Node(seat, moves, view)
@@ -98,7 +99,7 @@ class TreeSearch:
         referee = self._referee
         seats = referee.seats(value)
         if len(seats) > 1 and not self._sees_all:
-            seats = [seat for seat in seats if referee.view(value, seat) == view] or seats
+            seats = [seat for seat in seats if referee.held_view(value, seat) == view] or seats
         if len(seats) > 1:
             seats = [seat for seat in seats if moves[0] in referee.legal(value, seat)] or seats
         return seats[0]
@@ -179,7 +180,7 @@ class TreeSearch:
         if self._sees_all:
             return without_luck(value)
         seat = self._referee.seat(value) if seat is None else seat
-        return seat, self._referee.view(value, seat)
+        return seat, self._referee.held_view(value, seat)
 
     def _next_node(self, value: Value) -> tuple[_Node | None, Value]:
         """Play luck up to a seat's turn. A node that is new has its first visit from a playout."""

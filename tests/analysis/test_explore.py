@@ -63,9 +63,8 @@ def test_the_limit_is_exact_and_gives_no_partial_answer():
         explore(HOUSE, HOUSE.initial(), limit=4)
 
 
-def test_unhashable_data_is_explained():
-    with pytest.raises(TypeError, match="hashable data"):
-        explore(HOUSE, HOUSE.initial([]))
+def test_a_list_as_the_data_is_compared_by_its_content():
+    assert len(explore(HOUSE, HOUSE.initial([]))) == len(explore(HOUSE, HOUSE.initial(())))
 
 
 def test_a_refused_move_is_skipped_but_an_unknown_one_is_an_error():

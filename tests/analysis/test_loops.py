@@ -265,13 +265,13 @@ def test_one_timer_at_a_time_needs_no_grain_and_tick_rows_get_frames():
     assert (graph.dt, len(graph), graph.unused_rows) == (None, 3, [])
 
 
-def test_explore_warns_when_its_answer_would_be_empty():
+def test_explore_refuses_when_its_answer_would_be_empty():
     class Sprite:
         hp = 1
 
     rows = [Row("hit", "up", None, after="hp -= 1"), Row(always(), "up", "dead", unless="hp")]
     machine = Machine(Table(["up", final("dead")], rows), Sprite)
-    with pytest.warns(TableWarning, match="skips effects"):
+    with pytest.raises(ValueError, match="cosmetic_effects"):
         explore(machine, machine.initial(Sprite()))
     machine = Machine(Table(["a"], [Row(tick(), "a", None, update=lambda x, dt: min(1, x + dt))]))
     with pytest.warns(TableWarning, match="pass dt="):

@@ -89,7 +89,7 @@ def test_run_uses_real_guards_while_it_knows_the_data(cli):
 def test_explore_reports_stuck_snapshots_and_idle_rows_and_what_it_assumed(cli):
     assert cli("explore", "gate.csv").out.splitlines() == [
         "Assumed: Each guard but in_state() can go either way. "
-        "There is no hashable default data to run them on.",
+        "There is no default data to run them on, or effects may change it.",
         "Reachable snapshots: 3",
         "Stuck snapshots: 1",
         "  'jammed', after push [not is_free and not is_oiled]",

@@ -108,7 +108,6 @@ def test_advance_plays_a_live_actor_up_to_a_person():
             lambda turn, _: NOUGHTS.at("playing", Grid(turn=turn)),
             "legal moves",
         ),
-        (lambda now, _: list(now.data.cells), None, "hashable"),
     ],
 )
 def test_check_gives_an_example_of_what_does_not_agree(view, imagine, said):

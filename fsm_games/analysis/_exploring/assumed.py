@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ..._core.keep.values import is_value
 from ..._core.program import Program
 from ..._core.step.memory import with_timers
 from ..._core.step.planner import Planner
@@ -13,7 +14,7 @@ from ..._runners.compiled import CompiledRunner
 from ..._runtime.machine import Machine, planners_of
 from ..._runtime.snapshot import Snapshot
 from ..._table import forms
-from ..._table.chart import chart_of, declared_callbacks
+from ..._table.chart import chart_of
 from ..._table.expressions import Role
 from ..._table.names import callback_name, key_of
 from ..._table.parts import Row, State, as_tuple
@@ -109,16 +110,18 @@ def first_snapshot(
     """
     if machine is None or (program := planners_of(machine).program).members is None:
         return None
-    acts = any(role is Role.EFFECT for _, role, _ in declared_callbacks(program.chart))
     try:
         data = program.first_data(dict(given)) if program.chart.data else program.data_type(**given)
     except TypeError as error:
         if given:
             raise ValueError(f"--data does not fit: {error}") from None
         return None
-    if acts and not program.members.is_frozen:
+    effects = [each for each in program.callbacks.values() if each.role is Role.EFFECT]
+    is_an_object = not is_value(data)
+    matter = (e.signature.takes_actor or (is_an_object and e.is_given_the_data) for e in effects)
+    if any(matter) and not program.cosmetic_effects:
         return None
-    return machine.initial(data) if is_drawn or not program.weighted_rows else machine.at((), data)
+    return machine.initial(data) if is_drawn or not program.has_luck else machine.at((), data)
 
 
 def needs_payload(program: Program, trigger: str) -> bool:

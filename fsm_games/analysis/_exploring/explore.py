@@ -8,7 +8,7 @@ from typing import Any, Generic
 from ..._core.program import Program
 from ..._core.step.run import Value
 from ..._runtime.machine import Machine, planners_of
-from ..._runtime.pure_step import Stepper, stepper_for
+from ..._runtime.pure_step import Stepper
 from ..._runtime.snapshot import Snapshot, as_snapshot
 from ..._table.forms import TICK
 from ..._table.parts import Data, Row
@@ -16,7 +16,7 @@ from ..._table.problems import TableWarning
 from .._branching import game_of
 from .._moves import Endless, GameTree, Move, Moves, TooLarge
 from .._progress import Progress
-from .._search import DEFAULT_LIMIT, Search, warn_if_effects_matter
+from .._search import DEFAULT_LIMIT, Search
 from .grain import Grain
 
 
@@ -40,9 +40,8 @@ def explore(
         )
     planner = planners_of(machine).pure
     grain = Grain(planner.program, dt) if moves is None else None
-    game = game_of(stepper_for(planner), snapshot, grain.moves if grain else moves)
+    game = game_of(Stepper(planner), snapshot, grain.moves if grain else moves)
     search = searched(game, limit, progress, grain)
-    warn_if_effects_matter(game.start)
     if moves is None and dt is None and reads_dt(planner.program):
         cause = "a tick() row reads dt, and most frames here have none; pass dt=, such as 1 / 60"
         warnings.warn(f"the answer proves little about time: {cause}", TableWarning, stacklevel=2)

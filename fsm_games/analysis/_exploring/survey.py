@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..._core.errors import LimitError
 from ..._core.step.run import Value
-from ..._runtime.pure_step import Stepper, stepper_for
+from ..._runtime.pure_step import Stepper
 from ..._runtime.snapshot import Snapshot, as_snapshot, value_of
 from ..._table.names import key_of
 from ..._table.table import Table
@@ -123,7 +123,9 @@ class _EitherWay(Stepper):
         self._askings.clear()
         self._guesser.forget()
 
-    def step(self, value: Value, trigger: Any, payload: Any) -> Value | None:
+    def step(
+        self, value: Value, trigger: Any, payload: Any, is_apart: bool = False
+    ) -> Value | None:
         self.load(payload.answers)
         return super().step(value, trigger, payload.payload)
 
@@ -173,5 +175,5 @@ def explore_either_way(table: Table, settings: Settings) -> Findings:
 def explore_as_it_runs(start: Snapshot, settings: Settings) -> Findings:
     planner = value_of(start)[0].planner
     grain = Grain(planner.program, settings.dt)
-    game = game_of(stepper_for(planner), start, partial(_fresh_moves, grain))
+    game = game_of(Stepper(planner), start, partial(_fresh_moves, grain))
     return _findings([game], rows_fired_on_entry(game.stepper, game.start), grain, settings)

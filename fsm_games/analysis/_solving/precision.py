@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._core.errors import LimitError
 from .._moves import Number
-from .strategies import Part, Strategies
+from .strategies import Component, Strategies
 
 MAX_EXACT_DIGITS = 4_000
 MAX_EXACT_WORK = 2_000_000  # multiplications, in one set of equations
@@ -23,7 +23,7 @@ class _Underflow(Exception):
     pass
 
 
-def solve_part(part: Part, choices: list[int], hurry: bool = False) -> list[Number]:
+def solve_part(part: Component, choices: list[int], hurry: bool = False) -> list[Number]:
     """Return the value of each snapshot, and leave the best moves in `choices`."""
     size = len(choices)
     if not part.exits:
@@ -48,7 +48,7 @@ def solve_part(part: Part, choices: list[int], hurry: bool = False) -> list[Numb
     return _solve_in_decimals(part, choices, hurry)
 
 
-def _solve_in_decimals(part: Part, choices: list[int], hurry: bool) -> list[Number]:
+def _solve_in_decimals(part: Component, choices: list[int], hurry: bool) -> list[Number]:
     """In a slow loop a tiny gain a round adds up, so a near tie is judged with digits to spare."""
     slowness = sum(-math.log10(float(min(each)) or 1e-320) for each in part.chances if each)
     digits = min(_SPARE_DIGITS + math.ceil(slowness), _MOST_DIGITS)

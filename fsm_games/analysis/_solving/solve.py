@@ -9,13 +9,13 @@ from typing import Generic
 from ..._core.step.planner import Planner
 from ..._core.step.run import Value
 from ..._runtime.machine import Machine, planners_of
-from ..._runtime.pure_step import stepper_for
+from ..._runtime.pure_step import Stepper
 from ..._runtime.snapshot import Snapshot, as_snapshot, value_for
 from ..._table.parts import Data
 from .._branching import essence_for, game_of
 from .._moves import Move, Moves, Number
 from .._progress import Progress, reporting
-from .._search import DEFAULT_LIMIT, Edges, Search, warn_if_effects_matter
+from .._search import DEFAULT_LIMIT, Edges, Search
 from .linear import components
 from .precision import solve_part
 from .ranking import Ranking
@@ -38,9 +38,8 @@ def solve(
     `minimize` marks the opponent's turns. The game may loop, and endless play scores 0.
     """
     planner = planners_of(machine).pure
-    game, edges = game_of(stepper_for(planner), snapshot, moves, with_chances=True), Edges()
+    game, edges = game_of(Stepper(planner), snapshot, moves, with_chances=True), Edges()
     search = Search(game, limit, progress, edges)
-    warn_if_effects_matter(game.start)
     solved = Solved(edges)
     for number, value in enumerate(search.values):
         if edges.starts[number] == edges.starts[number + 1]:
@@ -129,7 +128,7 @@ class Solution(Generic[Data]):
     def _number(self, snapshot: Snapshot) -> int:
         value = value_for(self._planner, snapshot)
         if value[0].is_unsettled and self._essence(value) not in self._numbers:
-            value = stepper_for(self._planner).settled(value)
+            value = Stepper(self._planner).settled(value)
         number = self._numbers.get(self._essence(value))
         if number is None:
             raise ValueError(f"{snapshot!r} cannot be reached from where the solving started")

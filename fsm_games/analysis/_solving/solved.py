@@ -4,7 +4,7 @@ from array import array
 
 from .._moves import Number
 from .._search import Edges
-from .strategies import Part
+from .strategies import Component
 
 
 class Solved:
@@ -19,7 +19,7 @@ class Solved:
             len(component) > 1 or component[0] in self.edges.targets[self.edges.span(component[0])]
         )
 
-    def part(self, component: list[int]) -> tuple[Part, list[int]]:
+    def part(self, component: list[int]) -> tuple[Component, list[int]]:
         """A component whose exits are solved, and the numbers of those exits."""
         edges = self.edges
         local = {number: index for index, number in enumerate(component)}
@@ -32,4 +32,4 @@ class Solved:
         ]
         exits = list(local)[len(component) :]
         values = [self.values[number] for number in exits]
-        return Part(owners, targets, chances, values, [0] * len(exits)), exits
+        return Component(owners, targets, chances, values, [0] * len(exits)), exits

@@ -20,7 +20,7 @@ _OPENING_ROUNDS = 12
 _ENDLESS = -1
 
 
-class Part(NamedTuple):
+class Component(NamedTuple):
     """Its snapshots are numbered from 0, and those that it leads out to come after them."""
 
     owners: list[int]
@@ -29,17 +29,17 @@ class Part(NamedTuple):
     exits: list[Any]  # their values
     exit_terms: list[Any]  # their second terms
 
-    def in_numbers(self, convert: Callable[[Any], Any]) -> "Part":
+    def in_numbers(self, convert: Callable[[Any], Any]) -> "Component":
         chances = [list(map(convert, each)) for each in self.chances]
         exits, terms = (list(map(convert, each)) for each in (self.exits, self.exit_terms))
-        return Part(self.owners, self.targets, chances, exits, terms)
+        return Component(self.owners, self.targets, chances, exits, terms)
 
 
 class Strategies:
     """`choices` has the index of each player's move. Differences within `noise` are ties."""
 
     def __init__(
-        self, part: Part, choices: list[int], noise: Any, watch: Callable[[Any, int], None]
+        self, part: Component, choices: list[int], noise: Any, watch: Callable[[Any, int], None]
     ) -> None:
         self._part = part
         self.choices = choices
