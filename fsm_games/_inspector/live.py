@@ -21,10 +21,10 @@ from .._runtime.loop import LiveRun
 from .._runtime.step_record import RESTORE, Step, details_of
 from .._runtime.world.scheduler import scheduler_of
 from .._runtime.world.world import World
+from .._saves.recording.outline import Outline, kept_fields, outline, payload_outline
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable
-from .outline import KeptFields, Outline, outline, payload_outline
 from .timeline import Moment, moment_of
 
 STEPS_OF_ANY_ACTOR, STEPS_OF_THE_CHOSEN, TICKS_OF_THE_CHOSEN = 20, 500, 120
@@ -361,12 +361,7 @@ def _is_news(fired: Fired, last_tick: Fired) -> bool:
 
 
 def _data_of(run: Run) -> Any:
-    keep = run.program.keep
-    if not keep:
-        return run.data
-    return KeptFields(
-        type(run.data).__name__, {name: getattr(run.data, name, None) for name in keep}
-    )
+    return kept_fields(run.data, run.program.keeping)
 
 
 def _table_name(configuration: Configuration) -> str:

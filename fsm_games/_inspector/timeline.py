@@ -6,15 +6,16 @@ from os import PathLike
 from typing import Any
 
 from .._core.errors import SaveError
+from .._core.passing import signature
 from .._core.timers.timer import PICOSECONDS
 from .._runtime.step_record import RESTORE
-from .._saves.digests import callbacks_text, signature
+from .._saves.digests import callbacks_text
+from .._saves.recording.outline import outline, payload_outline
 from .._saves.recording.recorder import read_recording
 from .._saves.schema import Document
 from .._table.chart import Chart, Node
 from .._table.forms import TICK
 from .._table.names import printable
-from .outline import outline, payload_outline
 
 Moment = dict[str, Any]
 
@@ -56,7 +57,7 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
     first = moment_of(header["time_ps"], "", "", active, held, is_news=True)
     started = (rows[number - 1] for number in header.get("start_rows", ()) if number <= len(rows))
     first |= {
-        "data": outline(start["data"]),
+        "data": header.get("shown") or outline(start["data"]),
         "suspended": list(_suspended_in(start)),
         "rows": [[each[0], None] for each in started if len(each) == 1],
     }
@@ -100,9 +101,10 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
                 else [trigger for trigger in held if trigger not in step.get("held", ())]
             )
             if step.get("payload") is not None:
-                moment["payload"] = payload_outline(step["trigger"], step["payload"])
-        if step.get("changed"):
-            moment["data"] = outline(step["changed"][0])
+                shown = step.get("payload_shown")
+                moment["payload"] = shown or payload_outline(step["trigger"], step["payload"])
+        if step.get("shown") or step.get("changed"):
+            moment["data"] = step.get("shown") or outline(step["changed"][0])
         held = step.get("held", [])
         timeline.append(moment)
     return timeline

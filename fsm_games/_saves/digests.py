@@ -5,17 +5,10 @@ from types import CodeType
 from weakref import WeakKeyDictionary
 
 from .._core.program import Program
-from .._table.names import callback_name, key_of
-from .._table.parts import CALLBACK_COLUMNS, Row, as_tuple
+from .._table.names import callback_name
+from .._table.parts import CALLBACK_COLUMNS, Row
 
 _fingerprints: WeakKeyDictionary[Program, str] = WeakKeyDictionary()
-
-
-def signature(row: Row) -> str:
-    """Identify a row in a way that outlives its number."""
-    sources = ", ".join(map(key_of, as_tuple(row.source)))
-    dest = "(stay)" if row.dest is None else key_of(row.dest)
-    return f"{key_of(row.trigger)}: {sources} -> {dest}"
 
 
 def callbacks_text(row: Row) -> str:

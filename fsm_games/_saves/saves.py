@@ -1,9 +1,10 @@
 """Save one snapshot as text, and load it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from .._core.errors import as_save_error
+from .._core.keep.values import is_value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.snapshot import Snapshot, as_snapshot, value_for
 from .._table.names import Name, renaming
@@ -35,6 +36,7 @@ def load_snapshot(
     into: Data | None = None,
     migrate: Migrate | None = None,
     machines: Iterable[Machine] = (),
+    on_load: Callable[[Data], object] | None = None,
 ) -> Snapshot[Data]:
     """Read a save, even from before the table was edited. It imports nothing.
 
@@ -44,10 +46,10 @@ def load_snapshot(
     `SaveError` with every mismatch.
     """
     planner = planners_of(machine).pure
-    if into is not None and not planner.program.keep:
-        raise TypeError("into= is for a machine with keep=; other data is made anew")
+    if into is not None and is_value(into):
+        raise TypeError("into= is for an object that can change; a value is made anew")
     version, body = without_envelope(parse_json(text, "the save"), SAVE, "the text")
     saved = checked(SavedSnapshot, body, "the save")
     loading = Loading(version, renaming(renamed), [planners_of(each).pure for each in machines])
     with as_save_error("the save does not fit the machine"):
-        return as_snapshot(loading.snapshot(planner, saved, into, migrate))
+        return as_snapshot(loading.snapshot(planner, saved, into, migrate, on_load))

@@ -18,7 +18,7 @@ from .values.by_pydantic import describe
 Document = dict[str, Any]
 
 SAVE, WORLD, RECORDING = "fsm_games save", "fsm_games world", "fsm_games recording"
-VERSIONS = {SAVE: 4, WORLD: 3, RECORDING: 4}
+VERSIONS = {SAVE: 5, WORLD: 4, RECORDING: 5}
 _OPENED_BY = {SAVE: "load_snapshot", WORLD: "load_world", RECORDING: "replay"}
 
 
@@ -79,16 +79,21 @@ class SavedEvent(_Strict):
     payload: Any = None
 
 
-class SavedSnapshot(SavedStates):
-    table: str
+class SavedData(_Strict):
     data: Any
+    subclass: str | None = None  # of an object that is not of the data type itself
+    keep: list[str] = []
+    left_out: list[Any] = []  # keys of a dict
+
+
+class SavedSnapshot(SavedStates, SavedData):
+    table: str
     history: dict[str, list[str]] = {}
     held: list[SavedEvent] = []
     cooldowns: list[SavedCooldown] = []
     rows: list[SavedRow] = []
     luck: _Luck | None = None
     passing: list[str] = []  # the always() rows whose guards passed
-    subclass: str | None = None  # of a kept object that is not of the data type itself
     rules: str = ""  # up to version 2; it is not read
 
 
@@ -106,20 +111,24 @@ class SavedActor(SavedSnapshot):
     object_of: int | Literal["world"] | None = None  # the earlier entry whose object it shares
 
 
-class SavedDeparted(_Strict):
-    """The kept object of an actor that has left, to which something still refers."""
+class SavedLeaver(SavedActor):
+    """An actor that has left, to which something still has a handle."""
+
+    id: NegativeInt
+    was: NonNegativeInt  # its id in the world
+
+
+class SavedDeparted(SavedData):
+    """The object of an actor that has left, to which something still refers."""
 
     id: NegativeInt
     table: str
-    data: Any
-    subclass: str | None = None
     object_of: int | Literal["world"] | None = None
 
 
-class SavedWorldData(_Strict):
+class SavedWorldData(SavedData):
     type: str
-    keep: list[str] = []
-    data: Any
+    ignore: list[str] = []
 
 
 class SavedWorld(_Strict):
@@ -129,6 +138,7 @@ class SavedWorld(_Strict):
     next_id: NonNegativeInt
     actors: list[SavedActor]
     departed: list[SavedDeparted] = []
+    leavers: list[SavedLeaver] = []
 
 
 class RecordingHeader(_Strict):
@@ -137,6 +147,8 @@ class RecordingHeader(_Strict):
     start_rows: list[PositiveInt] = []
     time_ps: NonNegativeInt
     start: SavedSnapshot
+    unsaved: str = ""  # why the recording has no data, if it has none
+    shown: Any = None  # the data as the page shows it
 
 
 class RecordedStep(_Strict):
@@ -152,6 +164,8 @@ class RecordedStep(_Strict):
     held: list[str] = []
     suspended: list[str] = []  # for the page; a replay does not read it
     changed: list[Any] = []  # the new data, as its one item, if the step changed it
+    shown: Any = None
+    payload_shown: Any = None
     error: str | None = None
     interrupted: bool = False
     task: str | None = None  # the state whose task has ended

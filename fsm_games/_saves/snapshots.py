@@ -2,35 +2,42 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import Any, cast
 
+from .._core.callbacks.members import is_frozen
 from .._core.callbacks.payloads import Args
 from .._core.document import Position, describe
 from .._core.errors import Mismatch, SaveError
-from .._core.keep.image import NO_OBJECTS, Names, Objects
-from .._core.keep.kept import Kept, owner_of
+from .._core.keep.kept import Kept, shallow_copy
+from .._core.keep.layouts import Playing
+from .._core.keep.parts import is_computed
+from .._core.keep.values import is_value
+from .._core.keep.walk import NO_OBJECTS, Objects
 from .._core.migration import Fitter
+from .._core.passing import passing_rows, unsettled_if_needed
 from .._core.program import Program
 from .._core.step.planner import PURE_PLANNERS, Planner
 from .._core.step.run import Value
+from .._runtime.holding import leave_all_worlds, objects_around
 from .._runtime.snapshot import Snapshot, as_snapshot, value_of
+from .data import DataLoad, OnLoad, finish_objects, read_value, written
 from .digests import fingerprint
-from .passing import passing_rows, unsettled_if_needed
 from .schema import SAVE, VERSIONS, Document, NestedSnapshot, checked
-from .values.by_pydantic import decode
-from .values.container_forms import KEPT_PLAIN
-from .values.forms import forms_of
-from .values.records import check_names, read_fields
-from .values.subclasses import bare_name, class_name, find_class, findable_name
-from .values.walk import JSON_ATOMS, Form, Mark, Reader, Refer, Writer, unexpected
+from .values.container_forms import PLAIN
+from .values.forms import Forms, forms_of
+from .values.walk import Mark, Reader, Refer, Writer, unexpected
 
 Migrate = Callable[[Any], Any]
 ITS_OWN: Mark = ("$data", None)
+ITS_ACTOR: Mark = ("$actor", None)
+
+
+class _ActorToCome(Playing):
+    """Stands for a lone actor's handle in loaded data, until `resume` or `restore`."""
 
 
 def refer_to_nothing(_value: object) -> None:
@@ -49,67 +56,35 @@ class Saving:
         checks: bool = False,
         planners: list[Planner] | None = None,
     ) -> None:
-        self.writer = Writer(self._nested, self._read_nested, refer)
-        self._checks = checks
+        self.writer = Writer(self._nested, self._read_nested, refer, PLAIN, checks)
         self._planners = [] if planners is None else planners  # of the snapshots inside data
-        self._class_names: dict[tuple[type, type], str] = {}
 
     def snapshot(self, value: Value, prefix: str = "", objects: Objects = NO_OBJECTS) -> Document:
-        """Under `keep`, the data of `value` may be the live object."""
-        configuration, data, memory = value
-        program = configuration.program
-        saved_data = self.data(program, data, prefix)
-        numbers = count()
-        position = describe(
-            program,
-            configuration.leaves,
-            memory,
-            lambda trigger, payload: self.payload(program, trigger, payload, prefix, next(numbers)),
-        )
-        document: Document = dict(position)
-        if program.keep:
-            document |= self.subclass(program, owner_of(data), prefix)
-        document["data"] = saved_data
-        if not configuration.is_unsettled and (passing := passing_rows(value, objects)):
+        """The data of `value` may be a live object."""
+        saved_data = self.data(forms_of(value[0].program), value[1], prefix)
+        document = self.position(value, prefix) | saved_data
+        if not value[0].is_unsettled and (passing := passing_rows(value, objects)):
             document["passing"] = passing
         return document
 
-    def subclass(self, program: Program, owner: object, prefix: str) -> Document:
-        assert program.members is not None
-        kind, base = key = type(owner), program.members.owner
-        if kind is base:
-            return {}
-        if key not in self._class_names:
-            is_kin = base in kind.__mro__
-            name = findable_name(kind, [base], f"{prefix}data") if is_kin else class_name(kind)
-            self._class_names[key] = name
-        return {"subclass": self._class_names[key]}
+    def position(self, value: Value, prefix: str = "") -> Document:
+        configuration, _, memory = value
+        program, numbers = configuration.program, count()
 
-    def data(self, program: Program, data: Any, prefix: str = "") -> Any:
-        if program.keep:
-            return self.kept(program, program.keep, data, prefix)
-        return self.value(program, data, forms_of(program).data, f"{prefix}data")
+        def payload(trigger: str, each: object) -> Any:
+            return self.payload(program, trigger, each, prefix, next(numbers))
 
-    def kept(self, program: Program, names: Names, data: Any, prefix: str) -> Document:
-        values = data.values if type(data) is Kept else [getattr(data, name) for name in names]
-        saved = {}
-        for (name, form), each in zip(forms_of(program).kept(names).items(), values, strict=True):
-            is_its_own_json = type(each) in JSON_ATOMS and form is KEPT_PLAIN
-            saved[name] = (
-                each if is_its_own_json else self.value(program, each, form, f"{prefix}data.{name}")
+        return dict(describe(program, configuration.leaves, memory, payload))
+
+    def data(self, forms: Forms, held: Any, prefix: str = "") -> Document:
+        data, values = held, None
+        if type(held) is Kept:
+            data, values = (
+                (held.stand_in(), None) if held.keeping.is_whole else (held.owner, held.values)
             )
-        return saved
-
-    def value(
-        self, program: Program, value: object, form: Form, path: str, is_a_root: bool = False
-    ) -> Any:
-        self.writer.codecs = program.codecs
-        try:
-            if self._checks:
-                return self.writer.write_checked(value, form, path, is_a_root)
-            return self.writer.write(value, form, path)
-        except RecursionError:
-            raise Mismatch(f"{path}: it nests too deep") from None
+            self.writer.refer = partial(_refer_within, held, data)
+        with _not_too_deep(f"{prefix}data"):
+            return written(forms, data, f"{prefix}data", self.writer, values)
 
     def payload(
         self, program: Program, trigger: str, payload: object, prefix: str = "", number: int = 0
@@ -117,8 +92,11 @@ class Saving:
         forms, path = forms_of(program), _payload_path(trigger, prefix, number)
 
         def write(value: object, which: int | str, below: str = "") -> Any:
-            form = forms.payload(trigger, which)[1]
-            return None if value is None else self.value(program, value, form, path + below)
+            form, self.writer.codecs = forms.payload(program, trigger, which)[1], program.codecs
+            with _not_too_deep(path + below):
+                return (
+                    None if value is None else self.writer.write_checked(value, form, path + below)
+                )
 
         if type(payload) is not Args:
             return write(payload, 0)
@@ -134,31 +112,35 @@ class Saving:
         program = value[0].program
         if value[0].planner not in self._planners:
             self._planners.append(value[0].planner)
-        document = Saving(refer_within(value), planners=self._planners).snapshot(value)
+        document = Saving(checks=type(value[1]) is Kept, planners=self._planners).snapshot(value)
         return document | {"data_type": _type_name(program), "fingerprint": fingerprint(program)}
 
     def _read_nested(self, saved: object) -> Snapshot:
         return Loading(planners=self._planners, tries_again=False).nested(saved)
 
 
-def refer_within(value: Value) -> Refer:
-    """For a snapshot that is saved alone: its own object, and the others that it cannot hold."""
-    kept = value[1]
-    if type(kept) is not Kept:
-        return refer_to_nothing
-    others = kept.references
+def _refer_within(kept: Kept, data: object, each: object) -> Mark | None:
+    if each is data or each is kept.owner:
+        return ITS_OWN
+    if each is kept.own_actor and each is not None:
+        return ITS_ACTOR
+    is_outside = isinstance(each, Playing) and kept.objects is not NO_OBJECTS
+    if is_outside or kept.objects.find(id(each)) is not None:
+        cause = "it refers to an actor, or its data, that is not saved with it"
+        raise Mismatch(f"{cause}; use dump_world")
+    return None
 
-    def refer(each: object) -> Mark | None:
-        if each is not kept.owner and id(each) in others:
-            cause = "it refers to an actor, or its data, that is not saved with it"
-            raise Mismatch(f"{cause}; use dump_world")
-        return ITS_OWN if each is kept.owner else None
 
-    return refer
+@contextmanager
+def _not_too_deep(path: str) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise Mismatch(f"{path}: it nests too deep") from None
 
 
 def checked_save(value: Value) -> Document:
-    return Saving(refer_within(value), checks=True).snapshot(value)
+    return Saving(checks=True).snapshot(value)
 
 
 class Loading:
@@ -177,90 +159,70 @@ class Loading:
         self._renamed = renamed or {}
         self._planners = planners  # they win over the search for a nested snapshot's machine
         referents = {} if referents is None else referents
-        self.reader = Reader(self.nested, referents, self._renamed, version > 3)
+        self.reader = Reader(self.nested, referents, self._renamed, PLAIN, version)
 
     def snapshot(
         self,
         planner: Planner,
         saved: Document,
-        owner: object = None,
+        into: object = None,
         migrate: Migrate | None = None,
+        on_load: OnLoad | None = None,
     ) -> Value:
-        """Raises `Mismatch` with all that does not fit. `owner` is the object for kept values."""
-        program = planner.program
-        saved_data = saved["data"] if migrate is None else migrate(saved["data"])
-        numbers = count()
+        """Raises `Mismatch` with all that does not fit. `into` is the object that it is of."""
+        data = partial(self.held, planner.program, saved, into, migrate, on_load)
+        return self.fitted(planner, saved, data, is_migrated=migrate is not None)
 
-        def data() -> Any:
-            make = None if owner is None else lambda _: owner
-            return self.data(program, saved_data, self.owner(program, saved, make, ""))
-
+    def fitted(
+        self, planner: Planner, saved: Document, data: Callable[[], Any], is_migrated: bool = False
+    ) -> Value:
+        program, numbers = planner.program, count()
         value = Fitter(planner, self._renamed, None, self._tries_again).value(
             cast(Position, saved),
             data,
             lambda trigger, payload: self.payload(program, trigger, payload, "", next(numbers)),
         )
-        return unsettled_if_needed(value, saved, NO_OBJECTS, migrate is not None)
+        return unsettled_if_needed(value, saved.get("passing", ()), is_migrated=is_migrated)
 
-    def owner(
-        self, program: Program, saved: Document, make: Callable[[type], Any] | None, prefix: str
-    ) -> Any:
-        """The object for kept values, of the class that was saved. `make` is given that class."""
-        if not program.keep or program.members is None:
-            return None
-        base, name, path = program.members.owner, saved.get("subclass"), f"{prefix}data"
-        try:
-            kind = base if name is None else find_class(name, [base], self._renamed, path)
-        except Mismatch:  # it may be no subclass, but only have the names that the table uses
-            if make is None or type(made := make(base)).__name__ != bare_name(name or ""):
-                raise
-            return made
-        made = new_object(kind) if make is None else make(kind)
-        if self._version > 2 and class_name(type(made)) != class_name(kind):
-            cause = f"a {kind.__name__} was saved, and is loaded into a {type(made).__name__}"
-            advice = "in a world, make=lambda machine, kind: kind(...) gets the class"
-            warnings.warn(f"{path}: {cause}; {advice}", UserWarning, stacklevel=2)
-        return made
+    def data_load(
+        self, program: Program, entry: Document, migrate: Migrate | None, prefix: str = ""
+    ) -> DataLoad:
+        forms, saved = (
+            forms_of(program),
+            entry["data"] if migrate is None else migrate(entry["data"]),
+        )
+        if program.chart.data is not None and program.is_on_values and type(saved) is dict:
+            saved = Saving().data(forms, program.first_data(None))["data"] | saved
+        return DataLoad(forms, entry, saved, f"{prefix}data", self.reader)
 
-    def data(self, program: Program, saved: object, owner: object = None, prefix: str = "") -> Any:
-        forms, path = forms_of(program), f"{prefix}data"
-        if program.keep:
-            self.reader.referents[ITS_OWN] = owner
-            values: dict[str, Any] = {}
-            self.reader.in_two_rounds(
-                self.kept(program, program.keep, saved, owner, prefix, values.__setitem__)
-            )
-            return Kept.of_values(
-                owner, {n: values[n] if n in values else getattr(owner, n) for n in program.keep}
-            )
-        if program.chart.data is not None and type(saved) is dict:
-            saved = Saving().data(program, program.first_data(None)) | saved
-        return self._read(program, saved, program.data_type or Any, forms.data, path)
-
-    def kept(
+    def held(
         self,
         program: Program,
-        names: Names,
-        saved: Any,
-        owner: Any,
-        prefix: str,
-        store: Callable[[str, Any], object],
-    ) -> Iterator[Callable[[], None]]:
-        """A job that checks the names, and then one to read and store each kept value."""
-        forms, path = forms_of(program).kept(names), f"{prefix}data"
-
-        def check() -> None:
-            if type(saved) is not dict:
-                read_fields(saved, forms, (), path, self.reader)
-            check_names(saved, forms, (), path)
-            if missing := [n for n in names if n not in saved and not hasattr(owner, n)]:
-                raise Mismatch(f"{path}.{missing[0]}: neither the save nor the object has it")
-
-        def read(name: str) -> None:
-            store(name, self._read(program, saved[name], None, forms[name], f"{path}.{name}"))
-
-        yield check
-        yield from (partial(read, n) for n in (saved if type(saved) is dict else ()) if n in forms)
+        entry: Document,
+        into: Any = None,
+        migrate: Migrate | None = None,
+        on_load: OnLoad | None = None,
+    ) -> Any:
+        """What a snapshot holds of an entry's data. `into` is not touched: a copy is filled."""
+        load, reader = self.data_load(program, entry, migrate), self.reader
+        if into is not None:
+            load.use(_copy_to_fill(into, program))
+        elif load.goes_by_attribute:
+            load.make(None, on_load)
+            leave_all_worlds(load.data)
+        handle = reader.referents[ITS_ACTOR] = _ActorToCome()
+        if load.data is not None:
+            reader.referents[ITS_OWN] = load.data
+        reader.in_two_rounds(load.jobs())
+        load.complete(on_load)
+        if is_value(load.data):
+            return load.data
+        finish_objects([load.data], reader, on_load)
+        kept = Kept(load.data, program.keeping, objects_around(into)).capture()
+        kept.own_actor, kept.left_out = handle, getattr(reader.gaps.get(load.path), "left_out", ())
+        if into is not None and type(load.data) is type(into) and not is_frozen(type(into)):
+            kept.owner, kept.is_promised = into, True
+        return kept
 
     def payload(
         self, program: Program, trigger: str, saved: object, prefix: str = "", number: int = 0
@@ -268,11 +230,9 @@ class Loading:
         forms, path = forms_of(program), _payload_path(trigger, prefix, number)
 
         def read(each: object, which: int | str, below: str = "") -> Any:
-            return (
-                None
-                if each is None
-                else self._read(program, each, *forms.payload(trigger, which), path + below)
-            )
+            self.reader.codecs, typed = program.codecs, forms.payload(program, trigger, which)
+            with _not_too_deep(path + below):
+                return None if each is None else read_value(each, *typed, path + below, self.reader)
 
         if self._version == 1 or type(saved) is not dict or "$args" not in saved:
             return read(saved, 0)
@@ -283,19 +243,6 @@ class Loading:
             *[read(each, n, f".{n}") for n, each in enumerate(args)],
             **{key: read(each, key, f".{key}") for key, each in keywords.items()},
         )
-
-    def _read(
-        self, program: Program, saved: object, annotation: object, form: Form, path: str
-    ) -> Any:
-        self.reader.codecs = program.codecs
-        try:
-            # Pydantic wrote version 1; but the class may have gained what it refuses.
-            if self._version == 1 and annotation is not None:
-                with suppress(Mismatch):
-                    return decode(saved, annotation, path, self.nested)
-            return self.reader.read(saved, form, path)
-        except RecursionError:
-            raise Mismatch(f"{path}: it nests too deep") from None
 
     def nested(self, document: object) -> Snapshot:
         try:
@@ -340,12 +287,10 @@ class Loading:
         return alike[0]
 
 
-def new_object(kind: type) -> Any:
-    try:
-        return kind()
-    except TypeError as error:
-        advice = "pass the object as into=, or make= for a world"
-        raise Mismatch(f"{kind.__name__}() cannot be made ({error}); {advice}") from None
+def _copy_to_fill(into: Any, program: Program) -> Any:
+    if any(is_computed(into, name) for name in program.keeping.names or ()):
+        return Kept(into, program.keeping, objects_around(into)).stand_in()
+    return shallow_copy(into)
 
 
 def _payload_path(trigger: str, prefix: str, number: int) -> str:

@@ -214,10 +214,12 @@ def test_a_copy_of_a_world_saves_with_its_dead():
     assert loaded[1].data.target.hp == 1
 
 
-def test_make_may_take_the_class_and_is_warned_if_it_makes_another():
+def test_make_is_given_the_class_and_may_not_make_another():
     text = dump_world(squad())
     assert type(load_world(text, [GRUNT], make=lambda _, kind: kind())[1].data) is Captain
-    with pytest.warns(UserWarning, match="a Captain was saved, and is loaded into a Grunt"):
+    with pytest.raises(SaveError, match="a Captain was saved, and cannot be loaded into a Grunt"):
+        load_world(text, [GRUNT], make=lambda _, kind: Grunt())
+    with pytest.raises(TypeError, match="make takes two arguments"):
         load_world(text, [GRUNT], make=lambda _: Grunt())
 
 

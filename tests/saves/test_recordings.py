@@ -135,7 +135,10 @@ def test_queued_events_failed_steps_and_undo_replay_too(path):
         casting = actor.snapshot()
         actor.send("sleep")
         actor.restore(casting)
-    assert replay(mage(rows), path) == casting and casting.data == Mage(9)
+    with pytest.raises(ReplayError, match="is given the actor"):
+        replay(mage(rows), path)
+    trusting = Machine(mage(rows).table, Mage, cosmetic_effects=True)
+    assert replay(trusting, path) == casting and casting.data == Mage(9)
 
 
 def test_a_payload_that_cannot_be_saved_ends_the_recording_and_says_so(path):
@@ -152,7 +155,7 @@ def test_a_payload_that_cannot_be_saved_ends_the_recording_and_says_so(path):
     [
         (lambda text: text[:-30] + "\n{}", r"run.jsonl:\d+ is truncated"),
         (lambda text: "", "not an fsm_games recording"),
-        (lambda text: text.replace('"version": 4', '"version": 9'), "newer"),
+        (lambda text: text.replace('"version": 5', '"version": 9'), "newer"),
         (lambda text: text.replace('"rows": [1]', '"rows": [99]'), "run.jsonl:2 is damaged"),
         (lambda text: text.replace('"cost"', '"price"'), "step 1 does not fit"),
     ],
@@ -274,17 +277,21 @@ def test_a_worlds_rewind_and_a_waking_replay(path):
     assert replay(machine, path) == actor.snapshot()
 
 
-def test_a_replay_says_that_it_cannot_check_kept_values(path):
+@pytest.mark.parametrize("keep", [None, "x"])
+def test_a_replay_checks_what_updates_do_to_an_object(path, keep):
     class Sprite:
         x = 0
 
-    rows = [Row("hop", "a", None, conditions="x < 2", after="x += 1")]
-    machine = Machine(Table(["a"], rows), Sprite, keep="x")
-    actor = machine.start(Sprite())
+    def hopper(update):
+        rows = [Row("hop", "a", None, conditions="x < 2", update=update)]
+        return Machine(Table(["a"], rows), Sprite, keep=keep)
+
+    actor = hopper("x += 1").start(Sprite())
     with record(actor, path):
         assert [bool(actor.send("hop")) for _ in range(3)] == [True, True, False]
-    with pytest.warns(UserWarning, match="cannot check the kept values 'x'"):
-        assert replay(machine, path).data.x == 2
+    assert replay(hopper("x += 1"), path).data.x == 2
+    with pytest.raises(ReplayError, match="data.x was 1, and is now 2"):
+        replay(hopper("x += 2"), path)
 
 
 @pytest.mark.parametrize("version", [2, 3, 4])

@@ -85,11 +85,9 @@ def test_data_comes_back_equal(data_type, data):
 @pytest.mark.parametrize(
     ("data_type", "data"),
     [
-        (None, (1, 2)),
         (None, Counter()),
         (None, object()),
         (Counter, Counter("one")),
-        (type("Plain", (), {}), None),
     ],
 )
 def test_what_would_not_come_back_equal_is_refused(data_type, data):
@@ -190,7 +188,7 @@ def test_states_that_can_no_longer_be_active_together_are_a_mismatch():
         (lambda text: "", "truncated"),
         (lambda text: "PK\x03\x04", "not from fsm_games"),
         (lambda text: '{"level": 3}', "not an fsm_games save"),
-        (lambda text: text.replace('"version": 4', '"version": 99'), "newer"),
+        (lambda text: text.replace('"version": 5', '"version": 99'), "newer"),
         (lambda text: text.replace('"one"', '"other"'), "another table"),
         (lambda text: '{"a":' * 100_000, "too deep"),
     ],

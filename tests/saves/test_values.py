@@ -168,15 +168,11 @@ def test_ordinary_game_data_comes_back_the_same(annotation, value):
 @pytest.mark.parametrize(
     ("annotation", "value", "cause"),
     [
-        (tuple[int, int], Point(1, 2), "data.it: Point.* annotation that says Point"),
+        (tuple[int, int], Point(1, 2), "data.it: Point.* add the line `it: Point`"),
         (list[Dog], [Cat(1)], "data.it.0: Cat"),
-        (dict[str, int], Counter(), "says Counter"),
+        (dict[str, int], Counter(), "`it: Counter"),
         (defaultdict[str, int], defaultdict(lambda: 5), "factory"),
-        (Orc, changed(Orc(10), hp=3), r"data.it.max_hp: .* field\(init=False\)"),
-        (Cat, changed(Cat(1), name="Tom"), "data.it.name"),
-        (Vector, Vector((1, 2)), "codecs="),
         (random.Random, random.SystemRandom(), "SystemRandom"),
-        (Tree, (lambda tree: tree.children.append(tree) or tree)(Tree([])), "leads back"),
     ],
 )
 def test_what_would_come_back_different_is_refused_with_its_path_and_advice(
@@ -218,12 +214,12 @@ class Give:
     what: int
 
 
-def test_a_chain_of_unions_builds_each_link_once_to_check_and_once_to_load():
+def test_a_chain_of_unions_builds_each_link_once():
     chain = None
     for number in range(30):
         chain = Give(Say(chain, "hi"), number)
     Say.built = 0
-    assert through_a_save(Say | Give, chain) == chain and Say.built == 60
+    assert through_a_save(Say | Give, chain) == chain and Say.built == 30
 
 
 def test_a_cached_property_is_no_difference():
@@ -321,3 +317,17 @@ def test_a_value_of_a_random_type_comes_back_the_same_and_under_another_may_be_r
         assert "data.it" in str(error)
     else:
         assert described(back) == described(value)
+
+
+@pytest.mark.parametrize(
+    "value", [changed(Orc(10), hp=3), changed(Cat(1), name="Tom"), Vector((1, 2))]
+)
+def test_an_ordinary_object_comes_back_with_every_attribute(value):
+    loaded = through_a_save(type(value), value)
+    assert (type(loaded), vars(loaded)) == (type(value), vars(value))
+
+
+def test_an_object_may_lead_back_to_itself():
+    (tree := Tree([])).children.append(tree)
+    loaded = through_a_save(Tree, tree)
+    assert loaded.children[0] is loaded

@@ -89,11 +89,11 @@ def test_make_renamed_and_migrate():
     loaded = load_world(
         dump_world(a_small_world()),
         [CHEST, walker("stroll", "stroller")],
-        make=lambda machine: made.append(machine.table.name) or Sprite(),
+        make=lambda machine, kind: made.append(machine.table.name) or kind(),
         renamed={"walk": "stroll", "walker": "stroller"},
         migrate={"chest": lambda old: {"coins": old["coins"] * 2}},
     )
-    assert (made, loaded[1].state, loaded[2].data) == (["stroller"] * 2, "stroll", Chest(10))
+    assert (made, loaded[1].state, loaded[2].data) == (["stroller", "stroller", "chest"], "stroll", Chest(10))
 
 
 def test_what_does_not_fit_is_named_with_its_actor():
@@ -121,7 +121,7 @@ def test_what_could_not_be_loaded_is_refused_when_saving():
     with pytest.raises(SaveError, match="data.target: it refers to an actor.*dump_world"):
         dump_snapshot(walker(), world[1].snapshot())
     world[3].send("shoot")
-    world[1].data.target = rival
+    world[1].data.target = walker().start(Sprite())
     with pytest.raises(SaveError, match="actor 1: data.target: .*actors that are in one world"):
         dump_world(world)
 

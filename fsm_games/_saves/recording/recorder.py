@@ -14,18 +14,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._core.errors import Mismatch, SaveError, as_save_error
-from ..._core.keep.kept import Kept
+from ..._core.keep.values import is_value
+from ..._core.keep.walk import NO_OBJECTS
+from ..._core.passing import signature
 from ..._core.step.memory import suspensions_in
 from ..._core.step.run import Value
 from ..._core.timers.timer import SLACK
-from ..._runtime.actor import START_ROWS, Actor, run_of
-from ..._runtime.snapshot import value_for, value_of
-from ..._runtime.step_record import RESTORE, Step, details_of
-from ..._runtime.world.scheduler import Scheduler
+from ..._runtime.actor import START_ROWS, Actor, Followed, actor_behind, run_of
+from ..._runtime.snapshot import present_value, value_for, value_of
+from ..._runtime.step_record import RESTORE, Step, details_of, position_of
 from ..._table import forms
 from ..._table.limits import MAX_FILE_BYTES
 from ..._table.names import key_of
-from ..digests import callbacks_text, signature
+from ..digests import callbacks_text
 from ..schema import (
     RECORDING,
     VERSIONS,
@@ -39,38 +40,64 @@ from ..schema import (
     with_envelope,
     without_envelope,
 )
-from ..snapshots import ITS_OWN, Saving, checked_save, refer_within
-from ..values.walk import Mark
-from ..world.writer import mark_in
+from ..snapshots import Saving, checked_save
+from ..values.forms import forms_of
+from .outline import kept_fields, outline, payload_outline
 
 
-def record(actor: Actor, path: str | PathLike[str]) -> Recorder:
-    """Write where `actor` is now, and then each step that it takes, to `path`.
+def record(actor: Actor | Followed, path: str | PathLike[str]) -> Recorder:
+    """Write where an actor is now, and then each step that it takes, to a file.
 
     Use the result in a `with` block, or call its `close()`.
+
+    Args:
+        actor: An actor, or what `track` returned.
+        path: The file to write. It holds JSON Lines.
     """
+    if not isinstance(actor := actor_behind(actor), Actor):
+        advice = "record one of its actors, or save it all with dump_world"
+        raise TypeError(f"record takes one Actor, not a {type(actor).__name__}; {advice}")
     return Recorder(actor, Path(path))
 
 
 class Recorder:
     def __init__(self, actor: Actor, path: Path) -> None:
+        actor.triggers  # noqa: B018 (it catches up with the clock, and with an attached object)
         self._run = run = run_of(actor)
         self._planner = run.configuration.planner.pure
         self._program = program = self._planner.program
-        with as_save_error("the snapshot cannot be saved"):
-            start = self._saved(value_of(actor.snapshot()))
+        self._unsaved = ""  # why it holds no data
+        with as_save_error("the actor cannot be recorded"):
+            start = self._start(actor)
+        self._saved_data, self._shown = json.dumps(start["data"]), self._outline()
         header = {
             "rows": [signature(placed.row) for placed in program.chart.rows],
             "callbacks": [callbacks_text(placed.row) for placed in program.chart.rows],
             "start_rows": list(START_ROWS.get(actor, ())),
             "time_ps": run.now,
             "start": start,
-        }
+            "shown": self._shown,
+        } | ({"unsaved": self._unsaved} if self._unsaved else {})
         first_line = to_json(with_envelope(RECORDING, header), "the start of the recording")
-        self._saved_data = json.dumps(start["data"])
         self._file = path.open("w", encoding="utf-8", newline="\n", buffering=1)
         self._file.write(first_line)
         self._stop_listening = actor.listen(self._hear)
+
+    def _start(self, actor: Actor) -> Document:
+        """An object that cannot be saved is still recorded for the page, as a whole game may be."""
+        run = self._run
+        try:
+            return checked_save(value_of(actor.snapshot()))
+        except (Mismatch, TypeError, ValueError) as error:
+            refers_to_others = run.loop.objects is not NO_OBJECTS and "dump_world" in str(error)
+            if is_value(run.data) or refers_to_others:
+                advice = ["no replay could follow it; leave that out with ignore= or keep="]
+                raise Mismatch(*error.args, *advice * refers_to_others) from None
+            self._unsaved = str(error.args[0])
+        return self._saved(present_value(run, None))
+
+    def _outline(self) -> Any:
+        return outline(kept_fields(self._run.data, self._program.keeping))
 
     def close(self) -> None:
         if not self._file.closed:
@@ -97,34 +124,24 @@ class Recorder:
             raise
 
     def _line(self, step: Step) -> Document:
-        configuration, data, _ = value = value_of(step.snapshot)
-        if configuration.planner is not self._planner:
+        if value_of(position_of(step))[0].planner is not self._planner:
             raise Mismatch("the actor was swapped onto another machine; begin a new recording")
         line = {"time_ps": self._run.now, **as_recorded(step)}
         if (payload := self._payload(line["trigger"], step.payload)) is not None:
             line["payload"] = payload
-        saved = self._saving(value).data(self._program, data)
-        if (text := json.dumps(saved)) != self._saved_data:  # as text, 1 and true differ
-            line["changed"], self._saved_data = [saved], text
+            if line["trigger"] not in (RESTORE, forms.TICK) and type(payload) in (list, dict):
+                line["payload_shown"] = payload_outline(line["trigger"], step.payload)
+        has_changed = True
+        if not self._unsaved:
+            saved = Saving().data(forms_of(self._program), value_of(step.snapshot)[1])["data"]
+            if has_changed := (text := json.dumps(saved)) != self._saved_data:  # 1 is not true
+                line["changed"], self._saved_data = [saved], text
+        if has_changed and ((shown := self._outline()) != self._shown or "changed" in line):
+            line["shown"] = self._shown = shown
         return line
 
-    def _saving(self, value: Value) -> Saving:
-        loop, kept = self._run.loop, value[1]
-        if type(kept) is not Kept or not isinstance(loop, Scheduler):
-            return Saving(refer_within(value))
-
-        def refer(each: object) -> Mark | None:
-            if each is kept.owner:
-                return ITS_OWN
-            return mark_in(loop, each, every_data=True) or (
-                ("$data", -1) if loop.objects.has(each) else None
-            )
-
-        return Saving(refer)
-
     def _saved(self, value: Value) -> Document:
-        """Kept values are only for the page to show, so they may refer to other actors."""
-        return self._saving(value).snapshot(value) if self._program.keep else checked_save(value)
+        return Saving().position(value) | {"data": None} if self._unsaved else checked_save(value)
 
     def _payload(self, trigger: str, payload: Any) -> Any:
         if trigger == RESTORE:
@@ -135,7 +152,12 @@ class Recorder:
             return {f"${type(payload).__name__}": str(payload)} if is_exact else plain
         if trigger == forms.FAILED and isinstance(payload, Exception):
             return _error_as_json(payload)
-        return Saving(checks=True).payload(self._program, trigger, payload)
+        try:
+            return Saving(checks=True).payload(self._program, trigger, payload)
+        except Mismatch:
+            if not self._unsaved:
+                raise
+            return {"$unsaved": True}
 
 
 def _error_as_json(error: Exception) -> Document:
@@ -147,7 +169,7 @@ def _error_as_json(error: Exception) -> Document:
 
 def as_recorded(step: Step) -> Document:
     """The step without its time, its payload and its data."""
-    details, stacks = details_of(step), value_of(step.snapshot)[2].stacks
+    details, stacks = details_of(step), value_of(position_of(step))[2].stacks
     line = {
         "trigger": key_of(step.trigger),
         "outcome": step.outcome.value,
@@ -155,8 +177,8 @@ def as_recorded(step: Step) -> Document:
         "sources": [each.transition.source.key for each in details.fired if each.transition],
         "left": list(map(key_of, step.left)),
         "entered": list(map(key_of, step.entered)),
-        "states": list(map(key_of, step.snapshot.states)),
-        "held": list(map(key_of, step.snapshot.held)),
+        "states": list(map(key_of, position_of(step).states)),
+        "held": list(map(key_of, position_of(step).held)),
         "suspended": [", ".join(each.leaves) for each in suspensions_in(stacks)],
         "error": step.error,
         "interrupted": details.was_interrupted,

@@ -2,30 +2,34 @@
 
 import builtins
 import json
-import warnings
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from os import PathLike
 from typing import Any
 
+from ..._core.callbacks.members import is_frozen
 from ..._core.errors import Mismatch, ReplayError, as_save_error
-from ..._core.keep.kept import as_data
+from ..._core.keep.kept import Kept
+from ..._core.keep.sandbox import Sandbox
+from ..._core.passing import signature
 from ..._core.step.memory import BLANK, rebased, with_timers, without_first_timer
 from ..._core.step.planner import Planner
-from ..._core.step.run import Plan
+from ..._core.step.run import Plan, Run
 from ..._core.timers.buffer import without_buffered
 from ..._core.timers.timer import SLACK, to_picoseconds, to_seconds, with_ties_in_order
+from ..._runtime.holding import objects_around
 from ..._runtime.loop import LiveRun, Loop
 from ..._runtime.machine import Machine, planners_of
-from ..._runtime.snapshot import Snapshot, snapshot_of, value_of
+from ..._runtime.snapshot import Snapshot, as_snapshot, present_value
 from ..._runtime.step_record import RESTORE, Step
 from ..._table import forms
-from ..._table.names import listed, printable
+from ..._table.expressions import Role
+from ..._table.names import printable
 from ..._table.parts import Data
-from ..digests import signature
 from ..schema import Document, SavedSnapshot, checked
 from ..snapshots import Loading, Saving
+from ..values.forms import forms_of
 from ..values.sameness import difference
 from ..values.walk import unexpected
 from .recorder import Recording, as_recorded, read_recording
@@ -40,9 +44,6 @@ def replay(
     `into` is as for `load_snapshot`.
     """
     recording, planner = read_recording(path), planners_of(machine).pure
-    if keep := planner.program.keep:
-        cause = f"it cannot check the kept values {listed(keep)}, and takes them as recorded"
-        warnings.warn(f"a replay runs no effects, so {cause}", UserWarning, stacklevel=2)
     with as_save_error(f"{path}: the start of the recording does not fit the machine"):
         player = _Player(planner, recording, into)
     for number, (place, entry) in enumerate(recording.entries, 1):
@@ -50,11 +51,26 @@ def replay(
             found = player.play(entry, place)
         if found:
             what = repr(entry["trigger"]) if "trigger" in entry else "the end"
-            found += "; or kept values changed between steps, which is not recorded" * bool(keep)
+            found += (
+                "; or the object was changed from outside, between steps" * player.is_on_an_object
+            )
             error = ReplayError(printable(f"{place}: step {number} ({what}) differs: {found}"))
             error.step = number
             raise error
     return player.snapshot()
+
+
+class _ReplayLoop(Loop):
+    def __init__(self, now: int, version: int) -> None:
+        super().__init__(now)
+        # Older recordings were made under older rules, and must still play.
+        self.is_imagined = self.settles_after_frames = version > 4
+
+    def expect_assignment(self, run: Run, name: str) -> None:
+        """A step that fails ends the replay, so nothing is undone."""
+
+    def expect_changes(self, run: Run, payload: object) -> None:
+        """Likewise."""
 
 
 class _Player:
@@ -64,33 +80,50 @@ class _Player:
         self._planner = planner
         self._program = planner.program
         self._version, header, _ = recording
-        self._rows = header["rows"]
-        self._owner = (
-            self._loading().owner(self._program, header["start"], None, "")
-            if into is None
-            else into
-        )
-        self._loop = Loop(header["time_ps"])
+        self._rows, self._into, self._unsaved = header["rows"], into, header.get("unsaved")
+        if self._unsaved and into is None:
+            advice = "pass an object as it was at the start, as into="
+            raise Mismatch(f"it holds no data, so {advice}", self._unsaved)
+        self._loop = _ReplayLoop(header["time_ps"], self._version)
         self._heard: list[Step] = []
         self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
         self._run.listeners = (self._heard.append,)
-        self._load(header["start"])
+        self._sandbox: Sandbox | None = None
+        self._load(header["start"], is_the_start=True)
 
-    def _load(self, saved: Document) -> None:
-        run = self._run
-        configuration, data, memory = self._loading().snapshot(self._planner, saved, self._owner)
-        run.configuration, run.data = configuration.interned(), as_data(data)
-        run.memory = rebased(memory, self._loop.now)
-        self._recorded_data = saved["data"]
+    @property
+    def is_on_an_object(self) -> bool:
+        return self._sandbox is not None
+
+    def _load(self, saved: Document, is_the_start: bool = False) -> None:
+        run, loading = self._run, self._loading()
+        if self._unsaved and not is_the_start:
+            raise Mismatch("it was restored, and the recording holds no data to go back to")
+        if self._unsaved:
+            given = self._program.keeping.hold(self._into, objects_around(self._into))
+            configuration, held, memory = loading.fitted(self._planner, saved, lambda: given)
+        else:
+            configuration, held, memory = loading.snapshot(self._planner, saved, self._into)
+        run.configuration, run.memory = configuration.interned(), rebased(memory, self._loop.now)
+        self._entry = saved
+        self._play_on(held)
+
+    def _play_on(self, held: Any) -> None:
+        self._run.data, self._sandbox = held, None
+        if type(held) is Kept:
+            self._into = (
+                held.owner if self._into is None and not is_frozen(type(held.owner)) else self._into
+            )
+            self._sandbox = Sandbox(held, (), self._program.reaches_out)
+            self._run.data = self._sandbox.data
 
     def _loading(self) -> Loading:
         return Loading(self._version, tries_again=False)
 
     def snapshot(self) -> Snapshot:
-        snapshot = snapshot_of(self._run)
-        if self._program.keep:
-            value_of(snapshot)[1].owner = self._owner
-        return snapshot
+        data, keeping = self._run.data, self._program.keeping
+        held = self._sandbox.held(data, keeping) if self._sandbox else keeping.hold(data)
+        return as_snapshot(present_value(self._run, held))
 
     def play(self, entry: Document, place: str) -> str | None:
         """Take one step, and say how it differs from the recorded one."""
@@ -112,13 +145,15 @@ class _Player:
                 self._run.memory = without_first_timer(self._run.memory)
             elif trigger not in entry.get("held", ()):  # or that it was a buffered event's turn
                 self._run.memory = without_buffered(self._run.memory, trigger)
-            return self._take_data(entry, self._run.data) if self._program.keep else None
+            return self._take_data(entry, is_checked=False) if self._sandbox else None
         plan = self._plan(entry)
         if plan is None:
             return (
                 "no such timer runs out here" if forms.parse(trigger) else "it is not in the table"
             )
         self._heard.clear()
+        if entry.get("payload") == {"$unsaved": True}:
+            raise Mismatch("its payload could not be recorded")
         self._loop.open_backlog().attempt(
             self._run, plan, self._payload(trigger, entry.get("payload"))
         )
@@ -196,7 +231,7 @@ class _Player:
         fields = {
             name: now.get(name, []) for name in ("outcome", "left", "entered", "states", "held")
         }
-        return self._compare_lists(recorded, fields) or self._take_data(recorded, self._run.data)
+        return self._compare_lists(recorded, fields) or self._take_data(recorded)
 
     @staticmethod
     def _compare_lists(recorded: Document, now: Document) -> str | None:
@@ -205,22 +240,39 @@ class _Player:
                 return f"{field} was {recorded.get(field, [])!r}, and is now {value!r}"
         return None
 
-    def _take_data(self, recorded: Document, data: Any) -> str | None:
-        program = self._program
-        if recorded.get("changed"):
-            self._recorded_data = recorded["changed"][0]
-        if program.keep:
-            self._run.data = as_data(
-                self._loading().data(program, self._recorded_data, self._owner)
-            )
+    def _take_data(self, recorded: Document, is_checked: bool = True) -> str | None:
+        """Compare the data with the recorded. An object then goes on as it was recorded."""
+        program, data, before = self._program, self._run.data, self._entry["data"]
+        if self._unsaved:
             return None
+        if recorded.get("changed"):
+            self._entry = self._entry | {"data": recorded["changed"][0]}
+        now = None
         with suppress(Mismatch):
-            if json.dumps(Saving().data(program, data)) == json.dumps(self._recorded_data):
+            held = program.keeping.hold(data) if self._sandbox else data
+            now = Saving().data(forms_of(program), held)["data"]
+            if json.dumps(now) == json.dumps(self._entry["data"]):
                 return None
+        then = self._loading().held(program, self._entry, self._into)
+        if type(then) is Kept:
+            self._play_on(then)
+            is_checked &= self._version > 4  # until then, effects changed an object unchecked
+            return self._changed_otherwise(before, now, self._entry["data"]) if is_checked else None
         # The same data can be written two ways, so a difference is checked as values.
-        then = self._loading().data(program, self._recorded_data)
         found = difference(then, data, "data", program.codecs)
         if found is None or (self._version == 1 and then == data):  # version 1 lost some types
             return None
         reminder = "a replay runs updates, but no effects"
         return f"the data was {then!r:.300}, and is now {data!r:.300} ({reminder})"
+
+    def _changed_otherwise(self, before: Any, now: Any, then: Any) -> str | None:
+        """Effects were skipped, so in a table that has any, only the updates' work counts."""
+        if not all(type(each) is dict for each in (before, now, then)):
+            return f"the data was {then!r:.300}, and is now {now!r:.300}"
+        has_effects = any(each.role is Role.EFFECT for each in self._program.callbacks.values())
+        for name in then | now:
+            is_compared = not has_effects or now.get(name) != before.get(name)
+            is_new = name not in then and now[name] == before.get(name, now[name])
+            if is_compared and not is_new and name[:1] != "$" and now.get(name) != then.get(name):
+                return f"data.{name} was {then.get(name)!r:.300}, and is now {now.get(name)!r:.300}"
+        return None

@@ -52,9 +52,7 @@ def _as_mismatch(path: str, annotation: object) -> Iterator[None]:
         raise Mismatch(*describe(error, path, skip=1)) from None
     except pydantic.PydanticUserError:
         name = getattr(annotation, "__name__", annotation)
-        advice = (
-            f"make it a dataclass, or give the machine keep= or codecs={{{name}: (write, read)}}"
-        )
+        advice = f"leave it out with ignore=, or give codecs={{{name}: (write, read)}}"
         raise Mismatch(f"{path}: a {name} has no JSON form; {advice}") from None
     except Exception as error:  # a validator may raise anything at a value that it dislikes
         raise Mismatch(f"{path}: {' '.join(str(error).split())}") from error
@@ -71,12 +69,44 @@ def describe(error: pydantic.ValidationError, path: str, skip: int = 0) -> list[
 
 
 def encode(value: object, annotation: object, path: str, snapshots: Callable[[Any], Any]) -> Any:
+    # Not as text, in which a model's own config would turn infinity into null.
     with _as_mismatch(path, annotation):
-        text = _adapter(annotation).dump_json([value], warnings="error", context=snapshots)
-        return json.loads(text)[0]
+        options: Any = {"mode": "json", "by_alias": False, "round_trip": True, "warnings": "error"}
+        [saved] = _adapter(annotation).dump_python([value], context=snapshots, **options)
+        return saved
 
 
 def decode(saved: object, annotation: object, path: str, snapshots: Callable[[Any], Any]) -> Any:
     with _as_mismatch(path, annotation):
-        text = json.dumps([saved])
-        return _adapter(annotation).validate_json(text, strict=True, context=snapshots)[0]
+        options: Any = {"strict": True, "by_alias": True, "by_name": True, "context": snapshots}
+        [value] = _adapter(annotation).validate_json(json.dumps([saved]), **options)
+    if unread := list(_unread_fields(saved, value, path)):
+        raise Mismatch(*unread)
+    return value
+
+
+def _unread_fields(saved: Any, value: Any, path: str) -> Iterator[str]:
+    """By default, a model drops a field that it does not know, such as one that was renamed."""
+    if isinstance(value, pydantic.RootModel):
+        yield from _unread_fields(saved, value.root, path)
+    elif isinstance(value, pydantic.BaseModel) and type(saved) is dict:
+        kind = type(value)
+        if kind.__pydantic_decorators__.model_serializers:  # its JSON is its own affair
+            return
+        aliases = (each.alias for each in kind.model_fields.values())
+        known = {
+            *kind.model_fields,
+            *kind.model_computed_fields,
+            *(value.model_extra or ()),
+            *aliases,
+        }
+        validators = kind.__pydantic_decorators__.model_validators.values()
+        for name, each in saved.items():
+            if name in known:
+                yield from _unread_fields(each, vars(value).get(name), f"{path}.{name}")
+            elif not any(v.info.mode != "after" for v in validators):  # one may carry it over
+                yield f"{path}.{name}: there is no such field"
+    elif type(saved) in (list, dict) and isinstance(value, list | tuple | dict):
+        items = (each.values() if isinstance(each, dict) else each for each in (saved, value))
+        for index, (written, read) in enumerate(zip(*items, strict=False)):
+            yield from _unread_fields(written, read, f"{path}.{index}")

@@ -4,12 +4,16 @@ import json
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from fractions import Fraction
 from itertools import repeat
 from typing import Any
 
 from ..._core.errors import Mismatch
+from ..._core.keep.content import rough_text
 from ..._table.frozen import FrozenMap
-from .walk import Form, Reader, Writer, built, unexpected
+from .leaf_forms import TEXT_FORMS, Scalar
+from .pygame_forms import Numbers, OfGroup, is_numbers, numbers_named
+from .walk import JSON_ATOMS, Form, Reader, Writer, built, unexpected
 
 _FACTORIES: dict[str | None, Any] = {None: None} | {
     each.__name__: each
@@ -40,7 +44,7 @@ class Items:
 
     def write(self, value: object, path: str, writer: Writer) -> Any:
         if isinstance(value, set | frozenset):
-            value = sorted(value, key=repr)  # so that equal sets are written alike
+            value = sorted(value, key=rough_text)  # so that equal sets are written alike
         saved = [writer.write(*placed) for placed in self._placed(value, path)]
         maxlen = getattr(value, "maxlen", None)
         return saved if maxlen is None else {"$maxlen": maxlen, "$items": saved}
@@ -49,11 +53,18 @@ class Items:
         extra = []
         if self._kind is deque and type(saved) is dict and type(saved.get("$maxlen")) is int:
             saved, extra = saved.get("$items"), [saved["$maxlen"]]
+        if type(saved) is dict and self._kind is tuple:  # it has gained its annotation since
+            saved = saved.get("$tuple", saved)
         if type(saved) is not list:
             raise unexpected(saved, f"a {self.name}", path)
+        is_mutable = self._kind not in (tuple, frozenset)
+        empty = reader.begin(path, built(self._kind, path, (), *extra)) if is_mutable else None
         with reader.hashing() if self._kind in (set, frozenset) else nullcontext():
             items = reader.read_all(self._placed(saved, path))
-        return built(self._kind, path, items, *extra)
+        if empty is None:
+            return built(self._kind, path, items)
+        built(empty.update if self._kind is set else empty.extend, path, items)
+        return empty
 
 
 class Pairs:
@@ -93,6 +104,7 @@ class Pairs:
         if type(pairs) is not list or any(type(p) is not list or len(p) != 2 for p in pairs):
             raise unexpected(pairs, "pairs of a key and a value", path)
         is_text, is_exact = "$items" not in saved, reader.has_exact_paths
+        empty = None if self._kind is FrozenMap else reader.begin(path, self._empty(saved, path))
         with reader.hashing():
             keys = [
                 self._key(
@@ -103,12 +115,18 @@ class Pairs:
         paths = _value_paths(path, [key for key, _ in pairs], is_exact)
         values = reader.read_all(zip((item for _, item in pairs), repeat(self._values), paths))
         items = built(dict, path, zip(keys, values, strict=True))
+        if empty is None:
+            return FrozenMap(items)
+        empty.update(items)
+        return empty
+
+    def _empty(self, saved: dict[str, Any], path: str) -> Any:
         if self._kind is not defaultdict:
-            return self._kind(items)
+            return self._kind()
         name = saved.get("$factory", "annotated")
         if not isinstance(name, str | None) or name not in self._factories:
             raise unexpected(name, "the name of a factory", path)
-        return defaultdict(self._factories[name], items)
+        return defaultdict(self._factories[name])
 
     def _key(self, saved: Any, is_text: bool, path: str, reader: Reader) -> Any:
         try:
@@ -133,11 +151,9 @@ class Plain:
 
     name = "plain JSON"
 
-    def __init__(self, lists: type = list, dicts: type = dict, marks_tuples: bool = False) -> None:
+    def __init__(self, lists: type, dicts: type) -> None:
         self._lists, self._dicts = Items(lists, self), Pairs(dicts, self, self)
-        self._tuples = Items(tuple, self) if marks_tuples else None
-        self._containers = (lists, dicts, *[tuple] * marks_tuples)
-        self._types = (type(None), bool, int, float, str, *self._containers)
+        self._types = {type(None), bool, int, float, str, lists, dicts}
 
     def fits(self, value: object) -> bool:
         return type(value) in self._types
@@ -146,19 +162,59 @@ class Plain:
         return True
 
     def write(self, value: object, path: str, writer: Writer) -> Any:
-        if type(value) not in self._containers:
+        if type(value) in JSON_ATOMS:
             return value
-        if self._tuples and type(value) is tuple:
-            return {"$tuple": self._tuples.write(value, path, writer)}
         form = self._lists if self._lists.fits(value) else self._dicts
         return form.write(value, path, writer)
 
     def read(self, saved: object, path: str, reader: Reader) -> Any:
         if type(saved) is list:
             return self._lists.read(saved, path, reader)
-        if type(saved) is dict and self._tuples and "$tuple" in saved:
-            return self._tuples.read(saved["$tuple"], path, reader)
         return self._dicts.read(saved, path, reader) if type(saved) is dict else saved
 
 
-PLAIN, KEPT_PLAIN, FROZEN_PLAIN = Plain(), Plain(marks_tuples=True), Plain(tuple, FrozenMap)
+class Untyped(Plain):
+    """As `Plain`, and a short list of other classes, each of which is saved with its name."""
+
+    def __init__(self) -> None:
+        super().__init__(list, dict)
+        self._tuples, self._groups = Items(tuple, self), OfGroup(self)
+        self._listed: dict[type, Form] = {
+            **{kind: Items(kind, self) for kind in (set, frozenset, deque)},
+            **{kind: Pairs(kind, self, self) for kind in (defaultdict, Counter, OrderedDict)},
+            **TEXT_FORMS,
+            Fraction: Scalar(Fraction),
+        }
+        self._types |= {tuple, *self._listed}
+
+    def fits(self, value: object) -> bool:
+        return type(value) in self._types or is_numbers(type(value)) or self._groups.fits(value)
+
+    def write(self, value: object, path: str, writer: Writer) -> Any:
+        kind = type(value)
+        if kind is tuple:
+            return {"$tuple": self._tuples.write(value, path, writer)}
+        if kind in JSON_ATOMS or kind is list or kind is dict:
+            return super().write(value, path, writer)
+        if kind in writer.codecs:
+            return {"$type": kind.__name__, "value": writer.by_codec(value, path)}
+        if self._groups.fits(value):
+            return self._groups.write(value, path, writer)
+        form = self._listed.get(kind) or Numbers(kind)
+        return {"$type": kind.__name__, "value": form.write(value, path, writer)}
+
+    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+        if type(saved) is dict and "$tuple" in saved:
+            return self._tuples.read(saved["$tuple"], path, reader)
+        if self._groups.could_read(saved):
+            return self._groups.read(saved, path, reader)
+        if type(saved) is not dict or "$type" not in saved:
+            return super().read(saved, path, reader)
+        name = saved["$type"]
+        listed = (form for kind, form in self._listed.items() if kind.__name__ == name)
+        if form := next(listed, None) or numbers_named(name):
+            return form.read(saved.get("value"), path, reader)
+        raise Mismatch(f"{path}: the machine has no codec for {name!r:.100}")
+
+
+PLAIN, FROZEN_PLAIN = Untyped(), Plain(tuple, FrozenMap)

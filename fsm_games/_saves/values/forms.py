@@ -6,15 +6,21 @@ import typing
 from collections import abc
 from enum import Enum
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary, proxy
+from weakref import WeakKeyDictionary
 
-from ..._core.program import Program
+from ..._core.keep.groups import is_a_group
+from ..._core.keep.kept import Keeping
+from ..._core.keep.resources import is_resource
+from ..._core.program import Codecs, Program
 from ..._runtime.snapshot import Snapshot
 from ..._table.frozen import Declared
 from .annotations import field_types, payload_type
-from .container_forms import FROZEN_PLAIN, KEPT_PLAIN, PLAIN, Items, Pairs
+from .container_forms import FROZEN_PLAIN, PLAIN, Items, Pairs
 from .leaf_forms import TEXT_FORMS, ByCodec, ByPydantic, Choice, OfSnapshot, Scalar
+from .objects import Ordinary, is_ordinary
+from .pygame_forms import Numbers, OfGroup, is_numbers
 from .records import Fields, field_names
 from .unions import OneOf
 from .walk import Form
@@ -29,32 +35,43 @@ _STAND_FOR: dict[Any, tuple[Any, ...]] = {
 
 
 class Forms:
-    def __init__(self, program: Program) -> None:
-        self._program: Program = proxy(program)
-        self._codecs = program.codecs
-        self._by_class: dict[Any, Form] = {}
+    """The forms for one holder of data: a machine, or a world."""
+
+    def __init__(self, data_type: Any, keeping: Keeping, codecs: Codecs) -> None:
+        self.data_type, self.keeping, self.codecs = data_type, keeping, codecs
+        self._by_class: dict[Any, Any] = {}
         self._payloads: dict[tuple[str, int | str], tuple[Any, Form]] = {}
-        self.data = self.of(program.data_type or Any)
-        self._kept: dict[tuple[str, ...], dict[str, Form]] = {}
+        self.class_names: dict[type, str] = {}  # of the subclasses that have been saved
+        self.data = self.of(data_type or Any)
 
-    def kept(self, names: tuple[str, ...]) -> dict[str, Form]:
-        if names not in self._kept:
-            annotated = field_types(self._program.data_type)
-            self._kept[names] = {n: self.of(annotated.get(n, Any), KEPT_PLAIN) for n in names}
-        return self._kept[names]
+    def goes_by_attribute(self, kind: type) -> bool:
+        """Tell whether data of this class is saved by its attributes, and loaded onto an object."""
+        if self.keeping.names:
+            return True
+        is_narrowed = is_resource(kind) and bool(self.keeping.ignored)
+        return (is_ordinary(kind) or is_narrowed) and kind not in self.codecs
 
-    def payload(self, trigger: str, which: int | str = 0) -> tuple[Any, Form]:
+    def ordinary(self, annotation: Any) -> Ordinary:
+        if annotation is typing.get_origin(self.data_type):
+            annotation = self.data_type
+        if (Ordinary, annotation) not in self._by_class:
+            self._by_class[Ordinary, annotation] = Ordinary(annotation, self.of)
+        return self._by_class[Ordinary, annotation]  # type: ignore[no-any-return]
+
+    def payload(self, program: Program, trigger: str, which: int | str = 0) -> tuple[Any, Form]:
         """The annotation of one of a trigger's values, and its form."""
         if (trigger, which) not in self._payloads:
-            annotation = payload_type(self._program, trigger, which)
+            annotation = payload_type(program, trigger, which)
             self._payloads[trigger, which] = annotation, self.of(annotation)
         return self._payloads[trigger, which]
 
     def of(self, annotation: Any, untyped: Form = PLAIN) -> Form:
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
         kind = origin or annotation
-        if annotation in (Any, object, typing.Final) or isinstance(
-            annotation, str | typing.ForwardRef
+        if (
+            annotation in (Any, object, typing.Final)
+            or origin is typing.ClassVar
+            or isinstance(annotation, str | typing.ForwardRef)
         ):
             return untyped
         if isinstance(annotation, typing.TypeVar):
@@ -77,7 +94,7 @@ class Forms:
         return self._of_class(kind or type(None), annotation, untyped)
 
     def _of_class(self, kind: Any, annotation: object, untyped: Form) -> Form:
-        if kind in self._codecs:
+        if kind in self.codecs:
             return ByCodec(kind)
         if kind in (type(None), bool, int, float, str, Fraction):
             return Scalar(kind)
@@ -87,6 +104,12 @@ class Forms:
             return OfSnapshot()
         if issubclass(kind, Enum):
             return Choice(kind.__name__, kind)
+        if is_numbers(kind):
+            return Numbers(kind)
+        if is_a_group(kind):
+            return OfGroup(self.of(next(iter(typing.get_args(annotation)), Any)))
+        if is_ordinary(kind):
+            return self.ordinary(annotation)
         if hasattr(kind, "__get_pydantic_core_schema__") or hasattr(kind, "__pydantic_fields__"):
             return ByPydantic(annotation)
         if _field_names(kind) is not None:
@@ -94,7 +117,7 @@ class Forms:
                 self._by_class[annotation] = Fields(
                     kind, lambda: self._fields(kind, annotation), self.of
                 )
-            return self._by_class[annotation]
+            return self._by_class[annotation]  # type: ignore[no-any-return]
         containers = [self._container(k, annotation, untyped) for k in _STAND_FOR.get(kind, [kind])]
         return containers[0] if len(containers) == 1 else OneOf(containers)
 
@@ -153,5 +176,14 @@ _forms: WeakKeyDictionary[Program, Forms] = WeakKeyDictionary()
 
 def forms_of(program: Program) -> Forms:
     if program not in _forms:
-        _forms[program] = Forms(program)
+        _forms[program] = Forms(program.data_type, program.keeping, program.codecs)
     return _forms[program]
+
+
+def forms_of_a_world(kind: type, keeping: Keeping, codecs: Codecs) -> Forms:
+    return _worlds_forms(kind, keeping, tuple([(key, tuple(pair)) for key, pair in codecs.items()]))
+
+
+@lru_cache(maxsize=16)
+def _worlds_forms(kind: type, keeping: Keeping, codecs: tuple[Any, ...]) -> Forms:
+    return Forms(kind, keeping, dict(codecs))

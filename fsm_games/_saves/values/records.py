@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..._core.errors import Mismatch
-from .sameness import is_record
+from ..._core.keep.kept import attributes_of
 from .walk import Form, Reader, Writer, built, unexpected
 
 
@@ -16,7 +16,11 @@ class _Field(NamedTuple):
     default: Callable[[Any], Any] | None  # it takes the instance
 
 
-def _fields_of(kind: Any) -> list[_Field]:
+def is_record(kind: type) -> bool:
+    return dataclasses.is_dataclass(kind) or hasattr(kind, "__attrs_attrs__")
+
+
+def fields_of(kind: Any) -> list[_Field]:
     if dataclasses.is_dataclass(kind):
         return [_Field(f.name, f.init, _dataclass_default(f)) for f in dataclasses.fields(kind)]
     return [_Field(f.name, f.init, _attrs_default(f.default)) for f in kind.__attrs_attrs__]
@@ -38,12 +42,12 @@ def _attrs_default(default: Any) -> Callable[[Any], Any] | None:
 
 def field_names(kind: Any) -> list[str] | None:
     if is_record(kind):
-        return [field.name for field in _fields_of(kind)]
+        return [field.name for field in fields_of(kind)]
     return list(kind._fields) if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
 
 
 class Fields:
-    """A dataclass, an attrs class, a `NamedTuple` or a `TypedDict`.
+    """A frozen dataclass or attrs class, a `NamedTuple` or a `TypedDict`.
 
     Its forms come late, as it may hold itself. `of_class` gives the form of a subclass.
     """
@@ -81,16 +85,20 @@ class Fields:
         kind = self._kind
         if issubclass(kind, tuple) and type(saved) is list and len(saved) <= len(self._forms):
             saved = dict(zip(self._forms, saved, strict=False))
+        filled: Any = reader.begin(path, {}) if self._is_dict else None
         values = read_fields(saved, self._forms, self._required, path, reader)
         if is_record(kind):
-            return built(_instance, path, kind, values)
+            return built(completed, path, object.__new__(kind), values)
+        if self._is_dict:
+            filled.update(values)
+            return filled
         return built(lambda: kind(**values), path)
 
     @cached_property
     def _required(self) -> list[str]:
         kind = self._kind
         if is_record(kind):
-            return [f.name for f in _fields_of(kind) if f.is_given and f.default is None]
+            return [f.name for f in fields_of(kind) if f.is_given and f.default is None]
         optional = getattr(kind, "_field_defaults", getattr(kind, "__optional_keys__", ()))
         return [name for name in self._forms if name not in optional]
 
@@ -123,15 +131,14 @@ def read_fields(
     return dict(zip(names, values, strict=True))
 
 
-def _instance(kind: Any, values: dict[str, Any]) -> Any:
+def completed(instance: Any, values: dict[str, Any]) -> Any:
     """`__post_init__` checks it and fills in the rest, but may not change what was saved."""
-    instance = object.__new__(kind)
-    for name, _, default in _fields_of(kind):
+    for name, _, default in fields_of(type(instance)):
         if name in values:
             value = values[name]  # it may change a list in place, so it gets a copy
             value = value.copy() if type(value) in (list, dict, set) else value
             object.__setattr__(instance, name, value)
-        elif default is not None:
+        elif default is not None and name not in attributes_of(instance):
             object.__setattr__(instance, name, default(instance))
     _after_init(instance)
     for name, value in values.items():

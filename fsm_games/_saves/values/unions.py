@@ -14,6 +14,7 @@ class OneOf:
         self.name = " or ".join(form.name for form in forms)
         self.families = {base: of for form in forms for base, of in families_of(form).items()}
         self._forms = forms
+        self.takes_groups = any(getattr(form, "takes_groups", False) for form in forms)
         names = [form.name for form in forms]
         self._cases = {
             name if names.count(name) == 1 else f"{name} {index}": form
@@ -27,7 +28,7 @@ class OneOf:
         return _is_marked(saved) or any(_could_read(form, saved) for form in self._forms)
 
     def write(self, value: object, path: str, writer: Writer) -> Any:
-        causes: list[str] = []
+        causes, kind = list[str](), Mismatch
         for case, form in self._cases.items():
             count = len(writer.written)
             try:
@@ -39,7 +40,8 @@ class OneOf:
             except Mismatch as mismatch:
                 writer.forget_since(count)
                 causes += mismatch.args
-        raise Mismatch(*causes)
+                kind = type(mismatch)
+        raise kind(*causes)
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:
         if _is_marked(saved) and saved["$case"] in self._cases:
@@ -74,4 +76,4 @@ def _misreads(form: Any, saved: Any, value: Any, path: str, writer: Writer) -> b
         loaded = form.read(saved, path, writer.reader())
     except Mismatch:
         return False
-    return difference(value, loaded, path, writer.codecs) is not None
+    return difference(value, loaded, path, writer.codecs, writer.originals) is not None

@@ -3,6 +3,7 @@
 What each annotation looks like in JSON is a `Form`. Keys that start with `$` are our own.
 """
 
+import inspect
 import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,11 +12,9 @@ from typing import Any, Protocol
 
 from ..._core.errors import Mismatch
 from ..._core.keep.groups import is_a_group
-from ..._core.keep.layouts import is_mutable
+from ..._core.keep.layouts import Playing, is_mutable
+from ..._core.keep.resources import is_resource
 from ..._core.program import Codecs
-from ..._runtime.actor import Actor
-from ..._runtime.world.world import World
-from .group_form import group_class, loaded_group, saved_group
 from .sameness import difference, shown
 from .subclasses import find_class, findable_name
 
@@ -41,33 +40,45 @@ def families_of(form: Form) -> Mapping[type, Callable[[type], Form]]:
     return getattr(form, "families", {})
 
 
+class Unannotated(Mismatch):
+    """No annotation names the class of a value, so loading could not build it."""
+
+
 class Writer:
-    """`refer` tells which values are actors, their data or the world, and what stands for each."""
+    """`refer` tells which values are actors, their data or the world, and what stands for each.
+
+    If it `checks`, it refuses a value that would not come back the same. `untyped` is the form of
+    what has no annotation.
+    """
 
     def __init__(
         self,
         write_snapshot: Callable[[Any], Any],
         read_snapshot: Callable[[Any], Any],
         refer: Refer,
+        untyped: Form,
+        checks: bool,
     ) -> None:
         self.codecs: Codecs = {}
         self.write_snapshot = write_snapshot
         self.read_snapshot = read_snapshot
         self.refer = refer
+        self.untyped, self._checks = untyped, checks
         self.referents: dict[Mark, Any] = {}
+        self.originals: dict[int, Any] = {}  # tokens by id, for what a check takes on trust
         self.written: dict[int, str] = {}  # each mutable value by id, with where it was first met
         self.by_path: dict[str, Any] = {}
         self.doubts = 0  # a form adds one if what it wrote might come back different
-        self._open: set[int] = set()
 
     def write_checked(self, value: object, form: Form, path: str, is_a_root: bool = False) -> Any:
-        """Raises `Mismatch` unless it would come back the same."""
+        """A root is written whole, although other values only refer to it."""
         doubts = self.doubts
-        saved = (self.write_whole if is_a_root else self.write)(value, form, path)
-        if self.doubts != doubts:
+        saved = (self._in_its_form if is_a_root else self.write)(value, form, path)
+        if self.doubts != doubts and self._checks:
             loaded = self.reader().read(saved, form, path)
-            if found := difference(value, loaded, path, self.codecs):
+            if found := difference(value, loaded, path, self.codecs, self.originals):
                 raise Mismatch(found)
+            self.doubts = doubts
         return saved
 
     def write(self, value: object, form: Form, path: str) -> Any:
@@ -77,42 +88,35 @@ class Writer:
             mark = self.refer(value)
         except Mismatch as mismatch:
             raise Mismatch(f"{path}: {mismatch.args[0]}") from None
-        if mark is None:
-            return self.write_whole(value, form, path)
-        self.referents[mark] = value
-        return dict([mark])
-
-    def write_whole(self, value: object, form: Form, path: str) -> Any:
-        if isinstance(value, Actor | World):
+        if mark is not None:
+            self.referents[mark], self.originals[id(value)] = value, mark
+            return dict([mark])
+        if isinstance(value, Playing):
             advice = "dump_world saves the actors that are in one world; or hold a Snapshot"
             raise Mismatch(f"{path}: {shown(value)} is not saved with it; {advice}")
-        if not is_mutable(value):
-            return self._in_its_form(value, form, path)
-        if id(value) in self._open:
-            raise Mismatch(f"{path}: it leads back to {self.written[id(value)]}; break the circle")
-        if id(value) in self.written:
-            return {"$same": self.written[id(value)]}
-        self.written[id(value)], self.by_path[path] = path, value
-        self._open.add(id(value))
-        try:
-            return self._in_its_form(value, form, path)
-        finally:
-            self._open.discard(id(value))
+        if is_mutable(value):
+            if id(value) in self.written:
+                return {"$same": self.written[id(value)]}
+            self.written[id(value)], self.by_path[path] = path, value
+        return self._in_its_form(value, form, path)
 
     def _in_its_form(self, value: object, form: Form, path: str) -> Any:
-        if is_a_group(value) and type(value) not in self.codecs:
-            return saved_group(value, path, lambda sprite, below: self.write(sprite, form, below))
         if form.fits(value):
             return form.write(value, path, self)
         kind = type(value)
         if kind in self.codecs:
             return {"$type": kind.__name__, "value": self.by_codec(value, path)}
+        if is_a_group(kind):
+            return self.untyped.write(value, path, self)
         families = families_of(form)
         for base, of_class in families.items():
             if isinstance(value, base):
                 saved = of_class(kind).write(value, path, self)
                 return {"$class": findable_name(kind, families, path), "value": saved}
-        raise Mismatch(
+        if is_resource(kind) or isinstance(value, type) or inspect.isroutine(value):
+            advice = "leave its attribute out with ignore=, or save a name for it"
+            raise Mismatch(f"{path}: {shown(value)} is no data, and cannot be saved; {advice}")
+        raise Unannotated(
             f"{path}: {shown(value)} is a {kind.__name__}, which is not {form.name}; "
             f"give it an annotation that says {kind.__name__}, or give the machine a codec for that"
         )
@@ -132,8 +136,9 @@ class Writer:
 
     def reader(self) -> "Reader":
         """One that reads a part of what was written, and finds the originals for the rest."""
-        reader = Reader(self.read_snapshot, self.referents, {})
+        reader = Reader(self.read_snapshot, self.referents, {}, self.untyped)
         reader.codecs, reader.by_path = self.codecs, _Overlay(self.by_path)
+        reader.is_checking = True
         return reader
 
 
@@ -155,11 +160,17 @@ class Reader:
         read_snapshot: Callable[[Any], Any],
         referents: dict[Mark, Any],
         renamed: Mapping[str, str],
-        has_exact_paths: bool = True,
+        untyped: Form,
+        version: int = 5,
     ) -> None:
-        """Before version 4 of a save, all the keys of a dict had one path."""
         self.codecs: Codecs = {}
-        self.has_exact_paths = has_exact_paths
+        self.version, self._untyped = version, untyped
+        self.has_exact_paths = version > 3  # until then, all the keys of a dict had one path
+        self.is_checking = False  # it reads what has just been written, beside the originals
+        self.is_in_place = False  # it fills live objects, and may refill their groups
+        self.present: dict[str, Any] = {}  # by path, what an attribute held before the load
+        self.taken: set[int] = set()
+        self.gaps: dict[str, Any] = {}  # by path, each object with what it must be given
         self._ambiguous: set[str] = set()
         self.read_snapshot = read_snapshot
         self.referents = referents
@@ -173,13 +184,19 @@ class Reader:
         mark = next(iter(saved), "") if type(saved) is dict else ""
         if mark in ("$same", "$actor", "$data", "$world"):
             return self._referent(mark, saved, path)
+        if not self.has_exact_paths and path in self.by_path and type(saved) in (list, dict):
+            self._ambiguous.add(path)
         if type(saved) is dict and "$type" in saved:
             kind = next((each for each in self.codecs if each.__name__ == saved["$type"]), None)
-            if kind is None:
-                raise Mismatch(f"{path}: the machine has no codec for {shown(saved['$type'])}")
-            value = self.by_codec(kind, saved.get("value"), path)
-        elif mark == "$sprites":
-            value = self._group(saved, form, path)
+            value = (
+                self._untyped.read(saved, path, self)
+                if kind is None
+                else self.by_codec(kind, saved.get("value"), path)
+            )
+        elif mark == "$untyped":
+            value = self._untyped.read(saved[mark], path, self)
+        elif mark == "$sprites" and not getattr(form, "takes_groups", False):
+            value = self._untyped.read(saved, path, self)
         elif type(saved) is dict and "$class" in saved and (families := families_of(form)):
             kind = find_class(str(saved["$class"]), families, self.renamed, path)
             of_class = next(of for base, of in families.items() if issubclass(kind, base))
@@ -187,18 +204,21 @@ class Reader:
         else:
             value = form.read(saved, path, self)
         if type(value) not in JSON_ATOMS:
-            if not self.has_exact_paths and path in self.by_path:
-                self._ambiguous.add(path)
             self.by_path[path] = value
         return value
 
-    def _group(self, saved: dict[str, Any], form: Form, path: str) -> Any:
-        if isinstance(self.by_path, _Overlay):  # only a check, and the real sprites must not join
-            return self.by_path[path]
-        kind = group_class(str(saved.get("class")), self.renamed, path)
-        items = enumerate(built(list, path, saved["$sprites"]))
-        sprites = self.read_all((each, form, f"{path}.{index}") for index, each in items)
-        return built(loaded_group, path, saved, sprites, kind)
+    def begin(self, path: str, empty: Any) -> Any:
+        """Make a value known before it is filled, since what it holds may lead back to it."""
+        self.by_path[path] = empty
+        return empty
+
+    def take_present(self, path: str, kind: type) -> Any:
+        """What was at this path before the load, if it is of this class and not used yet."""
+        present = self.present.get(path)
+        if type(present) is not kind or id(present) in self.taken:
+            return None
+        self.taken.add(id(present))
+        return present
 
     def _referent(self, mark: str, saved: dict[str, Any], path: str) -> Any:
         self._references_met += 1

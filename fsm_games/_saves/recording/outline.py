@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from .._core.keep.kept import Kept
-from .._runtime.actor import Actor
-from .._runtime.snapshot import Snapshot, value_of
-from .._runtime.world.world import World
-from .._table.forms import TICK
-from .._table.names import printable
+from ..._core.keep.kept import Keeping, Kept
+from ..._runtime.actor import Actor
+from ..._runtime.snapshot import Snapshot, value_of
+from ..._runtime.world.world import World
+from ..._table.forms import TICK
+from ..._table.names import printable
 
 # A leaf is text. A branch is its kind, and its children with their labels.
 Outline = str | tuple[str, list[tuple[str, "Outline"]]]
@@ -26,6 +26,12 @@ class KeptFields(NamedTuple):
 
     kind: str
     values: dict[str, Any]
+
+
+def kept_fields(data: Any, keeping: Keeping) -> Any:
+    if not keeping.names:
+        return data
+    return KeptFields(type(data).__name__, {n: getattr(data, n, None) for n in keeping.names})
 
 
 def payload_outline(trigger: str, payload: object) -> Outline:
@@ -74,7 +80,7 @@ def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]
     elif isinstance(value, KeptFields):
         kind, fields = value
     elif isinstance(value, Kept):
-        kind, fields = type(value.owner).__name__, dict(zip(value.names, value.values, strict=True))
+        return _branch(kept_fields(value.stand_in(), value.keeping), depth)
     elif isinstance(value, Mapping):
         is_a_saved_snapshot = "fingerprint" in value and "states" in value
         kind = "Snapshot" if is_a_saved_snapshot else "{}"

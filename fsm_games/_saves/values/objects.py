@@ -1,0 +1,341 @@
+"""The JSON form of an ordinary object: its attributes, less those that are no data."""
+
+import typing
+from collections import deque
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, partial
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from ..._core.by_class import once_per_class
+from ..._core.callbacks.members import Members, assigned_by, is_frozen
+from ..._core.errors import Mismatch
+from ..._core.keep.groups import GROUPS_OF_A_SPRITE, is_a_group, partners_of, sprite_base
+from ..._core.keep.helpers import helper_names, may_be_a_helper
+from ..._core.keep.kept import EVERYTHING, Keeping, attributes_of, shallow_copy
+from ..._core.keep.layouts import REFERENCE, Playing, base_of, is_written_in_python, layout_of
+from ..._core.keep.parts import set_quietly
+from ..._core.keep.resources import is_resource
+from ..._core.keep.values import without_caches
+from ..._table.chart import Charted
+from .annotations import annotation_for, field_types
+from .records import check_names, completed, fields_of, is_record
+from .walk import JSON_ATOMS, Form, Reader, Unannotated, Writer, built, unexpected
+
+Job = Callable[[], object]
+_MARKS = ("$left_out", "$groups", "$added", "$unset", "$contents")
+_CONTAINERS = (list, dict, set)
+
+
+@once_per_class
+def is_ordinary(kind: type) -> bool:
+    """Tell whether a class's instances are saved attribute by attribute, and filled in place."""
+    layout = layout_of(kind)
+    if layout is None or layout is REFERENCE or is_frozen(kind) or is_a_group(kind):
+        return False
+    is_abstract = kind.__module__ in ("collections.abc", "typing") or vars(kind).get("_is_protocol")
+    is_theirs = kind.__module__ in ("builtins", "collections") or hasattr(kind, "__optional_keys__")
+    if is_abstract or is_theirs or hasattr(kind, "__get_pydantic_core_schema__"):
+        return False
+    return is_written_in_python(kind) and base_of(kind) in (object, SimpleNamespace, *_CONTAINERS)
+
+
+def blank(kind: Any) -> Any:
+    """An instance on which no constructor of the user's has run."""
+    new = base_of(kind).__new__(kind)  # type: ignore[call-overload]
+    if (sprite := sprite_base(kind)) is not None:
+        sprite.__init__(new)
+    return new
+
+
+def data_attributes(value: object) -> dict[str, Any]:
+    found = attributes_of(value)
+    if any(map(may_be_a_helper, set(map(type, found.values())))):
+        skipped = helper_names(found)
+        found = {name: each for name, each in found.items() if name not in skipped}
+    if found.pop(GROUPS_OF_A_SPRITE, None) is not None:  # pygame-ce hides image and rect this way
+        found = {name.removeprefix("_Sprite__"): each for name, each in found.items()}
+    return without_caches(type(value), found)
+
+
+def is_left_out(value: Any, writer: Writer, depth: int = 0) -> bool:
+    """A resource, an actor that is not saved here, or something that holds only such things."""
+    kind: Any = type(value)
+    if kind in JSON_ATOMS or kind in writer.codecs or depth > 8 or writer.refer(value):
+        return False
+    if is_resource(kind) or isinstance(value, Playing | Charted):
+        return True
+    if isinstance(value, list | tuple | set | frozenset | deque | dict):
+        inside = value.values() if isinstance(value, dict) else value
+    else:
+        inside = attributes_of(value).values() if is_ordinary(kind) else ()
+    return bool(inside) and all(is_left_out(each, writer, depth + 1) for each in inside)
+
+
+class Gap(NamedTuple):
+    """What a loaded object must have before it is used, and the save could not give it."""
+
+    holder: Any
+    left_out: list[str]
+    required: list[str] = []  # noqa: RUF012 (it is never changed)
+    groups: int = 0
+    is_blank: bool = False
+
+    def faults(self, path: str) -> Iterator[str]:
+        advice = "pass on_load=, a function that gives it to each object"
+        for name in filter(self._lacks, self.left_out):
+            yield f"{path}.{name}: a save leaves it out, and the loaded object lacks it; {advice}"
+        for name in self.required:
+            if not hasattr(self.holder, name):
+                others = "give it a default, pass migrate=, or set it in on_load="
+                yield f"{path}.{name}: the save lacks it; {others}"
+        if self.groups and len(partners_of(self.holder)) < self.groups:
+            advice = "put that in the world's data, or rejoin it in on_load="
+            yield f"{path}.groups(): it was in a group that the save does not hold; {advice}"
+
+    def _lacks(self, name: str) -> bool:
+        if type(self.holder) is dict:
+            return name not in self.holder
+        is_unset = self.is_blank and getattr(self.holder, name, None) is None
+        return is_unset or not hasattr(self.holder, name)
+
+
+class Filling(NamedTuple):
+    """How one object is to be filled from its save."""
+
+    keeping: Keeping = EVERYTHING
+    was_whole: bool = True  # the save holds all that the object had
+    is_blank: bool = False  # no constructor has run
+    is_live: bool = False  # it has been in play, so what it holds are no defaults
+
+
+class Ordinary:
+    """`form_of` gives the form of an annotation. They come late, as a class may hold itself."""
+
+    def __init__(self, annotation: Any, form_of: Callable[[Any], Form]) -> None:
+        self._kind = kind = typing.get_origin(annotation) or annotation
+        self._annotation, self._form_of, self._members = annotation, form_of, Members(kind)
+        self.name, self.families = kind.__name__, {kind: form_of}
+        self._untyped, self._is_a_sprite = form_of(Any), sprite_base(kind) is not None
+
+    @cached_property
+    def _forms(self) -> dict[str, Form]:
+        forms = {name: self._form_of(each) for name, each in field_types(self._annotation).items()}
+        if (base := base_of(self._kind)) in _CONTAINERS:
+            bases = getattr(self._kind, "__orig_bases__", ())
+            declared = (each for each in bases if typing.get_origin(each) is base)
+            forms["$contents"] = self._form_of(next(declared, base))
+        return forms
+
+    @cached_property
+    def _known(self) -> set[str]:
+        """The names that the class gives some sign of."""
+        return {*dir(self._kind), *self._members.annotated, *self._members.assigned, *self._forms}
+
+    @cached_property
+    def _required(self) -> list[str]:
+        """Those that its constructor sets, and that have no default."""
+        kind = self._kind
+        if is_record(kind):
+            return [f.name for f in fields_of(kind) if f.is_given and f.default is None]
+        own = (base for base in kind.__mro__ if base.__module__ != "pygame.sprite")
+        names = {name for base in own for name in assigned_by(vars(base).get("__init__"))}
+        return sorted(
+            n for n in names if not hasattr(kind, n) or n in getattr(kind, "__slots__", ())
+        )
+
+    def fits(self, value: object) -> bool:
+        return type(value) is self._kind
+
+    def could_read(self, saved: Any) -> bool:
+        if (
+            type(saved) is not dict
+            or not is_record(self._kind)
+            or not saved.keys().isdisjoint(_MARKS)
+        ):
+            return type(saved) is dict
+        return set(self._required) <= saved.keys() <= self._forms.keys()
+
+    # Writing
+
+    def write(self, value: object, path: str, writer: Writer) -> Any:
+        writer.originals[id(value)] = ("an object", path)
+        return self.write_whole(value, EVERYTHING, path, writer)
+
+    def write_whole(self, value: Any, keeping: Keeping, path: str, writer: Writer) -> Any:
+        found, left_out = data_attributes(value), []
+        unset = [name for name in self._required if name not in found and not hasattr(value, name)]
+        for name, each in list(found.items()):
+            try:
+                if name in keeping.ignored or (
+                    type(each) not in JSON_ATOMS and is_left_out(each, writer)
+                ):
+                    left_out += [name] * (found.pop(name) is not None)
+            except Mismatch as mismatch:
+                raise Mismatch(f"{path}.{name}: {mismatch.args[0]}") from None
+        if "$contents" in self._forms:
+            found["$contents"] = base_of(self._kind)(value)
+        saved = self.write_values(found, path, writer, is_lenient=True)
+        marks = {
+            "$left_out": left_out,
+            "$groups": self._is_a_sprite and len(partners_of(value)),
+            "$added": [name for name in found if name not in self._known],
+            "$unset": unset,
+        }
+        return saved | {mark: each for mark, each in marks.items() if each}
+
+    def write_values(
+        self, values: Mapping[str, Any], path: str, writer: Writer, is_lenient: bool = False
+    ) -> dict[str, Any]:
+        """If it `is_lenient`, a value may differ from its annotation, as `hp: int` may be 9.5."""
+        saved, forms, untyped = {}, self._forms, self._untyped
+        for name, each in values.items():
+            form = forms.get(name, untyped)
+            if form is untyped and type(each) in JSON_ATOMS:
+                saved[name] = each
+                continue
+            is_odd = is_lenient and type(each) in JSON_ATOMS and not form.fits(each)
+            try:
+                below = f"{path}.{name}"
+                saved[name] = (
+                    {"$untyped": each} if is_odd else writer.write_checked(each, form, below)
+                )
+            except Unannotated as mismatch:
+                line = f"{name}: {annotation_for(each, writer.refer)}"
+                advice = f"add the line `{line}` to the body of class {self.name}, or give a codec"
+                raise Mismatch(
+                    f"{mismatch.args[0].partition('; give it an')[0]}; {advice}"
+                ) from None
+        return saved
+
+    # Reading
+
+    def read(self, saved: Any, path: str, reader: Reader) -> Any:
+        if reader.is_checking:  # each of its attributes was checked as it was written
+            return self._original(saved, path, reader)
+        present = reader.take_present(path, self._kind)
+        has_gaps = present is not None and type(saved) is dict and "$left_out" in saved
+        new = reader.begin(
+            path, _without_groups(shallow_copy(present)) if has_gaps else blank(self._kind)
+        )
+        values, causes = dict[str, Any](), list[str]()
+        for job in self.jobs(saved, new, Filling(is_blank=not has_gaps), path, reader, values):
+            try:
+                job()
+            except Mismatch as mismatch:
+                causes += mismatch.args
+        if causes:
+            raise Mismatch(*causes)
+        self.complete(new, saved, values, path)
+        return new
+
+    def _original(self, saved: object, path: str, reader: Reader) -> Any:
+        with suppress(KeyError):
+            if type(saved) is dict and self.fits(original := reader.by_path[path]):
+                return original
+        raise unexpected(saved, f"the attributes of a {self.name}", path)
+
+    def jobs(
+        self,
+        saved: Any,
+        target: Any,
+        how: Filling,
+        path: str,
+        reader: Reader,
+        values: dict[str, Any],
+    ) -> Iterator[Job]:
+        """One job that readies `target`, and one for each attribute. `values` gains those read."""
+        yield partial(self._ready, saved, target, how, path, reader)
+        for name in saved if type(saved) is dict else ():
+            if name == "$contents" or (name not in _MARKS and how.keeping.holds(name)):
+                yield partial(
+                    self._store, saved[name], target, name, how, f"{path}.{name}", reader, values
+                )
+
+    def _ready(self, saved: Any, target: Any, how: Filling, path: str, reader: Reader) -> None:
+        if type(saved) is not dict:
+            raise unexpected(saved, f"the attributes of a {self.name}", path)
+        left_out, unset = _names(saved, "$left_out", path), _names(saved, "$unset", path)
+        needs_them_all = how.is_blank or (how.is_live and how.was_whole)
+        required = [*(how.keeping.names or ()), *(self._required if needs_them_all else ())]
+        required = [name for name in required if name not in (*saved, *left_out, *unset)]
+        present = data_attributes(target) if how.keeping.is_whole else {}
+        self._check_names(saved, how, present, required, path)
+        inner = (name for name, each in saved.items() if type(each) is dict)
+        reader.present |= {f"{path}.{name}": getattr(target, name, None) for name in inner}
+        if how.was_whole and how.is_live:
+            self._clear(target, present.keys() - saved.keys() - {*left_out} - how.keeping.ignored)
+        self._clear(target, filter(how.keeping.holds, unset))
+        if is_record(self._kind) and (how.is_blank or how.is_live):
+            self._give_defaults(target, saved.keys() | attributes_of(target))
+        groups = built(int, path, saved.get("$groups", 0))
+        if left_out or required or groups:
+            reader.gaps[path] = Gap(target, left_out, required, groups, how.is_blank)
+
+    def _check_names(
+        self, saved: Any, how: Filling, present: Iterable[str], lacking: list[str], path: str
+    ) -> None:
+        given = {name: None for name in saved if name not in _MARKS}
+        if not how.keeping.is_whole and not how.was_whole:
+            known = set(how.keeping.names or ())
+        elif self._members.is_open:
+            known = set(given)
+        else:
+            known = self._known.union(_names(saved, "$added", path), present)
+        known = {name for name in known.intersection(given) if not name.startswith("__")}
+        if len(known) < len(given):  # it was renamed, perhaps to one that is lacking
+            check_names(given, known, lacking, path)
+
+    def _give_defaults(self, target: Any, filled: Container[str]) -> None:
+        for field in fields_of(self._kind):
+            if field.default and field.name not in filled:
+                with suppress(AttributeError):  # it may be made from the others, and comes later
+                    set_quietly(target, field.name, field.default(target))
+
+    def _clear(self, target: Any, names: Iterable[str]) -> None:
+        for name in names:
+            if not is_resource(type(getattr(target, name, None))):
+                with suppress(AttributeError):
+                    object.__delattr__(target, name)
+
+    def _store(
+        self,
+        saved: Any,
+        target: Any,
+        name: str,
+        how: Filling,
+        path: str,
+        reader: Reader,
+        values: dict[str, Any],
+    ) -> None:
+        if name.startswith("__"):
+            return
+        value = reader.read(saved, self._forms.get(name, self._untyped), path)
+        if name == "$contents":
+            base: Any = base_of(self._kind)
+            base.clear(target)
+            built(base.extend if base is list else base.update, path, target, value)
+            return
+        values[name] = value
+        is_heard = how.is_live and reader.is_in_place and not how.keeping.is_whole  # by an ORM, say
+        built(setattr if is_heard else set_quietly, path, target, name, value)
+
+    def complete(self, target: Any, saved: Any, values: dict[str, Any], path: str) -> None:
+        """A dataclass's `__post_init__` checks what was read, unless it would miss a resource."""
+        if is_record(self._kind) and set(saved.get("$left_out", ())).isdisjoint(self._required):
+            if missing := [name for name in self._required if not hasattr(target, name)]:
+                check_names((), (), set(missing) - set(saved.get("$unset", ())), path)
+            built(completed, path, target, values)
+
+
+def _names(saved: dict[str, Any], mark: str, path: str) -> list[str]:
+    names = saved.get(mark, [])
+    if type(names) is not list or any(type(each) is not str for each in names):
+        raise unexpected(names, "a list of names", f"{path}.{mark}")
+    return names
+
+
+def _without_groups(twin: Any) -> Any:
+    getattr(twin, GROUPS_OF_A_SPRITE, {}).clear()
+    return twin

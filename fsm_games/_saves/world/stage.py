@@ -1,0 +1,65 @@
+"""What a load does to the game that is running: it clears the old away, and can put it all back."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from typing import Any
+
+from ..._core.keep.groups import is_a_group, partners_of, sprite_base
+from ..._core.keep.image import Image
+from ..._core.keep.kept import attributes_of
+from ..._core.keep.layouts import is_written_in_python, own_layout
+from ..._core.keep.parts import set_quietly
+from ..._core.keep.resources import is_a_row
+from ..._core.keep.walk import Walk
+from ..._runtime.actor import Actor, run_of
+from ..._runtime.world.objects import WorldObjects, is_an_entity
+
+
+def image_of_everything(objects: WorldObjects, more: Iterable[Any]) -> Image:
+    """Kept or not, since `on_load` and constructors may change any of it."""
+    walk = Walk(enters_groups=True, is_lenient=True)
+    for (keeping, kind), values in objects.roots().items():
+        if keeping.names and (is_a_row(kind) or not is_written_in_python(kind)):
+            walk.add_roots(keeping.layout_of(kind), values)
+        elif is_an_entity(values[0]) and is_written_in_python(kind):
+            walk.add_roots(own_layout(kind), values)
+        else:
+            walk.add_values(values)
+    walk.add_values(more)
+    return walk.finish()
+
+
+class Scenery:
+    """The groups in a running world's data, and its actors' sprites, before a load."""
+
+    def __init__(self, objects: WorldObjects, actors_data: list[Any]) -> None:
+        self._sprites = [each for each in actors_data if sprite_base(type(each))]
+        walk = Walk(is_lenient=True)
+        for (keeping, kind), values in objects.roots().items() if self._sprites else ():
+            if is_an_entity(values[0]):
+                walk.add_roots(keeping.layout_of(kind), values)
+        refilled = (values for _, values in walk.finish().refilled)
+        self._groups = [
+            each for values in refilled if is_a_group(type(values[0])) for each in values
+        ]
+
+    def clear_away(self, staying: Container[int]) -> None:
+        """So that no old sprite is still drawn, and no loaded one is in a group that is gone."""
+        for each in (*self._groups, *self._sprites):
+            for partner in () if id(each) in staying else partners_of(each):
+                each.remove_internal(partner)
+                partner.remove_internal(each)
+
+
+def rebind_handles(made: list[Any], actors: Iterable[Actor]) -> None:
+    """A constructor may have kept the actor that it spawned. Put the loaded one in its place."""
+    loaded = defaultdict(list)
+    for actor in actors if made else ():
+        loaded[id(run_of(actor).data)].append(actor)
+    for data in made:
+        for name, handle in attributes_of(data).items():
+            if isinstance(handle, Actor) and handle not in loaded[id(data)]:
+                run = run_of(handle)
+                for actor in loaded[id(data)] if run.data is data else ():
+                    if run_of(actor).program.chart.name == run.program.chart.name:
+                        set_quietly(data, name, actor)
