@@ -1,57 +1,65 @@
 """`check_rewind`: find what a rewind or a load does not put back."""
 
-import copy
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
-from ._core.errors import SaveError
-from ._core.keep.inventory import Inventory, differences, inventory_of
-from ._runtime.actor import run_of
+from ._core.errors import SaveError, as_save_error
+from ._core.keep.content import Content, Identity
+from ._core.keep.parts import is_computed, set_quietly
+from ._core.keep.resources import is_resource
+from ._runtime.actor import Actor, run_of
 from ._runtime.snapshot import present_value
 from ._runtime.world.scheduler import scheduler_of
 from ._runtime.world.world import World
-from ._saves.world.loader import load_world
-from ._saves.world.writer import dump_world
+from ._saves.world.loader import Hooks, WorldLoader, parsed_world
+from ._saves.world.writer import WorldWriter
 from ._table.names import printable
 from ._table.parts import as_tuple
 
+Inventory = dict[str, Any]  # a token by path, which starts with `.Class@whose|`
 _MOST_LISTED = 30
 
 
 def check_rewind(
-    world: World, play: Callable[[World], object], *, ignore: str | Iterable[str] = ()
+    world: World,
+    play: Callable[[World], object],
+    *,
+    ignore: str | Iterable[str] = (),
+    saves: bool = True,
+    on_load: Callable[[Any], object] | None = None,
 ) -> None:
-    """For a game's tests: call `play(world)`, rewind, and play again; then play a loaded save.
+    """For a game's tests: play, rewind, and play again; then load a save, and play that.
 
     Raises a `ValueError` that lists each attribute that the rewind did not put back, kept or not,
-    and each that differs between the plays. `ignore` names attributes that are no part of the game,
-    such as `image`. The world is left rewound.
+    and each that differs between the plays. The world is left rewound.
+
+    Args:
+        world: The game, at any moment.
+        play: Plays the world that it is given, the same way each time.
+        ignore: Attributes that are no part of the game, such as `fps`. Resources need no mention.
+        saves: False for a game that is never saved. Otherwise it is an error if it cannot be.
+        on_load: As for `load_world`.
     """
     ignored = set(as_tuple(ignore))
-    at_the_start, start, loaded = (
-        _inventory(world, ignored),
-        world.snapshot(),
-        _loaded(world, ignored),
-    )
+    _give_each_its_defaults(world)
+    at_the_start, start = _inventory(world, ignored), world.snapshot()
+    load = _saved(world, on_load) if saves else None
 
-    def played(world: World) -> Inventory:
+    def played() -> Inventory:
         play(world)
         return _inventory(world, ignored)
 
     try:
-        first = played(world)
+        first = played()
         world.restore(start)
         faults = _faults("is not put back by a rewind", at_the_start, _inventory(world, ignored))
-        faults = _faults("differs when the same play is repeated", first, played(world)) | faults
+        faults = _faults("differs when the same play is repeated", first, played()) | faults
+        if load is not None and not faults:
+            load()
+            faults = _faults("differs when a loaded save is played", first, played())
     finally:
         world.restore(start)
-    if loaded is not None and not faults:
-        # The copies that it was loaded onto are still in copies of the groups as well.
-        ends = (
-            {k: v for k, v in end.items() if "groups()" not in k[1]}
-            for end in (first, played(loaded))
-        )
-        faults = _faults("differs when a loaded save is played", *ends)
     if faults:
         lines = [f"  {printable(line)}" for line in faults.values()]
         lines[_MOST_LISTED:] = [f"  and {len(lines) - _MOST_LISTED} more"] * (
@@ -64,43 +72,63 @@ def check_rewind(
         raise ValueError("\n".join(["the game does not rewind whole:", *lines, advice]))
 
 
+def _give_each_its_defaults(world: World) -> None:
+    """A rewind turns a class's default for a name in `keep` into the object's own attribute."""
+    for data, keeping in scheduler_of(world).objects.each_root():
+        for name in keeping.names or ():
+            if not is_computed(data, name):
+                set_quietly(data, name, getattr(data, name))
+
+
+def _saved(world: World, on_load: Callable[[Any], object] | None) -> Callable[[], None]:
+    """Save it now, and return the function that loads that."""
+    try:
+        writer = WorldWriter(scheduler_of(world))
+        version, saved = parsed_world(writer.text())
+    except SaveError as error:
+        raise SaveError(f"{error}\nIf the game is never saved, pass saves=False.") from None
+    machines = [program.machine for program in writer.programs]
+    hooks = Hooks(on_load, known={} if on_load else writer.objects)
+
+    def load() -> None:
+        with as_save_error("the world's save does not load"):
+            WorldLoader(world, version, machines, hooks).load(saved)
+
+    return load
+
+
 def _inventory(world: World, ignored: set[str]) -> Inventory:
-    roots = {f"{type(world.data).__name__}@the world's data": world.data}
-    for actor in world:
-        run = run_of(actor)
-        roots[f"{type(run.data).__name__}@actor {run.id}"] = run.data
-    found = inventory_of(roots, ignored)
+    loop = scheduler_of(world)
+    roots = [(f"{type(world.data).__name__}@the world's data|", world.data)]
+    roots += [(f"{type(r.data).__name__}@actor {r.id}|", r.data) for r in loop.members.values()]
+    keepings = [loop.objects.keeping, *(run.program.keeping for run in loop.members.values())]
+    skipped = ignored.union(*(each.ignored for each in set(keepings)))
+    content = Content(roots, None, True, lambda each: roots if each is roots else None, skipped)
+    found = {
+        path: _by_name(value) if type(token) is Identity else token
+        for path, (value, token) in content.by_path().items()
+        if not is_resource(type(value))
+    }
     for actor in world:
         configuration, _, memory = present_value(run_of(actor), None)
-        found[f"Actor@actor {actor.id}", ".states"] = configuration.leaves
+        found[f".Actor@actor {actor.id}|.states"] = configuration.leaves
         timers = [(due, timer[:5]) for due, timer in memory.timers]
-        found[f"Actor@actor {actor.id}", ".timers"] = timers, actor.speed
+        found[f".Actor@actor {actor.id}|.timers"] = timers, actor.speed
     return found
+
+
+def _by_name(value: object) -> object:
+    """Each play makes actors and functions of its own."""
+    return type(value), value.id if isinstance(value, Actor) else getattr(value, "__name__", None)
 
 
 def _faults(what: str, one: Inventory, other: Inventory) -> dict[str, str]:
     """One line for each attribute of each class, however many objects have the fault."""
     faults: dict[str, str] = {}
-    for label, path in differences(one, other):
-        kind, _, whose = label.partition("@")
-        attribute = "".join(re.findall(r"^.[^.\[]*", path))
-        faults.setdefault(kind + attribute, f"{kind}{path} {what} ({whose})")
+    for key in one | other:
+        if one.get(key, one) != other.get(key, other):
+            label, _, path = key[1:].partition("|")
+            kind, _, whose = label.partition("@")
+            attribute = "".join(re.findall(r"^.[^.\[]*", path))
+            faults.setdefault(kind + attribute, f"{kind}{path} {what} ({whose})")
     return faults
-
-
-def _loaded(world: World, ignored: set[str]) -> World | None:
-    """The world's save, loaded onto copies of its objects. None if it cannot be saved or copied."""
-    loop = scheduler_of(world)
-    departed = loop.objects.departed()
-    kept = [run.data for run in loop.members.values() if run.program.keep]
-    objects = list({id(each): each for each in [*kept, *(data for data, _ in departed)]}.values())
-    attributes = (getattr(each, name, None) for each in [world.data, *objects] for name in ignored)
-    try:
-        text = dump_world(world)
-        own, objects = copy.deepcopy((world.data, objects), {id(each): each for each in attributes})
-    except (SaveError, TypeError, copy.Error):
-        return None
-    programs = {run.program for run in loop.members.values()} | {each for _, each in departed}
-    machines, unused = [program.machine for program in programs], iter(objects)
-    codecs = loop.objects.codecs
-    return load_world(text, machines, make=lambda _: next(unused), into=own, codecs=codecs)

@@ -1,14 +1,13 @@
-"""`check_rewind`, and the warnings about what a rewind or a what-if would get wrong."""
+"""`check_rewind` finds what a rewind or a load does not put back."""
 
 import random
-import warnings
-from dataclasses import dataclass, field
 
 import pytest
 
 from fsm_games import (
     Machine,
     Row,
+    SaveError,
     State,
     Table,
     TableWarning,
@@ -61,7 +60,7 @@ def test_it_names_each_attribute_once_and_leaves_the_world_rewound():
 def test_a_sound_game_passes_and_is_played_from_a_save_too():
     world, played = cave(("x", "hp")), []
     check_rewind(world, lambda each: (played.append(each), a_second(each)), ignore=["image"])
-    assert [each is world for each in played] == [True, True, False]
+    assert played == [world] * 3
 
 
 def test_it_finds_luck_that_is_not_kept():
@@ -69,15 +68,17 @@ def test_it_finds_luck_that_is_not_kept():
     assert report(world) == ["Bat.x differs when the same play is repeated (actor 0)"]
 
 
-def test_it_finds_a_kept_bound_method_of_a_random():
+def test_it_says_why_a_world_cannot_be_saved_unless_told_that_it_never_is():
     world = cave(("x", "roll"), lambda bat: bat.roll(), roll=random.Random(1).random)
-    assert report(world)[0].startswith("Bat.roll.__self__")
+    with pytest.raises(SaveError, match="data.roll(.|\\n)*saves=False"):
+        check_rewind(world, a_second)
+    check_rewind(world, a_second, saves=False)
 
 
 def test_it_finds_a_view_that_a_rewind_has_cut_off_from_its_array():
     grid = pytest.importorskip("numpy").zeros((2, 2))
     world = cave(("grid", "row"), lambda bat: bat.row.fill(1), grid=grid, row=grid[0])
-    assert report(world)[0].startswith("Bat.grid")
+    assert report(world, saves=False)[0].startswith("Bat.grid")
 
 
 def test_it_finds_a_physics_body_that_is_kept_without_its_space():
@@ -86,42 +87,14 @@ def test_it_finds_a_physics_body_that_is_kept_without_its_space():
     space.add(body)
     body.velocity = 1, 0
     world = cave("body", lambda bat, dt: space.step(dt), body=body)
-    assert report(world)[0].startswith("Bat.body")
+    assert report(world, saves=False)[0].startswith("Bat.body")
 
 
 def test_it_finds_what_only_a_load_loses():
-    stale = cave(("x", "hp"))
-    held = stale[0].data
-    with pytest.raises(ValueError, match="Bat.x differs when a loaded save is played"):
-        check_rewind(stale, lambda _: held.flap(1), ignore="image")
-
-
-@pytest.mark.parametrize("update", ["hp -= 1", "heal"])
-def test_an_update_of_what_is_not_kept_gets_a_warning(update):
-    with pytest.warns(TableWarning, match="sets 'hp', which is not kept"):
-        Machine(Table(["a"], [Row("hit", "a", None, update=update)]), Bat, keep="x")
-
-
-@dataclass(frozen=True)
-class Board:
-    cells: list = field(default_factory=lambda: [0, 0, 0])
-
-    def mark(self, cell):
-        self.cells[cell] = 1
-        return self
-
-    def marked(self, cell):
-        return Board([*self.cells[:cell], 1, *self.cells[cell + 1 :]])
-
-
-@pytest.mark.parametrize("column", ["update", "conditions"])
-def test_a_what_if_that_changes_the_real_data_gets_a_warning(column):
-    rows = [Row(name, "a", None, **{column: name}) for name in ("mark", "marked")]
-    machine = Machine(Table(["a"], rows), Board)
-    with warnings.catch_warnings(action="error"):
-        machine.step(machine.initial(Board()), "marked", 1)
-    with pytest.warns(TableWarning, match=r"'mark' changed data.cells\[1\] in place"):
-        machine.step(machine.initial(Board()), "mark", 1)
+    world = cave(("x", "hp", "trail"), trail=[])
+    trail = world[0].data.trail
+    with pytest.raises(ValueError, match=r"Bat.trail\[0\] differs when a loaded save is played"):
+        check_rewind(world, lambda _: trail.append(1), ignore="image")
 
 
 def test_a_swap_from_a_machine_that_was_replaced_already_gets_a_warning():
@@ -137,3 +110,13 @@ def test_a_world_with_no_seed_has_the_same_luck_at_each_load():
     rows = [Row("toss", "a", None, conditions=weight(1)) for _ in range(2)]
     coin, text = Machine(Table(["a"], rows)), dump_world(World())
     assert len({load_world(text, []).spawn(coin).snapshot() for _ in range(3)}) == 1
+
+
+def test_a_default_of_the_class_is_no_fault():
+    class Moth:
+        x = 0
+
+    world = World()
+    world.spawn(Machine(Table([State("fly", on_tick="x += 1")], []), Moth, keep="x"), Moth())
+    check_rewind(world, a_second)
+    assert world[0].data.x == 0
