@@ -19,11 +19,11 @@ REACH = 0.6  # in tiles
 
 Sprite = TypeVar("Sprite", bound=Walker)
 
-PLAYER = Machine(PLAYER_TABLE, Player, keep=Player.KEPT)
+PLAYER = Machine(PLAYER_TABLE, Player)
 
 
 def ghost_machine(table_file: Path) -> Machine[Ghost]:
-    return Machine(load_table(table_file), Ghost, keep=Ghost.KEPT)
+    return Machine(load_table(table_file), Ghost)
 
 
 class Game:
@@ -70,10 +70,8 @@ class Game:
             if (dots - player.dots) & maze.PELLETS:
                 self.world.broadcast("pellet")
             for actor in self.world:
-                if (
-                    actor.data is not player
-                    and actor.data.position.distance_to(player.position) < REACH
-                ):
+                distance = actor.data.position.distance_to(player.position)
+                if actor.data is not player and distance < REACH:
                     actor.send("touch")
 
     def step_back(self) -> None:
@@ -85,7 +83,8 @@ class Game:
 
     def load(self) -> None:
         with self._telling(f"Loaded {self.save_file}"):
-            self.world = load_world(self.save_file.read_bytes(), [PLAYER, self.ghost])
+            text = self.save_file.read_bytes()
+            load_world(text, [PLAYER, self.ghost], into=self.world, on_load=Walker.make_image)
             self.past.clear()
 
     def reload_if_edited(self) -> None:

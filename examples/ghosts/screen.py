@@ -54,5 +54,5 @@ def play(options: argparse.Namespace) -> None:
                 take_a_turn(window.flow)
             window.frame()
             if watcher:
-                watcher.follow(game.world, window.banner)  # loading makes another world
+                watcher.follow(game.world, window.banner)
             next(frames)

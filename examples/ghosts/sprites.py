@@ -1,4 +1,4 @@
-"""Ordinary mutable sprites. `KEPT` names what is part of the game; the picture follows from it."""
+"""Ordinary sprites. All that they have is rewound and saved, but for their pictures."""
 
 import math
 from collections.abc import Callable
@@ -16,12 +16,16 @@ WAVES = {1: (7, 20, 7, 20, 5, 20, 5), 2: (7, 20, 7, 20, 5), 3: (5, 20, 5)}  # se
 
 
 class Walker(pygame.sprite.Sprite):
-    KEPT: tuple[str, ...] = ("tile", "heading", "progress", "speed")
+    image: pygame.Surface
 
-    tile: Tile
-    heading: Tile = maze.STILL
-    progress: float = 0  # of the way to the next tile
-    speed: float
+    def __init__(self, tile: Tile, speed: float) -> None:
+        super().__init__()
+        self.tile, self.heading, self.speed = tile, maze.STILL, speed
+        self.progress = 0.0  # of the way to the next tile
+        self.make_image()
+
+    def make_image(self) -> None:
+        self.image = pygame.Surface((SIZE, SIZE), pygame.SRCALPHA)
 
     @property
     def position(self) -> pygame.Vector2:
@@ -34,21 +38,16 @@ class Walker(pygame.sprite.Sprite):
             self.heading = choose_heading()
 
     def blank_image(self) -> pygame.Surface:
-        self.image = pygame.Surface((SIZE, SIZE), pygame.SRCALPHA)
-        self.rect = self.image.get_rect(topleft=self.position * SIZE)
+        self.image.fill(NO_BODY)
         return self.image
 
 
 class Player(Walker):
-    KEPT = (*Walker.KEPT, "wanted", "dots", "score", "level", "is_caught")
-
-    wanted: Tile = maze.STILL
-    dots: frozenset[Tile] = maze.DOTS  # those that are left
-    is_caught: bool = False
-
     def __init__(self, level: int = 1, score: int = 0) -> None:
-        super().__init__()
-        self.tile, self.speed, self.level, self.score = maze.START, 6, level, score
+        super().__init__(maze.START, speed=6)
+        self.level, self.score, self.is_caught = level, score, False
+        self.wanted = maze.STILL
+        self.dots = maze.DOTS  # those that are left
 
     def roam(self, dt: float) -> None:
         ways = (self.wanted, self.heading)
@@ -68,15 +67,10 @@ class Player(Walker):
 
 
 class Ghost(Walker):
-    KEPT = (*Walker.KEPT, "number", "colour", "wave", "prey", "luck")
-
-    prey: Player  # it is another actor's data, so it stays a reference
-    luck: Random
-
-    def __init__(self, number: int = 0, prey: Player | None = None, seed: int = 0) -> None:
-        super().__init__()
-        self.number, self.prey, self.luck = number, prey or Player(), Random(f"{seed}/{number}")
-        self.tile, self.wave = maze.HOME, 0
+    def __init__(self, number: int, prey: Player, seed: int) -> None:
+        super().__init__(maze.HOME, speed=0)
+        self.number, self.prey, self.wave = number, prey, 0
+        self.luck = Random(f"{seed}/{number}")
 
     @property
     def wave_time(self) -> int | None:

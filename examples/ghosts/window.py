@@ -74,7 +74,7 @@ class Window:
         sprites = [actor.data for actor in game.world]
         for sprite in sprites:
             sprite.update()
-        surface.blits([(sprite.image, sprite.rect) for sprite in sprites])
+        surface.blits([(sprite.image, sprite.position * SIZE) for sprite in sprites])
 
         status = f"Level {player.level}     Score {player.score}     {game.world.time:.1f} s"
         for top, text, colour in ((8, status, TEXT), (30, HELP, FAINT), (54, game.news, NEWS)):
