@@ -17,7 +17,10 @@ Undo = Callable[[], object]
 
 def undo_of_an_assignment(data: object, name: str) -> Undo:
     old = getattr(data, name, MISSING)
-    return partial(_remove, data, name) if old is MISSING else partial(setattr, data, name, old)
+    is_the_classes = old is getattr(type(data), name, MISSING)
+    if old is MISSING or (is_the_classes and name not in getattr(data, "__dict__", ())):
+        return partial(_remove, data, name)
+    return partial(setattr, data, name, old)
 
 
 def _remove(data: object, name: str) -> None:
