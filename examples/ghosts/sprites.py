@@ -17,6 +17,8 @@ WAVES = {1: (7, 20, 7, 20, 5, 20, 5), 2: (7, 20, 7, 20, 5), 3: (5, 20, 5)}  # se
 
 class Walker(pygame.sprite.Sprite):
     image: pygame.Surface
+    tile: Tile
+    heading: Tile
 
     def __init__(self, tile: Tile, speed: float) -> None:
         super().__init__()
@@ -43,11 +45,13 @@ class Walker(pygame.sprite.Sprite):
 
 
 class Player(Walker):
+    wanted: Tile
+    dots: frozenset[Tile]  # those that are left
+
     def __init__(self, level: int = 1, score: int = 0) -> None:
         super().__init__(maze.START, speed=6)
         self.level, self.score, self.is_caught = level, score, False
-        self.wanted = maze.STILL
-        self.dots = maze.DOTS  # those that are left
+        self.wanted, self.dots = maze.STILL, maze.DOTS
 
     def roam(self, dt: float) -> None:
         ways = (self.wanted, self.heading)
@@ -67,6 +71,8 @@ class Player(Walker):
 
 
 class Ghost(Walker):
+    luck: Random
+
     def __init__(self, number: int, prey: Player, seed: int) -> None:
         super().__init__(maze.HOME, speed=0)
         self.number, self.prey, self.wave = number, prey, 0

@@ -14,6 +14,7 @@ pygame = pytest.importorskip("pygame")
 from fsm_games_examples.ghosts.game import FLOW, Game  # noqa: E402
 from fsm_games_examples.ghosts.sprites import COLOURS, SCARED  # noqa: E402
 from fsm_games_examples.ghosts.window import STEERING, Window  # noqa: E402
+from helpers import ROOT
 
 
 @pytest.fixture
@@ -154,3 +155,15 @@ def test_the_same_actors_play_each_level_and_chase_the_same_player(window):
     game.next_level()
     assert list(game.world) == actors and (game.player.level, game.player.dots) == (2, maze.DOTS)
     assert all(ghost.data.prey is game.player and ghost.data.is_home() for ghost in actors[1:])
+
+
+@pytest.mark.parametrize("version", [1, 3])
+def test_a_save_from_when_the_sprites_had_lists_to_keep_plays_on(window, version):
+    game = window.flow.data
+    game.save_file = ROOT / f"tests/fixtures/v{version}-ghosts.json"
+    game.load()
+    before, news = game.world.time, game.news
+    for _ in range(300):
+        game.advance(1 / 60)
+    assert game.news == news and news.startswith("Loaded") and game.world.time > before + 4
+    assert type(game.player.dots) is frozenset and game.player.score

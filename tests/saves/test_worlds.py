@@ -93,7 +93,11 @@ def test_make_renamed_and_migrate():
         renamed={"walk": "stroll", "walker": "stroller"},
         migrate={"chest": lambda old: {"coins": old["coins"] * 2}},
     )
-    assert (made, loaded[1].state, loaded[2].data) == (["stroller", "chest", "stroller"], "stroll", Chest(10))
+    assert (made, loaded[1].state, loaded[2].data) == (
+        ["stroller", "chest", "stroller"],
+        "stroll",
+        Chest(10),
+    )
 
 
 def test_what_does_not_fit_is_named_with_its_actor():
