@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import EngineError
+from .._core.keep.helpers import COPY_HOOK
 from .._core.keep.image import Copier
 from .._core.keep.kept import Kept, as_data
 from .._core.keep.layouts import Playing
@@ -22,6 +23,7 @@ from .._table.forms import FAILED, SUCCEEDED
 from .._table.names import Name
 from .._table.parts import Data
 from .attach.attached import Attached
+from .attach.helpers import CopyHook
 from .clock import catch_up, pass_time_alone, tick
 from .holding import note_lone_actor, resumed, subject_of
 from .listeners import NOBODY, set_listeners
@@ -221,7 +223,10 @@ class Actor(StateQueries[Data], Playing):
         return _empty_actor, outline, (run.data, run.memory._replace(released=()), run.pace)
 
     def __setstate__(self, state: tuple[Any, Memory, Pace | None]) -> None:
-        self._run.data, self._run.memory, self._run.pace = state
+        run = self._run
+        run.data, run.memory, run.pace = state
+        if run.attribute is not None:
+            vars(run.data)[COPY_HOOK] = CopyHook(run.data, run.attribute)
 
     def __copy__(self) -> Actor[Data]:
         make, outline, state = self.__reduce__()

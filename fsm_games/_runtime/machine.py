@@ -22,7 +22,7 @@ from .._table.problems import TableWarning
 from .._table.table import Table
 from .actor import Actor, enter_initial_states, new_actor, run_of
 from .attach.attached import Attached
-from .attach.checks import check_attachable
+from .attach.checks import check_attachable, refuse_timers_on_a_row
 from .holding import objects_around
 from .listeners import changed
 from .loop import LiveRun, Loop
@@ -133,6 +133,7 @@ class Machine(Generic[Data]):
         """
         program = self._planners.program
         check_attachable(program, obj, attribute)
+        refuse_timers_on_a_row(program, obj)
         loop = Loop() if world is None else scheduler_of(world)
         planner = self._planners.alone if world is None else self._planners.in_a_world
         loop.get_ready()

@@ -9,7 +9,7 @@ from typing import Any
 
 import transitions
 
-from .._core.callbacks.members import Members, Use
+from .._core.callbacks.members import Members, Use, is_a_stub
 from .._core.callbacks.payloads import Event, unpacked
 from .._table import forms
 from .._table.names import StockGuard, callback_name, hint, key_of
@@ -118,7 +118,8 @@ class StockCallbacks:
     def _is_helper(self, callback: object, helpers: Any) -> bool:
         if not isinstance(callback, str) or callback not in helpers:
             return False
-        return not any(members.find(callback) for members in self._members)
+        found = (members.find(callback) for members in self._members)
+        return all(each is None or is_a_stub(each.value) for each in found)
 
     def _converted(self, callback: object) -> Any:
         if isinstance(callback, str):

@@ -185,7 +185,9 @@ def test_what_would_go_wrong_silently_is_refused_by_name_and_nothing_is_added():
     class Parcel(Order):
         is_lost = False
 
-        def pay(self): ...
+        def pay(self):
+            self.log.append("paid")
+
         def on_enter_lost(self): ...
 
     parcel = Parcel()
@@ -209,3 +211,58 @@ def test_a_copy_of_the_object_has_an_actor_of_its_own(clone):
     twin = clone(order)
     twin.pay()
     assert (order.status, twin.status) == ("new", "paid")
+
+
+class Lamp:
+    def flip(self) -> bool: ...
+
+    def is_on(self) -> bool:
+        raise RuntimeError("it should be overridden")
+
+
+LIGHT = Machine(
+    Table(["off", "on"], [["flip", "off", "on"], Row("clap", "off", None, after="flip")]), Lamp
+)
+
+
+def test_the_stubs_that_model_override_asks_for_are_replaced():
+    LIGHT.attach(lamp := Lamp())
+    assert lamp.clap() and lamp.is_on()
+
+
+@pytest.mark.parametrize(
+    "deep", [lambda x: x, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_a_shallow_copy_never_moves_the_original(deep):
+    LIGHT.attach(first := Lamp())
+    twin = copy.copy(lamp := deep(first))
+    with pytest.raises(TypeError, match="copy of an attached object"):
+        twin.flip()
+    LIGHT.attach(twin)
+    assert twin.flip() and (twin.state, lamp.state) == ("on", "off") and lamp.flip()
+
+
+def test_a_copy_of_a_snapshots_data_is_of_that_moment():
+    before = LIGHT.attach(lamp := Lamp()).snapshot()
+    lamp.flip()
+    assert copy.copy(before.data).state == "off"
+
+
+def test_trigger_knows_both_machines_of_an_object():
+    LIGHT.attach(lamp := Lamp())
+    Machine(Table(["new", "worn"], [["wear", "new", "worn"]])).attach(lamp, attribute="age")
+    assert lamp.may_trigger("wear") and lamp.trigger("wear") and lamp.trigger("flip")
+    assert (lamp.state, lamp.age) == ("on", "worn")
+
+
+def test_a_database_row_is_refused_a_timeout_that_each_load_would_restart():
+    orm = pytest.importorskip("sqlalchemy.orm")
+
+    class Base(orm.DeclarativeBase): ...
+
+    class Sale(Base):
+        __tablename__ = "sales"
+        state: orm.Mapped[str] = orm.mapped_column(primary_key=True)
+
+    machine = Machine(Table(["new", "lapsed"], [Row(timeout(9), "new", "lapsed")]))
+    assert "dump_snapshot" in errors_of(machine.attach, Sale(state="new"))[0]

@@ -8,13 +8,13 @@ import pytest
 from fsm_games import check_rewind, dump_world
 from fsm_games_examples.ghosts import maze
 from fsm_games_examples.ghosts.table import GHOST_FILE
+from helpers import ROOT
 
 pygame = pytest.importorskip("pygame")
 
 from fsm_games_examples.ghosts.game import FLOW, Game  # noqa: E402
 from fsm_games_examples.ghosts.sprites import COLOURS, SCARED  # noqa: E402
 from fsm_games_examples.ghosts.window import STEERING, Window  # noqa: E402
-from helpers import ROOT
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from .signatures import TAKES_ANYTHING, Signature, annotations_of, signature_of
 
 MISSING: Any = object()
 _COMPILED_FUNCTIONS = ("compiled_function", "cython_function_or_method")  # Nuitka's and Cython's
+_IDLE_STEPS = ("RESUME", "NOP")
 
 
 class Use(Enum):
@@ -97,6 +98,18 @@ class Members:
 def has_method(members: Members | None, name: str) -> bool:
     member = members and members.find(name)
     return bool(member and callable(member.value))
+
+
+def is_a_stub(function: object) -> bool:
+    """Tell whether a method is empty, or only raises, as those that `model_override` asks for."""
+    if not isinstance(function, FunctionType):
+        return False
+    steps = [each for each in dis.get_instructions(function) if each.opname not in _IDLE_STEPS]
+    if steps and steps[-1].opname == "RAISE_VARARGS":
+        return set(function.__code__.co_names) <= {"NotImplementedError", "RuntimeError"}
+    return all(
+        each.opname.startswith(("LOAD_C", "RETURN")) and each.argval is None for each in steps
+    )
 
 
 def hashes_by_value(kind: type) -> bool:

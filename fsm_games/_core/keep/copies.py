@@ -4,11 +4,10 @@ import types
 import weakref
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from functools import partial
 from typing import Any, NoReturn
 
 from .content import Content
-from .helpers import AttachedHelper
+from .helpers import COPY_HOOK, AttachedHelper
 from .image import Image
 from .layouts import Playing, Reference, own_layout
 from .parts import Twins
@@ -131,7 +130,7 @@ class Surroundings:
         return value if is_constant else ReadOnly(value)
 
     def tie_up(self, twins: Twins) -> None:
-        """Point the stand-ins for functions, actors and stock's helpers at the finished copies."""
+        """Point the stand-ins for functions and actors at the finished copies."""
 
         def twin_of(value: object) -> Any:
             return twins.get(id(value), value)
@@ -145,11 +144,6 @@ class Surroundings:
                 for own, cell in zip(twin.__closure__ or (), value.__closure__ or (), strict=True):
                     with suppress(ValueError):  # it is empty
                         own.cell_contents = twin_of(cell.cell_contents)
-        for owner, helpers in self.image.helpers:
-            for name, helper in helpers.items():
-                if type(helper) is partial:
-                    arguments = map(twin_of, helper.args)
-                    vars(twin_of(owner))[name] = partial(helper.func, *arguments, **helper.keywords)
 
     def match_strays(self, twins: Twins, kept: Image) -> bool:
         """Let a card from another imagined game stand for an equal one here. Tell if any does."""
@@ -211,4 +205,5 @@ def detached(row: Any) -> Any:
     related = {name: getattr(row, name) for name in mapper.relationships.keys()}  # noqa: SIM118
     related = {n: list(v) if isinstance(v, list) else v for n, v in related.items()}
     vars(twin).update(vars(row) | columns | related | vars(twin))
+    vars(twin).pop(COPY_HOOK, None)
     return twin

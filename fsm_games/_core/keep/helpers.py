@@ -9,6 +9,8 @@ import transitions
 
 from ..by_class import once_per_class
 
+COPY_HOOK = "__reduce_ex__"  # a helper that `attach` adds, and that no copy may share
+
 
 class AttachedHelper:
     """The base of what `attach` puts on an object."""
@@ -58,3 +60,11 @@ def helper_names(attributes: Mapping[str, Any]) -> set[str]:
         elif state_attribute_of(value):
             names.add(name)
     return names
+
+
+def rebound(helper: Any, twins: Mapping[int, Any]) -> Any:
+    """A helper for the copy of its object. One of stock's is a partial that holds the object."""
+    if type(helper) is not partial:
+        return twins.get(id(helper), helper)
+    arguments = [twins.get(id(each), each) for each in helper.args]
+    return partial(helper.func, *arguments, **helper.keywords)

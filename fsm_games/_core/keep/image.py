@@ -10,6 +10,7 @@ from operator import is_
 from typing import Any, NamedTuple
 
 from .groups import Groups, Sprites, partners_of, tell_partners
+from .helpers import rebound
 from .layouts import Layout
 from .parts import Named, Part, Twins, twins_of
 
@@ -102,9 +103,8 @@ class Image:
             for target, content in zip(targets, contents):  # noqa: B905 (strict is slow in 3.11)
                 write(target, content if is_flat or not twins else part.moved(content, twins))
         for value, helpers in self.helpers if is_a_copy else ():
-            vars(twins.get(id(value), value)).update(
-                {n: twins.get(id(h), h) for n, h in helpers.items()}
-            )
+            own = vars(twins.get(id(value), value))
+            own.update({name: rebound(each, twins) for name, each in helpers.items()})
         return twins
 
     def _with_replacements(self, given: Twins, can_hash: bool) -> Twins:

@@ -12,7 +12,7 @@ from ..._table.parts import as_tuple
 from ..._table.problems import TableError
 from .content import Children, Content, Identity
 from .copies import Surroundings, detached, note_originals
-from .helpers import helper_names
+from .helpers import COPY_HOOK, helper_names
 from .image import Image
 from .layouts import Layout, is_written_in_python, layout_of, own_layout
 from .parts import Attributes, Named, Twins, is_computed, set_quietly
@@ -269,6 +269,7 @@ def shallow_copy(value: Any) -> Any:
     twin = layout.blank(value) if layout else copy.copy(value)
     for part in layout.parts if layout else ():
         part.write_on_copy(twin, part.read([value])[0])
+    getattr(twin, "__dict__", {}).pop(COPY_HOOK, None)
     return twin
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from .groups import Groups
-from .helpers import AttachedHelper, helper_names, may_be_a_helper
+from .helpers import COPY_HOOK, AttachedHelper, helper_names, may_be_a_helper
 from .image import Batch, Copier, Image
 from .layouts import ATOMS, REFERENCE, Layout, layout_of
 from .parts import Attributes, Named, Part
@@ -169,6 +169,7 @@ class Walk:
 
     def _set_helpers_aside(self, value: object, content: dict[str, Any]) -> None:
         skipped = {name: content.pop(name) for name in helper_names(content) if name in content}
+        skipped.pop(COPY_HOOK, None)
         if skipped:
             ours = (each for each in skipped.values() if isinstance(each, AttachedHelper))
             self.image.helpers.append((value, skipped))

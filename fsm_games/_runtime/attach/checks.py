@@ -1,14 +1,15 @@
 """What would go wrong silently if an object were attached, told before it is."""
 
-from ..._core.callbacks.members import is_frozen
+from ..._core.callbacks.members import is_a_stub, is_frozen
 from ..._core.keep.helpers import state_attribute_of
+from ..._core.keep.resources import is_a_row
 from ..._core.program import Program
 from ..._table.chart import Node
 from ..._table.names import callback_name
-from ..._table.problems import Problems
+from ..._table.problems import Problems, TableError
 from .helpers import helper_calls
 
-_SHARED_NAMES = ("trigger", "may_trigger")  # with two machines on an object, the first has them
+_SHARED_NAMES = ("trigger", "may_trigger")  # two machines on one object share these
 
 
 def check_attachable(program: Program, obj: object, attribute: str) -> None:
@@ -20,9 +21,10 @@ def check_attachable(program: Program, obj: object, attribute: str) -> None:
     for name, _ in helper_calls(program, attribute):
         its_attribute = state_attribute_of(vars(obj).get(name))
         is_free = its_attribute == attribute or (its_attribute and name in _SHARED_NAMES)
+        is_a_method = hasattr(type(obj), name) and not is_a_stub(getattr(type(obj), name))
         if name in seen:
             problems.add("attach", f"{name!r} would be the name of two things; rename one")
-        elif not is_free and (name in vars(obj) or hasattr(type(obj), name)):
+        elif not is_free and (name in vars(obj) or is_a_method):
             problems.add("attach", f"the helper {name!r} would hide {kind}.{name}; rename one")
         seen.add(name)
     for node in program.chart.states[1:]:
@@ -38,3 +40,15 @@ def _check_called(obj: object, node: Node, column: str, problems: Problems) -> N
     if not is_called and callable(getattr(type(obj), name, None)):
         cause = f"{type(obj).__name__}.{name} is never called; give the state {column}={name!r}"
         problems.add(node.place, cause)
+
+
+def refuse_timers_on_a_row(program: Program, obj: object) -> None:
+    """A column holds a state's name, and not how long it has been there."""
+    kind = type(obj)
+    is_stored = is_a_row(kind) or (hasattr(kind, "_meta") and hasattr(kind, "save"))  # Django's
+    if is_stored and (program.microsteps.timers or program.cooldowns.guards):
+        raise TableError(
+            f"attach: a {kind.__name__} is a database row, so each load would start the table's "
+            "timers afresh, and they might never run out; store dump_snapshot(...) in a column "
+            "with the time, and on loading use resume and catch_up, as in docs/tasks/database.md"
+        )

@@ -1,12 +1,14 @@
 """The helpers that `transitions` gives a model, such as `jump()`, `may_jump()` and `is_dead()`."""
 
+import operator
 from typing import Any, NoReturn
 
 from ..._core.callbacks.payloads import NOTHING, Args, packed
-from ..._core.keep.helpers import AttachedHelper, state_attribute_of
+from ..._core.keep.helpers import COPY_HOOK, AttachedHelper, state_attribute_of
 from ..._core.program import Program
+from ..._core.step.triggers import known_event
 from ..._table.chart import Chart, Leaves
-from ..._table.names import Name
+from ..._table.names import Name, key_of
 
 
 class Helper(AttachedHelper):
@@ -22,10 +24,22 @@ class Helper(AttachedHelper):
         method, name, *rest = self.call + args
         if method == "is_in":
             return bool(self.actor.is_in(name))
+        if len(self.call) == 1 and (other := self._of_another_machine(name)):
+            if type(other) is not Helper:
+                return bool(other(*rest, **kwargs))
+            return Helper(other.actor, other.program, other.attribute, self.call)(*args, **kwargs)
         payload = packed(rest[0] if rest else NOTHING, tuple(rest[1:]), kwargs)
         if rest and payload is None:
             payload = Args(None)  # stock hands on a None as it does any other argument
         return bool(getattr(self.actor, method)(name, payload))
+
+    def _of_another_machine(self, trigger: object) -> Any:
+        """`trigger` and `may_trigger` serve every machine that is attached to the object."""
+        if known_event(self.program.chart, trigger, None):
+            return None
+        key = key_of(trigger if isinstance(trigger, Name) else type(trigger))
+        other = vars(self.actor.data).get(key if self.call == ("send",) else f"may_{key}")
+        return other if state_attribute_of(other) not in (None, self.attribute) else None
 
     def __repr__(self) -> str:
         return f"<helper for actor.{self.call[0]}({', '.join(map(repr, self.call[1:]))})>"
@@ -45,6 +59,40 @@ class Gone(AttachedHelper):
         )
 
 
+class CopyHook(AttachedHelper):
+    """`copy.copy` would share an object's helpers with its copy, and they move the original."""
+
+    def __init__(self, obj: object, attribute: str) -> None:
+        self.obj, self.attribute = obj, attribute
+
+    def __call__(self, protocol: int) -> tuple[Any, ...]:
+        make, arguments, state, *rest = type(self.obj).__reduce_ex__(self.obj, protocol)
+        return make, arguments, _without_live_helpers(state), *rest
+
+
+def _without_live_helpers(state: Any) -> Any:
+    """`state` is the attributes, or a pair of those and the slots."""
+    if type(state) is tuple:
+        return tuple(map(_without_live_helpers, state))
+    if type(state) is not dict:
+        return state
+    kept = (pair for pair in state.items() if pair[0] != COPY_HOOK)
+    return {name: Copied(each) if type(each) is Helper else each for name, each in kept}
+
+
+class Copied(AttachedHelper):
+    """What a shallow copy has for a helper. A deep copy or a pickle gets a working one."""
+
+    def __init__(self, helper: Helper) -> None:
+        self.helper, self.attribute = helper, helper.attribute
+
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("this is a copy of an attached object; call machine.attach on it first")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, ((self.helper,), 0)
+
+
 def helper_calls(program: Program, attribute: str) -> list[tuple[str, tuple[str, ...]]]:
     """Each helper's name, with the method of the actor that it calls and its first argument."""
     helpers: list[tuple[str, tuple[str, ...]]] = [("trigger", ("send",)), ("may_trigger", ("can",))]
@@ -61,11 +109,13 @@ def add_helpers(program: Program, actor: Any, obj: object, attribute: str) -> No
     own, gone = vars(obj), {}
     # One that stayed, such as stock's to_solid(), would change the state behind the actor's back.
     for name in [name for name, value in own.items() if state_attribute_of(value) == attribute]:
-        if type(own.pop(name)) is not Helper and (name == "get_graph" or name.startswith("to")):
+        is_ours = type(own.pop(name)) in (Helper, Copied)
+        if not is_ours and (name == "get_graph" or name.startswith("to")):
             gone[name] = Gone(name, attribute)
     for name, call in helper_calls(program, attribute):
         own.setdefault(name, Helper(actor, program, attribute, call))
     own.update({name: each for name, each in gone.items() if name not in own})
+    own[COPY_HOOK] = CopyHook(obj, attribute)
 
 
 def helper_of(program: Program, obj: object) -> Helper | None:
