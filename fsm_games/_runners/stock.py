@@ -20,7 +20,7 @@ from .._core.step.candidates import Candidate, StateChange, guards_of
 from .._core.step.planner import Runner
 from .._core.step.run import Configuration, Fire, Fired, Run
 from .._table import forms
-from .._table.chart import Kind, Node, Transition
+from .._table.chart import Kind, Node, Transition, transitions_by_priority
 from .._table.names import callback_name, key_of
 
 StockClass = Callable[..., transitions.Machine]
@@ -29,11 +29,15 @@ _SET_BY_THE_TABLE = (
     "model", "states", "initial", "transitions", "auto_transitions", "ordered_transitions",
     "ignore_invalid_triggers", "model_attribute",
 )  # fmt: skip
+_USE_TRACK = "to keep it, let stock run the program, and use fsm_games.track"
 _UNFIT_CLASSES = {
     "HierarchicalMachine": "the table does its own nesting, so give a flat class",
-    "AsyncMachine": "steps are synchronous; see fsm_games.aio",
+    "AsyncMachine": "steps are synchronous; see fsm_games.aio, or fsm_games.track",
     "GraphMachine": "it keeps a graph for each model; use fsm_games.diagram",
+    "LockedMachine": f"its lock would not span an event; {_USE_TRACK}",
 }
+# Stock runs these around a whole event, and a runner is given only the rows.
+_UNHEARD_HOOKS = ("prepare_event", "finalize_event", "on_exception")
 
 
 class _Visit:
@@ -79,10 +83,26 @@ class _Model:
 
 
 class _HookedModel(_Model):
-    """For a class of the user's, whose hooks may be names on the data."""
+    """For a class of the user's, whose overrides may read and set the data's attributes."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._visit.run.data, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("_visit", "state"):
+            super().__setattr__(name, value)
+        else:
+            setattr(self._visit.run.data, name, value)
+
+
+def _with_the_data(call: Callable[[Any, Any], None], hook: Any, event: Any) -> None:
+    """While a hook runs, the event's model is the data itself."""
+    model, data = event.model, _visit().run.data
+    event.model = model if data is None else data
+    try:
+        call(hook, event)
+    finally:
+        event.model = model
 
 
 _VISIT: ContextVar[_Visit | None] = ContextVar("fsm_games visit", default=None)
@@ -142,42 +162,45 @@ class StockRunner(Runner):
 
     @cached_property
     def engine(self) -> transitions.Machine:
-        program, chart = self._program, self._program.chart
         engine: Any = self._new_engine()
-        rows = [placed.row for placed in chart.rows]
-        has_exits = any(row.update or forms.split_at_exits(row.before)[1] for row in rows) or any(
-            n.state.on_exit for n in chart.states
-        )
-        has_exits = has_exits or any(each.reads_elapsed for each in program.callbacks.values())
-        has_entries = any(node.state.on_enter for node in chart.states) or any(
-            forms.length_from_data(row.trigger) for row in rows
-        )
-        for leaf in chart.leaves:
-            engine.add_states(
-                leaf.key,
-                on_exit=[exits_and_updates] if has_exits else [],
-                on_enter=[entries] if has_entries else [],
-                final=leaf.ends_machine,
-            )
-        engine.initial = program.microsteps.start().leaves[0]
+        self._add_leaves(engine)
         # Stock refuses a trigger that is named like this attribute, and none is named "*".
         engine.model_attribute = "*"
+        self._add_rows(engine)
+        engine.model_attribute = "state"
+        if self._stock_class is not transitions.Machine:
+            engine.callback = partial(_with_the_data, engine.callback)
+        return engine  # type: ignore[no-any-return]
+
+    def _add_leaves(self, engine: Any) -> None:
+        """A callback costs stock some time, so states get ours only if there is work for it."""
+        program, chart = self._program, self._program.chart
+        rows = [placed.row for placed in chart.rows]
+        has_exits = (
+            any(node.state.on_exit for node in chart.states)
+            or any(row.update or forms.split_at_exits(row.before)[1] for row in rows)
+            or any(each.reads_elapsed for each in program.callbacks.values())
+        )
+        has_entries = any(node.state.on_enter for node in chart.states)
+        has_entries |= any(forms.length_from_data(row.trigger) for row in rows)
+        for leaf in chart.leaves:
+            on_exit, on_enter = [exits_and_updates] * has_exits, [entries] * has_entries
+            engine.add_states(leaf.key, on_exit=on_exit, on_enter=on_enter, final=leaf.ends_machine)
+        engine.initial = program.microsteps.start().leaves[0]
+
+    def _add_rows(self, engine: Any) -> None:
+        chart = self._program.chart
         for trigger in chart.triggers:  # in table order, and with those that are only deferred
             engine.add_transition(trigger, [], None)
         columns = {each: self._columns(each) for each in chart.transitions}
         for leaf in chart.leaves:
-            for event, offered in program.offers(leaf).items():
-                for transition in offered:
-                    copies = {name: list(calls) for name, calls in columns[transition].items()}
-                    engine.add_transition(event, leaf.key, _dest_of(transition), **copies)
-                    if transition.kind not in (Kind.GO, Kind.STAY):
-                        added = engine.events[event].transitions[leaf.key][-1]
-                        kind: type = type(added)
-                        added.__class__ = _with_changing_dest(kind)
-        engine.model_attribute = "state"
-        if engine.on_exception:
-            engine.on_exception = [*engine.on_exception, raise_again]
-        return engine  # type: ignore[no-any-return]
+            for transition in transitions_by_priority(leaf):
+                copies = {name: list(calls) for name, calls in columns[transition].items()}
+                engine.add_transition(transition.event, leaf.key, _dest_of(transition), **copies)
+                if transition.kind not in (Kind.GO, Kind.STAY):
+                    added = engine.events[transition.event].transitions[leaf.key][-1]
+                    kind: type = type(added)
+                    added.__class__ = _with_changing_dest(kind)
 
     def _new_engine(self) -> transitions.Machine:
         make, chart = self._stock_class, self._program.chart
@@ -203,9 +226,9 @@ class StockRunner(Runner):
             **name,
         )
         if engine.has_queue:
-            raise TypeError(
-                "a runner cannot have the option 'queued'; each actor has its own queue"
-            )
+            raise TypeError("a runner cannot be 'queued'; each actor has its own queue")
+        for hook in filter(partial(getattr, engine), _UNHEARD_HOOKS):
+            raise TypeError(f"a runner's {hook} would not hear of every event; {_USE_TRACK}")
         return engine
 
     def _columns(self, transition: Transition) -> dict[str, list[Callable[..., Any]]]:
@@ -263,11 +286,6 @@ def start_cooldowns(*_: object, **__: object) -> None:
     visit = _visit()
     for call in visit.chosen.cooling:
         call(visit.run, visit.payload)
-
-
-def raise_again(*_: object, **__: object) -> None:
-    """Stock swallows an error that its `on_exception` hooks have heard; a step must roll back."""
-    raise
 
 
 def _named(declared: object, function: Any) -> Any:

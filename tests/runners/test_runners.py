@@ -15,6 +15,7 @@ import transitions
 from hypothesis import given
 from hypothesis import strategies as st
 from transitions import extensions
+from transitions.extensions.markup import MarkupMachine
 
 from fsm_games import (
     Args,
@@ -32,7 +33,7 @@ from fsm_games import (
     timeout,
 )
 from fsm_games._core.step.run import Configuration
-from helpers import boom, regions
+from helpers import regions
 from random_tables import Counter, act, actions, machines
 
 FLIP = Table(["a", "b"], [["go", "a", "b"], [timeout(1), "b", "a"]], name="flip")
@@ -126,15 +127,20 @@ def test_stocks_hooks_get_the_arguments_and_may_be_names_on_the_data():
     assert actor.data == [((1,), {"key": 2}), ((), {})]
 
 
-def test_an_on_exception_hook_hears_the_error_and_the_step_still_rolls_back():
-    heard = []
+@pytest.mark.parametrize("hook", ["prepare_event", "finalize_event", "on_exception", None])
+def test_a_hook_or_a_lock_around_the_whole_event_is_refused(hook):
+    runner = partial(transitions.Machine, **{hook: print}) if hook else extensions.LockedMachine
+    with pytest.raises(TypeError, match="track"):
+        Machine(Table(["a"], []), runner=runner)
+
+
+def test_a_hook_is_given_the_data_itself():
+    seen = []
     runner = partial(
-        transitions.Machine, send_event=True, on_exception=lambda event: heard.append(event.error)
+        transitions.Machine, send_event=True, after_state_change=lambda e: seen.append(e.model)
     )
-    actor = Machine(Table(["a", "b"], [Row("go", "a", "b", after=boom)]), runner=runner).start()
-    with pytest.raises(ZeroDivisionError) as caught:
-        actor.send("go")
-    assert heard == [caught.value] and actor.state == "a"
+    Machine(Table(["a"], [["go", "a", "a"]]), runner=runner).start(data := []).send("go")
+    assert seen[0] is data
 
 
 @pytest.mark.parametrize(
@@ -154,9 +160,9 @@ def test_a_runner_that_cannot_do_the_job_is_refused_by_name(runner, cause):
 
 
 def test_a_locked_machine_and_a_trigger_named_state_both_work_and_pickle():
-    machine = Machine(Table(["a", "b"], [["state", "a", "b"]]), runner=extensions.LockedMachine)
+    machine = Machine(Table(["a", "b"], [["state", "a", "b"]]), runner=MarkupMachine)
     twin = pickle.loads(pickle.dumps(machine))
-    assert twin.start().send("state") and type(twin.engine) is extensions.LockedMachine
+    assert twin.start().send("state") and type(twin.engine) is MarkupMachine
 
 
 @pytest.mark.usefixtures("low_limits")
