@@ -108,7 +108,9 @@ def _as_target(spec: str, found: object) -> Target:
         return Target(found)
     if isinstance(found, transitions.Machine):
         reader = StockReader(found)
-        return Target(reader.table(), notes=tuple(reader.notes), faults=tuple(reader.faults))
+        table = reader.table()
+        notes = *reader.losses, *reader.differences(table)
+        return Target(table, notes=notes, faults=tuple(reader.faults))
     raise UserError(
         f"{spec} is a {type(found).__name__}, not a Table, a Machine or a stock machine"
     )

@@ -69,8 +69,8 @@ class _Sending(_Wrapped):
 
 
 class StockCallbacks:
-    def __init__(self, machine: Any, triggers: set[str], states: set[str]) -> None:
-        self._machine = machine
+    def __init__(self, machine: Any, triggers: set[str], states: set[str], wraps_all: bool) -> None:
+        self._machine, self._wraps_all = machine, wraps_all
         self._triggers = triggers
         infix = "" if machine.model_attribute == "state" else f"{machine.model_attribute}_"
         self._state_tests = {f"is_{infix}{name}": name for name in states}
@@ -110,9 +110,8 @@ class StockCallbacks:
                     return name
         if held:
             what = f"{callback_name(callback)!r} holds one {type(held[0]).__name__}"
-            self.notes[f"{what}, and acts on that whichever object moves; use a method's name"] = (
-                None
-            )
+            note = f"{what}, and acts on that whichever object moves; use a method's name"
+            self.notes[note] = None
         return callback
 
     def _is_helper(self, callback: object, helpers: Any) -> bool:
@@ -126,7 +125,8 @@ class StockCallbacks:
             self._check_name(callback)
         if self._machine.send_event:
             return _Wrapped(callback, self._machine)
-        return callback if self._is_plain_name(callback) else _Wrapped(callback)
+        is_plain = not self._wraps_all and self._is_plain_name(callback)
+        return callback if is_plain else _Wrapped(callback)
 
     def _is_plain_name(self, callback: object) -> bool:
         """Tell whether our own way of calling a name gives it what stock's would."""
@@ -153,9 +153,8 @@ class StockCallbacks:
             members = next(each for each in self._members if each.owner is type(model))
             if members.find(name) is None and not _has(model, name):
                 nearest = hint(name, [each for each in dir(model) if not each.startswith("_")])
-                self.faults[f"{name!r} is not an attribute of {type(model).__name__}{nearest}"] = (
-                    None
-                )
+                fault = f"{name!r} is not an attribute of {type(model).__name__}{nearest}"
+                self.faults[fault] = None
 
     def triggers_sent_by(self, callback: Any) -> set[str]:
         """The triggers that a callback names, or that its code and the methods that it calls do."""

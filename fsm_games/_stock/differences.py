@@ -25,8 +25,6 @@ def lost_from_the_machine(machine: Any, parts: Iterable[object]) -> Iterator[str
     for hook in _MACHINE_HOOKS:
         if getattr(machine, hook, None):
             yield f"the machine's {hook} callbacks"
-    if machine.send_event:
-        yield "send_event's one EventData for a whole step; each callback now gets a fresh one"
     for kind in dict.fromkeys(map(type, [machine, *parts])):
         stock = [base for base in kind.__mro__ if base.__module__.startswith("transitions.")]
         yield from (_FEATURES[base.__name__] for base in stock if base.__name__ in _FEATURES)

@@ -12,40 +12,54 @@ import transitions
 from .._table.chart import Scope, chart_of, entry_set, leaves_among
 from .._table.names import Name, callback_name, key_of, listed
 from .._table.parts import Row, State, as_tuple
-from .._table.problems import TableWarning
+from .._table.problems import TableError, TableWarning
 from .._table.table import Table
 from .callbacks import StockCallbacks
 from .differences import differences_of_play, lost_from_the_machine
 
 # What the mix-ins in transitions.extensions.states add to a state.
-_STATE_EXTRAS = ("on_final", "timeout", "tags", "retries")
+_STATE_EXTRAS = ("on_final", "timeout", "retries")
 
 
 def from_transitions(machine: transitions.Machine) -> Table:
-    """Read a stock `Machine` or `HierarchicalMachine`, without changing it.
+    """Read a stock machine as a table, to be played by our rules. To keep stock's, use `track`.
 
-    Nested states get their full names, and automatic `to_*` triggers are left out. Each thing
-    that is not carried over, or that may play differently, is named in a `TableWarning`.
+    Nested states get their full names, and automatic `to_*` triggers are left out. What would be
+    lost in play, such as a hook or a lock, is a `TableError`. Where our rules are seen to differ
+    from stock's, there is a `TableWarning`.
+
+    Args:
+        machine: A `Machine` or a `HierarchicalMachine` of `transitions`. It is not changed.
     """
-    if not isinstance(machine, transitions.Machine):
-        raise TypeError(f"expected a transitions.Machine, not {type(machine).__name__}")
     reader = StockReader(machine)
     table = reader.table()
-    for note in (*reader.faults, *reader.notes):
+    if reader.losses:
+        advice = (
+            "to keep these, let stock run the program, and use track(machine) for undo and saves"
+        )
+        raise TableError([*reader.losses, advice])
+    for note in (*reader.faults, *reader.differences(table)):
         warnings.warn(note, TableWarning, stacklevel=2)
     return table
 
 
 class StockReader:
-    def __init__(self, machine: Any) -> None:
-        self.notes: dict[str, None] = {}
-        self._machine = machine
+    """If it `takes_anything`, rows and callbacks that could not be played are no errors."""
+
+    def __init__(self, machine: Any, takes_anything: bool = False) -> None:
+        if not isinstance(machine, transitions.Machine):
+            raise TypeError(f"expected a transitions.Machine, not {type(machine).__name__}")
+        self.losses: dict[str, None] = {}  # what a table would not do in play
+        self._notes: dict[str, None] = {}
+        self._takes_anything = takes_anything
+        self._origins: list[tuple[Row, str, list[Any]]] = []  # with its scope, and stock's rows
+        self._machine: Any = machine
         self._separator: str = getattr(machine.state_cls, "separator", "")
         self._scopes = dict(self._walk(machine, ""))
         self._sources: set[str] = set()
         self._events = [e for scope in self._scopes.values() for e in _events_of(scope).values()]
         triggers = {event.name for event in self._events}
-        self._callbacks = StockCallbacks(machine, triggers, set(self._scopes))
+        self._callbacks = StockCallbacks(machine, triggers, set(self._scopes), takes_anything)
         self._sent = self._note_triggers_in_callbacks()
 
     @property
@@ -57,28 +71,48 @@ class StockReader:
         machine = self._machine
         # Rows declared inside a state go first there too.
         scopes = sorted(self._scopes.items(), key=lambda scope: -len(scope[0]))
-        declared = [(row, name) for name, scope in scopes for row in self._rows(scope, name)]
+        self._origins = [each for name, scope in scopes for each in self._rows(scope, name)]
         states = [self._state(state, "") for state in machine.states.values()]
         everywhere = {key_of(state.name) for state in states if not state.final}
-        table: Table = Table(
+        guards = [guard for row in self.stock_rows for guard in row.conditions]
+        parts = [*self._scopes.values(), *self._events, *self.stock_rows, *guards]
+        for lost in lost_from_the_machine(machine, parts):
+            self._lose(lost)
+        return Table(
             states,
-            [self._with_wildcard(row, everywhere) for row, _ in declared],
+            [self._with_wildcard(row, everywhere) for row, _, _ in self._origins],
             self._initial(states),
             name=machine.name.removesuffix(": ") or _title_of(machine),
             ignore_invalid_triggers=bool(machine.ignore_invalid_triggers),
         )
-        rows = [row for event in self._events for row in _transitions_of(event)]
-        guards = [guard for row in rows for guard in row.conditions]
-        parts = [*self._scopes.values(), *self._events, *rows, *guards]
-        for lost in lost_from_the_machine(machine, parts):
-            self._lose(lost)
-        if machine.send_event and any(name for _, name in declared):
+
+    def differences(self, table: Table) -> list[str]:
+        """Where our rules would play the table that `table()` gave in another way."""
+        scopes = [scope for _, scope, _ in self._origins]
+        if self._machine.send_event:
+            self._differ("each callback gets a fresh EventData, and not one for the whole step")
+        if self._machine.send_event and any(scopes):
             self._differ("event.transition has full names, for a row declared inside a state too")
-        for note in self._callbacks.notes:
+        for note in (*self._callbacks.notes, *differences_of_play(chart_of(table), scopes)):
             self._differ(note)
-        for difference in differences_of_play(chart_of(table), [name for _, name in declared]):
-            self._differ(difference)
-        return table
+        return list(self._notes)
+
+    @property
+    def stock_rows(self) -> list[Any]:
+        return [row for event in self._events for row in _transitions_of(event)]
+
+    def row_numbers(self) -> Iterator[tuple[Any, int, Name]]:
+        """Each of stock's rows that the table has, with its number there, and its source."""
+        for number, (_, scope, stock_rows) in enumerate(self._origins, 1):
+            yield from ((each, number, self._reference(scope, each.source)) for each in stock_rows)
+
+    def states_by_name(self) -> dict[Name, Any]:
+        """Stock's states, by their names in the table."""
+        return {self._declared(name): state for name, state in self._scopes.items() if name}
+
+    def names_in(self, value: object) -> list[Name]:
+        """The table's names for what a state attribute holds."""
+        return list(map(self._declared, self._names(value)))
 
     def _note_triggers_in_callbacks(self) -> set[str]:
         """Return the triggers that callbacks send. Unless queued, stock runs those at once."""
@@ -86,7 +120,7 @@ class StockReader:
         states = [scope for name, scope in self._scopes.items() if name]
         early = [each for state in states for each in (*state.on_enter, *state.on_exit)]
         last = []
-        for row in (row for event in self._events for row in _transitions_of(event)):
+        for row in self.stock_rows:
             after = [*row.after, *machine.after_state_change]
             guards = (guard.func for guard in row.conditions)
             early += [*row.prepare, *guards, *machine.before_state_change, *row.before, *after[:-1]]
@@ -127,24 +161,22 @@ class StockReader:
         inner = [self._state(child, name) for child in getattr(stock, "states", {}).values()]
         initial = [
             self._full_name(name, start.name if isinstance(start, transitions.State) else start)
-            for start in as_tuple(getattr(stock, "initial", None))
+            for start in as_tuple(getattr(stock, "initial", None) or None)
         ]
         parallel = len(initial) > 1
         if inner and not initial:
-            self._lose(f"resting in {name!r} with no child active; it now enters its first child")
+            self._lose(f"resting in {name!r} with no child active; give it an initial state")
         if parallel and len(initial) < len(inner):
-            self._lose(f"entering only some of the regions of {name!r}; it now enters all")
+            self._lose(f"entering only some of the regions of {name!r}")
         final = bool(stock.final)
         if final and (inner or (not scope and name in self._sources)):
-            self._lose(
-                f"the final mark of {name!r}, since it has {'children' if inner else 'rows'}"
-            )
+            self._differ(f"{name!r} is not final, since it has {'children' if inner else 'rows'}")
             final = False
         for extra in _STATE_EXTRAS:
             if getattr(stock, extra, None):
                 self._lose(f"{extra} of the state {name!r}")
         if scope and isinstance(stock.value, Enum):
-            self._lose(f"the Enum members inside {scope!r}; they are now text, under full names")
+            self._differ(f"the Enum members inside {scope!r} are now text, under full names")
         ignores = stock.ignore_invalid_triggers
         if ignores is not None and bool(ignores) != bool(self._machine.ignore_invalid_triggers):
             self._lose(f"ignore_invalid_triggers of the state {name!r}; a table has one setting")
@@ -159,7 +191,7 @@ class StockReader:
             meta=_label_of(stock),
         )
 
-    def _rows(self, scope: object, scope_name: str) -> Iterator[Row]:
+    def _rows(self, scope: object, scope_name: str) -> Iterator[tuple[Row, str, list[Any]]]:
         for trigger, event in _events_of(scope).items():
             if self._is_automatic(event):
                 continue
@@ -167,13 +199,24 @@ class StockReader:
             # Stock keeps one transition for each source. Those alike become one row again, but
             # only at the same rank, so that each source still tries its rows in the same order.
             for rank in zip_longest(*by_source):
-                alike: dict[object, tuple[Row, list[Name]]] = {}
+                alike: dict[object, list[tuple[Row, Any]]] = {}
                 for stock in filter(None, rank):
                     row = self._row(trigger, stock, scope_name)
-                    likeness = replace(row, source=(), dest=repr(row.dest)), row.meta.get("label")
-                    alike.setdefault(likeness, (row, []))[1].extend(as_tuple(row.source))
-                    self._sources.add(self._full_name(scope_name, stock.source))
-                yield from (replace(row, source=tuple(sources)) for row, sources in alike.values())
+                    if not self._takes_anything or self._has_its_states(row):
+                        likeness = (
+                            replace(row, source=(), dest=repr(row.dest)),
+                            row.meta.get("label"),
+                        )
+                        alike.setdefault(likeness, []).append((row, stock))
+                        self._sources.add(self._full_name(scope_name, stock.source))
+                for group in alike.values():
+                    rows, stock_rows = zip(*group, strict=True)
+                    sources = tuple([row.source for row in rows])
+                    yield replace(rows[0], source=sources), scope_name, list(stock_rows)
+
+    def _has_its_states(self, row: Row) -> bool:
+        ends = (row.source, row.dest or row.source)
+        return all(isinstance(end, Enum) or (end in self._scopes) for end in ends)
 
     def _row(self, trigger: str, stock: Any, scope: str) -> Row:
         machine, callbacks = self._machine, self._callbacks
@@ -236,10 +279,10 @@ class StockReader:
             leaves = tuple([key_of(leaf.state.name) for leaf in leaves_among(entered)])
             places = {declared if self._keys(each) == leaves else each for each in places}
         if len(places) > 1:
-            self._lose("each model's own state; attach(model) starts where its model is")
+            self._differ("each model's own state is not in the table; attach(model) starts there")
         initial = next(iter(places)) if len(places) == 1 else declared or min(places, default=())
         if len(initial) > 1:
-            self._lose(f"starting in {listed(initial)} at once; it now starts in the first")
+            self._lose(f"starting in {listed(initial)} at once")
         return self._declared(initial[0]) if initial else None
 
     def _names(self, states: object) -> tuple[str, ...]:
@@ -255,10 +298,10 @@ class StockReader:
         return tuple([key_of(self._declared(name)) for name in names])
 
     def _lose(self, what: str) -> None:
-        self.notes[f"not carried over: {what}"] = None
+        self.losses[f"not carried over: {what}"] = None
 
     def _differ(self, how: str) -> None:
-        self.notes[f"differs from stock: {how}"] = None
+        self._notes[f"differs from stock: {how}"] = None
 
 
 def _title_of(machine: object) -> str:

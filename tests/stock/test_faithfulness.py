@@ -10,7 +10,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from transitions.extensions import GraphMachine, HierarchicalMachine, LockedMachine, states
 
-from fsm_games import Machine, TableWarning, from_transitions
+from fsm_games import Machine, TableError, TableWarning, from_transitions
 from helpers import errors_of
 
 
@@ -139,8 +139,9 @@ class Picky(transitions.Transition):
         (LockedMachine, "lock"),
     ],
 )
-def test_features_and_subclasses_are_named(kind, named):
-    assert named in converted(water(kind=kind))[1]
+def test_features_and_subclasses_are_refused_by_name(kind, named):
+    [loss, advice] = errors_of(from_transitions, water(kind=kind))
+    assert named in loss and "track" in advice
 
 
 def test_a_subclass_that_only_adds_is_no_loss_and_a_dict_is_no_dest():
@@ -208,7 +209,11 @@ def test_a_random_hierarchy_plays_the_same_unless_it_is_warned_of(seed):
         stock, twin = random_hierarchy(seed, theirs), random_hierarchy(seed, ours)
     except (ValueError, KeyError):  # stock cannot build or play all of these
         reject()
-    lump, notes = moved_over(twin)
+    try:
+        lump, notes = moved_over(twin)
+    except TableError as error:
+        assert "track" in str(error)
+        reject()
     for trigger in () if notes else Random(seed).choices("abc", k=12):
         try:
             answer = stock.model.trigger(trigger)

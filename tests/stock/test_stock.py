@@ -124,13 +124,8 @@ def test_what_cannot_be_carried_over_is_named():
         send_event=True,
         finalize_event="f",
     )
-    with pytest.warns(TableWarning) as caught:
-        from_transitions(stock)
-    said = " ".join(str(warning.message) for warning in caught)
-    assert all(
-        part in said
-        for part in ("no child active", "final mark of 'z'", "finalize_event", "send_event")
-    )
+    said = " ".join(errors_of(from_transitions, stock))
+    assert all(part in said for part in ("no child active", "finalize_event", "track"))
 
 
 def test_a_nested_table_runs_on_a_stock_machine_with_its_usual_methods():
