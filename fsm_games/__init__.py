@@ -48,6 +48,7 @@ if _TYPE_CHECKING:
     from ._saves.world.writer import dump_world
     from ._stock.reader import from_transitions
     from ._stock.writer import to_transitions
+    from ._tracking.tracker import track
 else:
     # These bring in Graphviz, YAML or pydantic, so each loads when it is first used.
     _LAZY = {
@@ -66,6 +67,7 @@ else:
         "load_world": "._saves.world.loader",
         "from_transitions": "._stock.reader",
         "to_transitions": "._stock.writer",
+        "track": "._tracking.tracker",
     }
     _NEEDED_FOR = {
         **dict.fromkeys(("pydantic", "pydantic_core"), "saves, recordings and the live page"),
@@ -142,6 +144,7 @@ __all__ = [
     "tick",
     "timeout",
     "to_transitions",
+    "track",
     "watch",
     "weight",
 ]

@@ -8,7 +8,7 @@ from typing import Literal, overload
 from ._diagram.formats import FORMATS
 from ._diagram.formats.page import to_html
 from ._diagram.views import View, picture_of
-from ._runtime.actor import Actor, run_of
+from ._runtime.actor import Actor, Followed, actor_behind, run_of
 from ._runtime.machine import Machine
 from ._runtime.snapshot import Snapshot, value_of
 from ._table.chart import Chart, chart_of
@@ -16,7 +16,7 @@ from ._table.names import Name
 from ._table.parts import as_tuple
 from ._table.table import Table
 
-Drawable = Table | Machine | Actor | Snapshot
+Drawable = Table | Machine | Actor | Snapshot | Followed
 Focus = Name | Iterable[Name] | None
 Direction = Literal["down", "right"] | None
 Detail = Literal["all", "triggers"]
@@ -100,7 +100,7 @@ def content(
 ) -> str | bytes:
     if format not in FORMATS:
         raise ValueError(f"unknown diagram format {format!r}; use one of {', '.join(FORMATS)}")
-    chart = _chart(subject)
+    chart = _chart(subject := actor_behind(subject))
     if recording is None:
         active = subject.states if isinstance(subject, Actor | Snapshot) else ()
         return FORMATS[format](picture_of(chart, active, view))
@@ -117,7 +117,7 @@ def as_bytes(drawn: str | bytes) -> bytes:
 
 
 def _chart(subject: Drawable) -> Chart:
-    if isinstance(subject, Actor):
+    if isinstance(subject := actor_behind(subject), Actor):
         return run_of(subject).configuration.program.chart
     if isinstance(subject, Snapshot):
         return value_of(subject)[0].program.chart
@@ -125,5 +125,5 @@ def _chart(subject: Drawable) -> Chart:
         return chart_of(subject.table if isinstance(subject, Machine) else subject)
     raise TypeError(
         f"cannot draw a {type(subject).__name__}; give a Table, a Machine, an Actor or a Snapshot "
-        "(from_transitions makes a Table of a stock machine)"
+        "(for a stock machine, draw track(machine))"
     )

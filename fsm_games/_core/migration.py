@@ -167,6 +167,8 @@ class Fitter:
         # An added region or child starts in its initial state.
         named = self._states(saved["states"], top, place)
         leaves = leaves_among(entry_set(Scope(top, False), named))
+        if self._program.tracking:  # stock may rest in a parent, or in some of the regions
+            leaves = named
         active = states_around(leaves, top)
         timers_by_state = defaultdict(list)
         for timer in saved.get("timers", ()):

@@ -3,7 +3,7 @@
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._table import forms
 from .._table.chart import (
@@ -38,8 +38,16 @@ from .timers.timer import Timer, length_of, to_picoseconds
 Codecs = Mapping[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]]
 
 
+class Tracking(NamedTuple):
+    """What is special about the program of a tracker, whose steps stock takes."""
+
+    show: Callable[[Any, Leaves], None]  # it sets the state attribute of a copy of the model
+    losses: tuple[str, ...]  # what stock does, and a what-if would not
+
+
 class Program:
     machine: Any  # the `Machine` that was built from it
+    tracking: Tracking | None = None
 
     def __init__(
         self,

@@ -157,27 +157,9 @@ class Live:
 
     def _judge(self, choice: Chosen, data: Outline | None = None) -> None:
         run, choice.judged_at = choice.run, time.monotonic()
-        options: list[dict[str, Any]] = []
         try:
-            judge = judge_of(run)
-            for transition, option in judge.options():
-                guards = [
-                    [printable(guard.name if guard.wanted else f"not {guard.name}"), passed]
-                    for guard, passed in judge.verdicts(transition)
-                ]
-                chance = option.chance and f"luck picks it {100 * option.chance:.3g}% of the time"
-                reason = printable(option.reason) if option.reason else chance
-                running = judge.timer_of(transition)
-                options.append(
-                    {
-                        "row": transition.number,
-                        "source": transition.source.order,
-                        "open": option.open,
-                        "reason": reason,
-                        "guards": guards,
-                        "timer": running and running[1],
-                    }
-                )
+            # A tracked program's guards are stock's to call, and nobody else's.
+            options = _unjudged(run.configuration) if run.program.tracking else _judged(run)
         except Exception as error:  # the game did not ask, so it must not suffer for it
             options = [{"fault": printable(f"a guard raised {type(error).__name__}: {error}")}]
         steps = self._tallies.get(run, _Tally()).steps
@@ -323,24 +305,37 @@ class Live:
         return moment | {"options": shown, "data": data}
 
 
+def _judged(run: LiveRun) -> list[dict[str, Any]]:
+    judge, found = judge_of(run), []
+    for transition, option in judge.options():
+        guards = [
+            [printable(guard.name if guard.wanted else f"not {guard.name}"), passed]
+            for guard, passed in judge.verdicts(transition)
+        ]
+        chance = option.chance and f"luck picks it {100 * option.chance:.3g}% of the time"
+        reason = printable(option.reason) if option.reason else chance
+        timer = (running := judge.timer_of(transition)) and running[1]
+        found.append(_option(transition, option.open, reason, guards, timer))
+    return found
+
+
+def _option(row: Transition, is_open: Any, reason: Any, guards: Any, timer: Any) -> dict[str, Any]:
+    place = {"row": row.number, "source": row.source.order}
+    return place | {"open": is_open, "reason": reason, "guards": guards, "timer": timer}
+
+
 def _unjudged(configuration: Configuration) -> list[dict[str, Any]]:
-    chart, timers = configuration.program.chart, configuration.program.microsteps.timers
-    states = dict.fromkeys(
-        n for leaf in chart.leaves_in(tuple(configuration.leaves)) for n in leaf.path[::-1]
+    program, found = configuration.program, []
+    leaves = program.chart.leaves_in(tuple(configuration.leaves))
+    reason = (
+        f"its guards are asked when {'it is sent' if program.tracking else 'the game next runs'}"
     )
-    reason = "its guards are asked when the game next runs"
-    return [
-        {
-            "row": each.number,
-            "source": state.order,
-            "open": None,
-            "reason": reason,
-            "guards": [],
-            "timer": next((t for t in timers.get(state, ()) if t.trigger == each.trigger), None),
-        }
-        for state in states
-        for each in state.transitions
-    ]
+    for state in dict.fromkeys(node for leaf in leaves for node in leaf.path[::-1]):
+        timers = {each.trigger: each for each in program.microsteps.timers.get(state, ())}
+        for row in state.transitions:
+            is_open = True if program.tracking and not row.guarded else None
+            found.append(_option(row, is_open, not is_open and reason, [], timers.get(row.trigger)))
+    return found
 
 
 def _as_text(result: object) -> str:

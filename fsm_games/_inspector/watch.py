@@ -5,7 +5,7 @@ import threading
 import time
 import webbrowser
 
-from .._runtime.actor import Actor
+from .._runtime.actor import Actor, Followed, actor_behind
 from .._runtime.world.world import World
 from .live import Live
 from .server import Server
@@ -13,7 +13,9 @@ from .server import Server
 _SECONDS_FOR_A_LAST_WORD = 0.3
 
 
-def watch(subject: Actor | World, *, port: int = 0, open_browser: bool = True) -> "Watcher":
+def watch(
+    subject: Actor | World | Followed, *, port: int = 0, open_browser: bool = True
+) -> "Watcher":
     """Serve a page that shows an actor or a world as it runs. Call it on the game's thread.
 
     The result has the page's `url` and a `close()`, and is a context manager. Its
@@ -21,8 +23,8 @@ def watch(subject: Actor | World, *, port: int = 0, open_browser: bool = True) -
     shows a word of yours, such as "Paused". The page is read-only,
     and is served on 127.0.0.1 alone, under a random token.
     """
-    if not isinstance(subject, Actor | World):
-        raise TypeError(f"watch takes an Actor or a World, not {type(subject).__name__}")
+    if not isinstance(subject := actor_behind(subject), Actor | World):
+        raise TypeError(f"watch takes an Actor, a World or a tracker, not {type(subject).__name__}")
     watcher = Watcher(subject, port)
     if open_browser:  # some browsers keep their caller waiting
         threading.Thread(target=webbrowser.open, args=[watcher.url], daemon=True).start()
@@ -42,16 +44,17 @@ class Watcher:
         self._thread.start()
         atexit.register(self.close)
 
-    def follow(self, subject: Actor | World, caption: str = "") -> None:
+    def follow(self, subject: Actor | World | Followed, caption: str = "") -> None:
         """Show `subject` at the same address. With the same subject, only the caption changes."""
+        subject = actor_behind(subject)
         if not isinstance(subject, World if self._live.is_a_world else Actor):
             kind = "a World" if self._live.is_a_world else "an Actor"
             raise TypeError(f"this page follows {kind}, not {type(subject).__name__}")
         self._server.caption = caption
         if subject is not self._subject and not self._server.has_ended.is_set():
             self._live.stop()
-            self._subject = subject
-            self._live = self._server.live = Live(subject)
+            self._subject = actor_behind(subject)
+            self._live = self._server.live = Live(self._subject)
 
     def close(self) -> None:
         """Tell the page that the game has ended, and stop serving."""

@@ -257,8 +257,12 @@ class Followed:
 
 
 def actor_behind(subject: Any) -> Any:
-    """What the tools look at: a tracker's actor, or else the subject itself."""
-    return subject._actor if isinstance(subject, Followed) else subject  # noqa: SLF001
+    """What the tools look at: a tracker's actor, brought up to date, or else the subject itself."""
+    if not isinstance(subject, Followed):
+        return subject
+    actor = subject._actor  # noqa: SLF001
+    run_of(actor).refresh(actor)
+    return actor
 
 
 def run_of(actor: Actor) -> LiveRun:

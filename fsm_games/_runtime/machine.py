@@ -240,6 +240,13 @@ class Machine(Generic[Data]):
         return mime_bundle(self._planners.program.chart, ())
 
 
+def machine_of(program: Program) -> Machine:
+    """A machine for a program that the library has made itself."""
+    machine: Machine = Machine.__new__(Machine)
+    machine.__setstate__({"_planners": Planners(program, None)})
+    return machine
+
+
 def planners_of(machine: Machine) -> Planners:
     if not isinstance(machine, Machine):
         raise TypeError(f"expected a Machine, not {type(machine).__name__}")

@@ -70,6 +70,9 @@ class Stepper:
 
     def __init__(self, planner: Planner, minds_effects: bool = True) -> None:
         """If it `minds_effects`, it refuses to skip one that might matter."""
+        if minds_effects and planner.program.tracking and planner.program.tracking.losses:
+            losses = "; ".join(planner.program.tracking.losses)
+            raise ValueError(f"only stock can tell what this tracked program would do: {losses}")
         self.planner = planner
         self._loop = _NotingLoop(minds_effects)
         self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
@@ -175,6 +178,8 @@ class Stepper:
             to_be_set = self._set_names + ((helper.attribute,) if helper else ())
             with leaving_alone(owner, to_be_set) if to_be_set else _NO_WATCH:
                 sandbox = Sandbox(held, payloads, program.reaches_out or bool(helper), actor)
+                if program.tracking:
+                    program.tracking.show(sandbox.data, configuration.leaves)
                 if waiting:
                     memory = with_each_payload(memory, sandbox.twin_of)
                 if helper and isinstance(self._run, Attached):

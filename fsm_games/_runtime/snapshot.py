@@ -136,6 +136,8 @@ class Snapshot(StateQueries[Data]):
         if helper is None and held.keeping.names == ():
             return held.owner  # type: ignore[no-any-return]
         stand_in = held.stand_in()
+        if program.tracking:
+            program.tracking.show(stand_in, self._configuration.leaves)
         if helper is not None:
             shown = attribute_value(program.chart, self._configuration.leaves)
             with leaving_alone(held.owner, [helper.attribute]):

@@ -27,6 +27,7 @@ MAY_IMPORT = {
     "_files": {"yaml", "openpyxl", "odfdo"},
     "_saves": {"pydantic", "pydantic_core"},
     "_stock": {"transitions"},
+    "_tracking": {"transitions"},
     "_diagram": {"graphviz", "pygraphviz"},
     "players": {"matplotlib", "numpy", "gymnasium", "pettingzoo"},
     "_pyinstaller": {"PyInstaller"},

@@ -28,6 +28,7 @@ class Keeping(NamedTuple):
 
     names: Names | None = None
     ignored: frozenset[str] = frozenset()
+    stocks: frozenset[str] = frozenset()  # those of the ignored that `transitions` put there
 
     @classmethod
     def of(cls, keep: str | Iterable[str] | None, ignore: str | Iterable[str]) -> Keeping:

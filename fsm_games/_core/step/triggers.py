@@ -11,11 +11,10 @@ from .run import Configuration, Plan
 
 def state_of(chart: Chart, leaves: Leaves) -> Name:
     """The innermost state that holds all the active leaves."""
-    first = chart.nodes[leaves[0]]
     if len(leaves) == 1:
-        return first.state.name
-    last = chart.leaves_in(leaves)[-1]
-    return next(node for node in reversed(first.path) if node.holds(last)).state.name
+        return chart.nodes[leaves[0]].state.name
+    active = chart.leaves_in(leaves)
+    return next(node for node in reversed(active[0].path) if node.holds(active[-1])).state.name
 
 
 def known_event(chart: Chart, trigger: object, payload: object) -> tuple[str, Any] | None:

@@ -66,7 +66,8 @@ class CopyHook(AttachedHelper):
         self.obj, self.attribute = obj, attribute
 
     def __call__(self, protocol: int) -> tuple[Any, ...]:
-        make, arguments, state, *rest = type(self.obj).__reduce_ex__(self.obj, protocol)
+        kind: Any = type(self.obj)
+        make, arguments, state, *rest = kind.__reduce_ex__(self.obj, protocol)
         return make, arguments, _without_live_helpers(state), *rest
 
 

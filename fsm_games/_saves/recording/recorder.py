@@ -124,9 +124,11 @@ class Recorder:
             raise
 
     def _line(self, step: Step) -> Document:
-        if value_of(position_of(step))[0].planner is not self._planner:
-            raise Mismatch("the actor was swapped onto another machine; begin a new recording")
         line = {"time_ps": self._run.now, **as_recorded(step)}
+        if (program := self._run.program) is not self._program:
+            if not program.tracking:
+                raise Mismatch("the actor was swapped onto another machine; begin a new recording")
+            line["rows"] = line["sources"] = []  # stock has gained rows, which the header lacks
         if (payload := self._payload(line["trigger"], step.payload)) is not None:
             line["payload"] = payload
             if line["trigger"] not in (RESTORE, forms.TICK) and type(payload) in (list, dict):
@@ -145,7 +147,7 @@ class Recorder:
 
     def _payload(self, trigger: str, payload: Any) -> Any:
         if trigger == RESTORE:
-            return self._saved(value_for(self._planner, payload))
+            return self._saved(value_for(self._run.configuration.planner.pure, payload))
         if trigger == forms.TICK:
             is_exact = isinstance(payload, Fraction | Decimal)
             plain = payload if isinstance(payload, int) else float(payload)
@@ -155,7 +157,7 @@ class Recorder:
         try:
             return Saving(checks=True).payload(self._program, trigger, payload)
         except Mismatch:
-            if not self._unsaved:
+            if not self._unsaved and not self._program.tracking:
                 raise
             return {"$unsaved": True}
 

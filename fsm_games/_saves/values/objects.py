@@ -165,6 +165,8 @@ class Ordinary:
 
     def write_whole(self, value: Any, keeping: Keeping, path: str, writer: Writer) -> Any:
         found, left_out = data_attributes(value), []
+        for name in keeping.stocks:
+            found.pop(name, None)
         unset = [name for name in self._required if name not in found and not hasattr(value, name)]
         for name, each in list(found.items()):
             try:

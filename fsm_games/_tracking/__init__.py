@@ -1,0 +1,1 @@
+"""Our tools, on a program that stock `transitions` still runs."""
