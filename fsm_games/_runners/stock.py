@@ -95,6 +95,13 @@ class _HookedModel(_Model):
             setattr(self._visit.run.data, name, value)
 
 
+def _trigger_and_swallow_nothing(event: Any, data: Any) -> Any:
+    """As stock's `Event._trigger`, less its last part, which swallows any error, even Ctrl-C."""
+    data.state = event.machine.get_model_state(data.model)
+    getattr(event, "_process")(data)  # noqa: B009
+    return data.result
+
+
 def _with_the_data(call: Callable[[Any, Any], None], hook: Any, event: Any) -> None:
     """While a hook runs, the event's model is the data itself."""
     model, data = event.model, _visit().run.data
@@ -168,6 +175,9 @@ class StockRunner(Runner):
         engine.model_attribute = "*"
         self._add_rows(engine)
         engine.model_attribute = "state"
+        for event in engine.events.values():
+            if getattr(type(event), "_trigger") is getattr(transitions.Event, "_trigger"):  # noqa: B009
+                vars(event)["_trigger"] = partial(_trigger_and_swallow_nothing, event)
         if self._stock_class is not transitions.Machine:
             engine.callback = partial(_with_the_data, engine.callback)
         return engine  # type: ignore[no-any-return]

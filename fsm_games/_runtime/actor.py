@@ -68,11 +68,11 @@ class Actor(StateQueries[Data], Playing):
         loop = run.loop
         if loop.serving is None and loop.driver is None and not loop.has_attached:
             try:
-                plan = run.configuration.plans[trigger]
+                plan = (base := run.configuration).plans[trigger]
             except (KeyError, TypeError):
                 pass
             else:
-                return loop.serve(self, plan.take or transact, run, plan, payload)
+                return loop.serve(self, plan.take or transact, run, plan, payload, base)
         loop.get_ready()
         if run.loop.is_inside_a_step():
             run.loop.open_backlog().add(run, *find_event(run.configuration, trigger, payload))

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from threading import get_ident
 from typing import Any, NamedTuple, TypeVar
+from weakref import WeakSet
 
 from .._core.errors import EngineError, first_of
 from .._core.keep.undo import undo_of_an_assignment, undo_of_anything
@@ -22,6 +23,9 @@ from .snapshot import Snapshot, value_for
 from .step_record import Step
 
 Result = TypeVar("Result")
+
+# Ctrl-C may strike between a step and its listeners. These cannot afford to miss one.
+HEAR_OF_CTRL_C: WeakSet[Any] = WeakSet()
 
 
 class LiveRun(Run):
@@ -97,24 +101,29 @@ class Loop(BareLoop):
         run: Any,
         plan: object,
         payload: object,
+        base: Configuration | None = None,
     ) -> Result:
         """Do `work(run, plan, payload)` and all that follows from it. Then raise the first error.
 
-        The loop must be free.
+        `base` is the configuration that the plan is for, which another thread may have just left.
         """
+        thread = get_ident()
         try:
-            self.thread = get_ident()
+            self.thread = self.thread or thread  # Python never switches threads inside this line
+            if self.thread != thread or (base is not None and base is not run.configuration):
+                raise _second_thread()
             self.serving = caller
             try:
                 result = work(run, plan, payload)
             except Exception as raised:
                 self.open_backlog().fail(run, raised)
             if self.backlog is None:
-                self.serving = None
+                self.serving, self.thread = None, 0
                 return result
             error = self._finish(self.backlog)
         except BaseException:
-            self.recover()
+            if self.thread == thread:
+                self.recover()
             raise
         if error is not None:
             raise error
@@ -124,7 +133,7 @@ class Loop(BareLoop):
         """Serve work that is not one event, such as a tick, once level with the wall clock."""
         if self.driver is not None:
             self.driver.catch_up()
-        if self.serving is not None:
+        if self.thread:
             raise _second_thread()
 
         def with_a_backlog(*_: None) -> Result:
@@ -145,19 +154,24 @@ class Loop(BareLoop):
         return first_of([error for _, error in backlog.errors]) if backlog.errors else None
 
     def rest(self) -> None:
-        self.backlog = self.serving = None
+        self.backlog, self.serving, self.thread = None, None, 0
 
     def recover(self) -> None:
         """Be ready for the next call after Ctrl-C, wherever that struck."""
-        if self.serving is not None:
-            self.open_backlog().drop()
-            self.rest()
+        if self.serving is None:
+            self.thread = 0
+            return
+        self.open_backlog().drop()
+        self.rest()
+        for follower in list(HEAR_OF_CTRL_C):
+            follower.after_ctrl_c(self)
 
     def is_inside_a_step(self) -> bool:
         """Tell whether the caller is one of this loop's callbacks. Another thread is refused."""
-        if self.serving is not None and self.thread != get_ident():
+        thread = self.thread
+        if thread and thread != get_ident():
             raise _second_thread()
-        return self.serving is not None
+        return bool(thread)
 
     def get_ready(self) -> None:
         """Refuse a second thread and catch up with the wall clock, before any other change."""

@@ -4,6 +4,7 @@ import itertools
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from greenlet import greenlet
@@ -18,6 +19,8 @@ from fsm_games import (
     dump_snapshot,
     pop,
     push,
+    record,
+    replay,
     tick,
     timeout,
 )
@@ -80,17 +83,18 @@ def interrupted_at(moment, work):
     count = itertools.count()
 
     def strike(frame, event, _):
-        is_ours = frame.f_globals.get("__name__", "").startswith("fsm_games")
+        is_ours = frame.f_globals.get("__name__", "").startswith(("fsm_games", "transitions"))
         if event in ("call", "c_return") and is_ours and next(count) == moment:
             raise KeyboardInterrupt
 
-    with suppress(KeyboardInterrupt):
-        sys.setprofile(strike)
-        try:
-            work()
-        finally:
-            sys.setprofile(None)
-    return next(count) > moment
+    sys.setprofile(strike)
+    try:
+        work()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+    return None if next(count) > moment else False  # None: it struck, and was swallowed
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
@@ -126,6 +130,43 @@ def test_after_ctrl_c_anywhere_nothing_is_lost_and_all_can_be_saved(in_a_world, 
         )
         clock.tick(5)
         assert {actor.state for actor in actors} == {"rested"}
+        if was_struck is False:
+            break
+    assert moment > 40
+
+
+@pytest.mark.parametrize("in_a_world", [False, True])
+def test_ctrl_c_is_never_swallowed_and_leaves_a_recording_that_plays(tmp_path, in_a_world):
+    rows = [Row("go", "a", "b", update="n += 1"), Row("go", "b", "a", update="n += 1")]
+    machine, path = Machine(Table(["a", "b"], rows, data={"n": 0})), tmp_path / "run.jsonl"
+    for moment in itertools.count():
+        actor = World().spawn(machine) if in_a_world else machine.start()
+        with record(actor, path):
+            actor.send("go"), actor.send("go")
+            was_struck = interrupted_at(moment, partial(actor.send, "go"))
+            actor.send("go")
+        assert was_struck is not None and replay(machine, path) == actor.snapshot(), moment
         if not was_struck:
             break
     assert moment > 40
+
+
+@pytest.mark.parametrize("in_a_world", [False, True])
+def test_each_send_from_many_threads_counts_or_raises(in_a_world):
+    rows = [Row("go", "even", "odd", update="n += 1"), Row("go", "odd", "even", update="n += 1")]
+    machine = Machine(Table(["even", "odd"], rows, data={"n": 0}))
+    actor, fired, wrong = World().spawn(machine) if in_a_world else machine.start(), [], []
+    actor.listen(
+        lambda step: (actor.data.n % 2 == 1) == (actor.state == "odd") or wrong.append(step)
+    )
+
+    def send():
+        for _ in range(4000):
+            with suppress(RuntimeError):
+                fired.append(actor.send("go"))
+
+    threads, usual = [threading.Thread(target=send) for _ in range(4)], sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    [each.start() for each in threads], [each.join() for each in threads]
+    sys.setswitchinterval(usual)
+    assert fired == [Outcome.FIRED] * actor.data.n and not wrong

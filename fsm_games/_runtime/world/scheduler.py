@@ -249,10 +249,10 @@ class Scheduler(Loop):
         is_followed = self.serving is not None or self.driver is not None or self.observers
         if is_followed or self._attached or self._tickers or self._unsettled or self._with_tasks:
             return False
-        end = self.now + to_picoseconds(dt)
-        if self._has_an_alarm_by(end):
+        length = to_picoseconds(dt)
+        if self._has_an_alarm_by(self.now + length):
             return False
-        self.now = end
+        self.now += length
         return True
 
     def _has_an_alarm_by(self, end: int) -> bool:

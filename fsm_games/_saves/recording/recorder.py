@@ -16,13 +16,15 @@ from typing import Any, NamedTuple
 from ..._core.errors import Mismatch, SaveError, as_save_error
 from ..._core.keep.values import is_value
 from ..._core.keep.walk import NO_OBJECTS
+from ..._core.outcome import FIRED
 from ..._core.passing import signature
 from ..._core.step.memory import suspensions_in
 from ..._core.step.run import Value
 from ..._core.timers.timer import SLACK
 from ..._runtime.actor import START_ROWS, Actor, Followed, actor_behind, run_of
+from ..._runtime.loop import HEAR_OF_CTRL_C, Loop
 from ..._runtime.snapshot import present_value, value_for, value_of
-from ..._runtime.step_record import RESTORE, Step, details_of, position_of
+from ..._runtime.step_record import RESTORE, Step, details_of, position_of, step_of
 from ..._table import forms
 from ..._table.limits import MAX_FILE_BYTES
 from ..._table.names import key_of
@@ -82,6 +84,7 @@ class Recorder:
         self._file = path.open("w", encoding="utf-8", newline="\n", buffering=1)
         self._file.write(first_line)
         self._stop_listening = actor.listen(self._hear)
+        HEAR_OF_CTRL_C.add(self)
 
     def _start(self, actor: Actor) -> Document:
         """An object that cannot be saved is still recorded for the page, as a whole game may be."""
@@ -117,11 +120,17 @@ class Recorder:
         try:
             with as_save_error("the step cannot be recorded, so the recording ends before it"):
                 self._file.write(to_json(self._line(step), "the step"))
-        except BaseException:  # a later step would leave a gap
+        except Exception:  # a later step would leave a gap
             self._stop_listening()
             with suppress(OSError):
                 self._file.close()
             raise
+
+    def after_ctrl_c(self, loop: Loop) -> None:
+        """A step may have gone unheard, so it notes where the actor is, as if it was restored."""
+        if loop is self._run.loop and not self._file.closed and not self._unsaved:
+            self._saved_data = ""
+            self._hear(step_of(self._run, RESTORE, None, FIRED))
 
     def _line(self, step: Step) -> Document:
         line = {"time_ps": self._run.now, **as_recorded(step)}
