@@ -8,6 +8,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from .._core.errors import LimitError
+from .._core.keep.content import Content
 from .._core.keep.kept import Kept, path_in
 from .._core.step.memory import BLANK, first_due, with_luck
 from .._core.step.run import Value
@@ -41,6 +42,19 @@ class Move(NamedTuple):
 
 
 Moves = Callable[[Snapshot], Iterable[Move]]
+
+
+def index_of(move: object, moves: Sequence[Move]) -> int | None:
+    """Where a move is among some. Named tuples of two classes may be equal, and copies may not."""
+    for index, each in enumerate(moves):
+        if each is move:
+            return index
+    equal = [index for index, each in enumerate(moves) if each == move]
+    if len(equal) == 1:
+        return equal[0]
+    wanted = Content(move, is_exact=True)
+    alike = (n for n in equal or range(len(moves)) if Content(moves[n], None, True).is_like(wanted))
+    return next(alike, equal[0] if equal else None)
 
 
 def plain_moves(snapshot: Snapshot) -> list[Move]:

@@ -11,7 +11,7 @@ from pettingzoo import AECEnv
 
 from .._core.step.run import Value
 from .._runtime.snapshot import as_snapshot
-from ..analysis._moves import Move
+from ..analysis._moves import Move, index_of
 from ._referee import Referee, Rules
 
 
@@ -23,7 +23,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         self._referee, self._actions, self._observe = Referee(rules), actions, observe
         self._rng = Random()
         self._value = self._referee.start
-        self._legal: list[int] = []
+        self._legal: list[Any] = []
         name = rules.machine.table.name or "game"
         self.metadata = {"name": name, "render_modes": ["ansi"], "is_parallelizable": False}
         self.render_mode = "ansi"
@@ -68,10 +68,10 @@ class Environment(AECEnv):  # type: ignore[misc]
         referee = self._referee
         self._value = value = referee.play(value, [None] * referee.rules.players, self._rng)[0]
         seat, legal = next(referee.legal_by_seat(value), (None, []))
-        for move in legal:
-            if move not in self._actions:
-                raise ValueError(f"{move!r} is legal in {as_snapshot(value)!r}, but not in actions")
-        self._legal = list(map(self._actions.index, legal))
+        self._legal = [index_of(move, self._actions) for move in legal]
+        if None in self._legal:
+            move = legal[self._legal.index(None)]
+            raise ValueError(f"{move!r} is legal in {as_snapshot(value)!r}, but not in actions")
         if seat is not None:
             self.agent_selection = self.possible_agents[seat]
         else:

@@ -20,7 +20,7 @@ from ..analysis._exploring.explore import rows_fired_on_entry
 from ..analysis._moves import Move, Moves, Number, refuse_own_dice
 from ..analysis._playing import play_all
 from ..analysis._progress import Progress
-from ._messages import as_json, move_among, move_as_json
+from ._messages import NotLegal, as_json, move_among, moves_as_json
 from ._referee import Bot, Referee, Rules
 from ._report import Played, Report, report_of
 
@@ -77,35 +77,50 @@ class Game(Generic[Data]):
         """All that a client needs, as JSON values: its `view`, its `moves`, and the `scores`.
 
         `scores` is None until the end. Named tuples and dataclasses become objects.
+
+        Args:
+            snapshot: The game as it stands.
+            seat: Whose message it is. The game must have a `view`.
         """
+        if self._rules.view is None:
+            advice = "if nothing is secret, pass view=lambda now, seat: now"
+            raise ValueError(f"this Game has no view, so a message would show every hand; {advice}")
         referee, seat = Referee(self._rules), self._seat(seat)
         value = referee.value_of(snapshot)
         by_seat = dict(referee.legal_by_seat(value))
         is_over = not by_seat and not referee.is_stuck(value)
         return {
             "view": as_json(referee.view(value, seat), "the view"),
-            "moves": list(map(move_as_json, by_seat.get(seat, ()))),
+            "moves": moves_as_json(_for_a_client(by_seat.get(seat, ()))),
             "scores": referee.scores(value) if is_over else None,
         }
 
     def submit(self, actor: Actor[Data], seat: int, move: object) -> None:
-        """Make a `Move`, or one of a message's `moves`, if it is legal for `seat` now.
+        """Make a move, if it is legal for a seat now.
 
-        Anything else is a `ValueError` that changes nothing. Its text is safe to send to the seat.
+        Any other is a `ValueError` that changes nothing, and whose text is safe to send to the
+        seat. A fault in the game's own code is never a `ValueError`.
+
+        Args:
+            actor: The game that is being played.
+            seat: Who makes the move.
+            move: A `Move`, or one of the `moves` of a message.
         """
         seat, loop = self._seat(seat), run_of(actor).loop
         loop.require_outside_a_step("a move cannot be submitted")
-        run_of(actor).refresh(actor)
 
-        def vet_and_send() -> Move:
-            found = move_among(self.legal(actor.snapshot(), seat), move)
-            if found.trigger != TICK:
-                actor.send(*with_originals(found[:2]))
-            return found
+        def vet_and_send() -> None:
+            found = move_among(_for_a_client(self.legal(actor.snapshot(), seat)), move)
+            actor.send(*with_originals(found[:2]))
 
-        # As one call, so that no timer of the wall clock ends the turn between the two.
-        if (made := loop.do(actor, vet_and_send)).trigger == TICK:
-            actor.tick(made.payload)
+        try:
+            run_of(actor).refresh(actor)
+            # As one call, so that no timer of the wall clock ends the turn between the two.
+            loop.do(actor, vet_and_send)
+        except NotLegal:
+            raise
+        except ValueError as error:  # its text may quote what the seat must not see
+            raise RuntimeError("the game's own code failed") from error
 
     def _seat(self, seat: int) -> int:
         if seat not in range(self._rules.players):
@@ -174,6 +189,11 @@ def rules_of(game: Game) -> Rules:
     if not isinstance(game, Game):
         raise TypeError(f"expected a Game, not {type(game).__name__}")
     return game._rules  # noqa: SLF001
+
+
+def _for_a_client(moves: Iterable[Move]) -> list[Move]:
+    """Time is the server's to pass."""
+    return [move for move in moves if move.trigger != TICK]
 
 
 def _all_seated(bots: Sequence[Bot]) -> list[Bot]:

@@ -1,7 +1,9 @@
 """Views and moves as JSON values for a client, and a client's move as one of the legal ones."""
 
 import dataclasses
+import json
 import math
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from enum import Enum
 from numbers import Real
@@ -10,7 +12,7 @@ from typing import Any
 from .._core.callbacks.payloads import Args
 from .._runtime.snapshot import Snapshot
 from .._table.names import Name, key_of
-from ..analysis._moves import Move
+from ..analysis._moves import Move, index_of
 
 
 def as_json(value: Any, path: str) -> Any:
@@ -30,29 +32,49 @@ def as_json(value: Any, path: str) -> Any:
         value = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
     if isinstance(value, Mapping):
         return {str(as_json(k, path)): as_json(each, f"{path}.{k}") for k, each in value.items()}
-    if isinstance(value, tuple | list | set | frozenset):
+    if isinstance(value, tuple | list | deque | set | frozenset):
         items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
         return [as_json(each, f"{path}[{index}]") for index, each in enumerate(items)]
     advice = "use numbers, text, Enums, tuples, named tuples and dataclasses"
     raise TypeError(f"{path} is a {type(value).__name__}, which a message cannot hold; {advice}")
 
 
-def move_as_json(move: Move) -> dict[str, Any]:
+class NotLegal(ValueError):
+    """A seat's own mistake. Its text tells nothing of the game."""
+
+
+def moves_as_json(moves: list[Move]) -> list[dict[str, Any]]:
+    """Moves that would read alike, as `Sword(1)` and `Shield(1)` do, each get a `kind` too."""
+    written = list(map(_move_as_json, moves))
+    by_text = defaultdict(list)
+    for move, each in zip(moves, written, strict=True):
+        # A client may not tell 1 from 1.0, and Python does not tell it from true.
+        text = json.dumps(each).replace("true", "1").replace("false", "0")
+        by_text[repr(json.loads(text, parse_int=float))].append((move, each))
+    for alike in (group for group in by_text.values() if len(group) > 1):
+        counts = Counter[str]()
+        for move, each in alike:
+            counts[kind := type(move.payload).__name__] += 1
+            each["kind"] = kind if counts[kind] == 1 else f"{kind} {counts[kind]}"
+    return written
+
+
+def _move_as_json(move: Move) -> dict[str, Any]:
     trigger, payload, _ = move
     if not isinstance(trigger, Name):  # an event object
         trigger, payload = type(trigger).__name__, trigger
-    return {
-        "trigger": key_of(trigger),
-        "payload": as_json(payload, f"the move {key_of(trigger)!r}"),
-    }
+    name = key_of(trigger)
+    return {"trigger": name, "payload": as_json(payload, f"the move {name!r}")}
 
 
 def move_among(legal: list[Move], given: object) -> Move:
     """Only our own move ever reaches the table, so nothing that a client made up does."""
     if not legal:
-        raise ValueError("it is not your turn")
-    as_sent = {"payload": None, **given} if isinstance(given, dict) else None
-    for move in legal:
-        if move == given if isinstance(given, Move) else as_sent and move_as_json(move) == as_sent:
-            return move
-    raise ValueError("that is not one of your legal moves")
+        raise NotLegal("it is not your turn")
+    if isinstance(given, Move) and (index := index_of(given, legal)) is not None:
+        return legal[index]
+    if isinstance(given, dict):
+        for move, written in zip(legal, moves_as_json(legal), strict=True):
+            if written == {"payload": None, **given}:
+                return move
+    raise NotLegal("that is not one of your legal moves")

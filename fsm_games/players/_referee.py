@@ -13,7 +13,7 @@ from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
-from ..analysis._moves import GameTree, Move, Number, with_new_luck, without_luck
+from ..analysis._moves import GameTree, Move, Number, index_of, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 
 Bot = Callable[[Any, list[Move], Random], Move]
@@ -159,10 +159,10 @@ class Referee(GameTree):
                 is_waiting = True
                 continue
             move = bot(self.view(value, seat), list(legal), rngs[seat])
-            if move not in legal:
+            if (index := index_of(move, legal)) is None:
                 cause = f"which is not legal in {as_snapshot(value)!r}; it had {legal!r:.300}"
                 raise _Foul(f"the bot in seat {seat} chose {move!r}, {cause}")
-            return legal[legal.index(move)]
+            return legal[index]
         if not is_waiting and self.is_stuck(value):
             raise _Foul(f"the game is stuck in {as_snapshot(value)!r}: no move is legal there")
         return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from fsm_games import Machine, Row, State, Table, always
+from fsm_games import Machine, Row, State, Table, always, tick, timeout
 from fsm_games.analysis import Move
 from fsm_games.players import Game, random_bot, search_bot
 
@@ -117,3 +117,53 @@ def test_several_seats_need_moves_that_take_the_seat(actor):
     game = Game(HANDS, actor.snapshot(), lambda now: moves(now, 0), 3, **PARTS)
     with pytest.raises(ValueError, match=r"moves\(snapshot, seat\)"):
         game.legal(actor.snapshot())
+
+
+class Sword(NamedTuple):
+    level: int
+
+
+class Shield(NamedTuple):
+    level: int
+
+
+ARMOURY = Machine(
+    Table(
+        ["shop", State("end", final=True)],
+        [
+            Row("buy", "shop", "end", update=lambda _, got: (got, "secret")),
+            Row(timeout(9), "shop", "end"),
+        ],
+    )
+)
+
+
+def armoury(*payloads, turn=0, view=lambda now, seat: seat):
+    moves = (lambda _: [Move("buy", each) for each in payloads]) if payloads else None
+    start = ARMOURY.initial("secret")
+    return Game(ARMOURY, start, moves, turn=lambda _: turn, scores=lambda _: (0, 0), view=view)
+
+
+def test_a_game_with_no_view_sends_nothing():
+    with pytest.raises(ValueError, match="no view"):
+        armoury(1, view=None).message(ARMOURY.initial("secret"), 0)
+
+
+@pytest.mark.parametrize("pair", [(Sword(1), Shield(1)), (1, True), ((Sword(1),), (Shield(1),))])
+def test_moves_that_read_alike_each_come_back_as_itself(pair):
+    game = armoury(*pair)
+    sent = json.loads(json.dumps(game.message(ARMOURY.initial("secret"), 0)))["moves"]
+    for payload, as_sent in zip(pair, sent, strict=True):
+        for move in (as_sent, Move("buy", payload)):
+            game.submit(actor := ARMOURY.start("secret"), 0, move)
+            assert repr(actor.data[0]) == repr(payload)
+        assert repr(game.play([lambda *_: move] * 2, seed=1).data[0]) == repr(payload)  # noqa: B023
+
+
+def test_only_a_seats_own_mistake_is_a_value_error_and_it_cannot_pass_time():
+    actor = ARMOURY.start("secret")
+    with pytest.raises(RuntimeError, match="^the game's own code failed$"):
+        armoury(1, turn=2).submit(actor, 0, {})
+    assert armoury().message(actor.snapshot(), 0)["moves"] == [{"trigger": "buy", "payload": None}]
+    with pytest.raises(ValueError, match="not one of your legal moves"):
+        armoury().submit(actor, 0, Move(tick(), 9.0))
