@@ -9,4 +9,4 @@ Answer = TypeVar("Answer")
 
 def once_per_class(function: Callable[[Any], Answer]) -> Callable[[Any], Answer]:
     """It is bounded, since mocks and factories make classes without end."""
-    return lru_cache(maxsize=1024)(function)
+    return lru_cache(maxsize=256)(function)

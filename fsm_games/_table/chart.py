@@ -9,7 +9,7 @@ from typing import NamedTuple
 from . import forms
 from .expressions import Role
 from .frozen import FrozenMap
-from .names import Name, key_of
+from .names import Name, are_of_two_enums, key_of
 from .parts import STATE_EFFECTS, Row, State, as_tuple
 from .problems import Remark
 
@@ -142,6 +142,7 @@ class Chart:
         self.leaves = [node for node in self.states[1:] if not node.children]
         self.transitions: list[Transition] = []
         self.triggers: dict[str, Name] = {}  # the plain ones, as they were first declared
+        self.members: dict[str, Enum] = {}  # the triggers that are declared as Enum members
         self.event_classes: dict[str, type] = {}
         self.row_leaf_pairs = 0
         self.rows: list[PlacedRow] = []
@@ -163,7 +164,8 @@ class Chart:
         node.end = len(self.states)
 
     def find(self, name: object) -> Node | None:
-        return self.nodes.get(key_of(name)) if isinstance(name, Name) and name != "" else None
+        node = self.nodes.get(key_of(name)) if isinstance(name, Name) and name != "" else None
+        return None if node is None or are_of_two_enums(node.state.name, name) else node
 
     def state_and_default(self, form: forms.ParsedForm) -> tuple[str, str | None]:
         """Split the argument of a history. A name may itself have a comma in it."""

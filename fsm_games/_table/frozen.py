@@ -3,13 +3,15 @@
 import dataclasses
 import keyword
 from collections.abc import Mapping
-from functools import cache
 from typing import Any, Never
+from weakref import WeakValueDictionary
 
 from .names import quoted
 
 MAX_DATA_DEPTH = 32
 RESERVED_NAMES = ("payload", "true", "false", "null", "none", "TRUE", "FALSE")
+
+_DECLARED_CLASSES: WeakValueDictionary[tuple[str, ...], type] = WeakValueDictionary()
 
 
 class FrozenMap(dict[Any, Any]):
@@ -56,10 +58,13 @@ class Declared:
         return declared_data, (vars(self),)
 
 
-@cache
 def _declared_class(names: tuple[str, ...]) -> type:
-    fields = [(name, Any) for name in names]
-    return dataclasses.make_dataclass("Data", fields, bases=(Declared,), frozen=True)
+    found = _DECLARED_CLASSES.get(names)
+    if found is None:
+        fields = [(name, Any) for name in names]
+        new = dataclasses.make_dataclass("Data", fields, bases=(Declared,), frozen=True)
+        found = _DECLARED_CLASSES.setdefault(names, new)
+    return found
 
 
 def declared_data(values: Mapping[str, Any]) -> Any:

@@ -30,6 +30,12 @@ def key_of(name: Trigger) -> str:
     return name.__name__ if isinstance(name, type) else name
 
 
+def are_of_two_enums(one: object, other: object) -> bool:
+    """`Key.UP` is not `Mouse.UP`. Classes go by name, since a module may be loaded again."""
+    both_are_members = isinstance(one, Enum) and isinstance(other, Enum)
+    return both_are_members and type(one).__name__ != type(other).__name__
+
+
 def renaming(renamed: Mapping[Any, Name] | None) -> dict[str, str]:
     return {key_of(old): key_of(new) for old, new in (renamed or {}).items()}
 

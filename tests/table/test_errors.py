@@ -1,8 +1,23 @@
+import enum
+import gc
 import pickle
+import weakref
 
 import pytest
 
-from fsm_games import Row, State, Table, TableError, always, finished, in_state, pop, push
+from fsm_games import (
+    Machine,
+    Row,
+    State,
+    Table,
+    TableError,
+    UnknownTrigger,
+    always,
+    finished,
+    in_state,
+    pop,
+    push,
+)
 from helpers import errors_of, final, regions, start
 
 
@@ -90,3 +105,32 @@ def test_the_error_prints_every_line_and_pickles():
 
 def test_messages_spell_out_control_characters():
     assert "\x1b" not in errors_of(Table, ["a"], [["\x1b[2J", "a", "\x1b[31m"]])[0]
+
+
+Key, Mouse = enum.Enum("Key", "UP DOWN"), enum.Enum("Mouse", "UP")
+
+
+def test_members_of_two_enums_are_never_taken_for_each_other():
+    rows = [Row(Key.UP, "a", None), Row(Mouse.UP, "a", None)]
+    assert "rename one" in errors_of(Table, ["a"], rows)[0]
+    with pytest.raises(UnknownTrigger, match="the table's is <Key.UP"):
+        Machine(Table(["a"], rows[:1])).start().send(Mouse.UP)
+    assert "unknown source" in errors_of(Table, Key, [Row("go", Mouse.UP, None)])[0]
+
+
+def test_an_enum_inside_an_enum_is_no_leaf():
+    outer = enum.Enum("Outer", {"IDLE": 0, "PRESSED": Key})
+    assert "children=Key" in errors_of(Table, outer, [])[0]
+
+
+def test_the_classes_of_declared_data_do_not_pile_up():
+    def used_once(number):
+        table = Table(
+            ["a"], [Row("go", "a", None, update=f"n{number} += 1")], data={f"n{number}": 0}
+        )
+        (actor := Machine(table).start()).send("go")
+        return weakref.ref(type(actor.snapshot().data))
+
+    classes = list(map(used_once, range(700)))
+    gc.collect()
+    assert sum(each() is not None for each in classes) <= 300

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..._table import forms
 from ..._table.chart import Chart, Leaves
-from ..._table.names import Name, hint, key_of, listed, quoted
+from ..._table.names import Name, are_of_two_enums, hint, key_of, listed, quoted
 from ..errors import InvalidTrigger, UnknownTrigger
 from .run import Configuration, Plan
 
@@ -20,7 +20,9 @@ def state_of(chart: Chart, leaves: Leaves) -> Name:
 def known_event(chart: Chart, trigger: object, payload: object) -> tuple[str, Any] | None:
     """The key of a trigger or of an event object, with its payload, if the table has it."""
     if isinstance(trigger, Name):
-        return (key_of(trigger), payload) if key_of(trigger) in chart.triggers else None
+        key = key_of(trigger)
+        is_known = key in chart.triggers and not are_of_two_enums(chart.members.get(key), trigger)
+        return (key, payload) if is_known else None
     for kind in type(trigger).__mro__[:-1]:  # a table file has only the name of the class
         if kind.__name__ in chart.triggers and chart.event_classes.get(kind.__name__, kind) is kind:
             if payload is not None:
@@ -37,6 +39,8 @@ def find_event(configuration: Configuration, trigger: object, payload: object) -
         advice = "; it fires by itself, and time passes with tick(dt)"
     elif isinstance(trigger, type):
         advice = f"; send an instance, as in {trigger.__name__}(...)"
+    elif isinstance(trigger, Name) and key_of(trigger) in chart.members:
+        advice = f"; the table's is {chart.members[key_of(trigger)]!r}"
     else:
         advice = hint(trigger, chart.triggers)
     error = UnknownTrigger(f"unknown trigger {quoted(trigger)}{advice}")

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from enum import EnumType
+from enum import Enum, EnumType
 from itertools import accumulate
 from numbers import Real
 
@@ -11,7 +11,7 @@ from .. import forms
 from ..chart import Chart, Kind, Node, PlacedRow, Transition
 from ..expressions import BadExpression, Role, parse
 from ..limits import MAX_ROW_LEAF_PAIRS
-from ..names import FileText, Trigger, key_of, quoted
+from ..names import FileText, Trigger, are_of_two_enums, key_of, quoted
 from ..parts import CALLBACK_COLUMNS, GUARD_COLUMNS, STATE_EFFECTS, as_tuple
 from ..problems import Problems, TableError
 from .plain import name_fault
@@ -33,6 +33,11 @@ class Resolver:
                 self._problems.add(node.place, f"final is true or false, not {quoted(state.final)}")
             elif state.final and node.children:
                 self._problems.add(node.place, "a final state cannot hold other states")
+            if isinstance(inner := getattr(state.name, "value", 0), EnumType) and not node.children:
+                advice = (
+                    f"to nest its members, write State({state.name}, children={inner.__name__})"
+                )
+                self._problems.add(node.place, f"its value is an Enum; {advice}")
             if state.timed not in (True, False):
                 self._problems.add(node.place, f"timed is true or false, not {quoted(state.timed)}")
             self._check_meta(state.meta, node.place)
@@ -133,6 +138,11 @@ class Resolver:
         if fault := name_fault(trigger):
             self._problems.add(place, f"bad trigger: {fault}")
             return None
+        if isinstance(trigger, Enum):
+            first = self._chart.members.setdefault(key_of(trigger), trigger)
+            if are_of_two_enums(first, trigger):
+                cause = f"{first!r} and {trigger!r} would both be the trigger {quoted(trigger)}"
+                self._problems.add(place, f"{cause}; rename one")
         self._chart.triggers.setdefault(key_of(trigger), trigger)
         return key_of(trigger)
 
