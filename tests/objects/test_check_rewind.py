@@ -10,7 +10,6 @@ from fsm_games import (
     SaveError,
     State,
     Table,
-    TableWarning,
     World,
     check_rewind,
     dump_world,
@@ -97,12 +96,12 @@ def test_it_finds_what_only_a_load_loses():
         check_rewind(world, lambda _: trail.append(1), ignore="image")
 
 
-def test_a_swap_from_a_machine_that_was_replaced_already_gets_a_warning():
+def test_a_swap_from_a_machine_that_was_replaced_already_is_refused():
     wolves = [Machine(Table(["a"], [Row(timeout(n), "a", "=")], name="wolf")) for n in (1, 2, 3)]
     world = World()
     world.spawn(wolves[0])
     world.swap(wolves[0], wolves[1])
-    with pytest.warns(TableWarning, match="swap moved nothing.*'wolf'"):
+    with pytest.raises(ValueError, match="swap would move nothing.*'wolf'"):
         world.swap(wolves[0], wolves[2])
 
 

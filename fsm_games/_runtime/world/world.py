@@ -210,9 +210,8 @@ class World(Scheduled, Generic[Own]):
         loop, program, planner = self._loop, planners_of(old).program, planners_of(new).in_a_world
         loop.require_outside_a_step("a machine cannot be swapped")
         loop.refresh_all()
-        _warn_if_replaced_already(
-            program, {run.program for run in loop.members.values()} - {planner.program}
-        )
+        others = {run.program for run in loop.members.values()} - {planner.program}
+        _refuse_if_replaced_already(program, others)
 
         def move_all() -> None:
             moves = []
@@ -293,12 +292,12 @@ def _check_still_attachable(run: WorldRun, program: Program) -> None:
             raise Mismatch(*(f"it is attached: {each}" for each in error.errors)) from None
 
 
-def _warn_if_replaced_already(old: Program, running: set[Program]) -> None:
+def _refuse_if_replaced_already(old: Program, running: set[Program]) -> None:
     name = old.chart.name
     if old not in running and any(each.chart.name == name for each in running):
         cause = f"no actor runs the old machine, but some run another whose table is named {name!r}"
         advice = "pass the machine that the last swap brought in"
-        warnings.warn(f"swap moved nothing: {cause}; {advice}", TableWarning, stacklevel=3)
+        raise ValueError(f"swap would move nothing: {cause}; {advice}")
 
 
 def _warn_if_misspelt(trigger: object, programs: Iterable[Program]) -> None:
