@@ -1,5 +1,6 @@
 """Cooldowns, and the checks on guard forms."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -168,3 +169,13 @@ def test_a_timeout_whose_rows_can_all_be_cooling_gets_a_warning():
     [warning] = Table(["a", "b", "c"], rows).warnings
     assert warning.kind == "cooldown" and "waits again" in warning
     assert not Table(["a", "b", "c"], [*rows, Row(timeout(1), "a", "=")]).warnings
+
+
+def test_a_save_holds_only_the_rows_that_its_cooldown_could_be_mistaken_for():
+    states = [f"s{number}" for number in range(200)]
+    machine = Machine(
+        Table(states, [Row("cast", at, None, conditions=cooldown(5)) for at in states])
+    )
+    (actor := machine.start()).send("cast")
+    text = dump_snapshot(machine, actor.snapshot())
+    assert len(json.loads(text)["rows"]) == 1 and load_snapshot(machine, text).next_timeout == 5

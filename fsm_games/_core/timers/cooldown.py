@@ -93,6 +93,7 @@ _LIKENESSES = (
     "kind dest cooldowns",
     "kind sources callbacks",
 )
+_MOST_KIN = 32  # a dest that more rows of one trigger share tells nothing of which is which
 
 
 class Cooldowns:
@@ -144,8 +145,8 @@ class Cooldowns:
         running = [(due, timer) for due, timer in timers if type(timer) is Cooldown]
         if not running:
             return [], []
-        traits = {trait for _, timer in running for trait in self._traits(timer.row)}
-        kin = sorted({number for trait in traits for number in self._rows_by_trait[trait]})
+        own = {timer.row for _, timer in running}
+        kin = sorted(own.union(self._kin_of(self._descriptions[number - 1] for number in own)))
         places = {number: index for index, number in enumerate(kin)}
         entries = [
             CooldownEntry(
@@ -158,28 +159,30 @@ class Cooldowns:
         ]
         return entries, [self._rows[number - 1] for number in kin]
 
-    def _traits(self, number: int) -> list[str]:
-        row = self._descriptions[number - 1]
-        return [repr((row["kind"], row[field])) for field in ("sources", "dest")]
+    def _kin_of(self, rows: Iterable[Description]) -> list[int]:
+        """The numbers of the rows that share a trigger with these, and their sources or dest."""
+        traits = {trait for row in rows for trait in _traits(row)}
+        return sorted({number for trait in traits for number in self._rows_by_trait.get(trait, ())})
 
     @cached_property
-    def _rows_by_trait(self) -> dict[str, list[int]]:
+    def _rows_by_trait(self) -> dict[tuple[str, str], list[int]]:
         found = defaultdict(list)
-        for number, _, _ in self._chart.rows:
-            for trait in self._traits(number):
+        for number, row in enumerate(self._descriptions, 1):
+            for trait in _traits(row):
                 found[trait].append(number)
-        return found
+        return {t: rows for t, rows in found.items() if t[0] != "dest" or len(rows) <= _MOST_KIN}
 
     def fitted(
         self, saved: list[CooldownEntry], rows: list[RowEntry], renamed: Mapping[str, str]
     ) -> Iterable[Running]:
         """Each stays with its row, and keeps the time that it has spent."""
         olds = [_described(row, renamed) for row in rows]
-        pairs = paired(olds, self._descriptions, _LIKENESSES) if olds else {}
+        kin = self._kin_of(olds)
+        pairs = paired(olds, [self._descriptions[n - 1] for n in kin], _LIKENESSES) if olds else {}
         timers = {}
         for old in saved:
             if (index := pairs.get(old.get("row", -1))) is not None:
-                guards = self.by_row.get(index + 1, [])
+                guards = self.by_row.get(kin[index], [])
                 guards = [g for g in guards if self._is_called(g, old, renamed)] or guards[:1]
             else:
                 guards = self._without_its_row(old, renamed)
@@ -187,10 +190,8 @@ class Cooldowns:
                 lengths = {guard.length for guard in guards}
                 sure = lengths.pop() if len(lengths) == 1 else None
                 length = old["length_ps"] if sure is None else sure
-                timers[guards[0].trigger] = (
-                    max(0, length - old["spent_ps"]),
-                    guards[0].timer(length),
-                )
+                left = max(0, length - old["spent_ps"])
+                timers[guards[0].trigger] = left, guards[0].timer(length)
         return timers.values()
 
     @staticmethod
@@ -212,6 +213,10 @@ class Cooldowns:
         unnamed = [] if "row" in old else self.by_name.get("", [])
         alike = [each for each in unnamed if each.identity[0] == renamed.get(name, name)]
         return [g for g in alike if self._is_called(g, old, renamed)] or alike * (len(alike) == 1)
+
+
+def _traits(row: Description) -> list[tuple[str, str]]:
+    return [(field, repr((row["kind"], row[field]))) for field in ("sources", "dest")]
 
 
 def _described(row: RowEntry, renamed: Mapping[str, str]) -> Description:
