@@ -10,7 +10,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from transitions.extensions import GraphMachine, HierarchicalMachine, LockedMachine, states
 
-from fsm_games import Machine, TableError, TableWarning, from_transitions
+from fsm_games import Machine, TableError, from_transitions
 from helpers import errors_of
 
 
@@ -89,10 +89,9 @@ def test_guards_may_be_state_tests_or_static_methods_and_arguments_pass_whole():
     assert lump.log == [("liquid", (), {"degrees": 60})]
 
 
-def test_a_guard_whose_answer_stock_would_not_take_says_so_when_it_passes():
+def test_a_converted_guard_must_answer_true_as_in_stock():
     lump, _ = moved_over(water(row(conditions="weight")))
-    with pytest.warns(TableWarning, match="answered 5.*exactly True"):
-        assert lump.heat()
+    assert not lump.heat()
 
 
 def test_send_event_callbacks_get_an_event_data():

@@ -2,14 +2,12 @@
 
 import keyword
 import unicodedata
-import warnings
 from types import CoroutineType
 from typing import Any, NamedTuple
 
 from ..._table.expressions import Role
 from ..._table.names import Name, quoted
 from ..._table.parts import Row
-from ..._table.problems import TableWarning
 from ..keep.values import passes_as_a_value
 from ..timers.stopwatch import elapsed_in
 from .callback import WITH_RNG, Callback
@@ -221,12 +219,6 @@ def _can_be_source(name: str) -> bool:
     return name.isidentifier() and not keyword.iskeyword(name) and is_as_python_reads_it
 
 
-def warning_where_stock_differs(call: Call, wanted: bool, what: str) -> Call:
-    def checked(run: Subject, payload: object) -> Any:
-        answer = call(run, payload)
-        if bool(answer) is wanted and answer != wanted:
-            cause = f"answered {answer!r:.60}, which passes here; stock wants exactly {wanted}"
-            warnings.warn(f"{what} {cause}", TableWarning, stacklevel=1)
-        return answer
-
-    return checked
+def as_stock_judges(call: Call, wanted: bool) -> Call:
+    """Stock lets a row fire only if a guard's answer equals True, or for `unless`, False."""
+    return lambda run, payload: wanted if call(run, payload) == wanted else not wanted

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..._table import forms
 from ..._table.chart import Chart, Kind, Node, Transition
 from ..._table.expressions import Role
-from ..callbacks.call_sites import CallContext, bind, warning_where_stock_differs
+from ..callbacks.call_sites import CallContext, as_stock_judges, bind
 from ..callbacks.callback import Callback
 from ..callbacks.members import is_frozen
 from ..callbacks.replacing import replaced
@@ -184,9 +184,7 @@ class Candidate:
             return self._weight(callback)
         call = self._bound(callback)
         if getattr(declared, "from_stock", False):
-            call = warning_where_stock_differs(
-                call, wanted, f"{self._context.place}: {callback.name!r}"
-            )
+            call = as_stock_judges(call, wanted)
         return Guard(callback.name, call, wanted, callback)
 
     def change(self, run: Run) -> StateChange:
