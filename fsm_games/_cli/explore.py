@@ -5,7 +5,7 @@ from .._table import forms
 from .._table.chart import Chart, chart_of
 from .._table.names import key_of, listed
 from ..analysis._exploring.assumed import first_snapshot, is_constant_form, needs_payload
-from ..analysis._exploring.explore import reads_dt
+from ..analysis._exploring.explore import why_it_needs_dt
 from ..analysis._exploring.survey import (
     Branch,
     Findings,
@@ -68,8 +68,8 @@ def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
         reason = "An update takes rng"
     elif any(needs_payload(program, trigger) for trigger in program.chart.triggers):
         reason = "Some events need a payload"
-    elif settings.dt is None and reads_dt(program):
-        reason = "A tick() row reads dt; to run it, give --dt"
+    elif settings.dt is None and (cause := why_it_needs_dt(program)):
+        reason = f"{cause.capitalize()}; to run it, give --dt"
     else:
         try:
             return explore_as_it_runs(start, settings), [

@@ -15,7 +15,6 @@ from fsm_games import (
     Row,
     State,
     Table,
-    TableWarning,
     always,
     in_state,
     tick,
@@ -274,7 +273,7 @@ def test_explore_refuses_when_its_answer_would_be_empty():
     with pytest.raises(ValueError, match="cosmetic_effects"):
         explore(machine, machine.initial(Sprite()))
     machine = Machine(Table(["a"], [Row(tick(), "a", None, update=lambda x, dt: min(1, x + dt))]))
-    with pytest.warns(TableWarning, match="pass dt="):
+    with pytest.raises(ValueError, match="pass dt="):
         assert len(explore(machine, machine.initial(0))) == 1
     assert len(explore(machine, machine.initial(0), dt=0.25)) == 5
 

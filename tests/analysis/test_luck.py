@@ -10,7 +10,6 @@ from fsm_games import (
     Row,
     State,
     Table,
-    TableWarning,
     always,
     cooldown,
     tick,
@@ -84,7 +83,7 @@ def test_a_window_of_elapsed_inside_a_timeout_is_found():
     machine = window("0.3 < elapsed < 0.4", [timeout(1), "a", "c"])
     assert explore(machine, machine.initial()).path_to(lambda now: now.is_in("b"))
     machine = window(lambda *, elapsed: elapsed > 0.3, [timeout(1), "a", "c"])
-    with pytest.warns(TableWarning, match="pass dt="):
+    with pytest.raises(ValueError, match="pass dt="):
         explore(machine, machine.initial())
 
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic
@@ -12,12 +11,11 @@ from ..._runtime.pure_step import Stepper
 from ..._runtime.snapshot import Snapshot, as_snapshot
 from ..._table.forms import TICK
 from ..._table.parts import Data, Row
-from ..._table.problems import TableWarning
 from .._branching import game_of
 from .._moves import Endless, GameTree, Move, Moves, TooLarge
 from .._progress import Progress
 from .._search import DEFAULT_LIMIT, Search
-from .grain import Grain
+from .grain import Grain, cannot_see_thresholds
 
 
 def explore(
@@ -40,14 +38,10 @@ def explore(
         )
     planner = planners_of(machine).pure
     grain = Grain(planner.program, dt) if moves is None else None
+    if grain is not None and dt is None and (cause := why_it_needs_dt(planner.program)):
+        raise ValueError(f"{cause}, so the moments that matter are unknown; pass dt=, as in 1 / 60")
     game = game_of(Stepper(planner), snapshot, grain.moves if grain else moves)
     search = searched(game, limit, progress, grain)
-    if moves is None and dt is None and reads_dt(planner.program):
-        cause = "a tick() row reads dt, and most frames here have none; pass dt=, such as 1 / 60"
-        warnings.warn(f"the answer proves little about time: {cause}", TableWarning, stacklevel=2)
-    if grain is not None and dt is None and grain.cannot_see_thresholds:
-        cause = "a function reads elapsed, so the moments that matter are unknown; pass dt="
-        warnings.warn(f"the answer proves little about time: {cause}", TableWarning, stacklevel=2)
     return Graph(game, search, grain.dt if grain else None)
 
 
@@ -63,11 +57,11 @@ def searched(game: GameTree, limit: int, progress: Progress, grain: Grain | None
     return search
 
 
-def reads_dt(program: Program) -> bool:
+def why_it_needs_dt(program: Program) -> str | None:
     rows = [each.row for each in program.chart.transitions if each.trigger == TICK]
-    return any(
-        each.needs_payload or "dt" in each.signature.names for each in program.pure_callbacks(rows)
-    )
+    if any(c.needs_payload or "dt" in c.signature.names for c in program.pure_callbacks(rows)):
+        return "a tick() row reads dt"
+    return "a function reads elapsed" if cannot_see_thresholds(program) else None
 
 
 class Graph(Generic[Data]):

@@ -33,7 +33,6 @@ class Grain:
         timers = {node: each for node in program.microsteps.timers if (each := timeouts_of(node))}
         self._most_at_once, self._overlapping = 0, set[str]()
         self._lengths: set[int | None] = set()  # None for any that is in the data
-        self.cannot_see_thresholds = False
         if timers:
             self._find_overlaps(program, timers)
         self._add_other_clocks(program)
@@ -46,29 +45,11 @@ class Grain:
         cooldowns, deciding = program.cooldowns.guards.values(), deciding_states(program)
         self._lengths |= {each.length for each in cooldowns}
         self._lengths.update(*(lengths.values() for lengths in program.buffers.values()))
-        rows = [each.row for node in deciding for each in node.transitions]
-        for callback in program.pure_callbacks(rows):
-            if callback.reads_elapsed:
-                self._add_thresholds(callback.amount or callback)
+        self._lengths.update(*(each or () for each in _thresholds(program)))
         buffers = {trigger for lengths in program.buffers.values() for trigger in lengths}
         if others := len({each.trigger for each in cooldowns}) + len(buffers) + len(deciding):
             self._most_at_once += others
             self._overlapping = set(program.chart.nodes)
-
-    def _add_thresholds(self, callback: Callback) -> None:
-        """The numbers that an expression compares `elapsed` with."""
-        nodes = list(ast.walk(parse(callback.name, callback.role))) if callback.evaluate else []
-        reads = sum(isinstance(node, ast.Name) and node.id == "elapsed" for node in nodes)
-        for node in nodes:
-            if isinstance(node, ast.Compare):
-                sides = node.left, *node.comparators
-                numbers = [each.value for each in sides if isinstance(each, ast.Constant)]
-                if len(numbers) == len(sides) - 1 and "elapsed" in map(ast.unparse, sides):
-                    self._lengths |= {
-                        to_picoseconds(n) for n in numbers if isinstance(n, int | float)
-                    }
-                    reads -= 1
-        self.cannot_see_thresholds |= bool(reads or not nodes)
 
     def _find_overlaps(self, program: Program, timers: Container[Node]) -> None:
         chart = program.chart
@@ -116,6 +97,29 @@ class Grain:
         if (configuration.ticks or buffered(memory.timers)) and not self._is_given:
             moves.append(Move(TICK, 0))  # any number of frames fit before the next timeout
         return moves
+
+
+def cannot_see_thresholds(program: Program) -> bool:
+    return None in _thresholds(program)
+
+
+def _thresholds(program: Program) -> list[set[int] | None]:
+    """For each guard or update that reads `elapsed`, the numbers that it compares that with."""
+    rows = [each.row for node in deciding_states(program) for each in node.transitions]
+    reading = (each for each in program.pure_callbacks(rows) if each.reads_elapsed)
+    return [_compared_with_elapsed(each.amount or each) for each in reading]
+
+
+def _compared_with_elapsed(callback: Callback) -> set[int] | None:
+    """None if it does anything else with it."""
+    nodes = list(ast.walk(parse(callback.name, callback.role))) if callback.evaluate else []
+    reads, found = sum(isinstance(n, ast.Name) and n.id == "elapsed" for n in nodes), set[int]()
+    for sides in ((n.left, *n.comparators) for n in nodes if isinstance(n, ast.Compare)):
+        numbers = [each.value for each in sides if isinstance(each, ast.Constant)]
+        if len(numbers) == len(sides) - 1 and "elapsed" in map(ast.unparse, sides):
+            found |= {to_picoseconds(n) for n in numbers if isinstance(n, int | float)}
+            reads -= 1
+    return None if reads or not nodes else found
 
 
 def _as_typed(picoseconds: int) -> Fraction:
