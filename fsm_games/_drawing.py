@@ -8,6 +8,7 @@ from typing import Literal, overload
 from ._diagram.formats import FORMATS
 from ._diagram.formats.page import to_html
 from ._diagram.views import View, picture_of
+from ._files.whole import write_whole
 from ._runtime.actor import Actor, Followed, actor_behind, run_of
 from ._runtime.machine import Machine
 from ._runtime.snapshot import Snapshot, value_of
@@ -73,7 +74,8 @@ def save_diagram(
     An `.html` page can also play a `recording` of the table.
     """
     view = view_of(focus, depth, since, direction, detail, theme)
-    Path(path).write_bytes(as_bytes(content(subject, format_of(Path(path)), view, recording)))
+    drawn = content(subject, format_of(Path(path)), view, recording)
+    write_whole(Path(path), as_bytes(drawn))
 
 
 def view_of(

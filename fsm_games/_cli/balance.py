@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .._core.callbacks.evaluation import evaluator
+from .._files.whole import write_whole
 from .._runtime.machine import Machine, planners_of
 from .._runtime.snapshot import Snapshot, unknown_state
 from .._table import forms
@@ -44,7 +45,7 @@ def simulate_target(
     for line in summary.lines():
         say(line)
     if report is not None:
-        report.write_bytes(_plots.content_for(summary, report))
+        write_whole(report, _plots.content_for(summary, report))
     return 0
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from .._diagram.formats import FORMATS
 from .._diagram.views import CHOICES
 from .._drawing import as_bytes, content, format_of, view_of
+from .._files.whole import write_whole
 from .._table.table import Table
 from .output import UserError, complain
 
@@ -42,7 +43,7 @@ def draw(table: Table, since: Table | None, options: argparse.Namespace) -> int:
     if options.check:
         return _check(output, str(drawn))
     if output:
-        output.write_bytes(as_bytes(drawn))
+        write_whole(output, as_bytes(drawn))
     else:
         sys.stdout.buffer.write(as_bytes(drawn))
     return 0

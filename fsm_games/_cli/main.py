@@ -12,6 +12,7 @@ from transitions import MachineError
 from .. import __version__
 from .._diagram import RenderError
 from .._files.document import scalar_of
+from .._files.whole import write_whole
 from .._files.writer import FORMATS as TABLE_FORMATS
 from .._files.writer import dump_table
 from .._table.frozen import frozen
@@ -226,7 +227,7 @@ def _convert(options: argparse.Namespace) -> int:
     if target.data:
         raise UserError("--data is written only for a table file; declare it in the Table")
     text = dump_table(target.table, format)
-    options.output.write_bytes(text.encode())
+    write_whole(options.output, text.encode())
     return 0
 
 

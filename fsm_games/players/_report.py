@@ -12,6 +12,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from .._files.whole import write_whole
 from .._table.names import Name, callback_name, key_of, printable
 from .._table.table import Table
 from ..analysis._playing import Estimate, estimate_of
@@ -52,7 +53,7 @@ class Report:
         """
         from ._plots import content_for  # matplotlib is optional, and slow to import
 
-        Path(path).write_bytes(content_for(self._summary, Path(path)))
+        write_whole(Path(path), content_for(self._summary, Path(path)))
 
     def __str__(self) -> str:
         return "\n".join(self._summary.lines())

@@ -261,3 +261,16 @@ def test_a_narrow_pipe_gets_plain_characters(game, typed, encoding):
         env=os.environ | {"PYTHONIOENCODING": encoding, "PYTHONUTF8": "0"},
     )
     assert done.returncode == 0 and len(done.stdout) > 50 and b"\\" not in done.stdout
+
+
+@pytest.mark.parametrize("command", [("diagram", "old.dot"), ("convert", "old.yaml")])
+def test_a_write_that_fails_halfway_leaves_the_old_file(cli, tmp_path, monkeypatch, command):
+    def write_half(path, content):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    (old := tmp_path / command[1]).write_text("whole")
+    monkeypatch.setattr(type(old), "write_bytes", write_half)
+    result = cli(command[0], "sentry", "-o", command[1])
+    assert result.status == 1 and f"{command[1]}: No space" in result.err
+    assert old.read_text() == "whole" and not list(tmp_path.glob(".*"))
