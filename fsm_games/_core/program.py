@@ -15,7 +15,7 @@ from .._table.chart import (
     transitions_by_priority,
 )
 from .._table.expressions import Role
-from .._table.frozen import Declared, declared_data, frozen
+from .._table.frozen import declared_data, frozen
 from .._table.names import Name, callback_name, hint, key_of, quoted
 from .._table.parts import STATE_EFFECTS, Row, as_tuple
 from .._table.problems import Problems
@@ -67,9 +67,7 @@ class Program:
         if data_class is not None and not isinstance(data_class, type):
             raise TypeError(f"data_type is the class of the data, not {data_type!r}")
         self.members = None if data_class is None else Members(data_class)
-        self.is_on_values = data_class is not None and (
-            promises_values(data_class) or issubclass(data_class, Declared)
-        )
+        self.is_on_values = data_class is not None and promises_values(data_class)
         self.keeping, self.cosmetic_effects = keeping, cosmetic_effects
         self.codecs = checked_codecs(codecs or {})
 

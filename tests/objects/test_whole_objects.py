@@ -163,3 +163,11 @@ def test_data_that_no_snapshot_can_hold_is_still_drawn_and_recorded(tmp_path):
     with record(actor, tmp_path / "run.jsonl"):
         actor.send("hit", 4)
     assert "alive" in diagram(actor) and '"hp", "6"' in (tmp_path / "run.jsonl").read_text()
+
+
+def test_declared_data_that_is_given_a_list_is_an_object():
+    table = Table(["a"], [Row("take", "a", None, update="bag = payload")], data={"bag": None})
+    (actor := Machine(table).start()).send("take", ["rope"])
+    before = actor.snapshot()
+    actor.data.bag.append("lamp"), actor.restore(before)
+    assert actor.data.bag == ["rope"]

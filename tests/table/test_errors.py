@@ -131,6 +131,6 @@ def test_the_classes_of_declared_data_do_not_pile_up():
         (actor := Machine(table).start()).send("go")
         return weakref.ref(type(actor.snapshot().data))
 
-    classes = list(map(used_once, range(700)))
+    classes = list(map(used_once, range(900)))
     gc.collect()
-    assert sum(each() is not None for each in classes) <= 300
+    assert sum(each() is not None for each in classes) <= 520

@@ -127,7 +127,8 @@ def layout_of(kind: type) -> Layout | None:
         return None if hashes_by_value(base) else _native_layout(kind, base)
     if base is object and _has_own(kind, object, _PICKLE_HOOKS):
         is_a_marker = kind.__name__ == "_SentinelObject"
-        if package_of(kind) in sys.stdlib_module_names and (hashes_by_value(kind) or is_a_marker):
+        is_pythons = package_of(kind) in sys.stdlib_module_names and not _is_a_record(kind)
+        if is_pythons and (hashes_by_value(kind) or is_a_marker):
             return None  # a path, a UUID, an address
     return OPAQUE if base is object and _copies_itself(kind) else own_layout(kind)
 
@@ -172,9 +173,12 @@ def _has_own(kind: type, base: type, hooks: tuple[str, ...]) -> bool:
     return any(getattr(kind, hook, None) != getattr(base, hook, None) for hook in hooks)
 
 
+def _is_a_record(kind: type) -> bool:
+    return any(hasattr(kind, mark) for mark in _RECORD_MARKS)
+
+
 def _copies_itself(kind: type) -> bool:
-    is_a_record = any(hasattr(kind, mark) for mark in _RECORD_MARKS)
-    return (hasattr(kind, "__deepcopy__") and not is_a_record) or _wraps_a_library_in_c(kind)
+    return (hasattr(kind, "__deepcopy__") and not _is_a_record(kind)) or _wraps_a_library_in_c(kind)
 
 
 def _wraps_a_library_in_c(kind: type) -> bool:

@@ -5,7 +5,9 @@ import typing
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any
+from weakref import WeakSet
 
+from ..._table.frozen import Declared
 from ..by_class import once_per_class
 from ..callbacks.signatures import annotations_of
 from .layouts import ATOMS, REFERENCE, Playing, layout_of
@@ -15,7 +17,8 @@ from .resources import is_a_row, is_resource
 # Classes whose annotations promise values, so that a step need not look inside what it is given.
 # One that is seen to break its promise leaves for good.
 VALUE_CLASSES: set[type] = set(ATOMS)
-_MOST_CLASSES = 4096
+_MOST_CLASSES = 256
+_BROKE_THEIR_PROMISE: WeakSet[type] = WeakSet()
 
 # Large tuples that are known to be values, by id. A level's map is then walked only once.
 _known: dict[int, Any] = {}
@@ -30,9 +33,11 @@ def is_value(data: object) -> bool:
     if is_resource(kind) or (layout and layout is not REFERENCE and not layout.is_frozen):
         return False
     if are_values([data]):
-        _trust_its_annotations(kind)
+        if kind not in VALUE_CLASSES and promises_values(kind):
+            _trust(kind)
         return True
     VALUE_CLASSES.discard(kind)
+    _BROKE_THEIR_PROMISE.add(kind)
     return False
 
 
@@ -62,9 +67,10 @@ def _items_getter(kind: type) -> Callable[[Any], Collection[Any]] | None:
     return (lambda each: vars(each).values()) if has_only_a_dict == [True] else None
 
 
+@once_per_class
 def promises_values(kind: type) -> bool:
     """Tell whether nothing in an instance can change, by the word of its annotations."""
-    return not is_resource(kind) and _promises_values([kind], ())
+    return issubclass(kind, Declared) or (not is_resource(kind) and _promises_values([kind], ()))
 
 
 def are_values(values: list[Any]) -> bool:
@@ -114,9 +120,10 @@ def _cache_names(kind: type) -> frozenset[str]:
     return frozenset((*cached, "__orig_class__", "__pydantic_fields_set__", "_attrs_cached_hash"))
 
 
-@once_per_class
-def _trust_its_annotations(kind: type) -> None:
-    if len(VALUE_CLASSES) < _MOST_CLASSES and promises_values(kind):
+def _trust(kind: type) -> None:
+    if len(VALUE_CLASSES) > _MOST_CLASSES:  # those that are still in use will come back
+        VALUE_CLASSES.intersection_update(ATOMS)
+    if kind not in _BROKE_THEIR_PROMISE:
         VALUE_CLASSES.add(kind)
 
 
