@@ -54,7 +54,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.agents[0]
         self._go_on_from(self._referee.first(self._rng))
 
-    def step(self, action: object) -> None:
+    def step(self, action: Any) -> None:
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return

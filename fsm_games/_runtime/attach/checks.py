@@ -21,7 +21,7 @@ def check_attachable(program: Program, obj: object, attribute: str) -> None:
     for name, _ in helper_calls(program, attribute):
         its_attribute = state_attribute_of(vars(obj).get(name))
         is_free = its_attribute == attribute or (its_attribute and name in _SHARED_NAMES)
-        is_a_method = hasattr(type(obj), name) and not is_a_stub(getattr(type(obj), name))
+        is_a_method = hasattr(type(obj), name) and not _is_declared_for_it(program, obj, name)
         if name in seen:
             problems.add("attach", f"{name!r} would be the name of two things; rename one")
         elif not is_free and (name in vars(obj) or is_a_method):
@@ -31,6 +31,12 @@ def check_attachable(program: Program, obj: object, attribute: str) -> None:
         for column in ("on_enter", "on_exit"):
             _check_called(obj, node, column, problems)
     problems.raise_any()
+
+
+def _is_declared_for_it(program: Program, obj: object, name: str) -> bool:
+    """The machine's own class of data may have stubs for the helpers, for editors to see."""
+    found = getattr(type(obj), name)
+    return found is getattr(program.data_type, name, None) and is_a_stub(found)
 
 
 def _check_called(obj: object, node: Node, column: str, problems: Problems) -> None:
