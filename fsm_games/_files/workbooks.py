@@ -97,6 +97,7 @@ def _xlsx_sheets(content: bytes) -> Sheets:
     @cache
     def opened(data_only: bool) -> Any:
         reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=data_only)
+        vars(reader)["read_strings"] = partial(_read_strings_as_they_are, reader)
         with warnings.catch_warnings(action="ignore"):  # about styles and other things we skip
             reader.read()
         return reader
@@ -114,6 +115,17 @@ def _xlsx_sheets(content: bytes) -> Sheets:
         )
         for name in names
     }
+
+
+def _read_strings_as_they_are(reader: Any) -> None:
+    """openpyxl's own method undoes one of the escapes, and we undo them all later."""
+    from openpyxl.cell.text import Text
+    from openpyxl.xml.constants import SHARED_STRINGS
+    from openpyxl.xml.functions import fromstring
+
+    if part := reader.package.find(SHARED_STRINGS):
+        strings = fromstring(reader.archive.read(part.PartName[1:])).iterfind("{*}si")
+        reader.shared_strings = [getattr(Text.from_tree(each), "content", "") for each in strings]
 
 
 def _xlsx_lines(opened: Callable[[bool], Any], name: str, part: str) -> _Lines:

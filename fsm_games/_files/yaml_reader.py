@@ -13,7 +13,7 @@ from .text import MAX_NESTING, MAX_VALUES, UnreadableFile
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml is optional in PyYAML
 _NULLS = ("", "~", "null", "Null", "NULL")
-_HARMLESS_TAGS = (None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")))
+_HARMLESS_TAGS = (None, *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")))
 
 
 class _Anchor(NamedTuple):
@@ -64,7 +64,12 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), line)
         if event.tag not in _HARMLESS_TAGS:
-            raise self._refusal(line, f"the tag {event.tag!r} has no meaning in a table file")
+            advice = "; to negate a guard, write not, or put it under unless" * (
+                event.tag[0] == "!"
+            )
+            raise self._refusal(
+                line, f"the tag {event.tag!r} has no meaning in a table file{advice}"
+            )
         if depth > MAX_NESTING:
             raise self._refusal(line, f"lists and mappings nest more than {MAX_NESTING} deep")
         size_before = self._size

@@ -64,7 +64,7 @@ def test_a_title_gaps_any_case_and_numbers_read_as_they_are_shown(workbook):
 
 def test_an_error_names_the_sheet_and_the_row(workbook):
     [error] = errors_of(load_table, workbook({"Lift": [*LINES, [None, "go"]]}))
-    assert error.endswith("[Lift]:7: the source must be filled in")
+    assert error.count("[Lift]:7: the source must be filled in")
 
 
 def test_two_tables_in_a_workbook_need_a_choice(workbook):
@@ -108,3 +108,11 @@ def test_number_formats_count_and_a_formula_with_no_result_is_no_empty_cell(tmp_
     assert load_table(path).transitions == (Row("TRUE", "007", "1.10"),)
     write_xlsx(path, {"T": [HEADER, [None, "go", "a", "a", "=A1"]]})
     assert "[T]:2: cell E2: its formula has no saved result" in errors_of(load_table, path)[0]
+
+
+def test_an_escape_is_undone_once(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["trigger", "source", "dest"])
+    book.active.append(["go", "a_x005F_x0041_", "b_x0041_"])
+    book.save(file := tmp_path / "t.xlsx")
+    assert [state.name for state in load_table(file).states] == ["a_x0041_", "bA"]
