@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from .sheet import LINES_SEARCHED_FOR_HEADER, Header, Record, SheetReader
+from .headings import Header
+from .sheet import LINES_SEARCHED_FOR_HEADER, Record, SheetReader
 from .text import UnreadableFile, read_text
 
 _SEPARATORS = ",;\t|"
@@ -20,7 +21,7 @@ def read_csv(path: Path, reader: SheetReader) -> tuple[Header, Iterator[Record]]
         for separator in _SEPARATORS
         for record in islice(_records(text, separator, None), LINES_SEARCHED_FOR_HEADER)
     ]
-    best = max(candidates, key=lambda candidate: candidate[0].score, default=None)
+    best = max(candidates, key=lambda each: (each[0].score, -each[0].line), default=None)
     if best is None or not best[0].score[0]:
         advice = "; save it as UTF-8, not UTF-16" if "\0" in text else ""
         raise UnreadableFile(f"{path}: no header with the columns trigger, source and dest{advice}")

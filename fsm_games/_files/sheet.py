@@ -5,23 +5,19 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._table import forms
 from .._table.building.located import Located
 from .._table.building.plain import name_fault
 from .._table.limits import MAX_ROWS
-from .._table.names import FileText, Name, hint, key_of, nearest
+from .._table.names import FileText, Name, key_of, listed, nearest
 from .._table.parts import CALLBACK_COLUMNS, GUARD_COLUMNS, ROW_COLUMNS, State, as_tuple
 from .._table.problems import Problems, Remark, remark
+from .headings import NOTE_HEADINGS, REQUIRED, Header, advice_on, fault_of, folded, header_of
 from .text import UnreadableFile
 
-REQUIRED = ROW_COLUMNS[:3]
 LINES_SEARCHED_FOR_HEADER = 100
-_META = "meta"
-_NOTE_HEADINGS = ("note", "notes", "comment", "comments", "description", _META)
-# Not close in spelling, but whoever heads a column so expects it to hold guards.
-_GUARD_WORDS = ("guard", "guards", "if", "when")
 _FORM_WORDS = "|".join(("final", "buffer", "in_state", *forms.TRIGGER_FORMS, *forms.DEST_FORMS))
 _FORM = re.compile(rf"({_FORM_WORDS})\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
 _GUARD_FORM = re.compile(r"(in_state|cooldown|weight)\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
@@ -29,18 +25,14 @@ _GUARD_FORM = re.compile(r"(in_state|cooldown|weight)\s*\((.*)\)", re.IGNORECASE
 _LIST_MARKS = re.compile(r"""(?<!\w)(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')(?!\w)|[(\[\]),]""")
 _CELL_ERROR = re.compile(r"#(N/A|NAME\?|DIV/0!|(REF|VALUE|NULL|NUM|SPILL|CALC|ERROR)!)|Err:\d{3}")
 _COMMA_IN_A_NUMBER = re.compile(r"(?<![\w.])\d+,\d")
+_RULE = re.compile(  # a comparison or an assignment
+    r"(?:^|\b(?:and|or|not|if) +|, *)[^\W\d][\w.()]* *(?:[-+*/=!<>]?=>?|[<>≤≥≠]) *[-\w'\"]"
+)
+_FORM_WITHOUT_BRACKETS = re.compile(
+    r"(?i)always|(?:timeout|after)[ :=]+([\d.]+) *(?:s|secs?|seconds?)?"
+)
 
 Record = tuple[int, list[str]]  # a line's number, and its cells
-
-
-class Header(NamedTuple):
-    line: int
-    headings: list[str]  # as typed
-    columns: list[str]  # what each stands for, in lower case
-
-    @property
-    def score(self) -> tuple[int, int]:
-        return sum(column in self.columns for column in REQUIRED), -self.line
 
 
 class SheetReader:
@@ -48,37 +40,28 @@ class SheetReader:
 
     def __init__(self, place: str, columns: Mapping[str, str], problems: Problems) -> None:
         self._place = place
-        self._columns = {_folded(heading): column for heading, column in columns.items()}
+        self._columns = {folded(heading): column for heading, column in columns.items()}
         self._problems = problems
         self.remarks: list[Remark] = []
 
     def header_of(self, record: Record) -> Header:
-        line, cells = record
-        return Header(line, cells, [self._columns.get(_folded(c), c.casefold()) for c in cells])
+        return header_of(*record, self._columns)
 
     def keywords(self, header: Header, records: Iterable[Record], states: object) -> dict[str, Any]:
         header, above, records = self._around_the_header(header, iter(records))
-        self._check_header(header)
         rows = []
         named: dict[str, str] = {}  # each state, with the place that first names it
         marks: dict[str, dict[str, Any]] = defaultdict(dict)  # what the rows say of each state
         initial = None
-        for line, cells in records:
-            if self.header_of((line, cells)).columns == header.columns:
-                continue
-            place = f"{self._place}:{line}"
-            row = self._row(header, cells, place)
-            if row is None:
-                continue
+        for row, place in self._rows(header, records):
             if (dest := _FORM.fullmatch(row["dest"] or "")) and dest[1] == "final":
                 row["dest"] = dest[2]
                 marks[dest[2]]["final"] = True
             if dest and dest[1] == "buffer":
+                seconds = self._seconds(dest[2], row, place)
                 for name in row["source"]:
                     named.setdefault(name, place)
-                    marks[name].setdefault("buffer", {})[row["trigger"]] = self._seconds(
-                        dest[2], row, place
-                    )
+                    marks[name].setdefault("buffer", {})[row["trigger"]] = seconds
                 continue
             form = forms.parse(row["dest"])
             for name in (*row["source"], form.argument if form else row["dest"]):
@@ -96,6 +79,29 @@ class SheetReader:
         _check_lookalikes(named, self._problems)
         flat = [Located(State(name, **marks[name]), place) for name, place in named.items()]
         return {"states": flat, "transitions": rows, "initial": initial}
+
+    def _rows(
+        self, header: Header, records: Iterable[Record]
+    ) -> Iterator[tuple[dict[str, Any], str]]:
+        """One for each trigger of each line, with its place."""
+        self._check_header(header)
+        for line, cells in records:
+            place = f"{self._place}:{line}"
+            if _is_a_comment(header, cells):
+                continue
+            if (again := self.header_of((line, cells))).score[0] == len(REQUIRED):
+                if any(c and c != was for c, was in zip_longest(again.columns, header.columns)):
+                    self._check_header(header := again)
+            elif row := self._row(header, cells, place):
+                for trigger in row["trigger"]:
+                    self._check_trigger(trigger, place)
+                    yield as_from_a_file(row | {"trigger": trigger}), place
+
+    def _check_trigger(self, trigger: str, place: str) -> None:
+        if found := _FORM_WITHOUT_BRACKETS.fullmatch(trigger):
+            ours = f"timeout({found[1]})" if found[1] else forms.ALWAYS
+            cause = f"{trigger!r} would wait for an event of that name"
+            self._problems.add(place, f"{cause}; for a row that fires by itself, write {ours}")
 
     def _around_the_header(
         self, header: Header, records: Iterator[Record]
@@ -131,8 +137,16 @@ class SheetReader:
             cause = "has a comma in a number; write 1500 or 1.5, and a space after a list's comma"
         if cause and column in ROW_COLUMNS:
             self._problems.add(place, f"{cell!r:.60} under {heading!r} {cause}")
+        elif self._is_unexplained(heading, column) and _RULE.search(cell):
+            cause = f"the column {heading!r} holds rules, such as {cell!r:.60}, and is none of ours"
+            self._problems.add(place, f"{cause}; {advice_on(heading)}")
+            self._columns[folded(heading)] = column  # so that it is told once
         elif cause:
             self.remarks.append(remark("column", place, f"{cell!r} under {heading!r} {cause}"))
+
+    def _is_unexplained(self, heading: str, column: str) -> bool:
+        is_known = column in (*ROW_COLUMNS, *NOTE_HEADINGS) or folded(heading) in self._columns
+        return bool(heading) and not is_known
 
     def _seconds(self, text: str, row: dict[str, Any], place: str) -> object:
         if any(row.get(column) for column in CALLBACK_COLUMNS):
@@ -149,24 +163,19 @@ class SheetReader:
                 for column in missing
             ]
             raise UnreadableFile(f"{place}: the header has {' and '.join(causes)}")
-        unmapped = [each for each in header.headings if _folded(each) not in self._columns]
+        pairs = list(zip(header.headings, header.columns, strict=True))
         for column in ROW_COLUMNS:
             # Several of the sheet's own columns may be said to hold guards, or effects.
-            rivals = header.columns if column in REQUIRED else list(map(str.casefold, unmapped))
-            if rivals.count(column) > 1:
-                self._problems.add(place, f"the column {column!r} is doubled")
-        for heading in filter(None, unmapped):
-            if heading.casefold() in (*ROW_COLUMNS, *_NOTE_HEADINGS):
-                continue
-            if meant := _column_meant_by(heading.casefold()):
-                cause = f"unknown column {heading.casefold()!r}{hint(meant, [meant])}"
-                self._problems.add(place, f"{cause} If it only holds notes, call it 'notes'")
+            named = () if column in REQUIRED else self._columns
+            rivals = [each for each, its in pairs if its == column and folded(each) not in named]
+            if len(rivals) > 1:
+                self._problems.add(place, f"the column {column!r} is doubled: {listed(rivals)}")
+        for heading in (each for each, its in pairs if self._is_unexplained(each, its)):
+            if fault := fault_of(heading):
+                self._problems.add(place, fault)
             else:
-                advice = (
-                    f'say what it is, as in --column "{heading}=conditions" or "{heading}=meta"'
-                )
-                cause = f"the column {heading!r} goes to meta, and does nothing; {advice}"
-                self.remarks.append(remark("column", place, f"{cause} (in Python, columns=)"))
+                cause = f"the column {heading!r} goes to meta, and does nothing"
+                self.remarks.append(remark("column", place, f"{cause}; {advice_on(heading)}"))
 
     def _row(self, header: Header, cells: list[str], place: str) -> dict[str, Any] | None:
         for index, cell in enumerate(cells):
@@ -183,7 +192,7 @@ class SheetReader:
                 self._check_cell(cell, heading, column, place)
             if column not in ROW_COLUMNS and heading:
                 meta[heading] = "\n".join(filter(None, [meta.get(heading), cell]))
-            elif cell and column in ("trigger", "dest"):
+            elif cell and column == "dest":
                 row[column] = _spelt(cell)
             elif cell and heading:
                 form = _GUARD_FORM if column in GUARD_COLUMNS else _FORM
@@ -191,28 +200,20 @@ class SheetReader:
         if not row:
             self._remark_on_stray_text(meta, place)
             return None
-        if missing := [column for column in ("trigger", "source") if column not in row]:
-            self._problems.add(place, f"the {' and the '.join(missing)} must be filled in")
+        if missing := [column for column in ("trigger", "source") if not row.get(column)]:
+            advice = "; if the line is a note, start it with #" * (len(row) == 1)
+            self._problems.add(place, f"the {' and the '.join(missing)} must be filled in{advice}")
             return None
-        return as_from_a_file({"dest": None, "meta": meta} | row)
+        return {"dest": None, "meta": meta} | row
 
     def _remark_on_stray_text(self, meta: dict[str, str], place: str) -> None:
         for heading, cell in meta.items():
-            if cell and not cell.isdigit() and heading.casefold() not in _NOTE_HEADINGS:
+            if cell and not cell.isdigit() and heading.casefold() not in NOTE_HEADINGS:
                 cause = f"{cell!r:.60} under {heading!r} belongs to no row, and is left out"
                 self.remarks.append(remark("column", place, cause))
 
     def unused_columns(self, header: Header) -> list[str]:
-        return sorted(self._columns.keys() - map(_folded, header.headings))
-
-
-def checked_columns(columns: Mapping[str, str] | None) -> dict[str, str]:
-    known = (*ROW_COLUMNS, _META)
-    for heading, column in (columns or {}).items():
-        if str(column).casefold() not in known:
-            advice = hint(column, known) or f"; choose from {', '.join(known)}"
-            raise ValueError(f"the column {heading!r} cannot stand for {column!r}{advice}")
-    return {heading: column.casefold() for heading, column in (columns or {}).items()}
+        return sorted(self._columns.keys() - map(folded, header.headings))
 
 
 def as_from_a_file(part: dict[str, Any]) -> dict[str, Any]:
@@ -225,8 +226,11 @@ def as_from_a_file(part: dict[str, Any]) -> dict[str, Any]:
     return part
 
 
-def _folded(heading: str) -> str:
-    return " ".join(heading.casefold().split())
+def _is_a_comment(header: Header, cells: list[str]) -> bool:
+    """A spreadsheet's error starts with # too, and so may an id in a column of the user's own."""
+    first, column = next(pair for pair in zip_longest(cells, header.columns) if pair[0])
+    is_a_number = column not in ROW_COLUMNS and " " not in first and sum(map(bool, cells)) > 2
+    return first.startswith("#") and not is_a_number and not _CELL_ERROR.fullmatch(first)
 
 
 def _items(cell: str) -> list[str]:
@@ -264,16 +268,6 @@ def _check_lookalikes(named: dict[str, str], problems: Problems) -> None:
         if first != name:
             cause = f"{name!r} looks like the state {first!r} of {named[first]}"
             problems.add(place, f"{cause}; spell them alike, or tell them further apart")
-
-
-def _column_meant_by(heading: str) -> str | None:
-    first_word = re.split(r"[\W_\d]", heading)[0]
-    if first_word in _GUARD_WORDS:
-        return "conditions"
-    for column in CALLBACK_COLUMNS:
-        if len(first_word) >= 4 and column.startswith(first_word):
-            return column
-    return nearest(heading, ROW_COLUMNS, 0.81) or nearest(first_word, CALLBACK_COLUMNS, 0.81)
 
 
 def _spelt(cell: str, pattern: re.Pattern[str] = _FORM) -> str:

@@ -17,8 +17,9 @@ from .._table.problems import Problems, Remark, TableError
 from .._table.table import Table
 from .csv_reader import read_csv
 from .document import TABLE_KEYS, DocumentReader, Value
+from .headings import Header, checked_columns
 from .json_reader import read_json
-from .sheet import LINES_SEARCHED_FOR_HEADER, Header, Record, SheetReader, checked_columns
+from .sheet import LINES_SEARCHED_FOR_HEADER, Record, SheetReader
 from .statecharts.builder import table_keywords
 from .statecharts.scxml_reader import read_scxml
 from .statecharts.sketch import sketch
@@ -142,9 +143,9 @@ class Loader:
             headers = map(reader.header_of, islice(sheets[name].lines(), LINES_SEARCHED_FOR_HEADER))
             if header := max(headers, key=lambda each: each.score, default=None):
                 found[name] = reader, header
-        most = max((header.score[0] for _, header in found.values()), default=0)
-        best = [name for name, (_, header) in found.items() if header.score[0] == most]
-        if not most:
+        most = max((header.score for _, header in found.values()), default=(0, 0))
+        best = [name for name, (_, header) in found.items() if header.score == most]
+        if not most[0]:
             raise UnreadableFile(f"{path}: no sheet has the columns trigger, source and dest")
         if len(best) > 1:
             advice = "choose one with --sheet (in Python, sheet=)"

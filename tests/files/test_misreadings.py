@@ -190,3 +190,61 @@ def test_explore_does_not_take_a_runaway_for_its_own_limit(capsys):
 def test_a_mermaid_title_is_not_markdown():
     title = diagram(Table(["a"], [], name=r"_x_ a_b \n"), format="mmd").splitlines()[1]
     assert title == 'title: "&#95;x&#95; a_b &#92;n"'
+
+
+DOOR = Table(["shut", "ajar"], [Row("open", "shut", "ajar", conditions="gold > 1")])
+
+
+def read_sheet(tmp_path, text, **options):
+    (file := tmp_path / "t.csv").write_text(text, "utf-8")
+    return load_table(file, **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Event,From,To,Guard\nopen,shut,ajar,gold > 1",
+        "trigger,source,dest,Only if\nopen,shut,ajar,gold > 1",
+        "Current state,Event,Next_state,Condition\n# Doors, and gates\nshut,open,ajar,gold > 1",
+        "trigger,source,dest,conditions,Event\n#shut,ajar,shut\nopen,shut,ajar,gold > 1,Easter",
+        "id,trigger,source,dest,conditions\n#1,open,shut,ajar,gold > 1",
+        "trigger,source,dest,conditions\n# Doors\nTrigger,Source,Dest\nopen,shut,ajar,gold > 1",
+        "trigger,source,dest\n# Doors\nFrom,To,Event,If\nshut,ajar,open,gold > 1",
+    ],
+)
+def test_the_usual_headings_comments_and_a_second_header_are_understood(tmp_path, text):
+    assert read_sheet(tmp_path, text) == DOOR
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("trigger,source,dest,Price\nbuy,a,b,gold >= 10", "'Price' holds rules"),
+        ("trigger,source,dest,Then\nbuy,a,b,gold -= 10", "'Then' holds rules"),
+        ("trigger,source,dest,Action\nbuy,a,b,ring", "'Action' may hold"),
+        ("trigger,source,dest,conditions,Only if\nbuy,a,b,,is_rich", "did you mean 'conditions'"),
+        ("Event,From,State,To\nbuy,a,a,b", "doubled: 'From', 'State'"),
+        ("trigger,source,dest\nTimeout 2s,a,b", r"write timeout\(2\)"),
+        ("trigger,source,dest\nAlways,a,b", r"write always\(\)"),
+        ("trigger,source,dest\nDOORS\ngo,a,b", "start it with #"),
+    ],
+)
+def test_a_sheet_that_may_mean_more_is_refused(tmp_path, text, cause):
+    with pytest.raises(TableError, match=cause):
+        read_sheet(tmp_path, text)
+
+
+def test_a_cell_may_list_triggers_and_a_named_column_may_hold_anything(tmp_path):
+    text = 'trigger,source,dest,Action,Text\n"open, push",a,b,x = 1,<b>Go</b> in -> out'
+    rows = read_sheet(tmp_path, text, columns={"Action": "meta"}).transitions
+    assert [(row.trigger, row.meta["Action"]) for row in rows] == [
+        ("open", "x = 1"),
+        ("push", "x = 1"),
+    ]
+
+
+def test_yaml_never_drops_an_exclamation_mark(tmp_path):
+    text = "states: [a]\ntransitions:\n- trigger: go\n  source: a\n  dest: a\n  conditions: ! armed"
+    (file := tmp_path / "t.yaml").write_text(text)
+    with pytest.raises(TableError, match="t.yaml:6.*write not"):
+        load_table(file)

@@ -84,9 +84,7 @@ def test_a_sheet_as_people_save_it(load, text):
     assert load("t.csv", text) == TRAP
 
 
-@pytest.mark.parametrize(
-    "heading", ["condition", "Conditons", "cond", "guard", "conditions 2", "unles"]
-)
+@pytest.mark.parametrize("heading", ["Conditons", "cond", "guard 1", "conditions 2", "unles"])
 def test_a_guard_column_never_vanishes(load, heading):
     [error] = errors_of(load, "t.csv", CSV.replace("conditions", heading))
     assert error.startswith("t.csv:1: unknown column") and "did you mean" in error
@@ -103,8 +101,8 @@ def test_a_guard_column_never_vanishes(load, heading):
         ("t.csv", CSV.replace("conditions", "dest"), "t.csv:1: the column 'dest' is doubled"),
         (
             "t.csv",
-            CSV.replace("dest", "destination"),
-            "t.csv:1: the header has no column 'dest' (is it 'destination'?)",
+            CSV.replace("dest", "dst"),
+            "t.csv:1: the header has no column 'dest' (is it 'dst'?)",
         ),
         ("t.csv", CSV.replace("poke,", ","), "t.csv:4: the trigger must be filled in"),
         ("t.csv", CSV + 'go,set,"set\n', "t.csv:6: not valid CSV"),
@@ -265,7 +263,7 @@ def test_columns_say_what_headings_mean_and_lists_split_outside_brackets_and_quo
     assert "column" not in [warning.kind for warning in table.warnings]
 
 
-@pytest.mark.parametrize("heading", ["Only if", "requires", "Pre-condition"])
+@pytest.mark.parametrize("heading", ["requires", "Pre-condition"])
 def test_a_column_that_is_not_understood_goes_to_meta_with_a_warning(load, heading):
     table = load("t.csv", CSV.replace("conditions", heading) + ",,,stray\n")
     assert table.transitions[0].meta == {heading: "is_heavy, is_close"}
