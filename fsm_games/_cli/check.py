@@ -1,10 +1,8 @@
 """`fsm-games check`: every error and warning of each target."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from .._core.data_checks import warnings_of
 from .._core.program import checked_callbacks
-from .._runtime.machine import planners_of
 from .._table.chart import chart_of, declared_callbacks
 from .._table.problems import Problems, TableError
 from .output import UserError, complain, say
@@ -23,7 +21,7 @@ def _is_sound(spec: str, options: FileOptions, ignored: Collection[str]) -> bool
         errors, notes = _callback_faults(target), target.notes
         warnings = [
             warning
-            for warning in _warnings(target)
+            for warning in target.table.warnings
             if getattr(warning, "kind", "") not in ignored and warning not in errors
         ]
     except TableError as error:
@@ -41,11 +39,6 @@ def _is_sound(spec: str, options: FileOptions, ignored: Collection[str]) -> bool
     if not errors and not warnings:
         say(f"{spec}: ok")
     return not errors and not warnings
-
-
-def _warnings(target: Target) -> Sequence[str]:
-    machine = target.machine
-    return target.table.warnings if machine is None else warnings_of(planners_of(machine).program)
 
 
 def _callback_faults(target: Target) -> tuple[str, ...]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from .._table.expressions import Role
 from .._table.names import hint, key_of
 from .._table.parts import CALLBACK_COLUMNS
-from .._table.problems import Problems, Remark
-from .callbacks.members import Members, Use, has_method
+from .._table.problems import Problems
+from .callbacks.members import Members, Use
 
 if TYPE_CHECKING:
     from .program import Program
@@ -52,9 +52,3 @@ def check_payload_fields(program: Program, problems: Problems) -> None:
                 if not any(each.find(name) for each in members):
                     cause = f"{callback.name!r} reads {name!r}, which no {family[0].__name__} has"
                     problems.add(place, cause + hint(name, members[0].public))
-
-
-def warnings_of(program: Program) -> list[Remark]:
-    """The table's own warnings, and those that depend on the class of the data."""
-    overruled = [word for word in ("cooldown", "weight") if has_method(program.members, word)]
-    return [each for each in program.table.warnings if getattr(each, "kind", "") not in overruled]  # type: ignore[misc]

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Never, TypeAlias, cast
 import transitions
 
 from .._core.callbacks.payloads import NOTHING, packed
-from .._core.data_checks import warnings_of
 from .._core.errors import as_save_error
 from .._core.keep.kept import Keeping
 from .._core.keep.values import is_value
@@ -80,7 +79,7 @@ class Machine(Generic[Data]):
         program = Program(table, data_type, Keeping.of(keep, ignore), codecs, cosmetic_effects)
         self._planners = Planners(program, runner)
         self._planners.program.machine = self
-        for warning in warnings_of(self._planners.program):
+        for warning in table.warnings:
             warnings.warn(str(warning), TableWarning, stacklevel=2)
 
     @property

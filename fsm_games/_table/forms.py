@@ -136,10 +136,7 @@ class GuardForm(NamedTuple):
 
 
 def guard_form(text: object) -> GuardForm | None:
-    """Return the `cooldown(...)` or `weight(...)` that `text` spells, or None for anything else.
-
-    To `parse` these are no forms, since a method of the data with the same name wins over them.
-    """
+    """Return the `cooldown(...)` or `weight(...)` that `text` spells, or None for anything else."""
     found = _GUARD_FORM.fullmatch(text) if isinstance(text, str) else None
     if found is None or not _is_balanced(found[2]):
         return None

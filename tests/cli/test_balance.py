@@ -55,11 +55,9 @@ def test_data_that_it_cannot_use_is_named(cli, den):
     assert "turn-based" in cli("simulate", "hero").err
 
 
-def test_only_a_stopwatch_is_called_endless_and_not_data_of_that_name(cli):
-    Path("count.csv").write_text(
-        "trigger,source,dest,conditions,update\nadd,a,,elapsed >= 0,elapsed += 1\n"
-    )
-    counted = cli("explore", "count.csv", "--data", "elapsed=0", "--limit", 5)
+def test_only_a_stopwatch_is_called_endless(cli):
+    Path("count.csv").write_text("trigger,source,dest,conditions,update\nadd,a,,n >= 0,n += 1\n")
+    counted = cli("explore", "count.csv", "--data", "n=0", "--limit", 5)
     assert "passes the limit of 5 snapshots" in counted.out
 
     Path("wait.csv").write_text("trigger,source,dest,conditions\ngo,a,final(b),elapsed > gold\n")

@@ -8,7 +8,7 @@ from fsm_games import (
     State,
     Table,
 )  # fmt: skip
-from helpers import regions, start
+from helpers import errors_of, regions, start
 
 
 def test_elapsed_is_of_the_rows_source_or_the_callbacks_own_state():
@@ -33,20 +33,26 @@ def test_only_a_state_that_asks_keeps_a_stopwatch():
         actor.elapsed("b")
 
 
-def test_data_with_its_own_words_plays_as_before():
-    class Old(list):
-        elapsed = 5
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"conditions": "elapsed"},
+        {"conditions": "elapsed > 1"},
+        {"after": "note"},
+        {"conditions": "cooldown(3)"},
+        {"conditions": "weight(1) > 2"},
+    ],
+)
+def test_a_word_that_the_data_has_too_is_an_error_only_where_the_table_uses_it(column):
+    class Runner:
+        elapsed = 9
 
-        def cooldown(self, seconds):
-            self.append(seconds)
+        def cooldown(self, seconds): ...
+        def weight(self, load): ...
+        def note(self, *, elapsed=None): ...
 
-        def note(self, *, elapsed="mine"):
-            self.append(elapsed)
-
-    actor = start(
-        ["a"], [Row("go", "a", None, conditions="elapsed", after=["cooldown(3)", "note"])], Old()
-    )
-    assert actor.send("go") and actor.data == [3, "mine"]
+    assert Machine(Table(["a"], [Row("go", "a", None)]), Runner).start(Runner()).send("go")
+    assert "rename" in errors_of(Machine, Table(["a"], [Row("go", "a", None, **column)]), Runner)[0]
 
 
 def test_a_trigger_named_elapsed_is_not_taken_for_the_stopwatch():

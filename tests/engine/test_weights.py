@@ -52,10 +52,10 @@ def test_luck_picks_only_when_the_first_passing_row_has_a_weight_and_within_its_
     assert found == pytest.approx(shares, abs=0.04)
 
 
-def test_options_have_chances_and_still_unpack_into_five():
+def test_options_have_chances():
     options = loot().start().options()
     assert [each.chance for each in options] == [None, 0.75, None, 0.25, None]
-    assert not options[4].open and len(options[0]) == 5
+    assert not options[4].open and len(options[0]) == 6
 
 
 def test_a_negative_weight_from_the_data_is_an_error():

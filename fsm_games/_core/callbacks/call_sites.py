@@ -84,11 +84,7 @@ class CallSite:
             kwargs["event"] = self.event(payload)
         if signature.takes_actor and callback.role in _WITH_ACTOR:
             kwargs["actor"] = run.actor
-        if (
-            signature.takes_elapsed
-            and "elapsed" not in kwargs
-            and callback.wants_elapsed(signature)
-        ):
+        if signature.takes_elapsed and "elapsed" not in kwargs:
             kwargs["elapsed"] = self.elapsed(run)
         if signature.takes_rng and callback.role in WITH_RNG and "rng" not in kwargs:
             kwargs["rng"] = run.new_rng()
@@ -198,7 +194,7 @@ def _spelt_call(function: str, signature: Signature, callback: Callback, is_tick
             kwargs["event"] = "site_#.event(payload)"
         if signature.takes_actor and role in _WITH_ACTOR:
             kwargs["actor"] = "run.actor"
-        if callback.wants_elapsed(signature):
+        if signature.takes_elapsed:
             kwargs["elapsed"] = "site_#.elapsed(run)"
         if signature.takes_rng and role in WITH_RNG:
             kwargs["rng"] = "run.new_rng()"

@@ -40,10 +40,8 @@ class Callback:
         self.runs_code = False  # of the user's own, which may reach anywhere
         self.texts: dict[bool, Any] = {}  # its source in a tick and outside one, once it is written
         self.reads_elapsed = False
-        self.form = form = guard_form(declared)  # unless the data has a method of that name
+        self.form = form = guard_form(declared)
         self.amount: Callback | None = None  # what the form reads from the data
-        if form is not None and has_method(members, form.word):
-            self.form = form = None
         if form is not None:
             self._take_form(form, hints)
         elif not isinstance(declared, str):
@@ -54,6 +52,8 @@ class Callback:
             self._take_expression()
 
     def _take_form(self, form: GuardForm, hints: Problems) -> None:
+        if has_method(self.members, form.word):
+            raise self._clash(form.word)
         if self.role is not Role.GUARD:
             raise UnusableCallback("is a guard form, so it goes under conditions")
         if isinstance(form.amount, str):
@@ -64,19 +64,18 @@ class Callback:
         elif not 0 <= form.amount < math.inf:
             raise UnusableCallback("takes a number, 0 or more, or a name in the data")
 
-    @property
-    def _has_own_elapsed(self) -> bool:
-        return self.members is not None and self.members.find("elapsed") is not None
+    def _clash(self, word: str) -> UnusableCallback:
+        assert self.members is not None
+        theirs = f"{self.members.owner.__name__}.{word}"
+        return UnusableCallback(f"uses {word}, a word of the table's own; rename {theirs}")
 
-    def wants_elapsed(self, signature: Signature) -> bool:
-        """On data with an `elapsed` of its own, a parameter with a default is the data's affair."""
-        parameter = signature.keyword("elapsed")
-        return bool(
-            parameter and (parameter.default is parameter.empty or not self._has_own_elapsed)
-        )
+    def _note_elapsed(self, is_read: bool) -> None:
+        if is_read and self.members is not None and self.members.find("elapsed"):
+            raise self._clash("elapsed")
+        self.reads_elapsed = is_read
 
     def _is_a_name(self) -> bool:
-        if self.name == "elapsed" and not self._has_own_elapsed:
+        if self.name == "elapsed":
             return False
         is_word = self.name.isidentifier() and self.name not in (*CONSTANTS, *_KEYWORDS)
         return is_word or (self.members is not None and hasattr(self.members.owner, self.name))
@@ -95,7 +94,7 @@ class Callback:
             raise UnusableCallback("needs the keyword 'rng'; only an update or an effect gets it")
         self.signature, self.needs_payload = signature, signature.needs_payload
         self.runs_code = True
-        self.reads_elapsed = self.wants_elapsed(signature)
+        self._note_elapsed(signature.takes_elapsed)
 
     def _take_name(self, hints: Problems) -> None:
         name, members = self.name, self.members
@@ -120,7 +119,7 @@ class Callback:
     def _take_expression(self) -> None:
         try:
             tree = parse(self.name, self.role)
-            self.reads_elapsed = "elapsed" in names_in(tree) and not self._has_own_elapsed
+            self._note_elapsed("elapsed" in names_in(tree))
             self.evaluate = evaluator(tree, self.role, self.members, self.reads_elapsed)
         except BadExpression as fault:
             raise UnusableCallback(str(fault)) from None

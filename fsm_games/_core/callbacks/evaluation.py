@@ -214,9 +214,10 @@ class _Builder:
 
     def _call(self, node: ast.Call) -> Evaluate:
         name: str = node.func.id  # type: ignore[attr-defined]
-        is_a_form = name in ("cooldown", "weight") and not has_method(self._members, name)
-        if name == "in_state" or is_a_form:
-            raise BadExpression(f"has {name}() inside it; make that a guard of its own")
+        if name in ("in_state", "cooldown", "weight"):
+            is_theirs = has_method(self._members, name)
+            advice = "rename the data's method" if is_theirs else "make that a guard of its own"
+            raise BadExpression(f"has {name}() inside it, which is a form of the table's; {advice}")
         args = list(map(self.value, node.args))
         kwargs = {str(each.arg): self.value(each.value) for each in node.keywords}
         builtin = _FUNCTIONS.get(name)

@@ -19,22 +19,23 @@ from .run import Run
 from .triggers import find_event, invalid_trigger
 
 
-class _OptionFields(NamedTuple):
+class Option(NamedTuple):
+    """A row that applies now, as a named tuple.
+
+    Attributes:
+        row: The row itself.
+        trigger: What to send for it.
+        open: Whether it would fire. None if it takes a payload to tell.
+        reason: Why it is not open.
+        time_left: The seconds left on its timeout, or on its cooldown.
+        chance: How likely luck is to pick it, if it is open and has a weight.
+    """
+
     row: Row
     trigger: Name
     open: bool | None
     reason: str | None
     time_left: float | None
-
-
-class Option(_OptionFields):
-    """A row that applies now: a named tuple of `row`, `trigger`, `open`, `reason` and `time_left`.
-
-    `open` is None if it takes a payload to tell. `reason` says why it is not open, and `time_left`
-    is the seconds left on a timeout's timer, or on a cooldown. Beside those, `chance` is how likely
-    luck is to pick an open row that has a weight.
-    """
-
     chance: float | None = None
 
     def __str__(self) -> str:
@@ -156,12 +157,13 @@ class Judge:
         contests = defaultdict(list)
         for transition, option in options.items():
             if option.open is not False and (guard := self._candidate(transition).weight):
-                contests[transition.source, transition.event].append((option, guard))
+                contests[transition.source, transition.event].append((transition, guard))
         for rivals in contests.values():
-            if all(option.open for option, _ in rivals):
-                weights = [float(guard.call(self._run, None)) for _, guard in rivals]
-                for (option, _), weight in zip(rivals, weights, strict=True):
-                    option.chance = weight / sum(weights)
+            if all(options[row].open for row, _ in rivals):
+                weights = {row: float(guard.call(self._run, None)) for row, guard in rivals}
+                total = sum(weights.values())
+                for row, weight in weights.items():
+                    options[row] = options[row]._replace(chance=weight / total)
 
     def verdicts(self, transition: Transition) -> list[tuple[Guard, bool | None]]:
         """Whether each guard lets the row fire. None is for one that is not asked."""
