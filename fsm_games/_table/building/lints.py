@@ -23,6 +23,7 @@ def find_warnings(chart: Chart) -> tuple[Remark, ...]:
         *_unreachable_states(chart, reachable),
         *_dead_ends(chart, reachable, hints),
         *_hidden_rows(chart),
+        *_overtaken_timeouts(chart),
         *_waits_in_vain(chart, hints),
         *_endless_reentries(chart),
         *_bad_expressions(chart),
@@ -57,7 +58,7 @@ def _bad_expressions(chart: Chart) -> Iterator[Remark]:
 
 
 def _misplaced_forms(chart: Chart) -> Iterator[Remark]:
-    """These are only warnings, since the data may have methods of the same names."""
+    """A table with one can still be drawn. `Machine` refuses one that stands for a callback."""
     columns = ("trigger", "dest", *(each for each in CALLBACK_COLUMNS if each != "conditions"))
     cells = [(place, each, getattr(row, each)) for _, row, place in chart.rows for each in columns]
     cells += [
@@ -202,6 +203,32 @@ def _hidden_rows(chart: Chart) -> Iterator[Remark]:
             if not sources_in_view[transition.number]:
                 cause = f"never fires: {found.place} has no guard and wins"
                 yield remark("never-fires", transition.place, cause)
+
+
+def _overtaken_timeouts(chart: Chart) -> Iterator[Remark]:
+    """A state's timers start with it, so a shorter one that always leaves stops the longer."""
+    sure: dict[Node, list[tuple[float, Transition]]] = {}
+    may_stay: set[tuple[Node, str]] = set()
+    for row in chart.transitions:
+        seconds, key = forms.seconds_of(row.trigger), (row.source, row.trigger)
+        if seconds is not None and not _leaves(row):
+            may_stay.add(key)
+        elif seconds is not None and not row.guarded and key not in may_stay:
+            sure.setdefault(row.source, []).append((seconds, row))
+    sources_in_view = Counter(transition.number for transition in chart.transitions)
+    for transition in chart.transitions if sure else ():
+        own = forms.seconds_of(transition.trigger) or 0
+        around = (pair for node in transition.source.path for pair in sure.get(node, ()))
+        if first := next((row for seconds, row in around if seconds < own), None):
+            sources_in_view[transition.number] -= 1
+            if not sources_in_view[transition.number]:
+                cause = f"never fires: {first.place} is shorter, has no guard and leaves first"
+                yield remark("never-fires", transition.place, cause)
+
+
+def _leaves(row: Transition) -> bool:
+    is_a_move = row.kind not in (Kind.STAY, Kind.PUSH, Kind.POP)
+    return is_a_move and row.scope.covers(row.source)
 
 
 def _waits_in_vain(chart: Chart, hints: Problems) -> Iterator[Remark]:

@@ -146,13 +146,15 @@ def read_rows(transitions: object, nested: dict[str, Chart], problems: Problems)
         raise TableError([f"table: {count:,} rows; a table holds at most {MAX_ROWS:,}"])
     brought = (row for prefix, inner in nested.items() for row in nested_rows(prefix, inner))
     numbered = enumerate(brought, len(items) + 1)
-    return [*_own_rows(items, problems), *(PlacedRow(number, *row) for number, row in numbered)]
+    return [*placed_rows(items, problems), *(PlacedRow(number, *row) for number, row in numbered)]
 
 
-def _own_rows(items: tuple[object, ...], problems: Problems) -> Iterator[PlacedRow]:
+def placed_rows(
+    items: tuple[object, ...], problems: Problems, word: str = "row"
+) -> Iterator[PlacedRow]:
     for number, item in enumerate(items, 1):
         plain, place = unwrap(item)
-        place = place or f"row {number}"
+        place = place or f"{word} {number}"
         if isinstance(plain, Row):
             yield PlacedRow(number, plain, _with_trigger(place, plain.trigger))
             continue
