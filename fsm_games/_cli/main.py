@@ -137,9 +137,12 @@ def _parser() -> argparse.ArgumentParser:
         "--limit", type=int, default=50_000, help="snapshots (default: %(default)s)"
     )
     command.add_argument("--dt", type=float, metavar="SECONDS", help="the grain of time")
-    command.set_defaults(
-        command=lambda options: explore(_target(options), options.limit, options.dt)
+    command.add_argument(
+        "--strict",
+        action="store_true",
+        help="exit 1 if any snapshot is stuck, or can no longer end",
     )
+    command.set_defaults(command=lambda got: explore(_target(got), got.limit, got.dt, got.strict))
 
     about_score = "an expression on the data at the end, as in gold or in_state(won)"
     command = add("simulate", "play random choices, and give the endings, lengths and score")

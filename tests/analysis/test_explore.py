@@ -95,3 +95,12 @@ def test_a_long_run_shows_progress_on_a_terminal_only(monkeypatch, capsys, termi
     monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
     explore(HOUSE, HOUSE.initial())
     assert ("snapshots explored" in capsys.readouterr().err) is terminal
+
+
+def test_the_doomed_are_those_that_can_no_longer_end_nearest_first():
+    rows = [["win", "a", "won"], ["slip", "a", "b"], ["sink", "b", "c"], ["flail", "c", None]]
+    machine = Machine(Table(["a", "b", "c", State("won", final=True)], rows))
+    graph = explore(machine, machine.initial())
+    assert [each.state for each in graph.doomed] == ["b", "c"] and not graph.stuck
+    endless = Machine(Table(["a", "b", "c"], rows[1:]))
+    assert explore(endless, endless.initial()).doomed == []

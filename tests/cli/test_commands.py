@@ -95,6 +95,9 @@ def test_explore_reports_stuck_snapshots_and_idle_rows_and_what_it_assumed(cli):
         "  'jammed', after push [not is_free and not is_oiled]",
         "Rows that never fire: 1",
         "  gate.csv:5 ('melt')",
+        "Never ends in 'gone'",
+        "Snapshots from which it can no longer end: 3",
+        "  'shut', at the start",
     ]
 
 
@@ -205,7 +208,7 @@ def test_with_declared_data_check_finds_a_misspelt_name(cli):
     assert cli("check", *QUEST, *PURSE).status == 0
     status, out, _ = cli("check", *QUEST, "--data", "gould=8", "--data", "armed=false")
     assert status == 1 and "quest.csv:3 ('sweep'): guard" in out and "did you mean 'gould'" in out
-    assert "'Only if' goes to meta" in cli("run", QUEST[0], *PURSE, "enter").err
+    assert "'Text' goes to meta" in cli("run", QUEST[0], *PURSE, "enter").err
 
 
 def test_a_sheet_is_played_with_its_options_and_its_text(cli):
@@ -274,3 +277,18 @@ def test_a_write_that_fails_halfway_leaves_the_old_file(cli, tmp_path, monkeypat
     result = cli(command[0], "sentry", "-o", command[1])
     assert result.status == 1 and f"{command[1]}: No space" in result.err
     assert old.read_text() == "whole" and not list(tmp_path.glob(".*"))
+
+
+def test_explore_shows_how_a_quest_is_spoilt_and_strict_fails_on_it(cli):
+    lines = ["trigger,source,dest,conditions,update", "stroll,town,,,"]
+    lines += ["buy,town,final(won),gold >= 5,", "drink,town,,gold > 4,gold -= 5"]
+    Path("ale.csv").write_text("\n".join(lines))
+    assert cli("explore", "ale.csv", "--data", "gold=10").status == 0
+    status, out, _ = cli("explore", "ale.csv", "--data", "gold=10", "--strict")
+    assert status == 1 and out.endswith("end: 1\n  'town' with Data(gold=0), after drink, drink\n")
+    assert (
+        "proves nothing"
+        in cli("explore", "ale.csv", "--data", "gold=99", "--limit", 3, "--strict").err
+    )
+    Path("ale.csv").write_text("\n".join(lines[:-1]))
+    assert cli("explore", "ale.csv", "--data", "gold=10", "--strict").status == 0

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic
 
@@ -105,6 +106,12 @@ class Graph(Generic[Data]):
         return [as_snapshot(value) for value in ends if not value[0].done]
 
     @property
+    def doomed(self) -> list[Snapshot[Data]]:
+        """Those from which no end can be reached, nearest first, if the table has a final state."""
+        numbers = doomed_among(self._search, self._edges)
+        return [as_snapshot(self._search.values[number]) for number in numbers]
+
+    @property
     def unused_rows(self) -> list[Row[Data]]:
         """The rows that no move fires, in table order."""
         chart = self._search.values[0][0].program.chart
@@ -152,6 +159,21 @@ def all_edges(game: GameTree, search: Search) -> Iterator[tuple[int, Move, int]]
         for move in game.moves(value):
             if (after := game.after(value, move)) is not None:
                 yield number, move, search.numbers[after]
+
+
+def doomed_among(search: Search, edges: Iterable[tuple[int, Move, int]]) -> list[int]:
+    if not search.values[0][0].program.endings:
+        return []
+    sources = defaultdict(list)
+    for source, _, target in edges:
+        sources[target].append(source)
+    waiting = [number for number, value in enumerate(search.values) if value[0].done]
+    can_end = set(waiting)
+    while waiting:
+        new = set(sources[waiting.pop()]) - can_end
+        can_end |= new
+        waiting += new
+    return [number for number in range(len(search.values)) if number not in can_end]
 
 
 def first_firings(game: GameTree, search: Search) -> dict[int, tuple[int, Move]]:

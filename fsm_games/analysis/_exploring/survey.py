@@ -1,7 +1,7 @@
 """Explore a table that comes with no moves of its own, as `fsm-games explore` does."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +16,7 @@ from .._moves import GameTree, Move
 from .._progress import Progress
 from .._search import Search
 from .assumed import Guesser
-from .explore import all_edges, first_firings, rows_fired_on_entry, searched
+from .explore import all_edges, doomed_among, first_firings, rows_fired_on_entry, searched
 from .grain import Grain
 
 _MOST_BRANCHES = 4096
@@ -28,14 +28,17 @@ Result = TypeVar("Result")
 Answers = tuple[tuple[str, bool], ...]
 
 
+Ways = dict[Snapshot, list[Move]]  # the shortest way to each, nearest first
+
+
 class Findings(NamedTuple):
     snapshots: int
-    stuck: list[tuple[Snapshot, list[Move]]]
+    stuck: Ways
+    doomed: int
+    nearest_doomed: Ways
+    endings: Ways  # one for each final state that is reached
     unused_rows: list[int]
     dt: float | None
-    # With declared data: the shortest way to each final state, and how many snapshots have none.
-    endings: dict[str, list[Move]] | None = None
-    doomed: int = 0
 
 
 class Settings(NamedTuple):
@@ -51,38 +54,27 @@ def _fresh_moves(grain: Grain, snapshot: Snapshot) -> list[Move]:
 
 
 def _findings(games: list[GameTree], fired: set[int], grain: Grain, settings: Settings) -> Findings:
-    stuck: dict[Snapshot, list[Move]] = {}
-    reached: set[Value] = set()
+    reached, doomed = set[Value](), set[Value]()
+    stuck, nearest_doomed, endings = Ways(), Ways(), Ways()
     for game in games:
         search = searched(game, settings.limit, settings.progress, grain)
-        reached.update(search.numbers)
+        values, lost = search.values, doomed_among(search, all_edges(game, search))
+        reached.update(values)
+        doomed.update(values[number] for number in lost)
         fired |= first_firings(game, search).keys()
-        for number in search.without_moves:
-            snapshot, path = as_snapshot(search.values[number]), search.path(number)
-            if not snapshot.done:
-                stuck[snapshot] = min(stuck.get(snapshot, path), path, key=len)
+        ends = {values[n][0]: n for n in reversed(search.without_moves) if values[n][0].done}
+        _add_ways(stuck, search, (n for n in search.without_moves if not values[n][0].done))
+        _add_ways(nearest_doomed, search, lost[:1])
+        _add_ways(endings, search, ends.values())
     rows = games[0].stepper.planner.program.chart.rows
     unused = [placed.number for placed in rows if placed.number not in fired]
-    findings = Findings(len(reached), list(stuck.items()), unused, grain.dt)
-    program = games[0].stepper.planner.program
-    if program.chart.data is None or not program.endings:
-        return findings
-    ends = [number for number, value in enumerate(search.values) if value[0].done]
-    nearest = {search.values[number][0].leaves[0]: number for number in reversed(ends)}
-    endings = {leaf: search.path(number) for leaf, number in nearest.items()}
-    return findings._replace(endings=endings, doomed=len(reached) - _leading_to(ends, game, search))
+    return Findings(len(reached), stuck, len(doomed), nearest_doomed, endings, unused, grain.dt)
 
 
-def _leading_to(ends: list[int], game: GameTree, search: Search) -> int:
-    sources = defaultdict(list)
-    for source, _, target in all_edges(game, search):
-        sources[target].append(source)
-    found, waiting = set(ends), list(ends)
-    while waiting:
-        new = set(sources[waiting.pop()]) - found
-        found |= new
-        waiting += new
-    return len(found)
+def _add_ways(ways: Ways, search: Search, numbers: Iterable[int]) -> None:
+    for number in numbers:
+        snapshot, path = as_snapshot(search.values[number]), search.path(number)
+        ways[snapshot] = min(ways.get(snapshot, path), path, key=len)
 
 
 class Branch(NamedTuple):
