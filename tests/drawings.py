@@ -21,7 +21,7 @@ class Drawing:
         )
         graph = json.loads(done.stdout)
         self.size = tuple(round(float(side)) for side in graph["bb"].split(",")[2:])
-        self.edges = graph["edges"]
+        self.edges = [edge for edge in graph["edges"] if "_draw_" in edge]
         self.nodes = [each for each in graph["objects"] if "pos" in each]
         self.boxes = [each for each in graph["objects"] if each["name"].startswith("cluster")]
         self.lines = [list(pairwise(points_of(edge))) for edge in self.edges]

@@ -106,11 +106,11 @@ class Box:
 
 
 class Arrow(NamedTuple):
-    source: Box | None  # None for a mark that lists `others`, or that says "any state"
+    source: Box | None  # None for a mark that lists `sources`, or that says "any state"
     target: Box  # the source, for a pop
     kind: Kind
     labels: tuple[Label, ...]
-    others: tuple[Box, ...] = ()  # sources that are listed by name
+    sources: tuple[Box, ...] = ()  # those that the mark lists
 
     @property
     def is_plain(self) -> bool:

@@ -15,7 +15,7 @@ def arrow_lines(arrow: Arrow) -> Iterator[tuple[str, Label | None]]:
     for _, alike in groupby(arrow.labels, _look):
         first, *rest = alike
         if rest:
-            yield from ((line, first) for line in listed_lines(map(str, (first, *rest))))
+            yield from ((line, first) for line in _listed_lines(map(str, (first, *rest))))
         elif len(str(first)) <= _LONGEST_ONE_LINE_LABEL:
             yield str(first), first
         else:
@@ -24,9 +24,6 @@ def arrow_lines(arrow: Arrow) -> Iterator[tuple[str, Label | None]]:
                 parts[:1] = re.split(r" (?=and )", parts[0])
             yield head, first
             yield from ((part, None) for part in parts)
-    if arrow.source and arrow.others:
-        names = [box.title for box in arrow.others]
-        yield from ((line, None) for line in listed_lines([f"also from {names[0]}", *names[1:]]))
 
 
 def _look(label: Label) -> object:
@@ -34,7 +31,13 @@ def _look(label: Label) -> object:
     return (label.timed, label.color, label.change) if len(label.parts) == 1 else id(label)
 
 
-def listed_lines(names: Iterable[str]) -> list[str]:
+def source_lines(arrow: Arrow) -> list[str]:
+    """The words of the mark that an arrow with no one source starts from."""
+    names = [box.title for box in arrow.sources]
+    return _listed_lines([f"from {names[0]}", *names[1:]]) if names else ["any state"]
+
+
+def _listed_lines(names: Iterable[str]) -> list[str]:
     """A list with commas, broken only between its names."""
     lines: list[str] = []
     for name in names:

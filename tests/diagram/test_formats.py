@@ -139,7 +139,7 @@ def test_jupyter_shows_a_table_and_an_actor_with_its_active_states(renderer):
 def test_an_unknown_format_or_subject_is_explained():
     with pytest.raises(ValueError, match="must end in"):
         save_diagram(RICH, "x.gif")
-    with pytest.raises(TypeError, match="from_transitions"):
+    with pytest.raises(TypeError, match="track"):
         diagram("monster")
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from crowded_tables import CROWDED, tangle
-from drawings import Drawing
+from drawings import Drawing, texts
 from fsm_games import RenderError, Table, diagram
 from fsm_games._diagram.views import picture_of
 from fsm_games._table.chart import chart_of
@@ -26,6 +26,22 @@ def test_every_row_is_shown_with_all_its_sources(name):
     chart = chart_of(TABLES[name])
     shown = {pair for label in picture_of(chart).labels() for pair in label.covers}
     assert shown == {(each.number, each.source.order) for each in chart.transitions}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_each_way_out_is_at_its_own_state(name):
+    chart = chart_of(TABLES[name])
+    picture = picture_of(chart)
+    placed = [(box, box.lines) for box in picture.boxes]
+    placed += [(arrow.source, arrow.labels) for arrow in picture.arrows if arrow.source]
+    seen = {(label.row, box.number) for box, labels in placed for label in labels}
+    own = [each for each in chart.transitions if each.row.source != "*"]
+    assert {(each.number, each.source.order) for each in own} <= seen
+
+
+@pytest.mark.parametrize("name", ["]", "]]", "a]"])
+def test_a_bracket_is_a_name_like_any_other(name):
+    assert texts(Table([name, "b"], [[name, name, "b"]])).count(name) == 2
 
 
 @pytest.mark.parametrize("name", BUNDLED)

@@ -26,7 +26,7 @@ def page(open_page, tmp_path):
 def test_it_opens_at_the_start_large_enough_to_read(page):
     frame, name = (
         page.locator("#viewport").bounding_box(),
-        page.locator("#s_idle text").bounding_box(),
+        page.locator("#s_idle > text").bounding_box(),
     )
     assert frame["width"] > 0.65 * page.viewport_size["width"] and name["height"] >= 12
     assert 0 < name["x"] < frame["width"] and 0 < name["y"] < frame["height"]
@@ -64,10 +64,10 @@ def test_a_state_is_found_by_its_name_or_its_label(page):
     ("triggers", "lit"),
     [
         (["move", "stop"], "stop → idle"),
-        (["jump", "hit"], "air hit"),
-        (["move", "down"], "down also from run"),
+        (["jump", "hit"], "from air hit hit → knocked_down"),
+        (["move", "down"], "down → crouch"),
     ],
-    ids=["a line", "a mark", "a listed source"],
+    ids=["a line", "a mark", "one of several sources"],
 )
 def test_a_row_is_lit_however_it_is_drawn(open_page, tmp_path, triggers, lit):
     actor = Machine(KNIGHT, Knight).start(Knight())

@@ -9,7 +9,7 @@ from ..._table.chart import Kind
 from ..layout import layout_of
 from ..picture import HISTORY_MARKS, Arrow, Box, Label, Picture
 from ..themes import THEMES
-from ..wrapping import listed_lines
+from ..wrapping import source_lines
 from .dot_style import Attributes, Style
 
 _FONT = "Helvetica"
@@ -136,7 +136,7 @@ class _DotWriter:
             circle = style.history_mark(HISTORY_MARKS[arrow.kind])
             mark = self._add_mark(f"{target.id}__{arrow.kind.value}", target, circle)
             # Laid out backwards, or the box would stretch down below the source to hold the mark.
-            self._join(mark, source, {**edge, "dir": "back", "minlen": "2"})
+            self._join_upwards(source, mark, edge, {"minlen": "2"})
         elif target.children and target.holds(source):
             # No edge can come back to the border around it, so it turns at its label outside.
             label = style.arrow_label(
@@ -144,12 +144,12 @@ class _DotWriter:
             )
             turn = self._add_words(f"{target.id}__turn", target.parent, label, arrow)
             del edge["label"]
-            self._join(turn, source, {**edge, "dir": "none"})
+            self._join_upwards(source, turn, {**edge, "dir": "none"})
             self._join(turn, target, {**edge, **self._link(arrow.labels)})
         elif self._picture.is_tidied and source is not target:
             self._join_through_label(source, target, arrow, edge)
         elif self._runs_backwards(source, target):
-            self._join(target, source, {**edge, "dir": "back"})
+            self._join_upwards(source, target, edge)
         else:
             self._join(source, target, edge)
 
@@ -159,7 +159,7 @@ class _DotWriter:
         words = self._add_words(f"{target.id}__by", around, edge.pop("label"), arrow)
         first, last = {**edge, "dir": "none"}, {**edge, **self._link(arrow.labels)}
         if self._runs_backwards(source, target):
-            self._join(words, source, first)
+            self._join_upwards(source, words, first)
             self._join(target, words, {**last, "dir": "back"})
         else:
             self._join(source, words, first)
@@ -178,16 +178,22 @@ class _DotWriter:
     def _start_of(self, arrow: Arrow) -> Box:
         """The arrow's source, or a mark that stands for its sources."""
         source, target, pill = arrow.source, arrow.target, self._style.pill
-        if source is None and (arrow.others or self._picture.is_tidied):
-            names = listed_lines(box.title for box in arrow.others) or ["any state"]
-            mark = {**self._link(arrow.labels), **pill(names)}
+        if source is None and self._picture.is_tidied:
+            mark = {**self._link(arrow.labels), **pill(source_lines(arrow))}
             return self._add_mark(self._numbered(f"{target.id}__from"), target.parent, mark)
         if source is None:
-            return self._add_mark("top__any", None, pill(["any state"]))
+            return self._add_mark("top__any", None, pill(source_lines(arrow)))
         if source is not target and source.holds(target):
             # Graphviz cannot start an edge on the inside of a border, so a mark stands for it.
             return self._add_mark(f"{source.id}__any", source, pill([f"any in {source.title}"]))
         return source
+
+    def _join_upwards(
+        self, source: Box, target: Box, attributes: Attributes, spacing: Attributes | None = None
+    ) -> None:
+        """An unseen edge puts the target first, so that the visible one keeps its true ends."""
+        self._join(target, source, {"style": "invis", **(spacing or {})})
+        self._join(source, target, {**attributes, "constraint": "false"})
 
     def _join(self, source: Box, target: Box, attributes: Attributes) -> None:
         (tail, from_border), (head, to_border) = _tail(source), _head(target)

@@ -15,7 +15,9 @@ _CHANGE_STYLES = {Change.ADDED: "bold", Change.REMOVED: "dotted", Change.CHANGED
 
 def escaped(text: str) -> str:
     # Graphviz reads backslash escapes, such as \N, even in HTML labels.
-    return html.escape(text, quote=False).replace("\\", "\\\\")
+    text = html.escape(text, quote=False).replace("\\", "\\\\")
+    # Its XML parser loses a text of nothing but closing brackets.
+    return text if text.strip("]") else "&#93;" * len(text)
 
 
 def _colored(text: str, color: str) -> str:

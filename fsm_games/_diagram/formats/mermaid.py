@@ -9,7 +9,7 @@ from ..._table.chart import Kind
 from ..layout import layout_of
 from ..picture import HISTORY_MARKS, Arrow, Box, Change, Picture
 from ..themes import THEMES, Theme, ink_on
-from ..wrapping import arrow_lines, listed_lines
+from ..wrapping import arrow_lines, source_lines
 
 # All but letters, digits and a few safe marks. Mermaid looks for `direction TB` anywhere in a line.
 _UNSAFE = re.compile(r"[^\w ,./()]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ", re.IGNORECASE)
@@ -24,7 +24,7 @@ def to_mermaid(picture: Picture) -> str:
     marks: _Marks = defaultdict(dict)
     labels: dict[tuple[str, str], list[str]] = defaultdict(list)
     for arrow in picture.arrows:
-        is_long = len(arrow.labels) > 1 or arrow.others
+        is_long = len(arrow.labels) > 1
         lines = [text for text, _ in arrow_lines(arrow)] if is_long else [str(arrow.labels[0])]
         note = " (push)" if arrow.kind is Kind.PUSH else ""
         labels[_ends(arrow, picture, marks)].append(_lines(lines) + note)
@@ -115,13 +115,12 @@ def _ends(arrow: Arrow, picture: Picture, marks: _Marks) -> tuple[str, str]:
     elif target.children and target.holds(source):
         head = f"{target.id}__again"
         marks[head_inside][head] = [f"enter {target.title} again"]
-    if source is None and arrow.others:
+    if source is None and arrow.sources:
         tail = f"{head}__from{sum(mark.startswith(f'{head}__from') for mark in marks[head_inside])}"
-        names = [box.title for box in arrow.others]
-        marks[head_inside][tail] = listed_lines([f"from {names[0]}", *names[1:]])
+        marks[head_inside][tail] = source_lines(arrow)
         return tail, head
     if source is None:
-        marks[picture.root]["any"] = ["any state"]
+        marks[picture.root]["any"] = source_lines(arrow)
         return "any", head
     if source.holds(head_inside):
         marks[source][f"{source.id}__any"] = [f"any in {source.title}"]

@@ -1,7 +1,7 @@
 """Take the tangle out of a crowded picture, and keep every row and the flow in it.
 
-Arrows that read the same and end at one state are a bundle. A bundle becomes an arrow of the flow
-that lists its other sources, or an arrow from a mark that lists them all, or a line in each source.
+Arrows that read the same and end at one state are a bundle. The flow keeps its arrows, and so do a
+few short ones. Every other way out becomes a line inside its source, so a state can be read alone.
 """
 
 from collections import Counter, defaultdict
@@ -14,7 +14,6 @@ from .depth import without_repeats
 _SPARE_ARROWS = 10  # beyond one for each state; with more, a picture is crowded
 _LARGE = 16  # states; among more, arrows are long, and half as many make a tangle
 _MANY_SOURCES = 3
-_TOO_MANY_LINES = 7  # of one row, each in another source
 _BUSY = 4  # sources of one state
 _NEAR = 3  # steps along the flow
 
@@ -51,21 +50,17 @@ class _Tidier:
         first = bundle[0]
         if first.source is None:
             return bundle
-        if flow := next((arrow for arrow in bundle if id(arrow) in self._flow), None):
-            return [_as_one(bundle, flow.source)]
+        drawn = [arrow for arrow in bundle if id(arrow) in self._flow]
+        is_a_way_in = not drawn and any(id(arrow) in self._firsts for arrow in bundle)
         is_busy = self._source_count[first.target] >= _BUSY
-        is_one_row = len({arrow.labels[0].row for arrow in bundle}) == 1
-        has_many = is_one_row and len(bundle) >= _TOO_MANY_LINES
-        has_many |= not is_busy and len(bundle) >= _MANY_SOURCES
-        if has_many or any(id(arrow) in self._firsts for arrow in bundle):
-            return [_as_one(bundle, None)]
-        if not is_busy and len(bundle) <= self._spare and all(map(self._is_short, bundle)):
+        may_be_drawn = not (drawn or is_a_way_in or is_busy) and len(bundle) < _MANY_SOURCES
+        if may_be_drawn and len(bundle) <= self._spare and all(map(self._is_short, bundle)):
             self._spare -= len(bundle)
             return bundle
         for arrow in bundle:
-            assert arrow.source is not None
-            arrow.source.lines += [_as_a_line(label, arrow) for label in arrow.labels]
-        return []
+            if arrow.source and id(arrow) not in self._flow:
+                arrow.source.lines += [_as_a_line(label, arrow) for label in arrow.labels]
+        return [_from_a_mark(bundle)] if is_a_way_in else drawn
 
     def _is_short(self, arrow: Arrow) -> bool:
         """Between neighbours, an arrow is unlikely to cross another."""
@@ -90,10 +85,11 @@ def _is_flow(box: Box, reach: Reach) -> bool:
     return bool(reach.by and box.parent and box.parent.holds(reach.by.source))
 
 
-def _as_one(bundle: _Bundle, source: Box | None) -> Arrow:
+def _from_a_mark(bundle: _Bundle) -> Arrow:
+    """The way into a box from far off. The mark lists the sources, and no arrow has to cross."""
     labels = without_repeats([label for arrow in bundle for label in arrow.labels])
-    others = dict.fromkeys(a.source for a in bundle if a.source and a.source is not source)
-    return bundle[0]._replace(source=source, labels=tuple(labels), others=tuple(others))
+    sources = dict.fromkeys(arrow.source for arrow in bundle if arrow.source)
+    return bundle[0]._replace(source=None, labels=tuple(labels), sources=tuple(sources))
 
 
 def _as_a_line(label: Label, arrow: Arrow) -> Label:
