@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from itertools import accumulate
 
 from .. import forms
 from ..chart import Chart, Kind, Node, Transition, declared_callbacks
 from ..expressions import BadExpression, Role, parse
 from ..names import key_of, quoted
+from ..overriding import Overrides, has_form
 from ..parts import CALLBACK_COLUMNS, STATE_EFFECTS, as_tuple
 from ..problems import Problems, Remark, remark
 from .loops import advice_on_reentry, certain_reentries
@@ -71,19 +71,11 @@ def _misplaced_forms(chart: Chart) -> Iterator[Remark]:
                 yield remark(form.word, place, cause)
 
 
-def _has_form(word: str, transition: Transition) -> bool:
-    found = map(forms.guard_form, transition.row.conditions)
-    return any(form and form.word == word for form in found)
-
-
-_has_weight = partial(_has_form, "weight")
-
-
 def _timeouts_that_can_freeze(chart: Chart) -> Iterator[Remark]:
     """A timeout is tried once, so if all its rows are cooling just then, it never comes again."""
 
     def moves_by_itself(row: Transition) -> bool:
-        is_blocked = forms.is_timeout(row.trigger) and _has_form("cooldown", row)
+        is_blocked = forms.is_timeout(row.trigger) and has_form("cooldown", row)
         is_automatic = forms.parse(row.trigger) or row.trigger in (forms.SUCCEEDED, forms.FAILED)
         return bool(is_automatic) and not is_blocked and row.kind is not Kind.STAY
 
@@ -99,7 +91,7 @@ def _timeouts_that_can_freeze(chart: Chart) -> Iterator[Remark]:
 
 
 def _lone_weights(chart: Chart) -> Iterator[Remark]:
-    weighted = list(filter(_has_weight, chart.transitions))
+    weighted = [each for each in chart.transitions if has_form("weight", each)]
     rivals = Counter((each.source, each.event) for each in weighted)
     contested = {each.number for each in weighted if rivals[each.source, each.event] > 1}
     for transition in weighted:
@@ -166,39 +158,10 @@ def _dead_ends(chart: Chart, reachable: set[Node], hints: Problems) -> Iterator[
 
 
 def _hidden_rows(chart: Chart) -> Iterator[Remark]:
-    unguarded: dict[tuple[Node, str], Transition] = {}
-    for transition in chart.transitions:
-        if not transition.guarded:
-            unguarded.setdefault((transition.source, transition.trigger), transition)
-
-    def hider_below(node: Node, event: str) -> Transition | None:
-        """A row that, with its like in the other children, leaves nothing for `node` to take."""
-        found = None
-        for child in node.children:
-            found = unguarded.get((child, event)) or hider_below(child, event)
-            if found is None:
-                break
-        return found
-
-    first_weights: dict[tuple[Node, str], int] = {}
-    for each in filter(_has_weight, chart.transitions):
-        first_weights.setdefault((each.source, each.event), each.number)
-
-    def hider(transition: Transition) -> Transition | None:
-        number = transition.number
-        if _has_weight(transition):  # it has its chance whenever the first of its rivals does
-            number = first_weights[transition.source, transition.event]
-        for trigger in (transition.trigger, transition.event):
-            first = unguarded.get((transition.source, trigger))
-            if first and first.number < number:
-                return first
-        # Ticks and timeouts belong to each state alone, so children never hide them.
-        inherited = transition.event == forms.ALWAYS or transition.event in chart.triggers
-        return hider_below(transition.source, transition.event) if inherited else None
-
+    overrides = Overrides(chart)
     sources_in_view = Counter(transition.number for transition in chart.transitions)
     for transition in chart.transitions:
-        if found := hider(transition):
+        if found := overrides.winner_over(transition, transition.source):
             sources_in_view[transition.number] -= 1
             if not sources_in_view[transition.number]:
                 cause = f"never fires: {found.place} has no guard and wins"
