@@ -21,7 +21,7 @@ Drawable = Table | Machine | Actor | Snapshot | Followed
 Focus = Name | Iterable[Name] | None
 Direction = Literal["down", "right"] | None
 Detail = Literal["all", "triggers"]
-Theme = Literal["light", "dark"]
+Theme = Literal["light", "dark"] | None
 
 
 @overload
@@ -45,7 +45,7 @@ def diagram(
     since: Drawable | None = None,
     direction: Direction = None,
     detail: Detail = "all",
-    theme: Theme = "light",
+    theme: Theme = None,
 ) -> str | bytes:
     """Draw a table or a machine, or an actor or a snapshot with its active states marked.
 
@@ -67,7 +67,7 @@ def save_diagram(
     since: Drawable | None = None,
     direction: Direction = None,
     detail: Detail = "all",
-    theme: Theme = "light",
+    theme: Theme = None,
 ) -> None:
     """Write `diagram(subject, ...)` to `path`, in the format of its ending.
 

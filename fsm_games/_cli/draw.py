@@ -27,7 +27,7 @@ def add_options(command: argparse.ArgumentParser) -> None:
     add("--since", metavar="TARGET", help="mark what has changed from this older table")
     add("--direction", choices=CHOICES["direction"], help="by default, whichever fits")
     add("--detail", choices=CHOICES["detail"], default="all", help="default: %(default)s")
-    add("--theme", choices=CHOICES["theme"], default="light", help="default: %(default)s")
+    add("--theme", choices=CHOICES["theme"], help="by default light, and a page follows the device")
     add("--recording", metavar="FILE", help="a recording for an .html page to play")
 
 

@@ -143,10 +143,11 @@ class Picture:
     root: Box
     arrows: list[Arrow]
     entries: list[Entry]
+    hidden_entries: list[Entry] = field(default_factory=list)  # rows that the view leaves out
     is_tidied: bool = False
     is_a_comparison: bool = False
     direction: str | None = None
-    theme: str = "light"
+    theme: str | None = None  # None is light, except on a page, which follows the reader's device
 
     @property
     def boxes(self) -> list[Box]:

@@ -12,6 +12,12 @@ _DARK_NAMES = re.compile(
     r"|[a-z]+4|gr[ae]y[1-4]?\d"
 )
 
+# Graphviz also knows X11's colours. For those that a browser does not, this is the nearest.
+_CSS_NAMES = {
+    "navyblue": "navy", "lightgoldenrod": "khaki", "lightslateblue": "mediumslateblue",
+    "violetred": "mediumvioletred", "invis": "transparent", "none": "transparent",
+}  # fmt: skip
+
 
 class Theme(NamedTuple):
     paper: str
@@ -56,7 +62,16 @@ def ink_on(color: str) -> str:
     return "#fefefe" if is_dark else "#101010"
 
 
-def css_for_both_themes(is_always_dark: bool = False) -> str:
+def as_css(color: str) -> str:
+    if color.startswith("#"):
+        return color
+    if grey := re.fullmatch(r"gr[ae]y(\d+)", color):  # the number is a percentage
+        return "#" + f"{round(min(int(grey[1]), 100) * 2.55):02x}" * 3
+    name = re.sub(r"^web|\d+$", "", color)
+    return _CSS_NAMES.get(name, name)
+
+
+def css_for_both_themes(only: str | None = None) -> str:
     """Name each colour for a page, and let a light picture inside it follow the reader's theme."""
     colors = {name: theme._asdict() for name, theme in THEMES.items()}
     light, dark = (
@@ -68,6 +83,6 @@ def css_for_both_themes(is_always_dark: bool = False) -> str:
         for name, value in colors["light"].items()
         for paint in ("fill", "stroke")
     ]
-    when = "all" if is_always_dark else "(prefers-color-scheme: dark)"
-    scheme = f":root {{ color-scheme: {'dark' if is_always_dark else 'light dark'}; }}"
+    when = {"dark": "all", "light": "not all", None: "(prefers-color-scheme: dark)"}[only]
+    scheme = f":root {{ color-scheme: {only or 'light dark'}; }}"
     return "\n".join([scheme, light, f"@media {when} {{ {dark} }}", *restyled, ""])

@@ -28,7 +28,7 @@ class _DotWriter:
     def __init__(self, picture: Picture, links: Links | None) -> None:
         self._picture = picture
         self._links = links
-        self._theme = THEMES[picture.theme]
+        self._theme = THEMES[picture.theme or "light"]
         self._style = Style(self._theme)
         self._layout = layout_of(picture)
         self._marks: dict[Box, dict[str, Attributes]] = defaultdict(dict)

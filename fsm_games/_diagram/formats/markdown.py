@@ -12,7 +12,7 @@ _STATE_HEADINGS = ("State", "Inside", "Kind", "Actions", "Label", "Change")
 
 
 def to_markdown(picture: Picture) -> str:
-    for option, is_asked in (("direction", picture.direction), ("theme", picture.theme != "light")):
+    for option, is_asked in (("direction", picture.direction), ("theme", picture.theme == "dark")):
         if is_asked:
             raise ValueError(f"the format 'md' is tables of text, and cannot show a {option}")
     states = list(map(_state, picture.boxes))

@@ -8,11 +8,12 @@ from dataclasses import replace
 from importlib.resources import files
 from string import Template
 
+from ..._table.chart import Scope, entry_set
 from ..._table.names import printable
 from .. import RenderError
 from ..picture import ENTRY_HEADINGS, Box, Picture
 from ..themes import css_for_both_themes
-from ..views.focus import ways_by_state
+from ..ways import Way, Ways
 from .dot import Links, to_dot
 from .render import fingerprint, render
 
@@ -26,11 +27,11 @@ def to_html(picture: Picture, timeline: Timeline = ()) -> str:
     table = table_model(picture)
     svg = str(table.pop("svg"))
     model = {"table": table, "timeline": timeline}
-    return _page(picture.title, svg, model, "'none'", picture.theme == "dark")
+    return _page(picture.title, svg, model, "'none'", picture.theme)
 
 
 def live_page(is_a_world: bool) -> str:
-    return _page("", "", {"live": "world" if is_a_world else "actor"}, "'self'", False)
+    return _page("", "", {"live": "world" if is_a_world else "actor"}, "'self'", None)
 
 
 def table_model(picture: Picture, or_none: bool = False) -> dict[str, object]:
@@ -50,6 +51,7 @@ def table_model(picture: Picture, or_none: bool = False) -> dict[str, object]:
         "links": links,
         "headings": ENTRY_HEADINGS,
         "rows": picture.entries,
+        "hiddenRows": picture.hidden_entries,
     }
 
 
@@ -59,19 +61,30 @@ def _start(box: Box) -> Box:
 
 def _states(picture: Picture) -> list[dict[str, object]]:
     """Every state of the table, in order. Those that the view leaves out have no id."""
-    boxes = {box.number: box for box in picture.boxes}
-    ways = ways_by_state(picture.chart)
+    chart, boxes = picture.chart, {box.number: box for box in picture.boxes}
+    ways, at_the_start = Ways(chart), set(entry_set(Scope(chart.root, False), []))
+    around_initials = {
+        node.initial or node.children[0]: node.order
+        for node in chart.states
+        if node.children and not node.parallel
+    }
     return [
         {
             "id": box.id if (box := boxes.get(node.order)) else None,
             "name": printable(node.key),
             "label": box.label if box else "",
             "parent": node.parent.order,
-            "into": [(way.number, way.source.order) for way in ways[node].into],
-            "out": [(way.number, way.source.order, way.target.order) for way in ways[node].out_of],
+            "initialOf": 0 if node in at_the_start else around_initials.get(node),
+            "into": list(map(_as_numbers, ways.into[node])),
+            "out": list(map(_as_numbers, ways.out_of[node])),
         }
-        for node in picture.chart.states[1:]
+        for node in chart.states[1:]
     ]
+
+
+def _as_numbers(way: Way) -> tuple[int, ...]:
+    row = way.transition
+    return row.number, row.source.order, row.target.order, way.rank
 
 
 def inline_svg(picture: Picture, links: Links | None = None) -> str:
@@ -84,13 +97,13 @@ def inline_svg(picture: Picture, links: Links | None = None) -> str:
 
 
 def _page(
-    title: str, svg: str, model: Mapping[str, object], may_connect_to: str, is_dark: bool
+    title: str, svg: str, model: Mapping[str, object], may_connect_to: str, theme: str | None
 ) -> str:
     assets = files(__package__) / "assets"
     return Template((assets / "page.html").read_text("utf-8")).substitute(
         title=html.escape(title or "State machine"),
         connect=may_connect_to,
-        style=css_for_both_themes(is_dark) + (assets / "page.css").read_text("utf-8"),
+        style=css_for_both_themes(theme) + (assets / "page.css").read_text("utf-8"),
         script="".join((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
         svg=svg,
         model=json.dumps(model, separators=(",", ":")).replace("<", "\\u003c"),

@@ -29,7 +29,7 @@ class View:
     since: Chart | None = None
     direction: str | None = None
     detail: str = "all"
-    theme: str = "light"
+    theme: str | None = None
 
     def __post_init__(self) -> None:
         for option, known in CHOICES.items():
@@ -55,10 +55,10 @@ def picture_of(
     picture.direction, picture.theme = view.direction, view.theme
     if view.since:
         mark_changes(picture, whole_picture(view.since))
-    if view.focus:
-        focus_on(picture, view.since, view.focus)
     if view.detail == "triggers":
         _leave_only_triggers(picture)
+    if view.focus:
+        focus_on(picture, view.since, view.focus)
     if view.depth:
         close_below(picture, view.depth)
     if counts is not None:

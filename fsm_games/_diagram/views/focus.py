@@ -1,53 +1,11 @@
 """`focus`: a few states, with every way into them and out of them."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from ..._table.chart import Chart, Kind, Node, Transition, entry_set
+from ..._table.chart import Chart
 from ..._table.names import Name, hint, printable, quoted
-from ..picture import HISTORY_MARKS, Box, Label, Picture
-
-
-class Ways(NamedTuple):
-    """The rows that can enter a state, and those that can leave it."""
-
-    into: list[Transition]
-    out_of: list[Transition]
-
-
-def ways_by_state(chart: Chart) -> dict[Node, Ways]:
-    ways: dict[Node, Ways] = defaultdict(lambda: Ways([], []))
-    for transition in chart.transitions:
-        for node in _entered_by(transition, chart):
-            ways[node].into.append(transition)
-        for node in _left_by(transition, chart):
-            ways[node].out_of.append(transition)
-    return ways
-
-
-def _entered_by(transition: Transition, chart: Chart) -> list[Node]:
-    if transition.kind in (Kind.STAY, Kind.POP):
-        return []
-    target = transition.target
-    remembered = chart.states[target.order : target.end] if transition.kind in HISTORY_MARKS else []
-    return list(dict.fromkeys([*entry_set(transition.scope, [target]), *remembered]))
-
-
-def _left_by(transition: Transition, chart: Chart) -> Iterator[Node]:
-    source = transition.source
-    if transition.kind is Kind.STAY:
-        return
-    yield from chart.states[source.order : source.end]
-    if transition.kind is Kind.POP:
-        return
-    scope = transition.scope
-    for node in source.path[1:-1]:
-        if scope.covers(node):
-            yield node
-            for region in node.children if node.parallel else ():
-                if not region.holds(source):
-                    yield from chart.states[region.order : region.end]
+from ..picture import Box, Label, Picture
+from ..ways import Ways
 
 
 def focus_on(picture: Picture, older: Chart | None, names: Sequence[Name]) -> None:
@@ -59,11 +17,11 @@ def focus_on(picture: Picture, older: Chart | None, names: Sequence[Name]) -> No
     wanted: set[tuple[int, int]] = set()
     keys = set()
     for sign, each in charts.items():
-        ways = ways_by_state(each)
+        ways = Ways(each)
         for node in filter(None, map(each.find, names)):
             keys.add(printable(node.key))
             for inner in each.states[node.order : node.end]:
-                rows = (*ways[inner].into, *ways[inner].out_of)
+                rows = (way.transition for way in (*ways.into[inner], *ways.out_of[inner]))
                 wanted.update((sign * row.number, row.source.order) for row in rows)
 
     def is_wanted(label: Label) -> bool:
@@ -90,4 +48,5 @@ def _prune(picture: Picture) -> None:
         if box.initial not in inside | around:
             box.initial = None
     rows = {label.row for label in picture.labels()}
+    picture.hidden_entries = [entry for entry in picture.entries if entry.number not in rows]
     picture.entries = [entry for entry in picture.entries if entry.number in rows]

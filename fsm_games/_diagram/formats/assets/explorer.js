@@ -1,11 +1,13 @@
 // Choosing a state, by a click or by name, to see every way into it and out of it.
 const explorer = (() => {
   let diagram = null;
+  let entries = null; // every row by its number, even if the view leaves it out
   let chosen = null;
 
   function take(next) {
     diagram = next;
-    choose(null);
+    entries = new Map([...diagram.table.rows, ...diagram.table.hiddenRows].map((row) => [row[0], row]));
+    clear();
     const drawn = diagram.table.states.filter((state) => state.id);
     fill(byId("state-names"), drawn, (parent) => add(parent, "option"), (option, state) => {
       Object.assign(option, { value: state.name, label: state.label });
@@ -22,14 +24,13 @@ const explorer = (() => {
     byId("ways").hidden = number === null;
     if (number === null) return;
     const state = diagram.state(number);
-    const [into, out] = [state.into, state.out].map((ways) => ways.filter(([row]) => diagram.rows.has(row)));
-    diagram.boxes(number)[0]?.classList.add("chosen");
+    byId(state.id)?.classList.add("chosen");
     lightInside(number);
-    light(into, "way-in");
-    light(out, "way-out");
+    light(state.into, "way-in");
+    light(state.out, "way-out");
     write(byId("chosen"), state.label ? `${state.label} (${state.name})` : state.name);
-    list("in", into);
-    list("out", out);
+    listWaysIn(state);
+    listWaysOut(state);
     if (byId("tabs").offsetParent) document.body.dataset.pane = "rows";
   }
 
@@ -40,28 +41,69 @@ const explorer = (() => {
   }
 
   function light(ways, name) {
-    for (const [row, ...ends] of ways) {
-      for (const element of diagram.elements(row, ends[0])) element.classList.add(name);
-      for (const box of ends.flatMap((end) => diagram.boxes(end))) box.classList.add("near");
+    for (const [row, source, target] of ways) {
+      for (const element of diagram.elements(row, source)) element.classList.add(name);
+      for (const box of [source, target].flatMap((end) => diagram.boxes(end))) box.classList.add("near");
     }
   }
 
-  function list(side, ways) {
-    write(byId(`count-${side}`), `${ways.length} ${ways.length === 1 ? "way" : "ways"} ${side}`);
-    byId(`ways-${side}`).replaceChildren();
-    for (const [row, source, target] of ways) {
-      const [, trigger, , dest, guard] = diagram.rows.get(row);
-      const item = add(byId(`ways-${side}`), "li");
-      const addState = (number, text) => {
-        if (!diagram.state(number)) add(item, "span", "any state");
-        else add(item, "button", text || diagram.state(number).name, "label").addEventListener("click", () => go(number));
-      };
-      if (side === "in") addState(source);
-      add(item, "span", ` ${trigger}${guard && ` [${guard}]`} ${side === "out" ? "→ " : ""}`);
-      if (side === "out") addState(target, dest);
-      if (side === "out" && source !== chosen) add(item, "small", ` from ${diagram.state(source)?.name ?? "any state"}`);
-      diagram.listen(item, [row]);
+  const isFromAnywhere = (row) => entries.get(row)[2] === "*";
+
+  // A row from "*" hangs on every outer state, and is listed once.
+  function withoutRepeats(ways) {
+    return [...new Map(ways.map((way) => [isFromAnywhere(way[0]) ? way[0] : way, way])).values()];
+  }
+
+  function listWaysIn({ into, initialOf }) {
+    const list = byId("ways-in");
+    list.replaceChildren();
+    if (initialOf === 0) add(list, "li", "the start");
+    else if (initialOf) addState(add(list, "li", "the initial state of "), initialOf);
+    for (const [row, source, , rank] of withoutRepeats(into)) {
+      const item = addItem(list, row);
+      const [, , , dest] = entries.get(row);
+      if (isFromAnywhere(row)) add(item, "span", "any state");
+      else addState(item, source);
+      add(item, "span", ` ${wording(row, isFromAnywhere(row) ? 0 : rank)}`);
+      if (dest === "pop()") add(item, "small", " resumes it, by pop()");
     }
+    writeCount("in");
+  }
+
+  function listWaysOut({ out }) {
+    const list = byId("ways-out");
+    list.replaceChildren();
+    for (const [row, source, target, rank] of withoutRepeats(out)) {
+      const item = addItem(list, row);
+      const [, , , dest] = entries.get(row);
+      add(item, "span", `${wording(row, rank)} → `);
+      if (dest === "pop()") add(item, "span", dest);
+      else addState(item, target, dest);
+      if (isFromAnywhere(row)) add(item, "small", " from any state");
+      else if (source !== chosen) add(item, "small", ` from ${diagram.state(source).name}`);
+    }
+    writeCount("out");
+  }
+
+  function wording(row, rank) {
+    const [, trigger, , , guard] = entries.get(row);
+    const when = guard ? ` [${guard}]` : rank > 1 ? " otherwise" : "";
+    return `${rank ? `${rank}. ` : ""}${trigger}${when}`;
+  }
+
+  function addItem(list, row) {
+    const item = add(list, "li");
+    diagram.listen(item, [row]);
+    return item;
+  }
+
+  function addState(item, number, text = diagram.state(number).name) {
+    add(item, "button", text, "label").addEventListener("click", () => go(number));
+  }
+
+  function writeCount(side) {
+    const count = byId(`ways-${side}`).children.length;
+    write(byId(`count-${side}`), `${count} ${count === 1 ? "way" : "ways"} ${side}`);
   }
 
   function go(number) {
@@ -88,17 +130,34 @@ const explorer = (() => {
     find();
   }
 
-  byId("picture").addEventListener("click", ({ target }) => {
-    if (viewport.wasDragged() || target.closest(".row")) return;
-    const id = target.closest(".state")?.id;
-    const number = id ? diagram.table.states.findIndex((state) => state.id === id) + 1 : null;
+  // By geometry, since the wide twin of an arrow may lie over a state, and a browser moves a tap
+  // to whatever looks clickable nearby. A state with no children wins, then a row, then a box.
+  function stateAt({ x, y, reach }, isOnARow) {
+    const found = diagram.table.states.flatMap((state, index) => {
+      const element = byId(state.id);
+      if (!element) return [];
+      const { left, right, top, bottom } = element.getBoundingClientRect();
+      const distance = Math.hypot(Math.max(left - x, 0, x - right), Math.max(top - y, 0, y - bottom));
+      return [{ number: index + 1, distance, isLeaf: element.matches(".node") }];
+    });
+    const leaves = found.filter(({ isLeaf, distance }) => isLeaf && distance <= reach);
+    const nearest = leaves.sort((a, b) => a.distance - b.distance)[0];
+    if (nearest || isOnARow) return nearest?.number;
+    return found.findLast(({ distance }) => distance === 0)?.number ?? null;
+  }
+
+  byId("picture").addEventListener("click", (event) => {
+    const place = viewport.clickedAt();
+    const number = diagram && place ? stateAt(place, event.target.closest(".row")) : undefined;
+    if (number === undefined) return;
+    event.stopPropagation(); // or a row under the pointer would be pinned as well
     choose(number === chosen ? null : number);
-  });
+  }, { capture: true });
   byId("find").addEventListener("input", find);
   byId("close-ways").addEventListener("click", clear);
   document.addEventListener("keydown", (event) => {
     if (event.target.matches("#search, select")) return;
     press(event.target.id === "find" ? { Escape: clear } : { Escape: clear, f: () => byId("find").select() }, event);
   });
-  return { take };
+  return { take, clear };
 })();

@@ -6,9 +6,10 @@ const viewport = (() => {
   const READABLE_SCALE = 1.1;
   const STEP = 1.25;
   const DRAG_PIXELS = 4; // any less is a click
+  const FINGER_PIXELS = 10; // how far a tap may be off, or slip
   let svg = null;
   let whole = null;
-  let isDragged = false;
+  let pressed = null; // where the pointer went down, unless it has been dragged since
   let followed = null;
 
   const view = () => svg.viewBox.baseVal;
@@ -82,16 +83,16 @@ const viewport = (() => {
   };
   picture.addEventListener("pointerdown", (event) => {
     pointers.set(event.pointerId, { x: event.clientX, y: event.clientY });
-    isDragged = false;
+    pressed = { x: event.clientX, y: event.clientY, reach: event.pointerType === "touch" ? FINGER_PIXELS : 0 };
   });
   for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pointers.delete(event.pointerId));
   picture.addEventListener("pointermove", (event) => {
     const last = pointers.get(event.pointerId);
     if (!last || !svg) return;
     if (!picture.hasPointerCapture(event.pointerId)) {
-      if (Math.hypot(event.clientX - last.x, event.clientY - last.y) < DRAG_PIXELS) return;
+      if (Math.hypot(event.clientX - last.x, event.clientY - last.y) < (pressed?.reach || DRAG_PIXELS)) return;
       picture.setPointerCapture(event.pointerId);
-      isDragged = true;
+      pressed = null;
     }
     const before = grip();
     pointers.set(event.pointerId, { x: event.clientX, y: event.clientY });
@@ -113,6 +114,6 @@ const viewport = (() => {
   byId("zoom-in").addEventListener("click", keys["+"]);
   byId("zoom-out").addEventListener("click", keys["-"]);
   byId("zoom-fit").addEventListener("click", fit);
-  return { take, centre, follow, wasDragged: () => isDragged };
+  return { take, centre, follow, clickedAt: () => pressed };
 })();
 
