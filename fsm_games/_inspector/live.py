@@ -38,6 +38,7 @@ class _Note(NamedTuple):
 
     number: int  # among its actor's steps, so that a gap shows
     now: int
+    own_time: int  # what its timers go by, which differs from `now` if its speed is not 1
     trigger: str
     payload: Any
     result: object  # an outcome, or what was raised
@@ -126,6 +127,7 @@ class Live:
         note = (
             tally.steps,
             run.loop.now,
+            run.now,
             trigger,
             payload,
             result,
@@ -239,6 +241,11 @@ class Live:
             note.memory,
             not note.is_routine,
         )
+        moment["waits"] = [
+            [printable(timer.state), printable(timer.trigger), to_seconds(due - note.own_time)]
+            for due, timer in note.memory.timers
+            if type(timer) is Timeout
+        ]
         moment["number"], moment["released"] = note.number, is_released and trigger != RESTORE
         transitions = (each.transition for each in note.fired if each.transition)
         moment["rows"] = [

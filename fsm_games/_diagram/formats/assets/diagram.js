@@ -20,14 +20,14 @@ class Diagram {
     head.replaceChildren();
     body.replaceChildren();
     const heading = head.insertRow();
-    headings.forEach((text, column) => shown[column] && add(heading, "th", text));
+    for (const text of headings.filter((_, column) => shown[column])) add(heading, "th", text).dataset.column = text;
     add(heading, "th", "Fired", "count");
     for (const row of rows) {
       const line = add(body, "tr");
       line.tabIndex = 0;
       row.forEach((text, column) => {
         if (column === 0) add(line, "td", text < 0 ? `was ${-text}` : text);
-        else if (shown[column]) add(line, "td", text || (column === DEST ? "(stay)" : ""));
+        else if (shown[column]) add(line, "td", text || (column === DEST ? "(stay)" : "")).dataset.column = headings[column];
       });
       add(line, "td", "", "count");
       this.lines.set(row[0], line);

@@ -50,7 +50,7 @@ class LiveSource {
     if (performance.now() - this.heardAt > LiveSource.MS_UNTIL_SILENT) this.setStatus("No word from the game; is it suspended?", "lost");
     else if (this.isMissing) this.setStatus(`There is no actor ${this.actor}; choose one from the list`, "ended");
     else if (present?.done && model.live === "actor") this.setStatus("The game has ended", "ended");
-    else if (present && timeline.position < timeline.last) this.setStatus("Looking back; End returns to now", "ended");
+    else if (present && timeline.position < timeline.last) this.setStatus("Looking back", "ended");
     else if (present?.gone) this.setStatus(`Actor ${this.actor} has left the world`, "ended");
     else if (this.caption) this.setStatus(this.caption, "ended");
     else if (present?.speed === 0) this.setStatus("Paused: its speed is 0", "ended");

@@ -35,7 +35,9 @@ function enableTabs() {
   document.body.classList.toggle("counting", toggle.checked);
   toggle.addEventListener("change", () => {
     document.body.classList.toggle("counting", toggle.checked);
-    if (toggle.checked) document.body.dataset.pane = "rows";
+    if (!toggle.checked) return;
+    explorer.clear(); // the ways of a chosen state would cover the counts
+    document.body.dataset.pane = "rows";
   });
 }
 

@@ -11,8 +11,7 @@ class Timeline {
       ArrowLeft: () => this.go(this.position - 1), ArrowRight: () => this.go(this.position + 1),
       PageUp: () => this.go(this.position - 100), PageDown: () => this.go(this.position + 100),
       Home: () => this.go(0), End: () => this.go(Infinity), " ": () => this.togglePlay(),
-      n: () => this.goToEvent(1), p: () => this.goToEvent(-1),
-      N: () => this.goToEvent(1), P: () => this.goToEvent(-1), "/": () => byId("search").focus(),
+      n: () => this.goToEvent(1), p: () => this.goToEvent(-1), "/": () => byId("search").focus(),
     };
     document.addEventListener("keydown", (event) => this.hasOwnUse(event) || press(keys, event));
     const clicks = { back: "ArrowLeft", forward: "ArrowRight", play: " ", "next-event": "n", "last-event": "p" };
@@ -117,7 +116,7 @@ class Timeline {
   }
 
   show(wanted) {
-    this.position = Math.min(Math.max(wanted, 0), this.last);
+    this.position = Math.min(Math.max(Math.floor(wanted), 0), this.last);
     const moment = this.moments[this.position];
     const diagram = moment && this.diagramFor(moment, true);
     if (!diagram) return;
@@ -135,7 +134,8 @@ class Timeline {
     write(byId("held"), moment.held.join(", "));
     write(byId("suspended"), (moment.suspended ?? []).join("; "));
     const clocks = (moment.elapsed ?? []).map(([state, seconds]) => `${seconds.toFixed(2)} s in ${state}`);
-    write(byId("clocks"), [...clocks, ...((moment.speed ?? 1) === 1 ? [] : [`speed ${moment.speed}`])].join("; "));
+    const waits = (moment.waits ?? []).map(([state, trigger, seconds]) => `${seconds.toFixed(2)} s left of ${trigger} in ${state}`);
+    write(byId("clocks"), [...waits, ...clocks, ...((moment.speed ?? 1) === 1 ? [] : [`speed ${moment.speed}`])].join("; "));
     showTree(byId("payload"), step.payload ?? "");
     showTree(byId("data"), moment.data, earlier.isUnknown ? moment.data : earlier.data);
     const where = moment.options ? "now" : `step ${this.position} of ${this.last - (model.live ? 1 : 0)}`;
