@@ -44,6 +44,17 @@ def machines(hook=lambda what: (), pure_hook=lambda what: ()):
 
 
 def _machine(luck, hook, pure_hook):
+    try:
+        return Machine(_table(luck, hook, pure_hook), Counter)
+    except TableError:
+        reject()
+
+
+def seeded_table(seed):
+    return _table(Random(seed), lambda what: (), lambda what: ())
+
+
+def _table(luck, hook, pure_hook):
     numbers, for_action = count(), luck.random() < 0.5
 
     def state(depth):
@@ -114,10 +125,7 @@ def _machine(luck, hook, pure_hook):
     for _ in range(luck.randint(1, 20)):
         with suppress(TableError):
             rows = Table(states, [*some_rows(), *rows]).transitions
-    try:
-        return Machine(Table(states, rows, ignore_invalid_triggers=True), Counter)
-    except TableError:
-        reject()
+    return Table(states, rows, ignore_invalid_triggers=True)
 
 
 actions = st.integers(0, 2**32).map(

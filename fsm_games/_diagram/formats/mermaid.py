@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from ..._table.chart import Kind
 from ..layout import layout_of
 from ..picture import HISTORY_MARKS, Arrow, Box, Change, Picture
-from ..themes import THEMES, Theme, ink_on
+from ..themes import THEMES, Theme, as_css, ink_on
 from ..wrapping import arrow_lines, source_lines
 
 # All but letters, digits and a few safe marks. Mermaid looks for `direction TB` anywhere in a line.
@@ -16,6 +16,7 @@ _UNSAFE = re.compile(r"[^\w ,./()]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ", re
 # Mermaid 13 reads a title as Markdown, with its entities.
 _UNSAFE_IN_A_TITLE = re.compile(r"&(?=#?\w+;)|[<\\*`]|(?<![^\W_])_|_(?![^\W_])")
 _DASHES = {Change.REMOVED: ",stroke-dasharray:2 3", Change.CHANGED: ",stroke-dasharray:7 4"}
+_DEEPEST_BOX_WITH_ARROWS = 3
 
 _Marks = dict[Box, dict[str, list[str]]]  # by the box that they are in and their id: their lines
 
@@ -31,10 +32,11 @@ def to_mermaid(picture: Picture) -> str:
     # Mermaid draws only one loop on a state, so rows with the same ends share an arrow.
     arrows = [f"{tail} --> {head} : {'<br>'.join(texts)}" for (tail, head), texts in labels.items()]
     for box in (picture.root, *picture.boxes):
-        # To name a state inside another box would move it there, so a deep initial takes a detour.
-        if box.initial and box.initial.parent is not box:
+        if box.initial and _starts_by_a_detour(box):
             marks[box][f"{box.id}__initial"] = ["initial"]
-            arrows.append(f"{box.id}__initial --> {box.initial.id}")
+            arrows.append(f"{box.id}__initial --> {_head_for(box.initial, marks)}")
+        if box.children and box.lines and not _can_have_a_note(box):
+            marks[box][f"{box.id}__lines"] = [f"in {box.title}:", *map(str, box.lines)]
     direction = ["direction LR"] if layout_of(picture).direction == "right" else []
     body = [*_inside(picture.root, marks, direction), *arrows, *_styles(picture)]
     return "\n".join([*_heading(picture), "stateDiagram-v2", *(f"    {x}" for x in body), ""])
@@ -49,7 +51,7 @@ def _heading(picture: Picture) -> list[str]:
 
 def _styles(picture: Picture) -> Iterator[str]:
     for box in picture.boxes:
-        if style := ",".join(_style(box, THEMES[picture.theme])):
+        if style := ",".join(_style(box, THEMES[picture.theme or "light"])):
             yield f"classDef {box.id}__look {style}"
             yield f"class {box.id} {box.id}__look"
 
@@ -58,9 +60,8 @@ def _style(box: Box, theme: Theme) -> Iterator[str]:
     if box.active and not box.children:
         yield f"fill:{theme.lit},stroke:{theme.lit_border}"
     elif box.color:
-        yield (
-            f"stroke:{box.color}" if box.children else f"fill:{box.color},color:{ink_on(box.color)}"
-        )
+        color = as_css(box.color)
+        yield f"stroke:{color}" if box.children else f"fill:{color},color:{ink_on(color)}"
     if box.change:
         yield f"stroke:{theme.of_change(box.change)}{_DASHES.get(box.change, '')}"
     if box.change or box.focused:
@@ -77,14 +78,18 @@ def _escaped(text: object) -> str:
 
 def _inside(box: Box, marks: _Marks, direction: list[str]) -> Iterator[str]:
     yield from () if box.parallel else direction  # each box has a direction of its own
+    # Mermaid 11 ties a box's arrows to whatever is first in it, and may crash if that is a box.
+    start = f"{box.id}__initial" if _starts_by_a_detour(box) else box.initial and box.initial.id
+    if start and box.parent:
+        yield f"[*] --> {start}"
     for mark, lines in marks[box].items():
         yield f'state "{_lines(lines)}" as {mark}'
     for index, child in enumerate(box.children):
         if box.parallel and index:
             yield "--"
         yield from _state(child, marks, direction)
-    if box.initial:
-        yield f"[*] --> {box.initial.id if box.initial.parent is box else box.id + '__initial'}"
+    if not box.parent:
+        yield f"[*] --> {start}"
 
 
 def _state(box: Box, marks: _Marks, direction: list[str]) -> Iterator[str]:
@@ -93,7 +98,7 @@ def _state(box: Box, marks: _Marks, direction: list[str]) -> Iterator[str]:
         yield f"{declaration} {{"
         yield from (f"    {line}" for line in _inside(box, marks, direction))
         yield "}"
-        if box.lines:  # Mermaid allows no description on a state that holds others
+        if box.lines and _can_have_a_note(box):
             yield f"note right of {box.id} : {_lines(box.lines)}"
     else:
         yield declaration
@@ -115,6 +120,8 @@ def _ends(arrow: Arrow, picture: Picture, marks: _Marks) -> tuple[str, str]:
     elif target.children and target.holds(source):
         head = f"{target.id}__again"
         marks[head_inside][head] = [f"enter {target.title} again"]
+    else:
+        head = _head_for(target, marks)
     if source is None and arrow.sources:
         tail = f"{head}__from{sum(mark.startswith(f'{head}__from') for mark in marks[head_inside])}"
         marks[head_inside][tail] = source_lines(arrow)
@@ -122,7 +129,31 @@ def _ends(arrow: Arrow, picture: Picture, marks: _Marks) -> tuple[str, str]:
     if source is None:
         marks[picture.root]["any"] = source_lines(arrow)
         return "any", head
-    if source.holds(head_inside):
+    if source.holds(head_inside) or _is_too_deep_for_arrows(source):
         marks[source][f"{source.id}__any"] = [f"any in {source.title}"]
         return f"{source.id}__any", head
     return source.id, head
+
+
+def _head_for(box: Box, marks: _Marks) -> str:
+    if not _is_too_deep_for_arrows(box):
+        return box.id
+    marks[box][f"{box.id}__enter"] = [f"enter {box.title}"]
+    return f"{box.id}__enter"
+
+
+def _is_too_deep_for_arrows(box: Box) -> bool:
+    """Mermaid 11 crashes on an arrow at the border of a deep box. A region is two levels to it."""
+    depth = sum(1 + each.is_region for each in box.path[1:])
+    return bool(box.children) and depth > _DEEPEST_BOX_WITH_ARROWS
+
+
+def _starts_by_a_detour(box: Box) -> bool:
+    """To name a state inside another box would move it there, so a deep initial needs a mark."""
+    start = box.initial
+    return start is not None and (start.parent is not box or _is_too_deep_for_arrows(start))
+
+
+def _can_have_a_note(box: Box) -> bool:
+    """A box can have no description, and Mermaid 11 crashes on the note of all but the simplest."""
+    return box.parent is not None and box.parent.parent is None and not box.parallel
