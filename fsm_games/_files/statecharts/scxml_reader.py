@@ -45,6 +45,8 @@ _ATTRIBUTES = {
     **dict.fromkeys(("initial", "onentry", "onexit", "datamodel"), ()),
 }
 
+_Takers = dict[str, dict[str, list[Edge]]]  # by event, and then by source
+
 
 class _Timer(NamedTuple):
     place: str
@@ -236,19 +238,25 @@ class _Reader:
     def _add_edges(self) -> None:
         named = [each for descriptors, _ in self._edges for each in descriptors if each]
         events = by_prefix([*named, *self._raised, *(timer.event for timer in self._timers)])
-        ending = (
-            box for box in self._chart.root.descendants() if any(c.is_final for c in box.children)
-        )
+        self._note_wider_matches(events)
+        self._add_timeouts(self._add_event_rows(events))
+
+    def _note_wider_matches(self, events: dict[str, list[str]]) -> None:
+        """In SCXML, "hit" also takes "hit.hard". Say where that is more than our rows take."""
+        boxes = self._chart.root.descendants()
+        ending = (box for box in boxes if any(child.is_final for child in box.children))
         endings = by_prefix(f"done.state.{box.name}" for box in ending)
-        takers: dict[str, dict[str, list[Edge]]] = defaultdict(lambda: defaultdict(list))
         for descriptors, edge in self._edges:
             if any(len(events.get(each, ())) > 1 for each in descriptors if each):
                 self._chart.differs(edge.place, "it takes only the events that the file names")
             for descriptor in filter(None, descriptors):
-                for other in [
-                    each for each in endings.get(descriptor, ())[:2] if each != descriptor
-                ][:1]:
+                others = (each for each in endings.get(descriptor, ()) if each != descriptor)
+                if other := next(others, None):
                     self._chart.differs(edge.place, f"there it takes {other!r} too")
+
+    def _add_event_rows(self, events: dict[str, list[str]]) -> _Takers:
+        takers: _Takers = defaultdict(lambda: defaultdict(list))
+        for descriptors, edge in self._edges:
             matched = (event for each in descriptors for event in events.get(each, ()))
             for event in dict.fromkeys(matched) if descriptors else [forms.ALWAYS]:
                 takers[event][edge.source].append(edge)
@@ -256,6 +264,10 @@ class _Reader:
                     self._chart.add(edge._replace(trigger=event))
             for event in filter(_is_done, descriptors):
                 self._add_done(event, edge)
+        return takers
+
+    def _add_timeouts(self, takers: _Takers) -> None:
+        """Turn each delayed <send> into timeouts, and drop the events that nothing else sends."""
         timed: dict[str, set[str]] = defaultdict(set)
         for timer in self._timers:
             by_source, owner = takers[timer.event], timer.path[-1]
