@@ -4,6 +4,7 @@ import dataclasses
 import json
 from collections import deque
 from collections.abc import Iterable, Mapping
+from enum import Enum
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from ..._table.names import printable
 # A leaf is text. A branch is its kind, and its children with their labels.
 Outline = str | tuple[str, list[tuple[str, "Outline"]]]
 
-_LONGEST_LEAF, _LONGEST_FOLDED_IN = 300, 44
+_LONGEST_LEAF, _LONGEST_FOLDED_IN = 300, 72
 _MOST_CHILDREN, _MOST_NODES, _DEEPEST = 200, 2_000, 12
 
 
@@ -55,6 +56,8 @@ class _Outliner:
 
     def of(self, value: object, depth: int) -> Outline:
         self._left -= 1
+        if depth and isinstance(value, Snapshot):
+            return self._inner_game(value, depth)
         branch = _branch(value, depth)
         if branch is None:
             return _leaf(value)
@@ -67,6 +70,15 @@ class _Outliner:
         if count > _MOST_CHILDREN:
             children.append(("…", f"{count - _MOST_CHILDREN:,} more"))
         return (_on_one_line(kind, children) if depth or not children else None) or (kind, children)
+
+    def _inner_game(self, snapshot: Snapshot, depth: int) -> Outline:
+        """A snapshot inside the data, such as a hand, reads as "3♥ 9♦ (12) in playing"."""
+        configuration, data, _ = value_of(snapshot)
+        states = printable(", ".join(filter(None, configuration.leaves)))
+        shown = self.of(data, depth + 1)
+        if isinstance(shown, str):
+            return f"{shown} in {states}".lstrip()
+        return "Snapshot", [("states", states), ("data", shown)]
 
 
 def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]] | None:
@@ -115,7 +127,9 @@ def _own_methods(value: object) -> set[str]:
 def _leaf(value: object) -> str:
     if isinstance(value, Actor):
         return f"<actor {value.id}>" if value.id is not None else "<an actor>"
-    if type(value) in (str, bool, type(None)):
+    if isinstance(value, Enum) and not _speaks_for_itself(value):
+        text = f"{type(value).__name__}.{value.name}"
+    elif type(value) in (str, bool, type(None)):
         text = json.dumps(value, ensure_ascii=False)
     else:
         text = (

@@ -31,6 +31,11 @@ function preview(node, room = 90) {
   return kind === "[]" ? `[${inside}]` : `{${inside}}`;
 }
 
+// Such as the hands at a card table, which are to be read at once.
+function isShortList([kind, children]) {
+  return kind === "[]" && children.length <= 6 && children.every(([, child]) => typeof child === "string");
+}
+
 function makeTreeItem(holder) {
   const item = add(holder, "div", "", "item");
   const line = add(item, "div", "", "line");
@@ -45,7 +50,7 @@ function showTreeItem(item, label, node, before, path) {
   const [button, value] = line.children;
   const isLeaf = typeof node === "string";
   const hasChanged = JSON.stringify(node) !== JSON.stringify(before);
-  const isOpen = !isLeaf && (folds.get(path) ?? (hasChanged && node[1].length <= 12));
+  const isOpen = !isLeaf && (folds.get(path) ?? (hasChanged ? node[1].length <= 12 : isShortList(node)));
   write(button, label);
   write(value, isLeaf ? node : isOpen ? kindOf(node) : preview(node));
   line.classList.toggle("changed", hasChanged && !isOpen);
