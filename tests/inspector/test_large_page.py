@@ -94,3 +94,15 @@ def test_a_recording_plays_in_a_view_that_hides_its_states(open_page, tmp_path, 
     for _ in range(3):
         page.keyboard.press("ArrowRight")
     assert "s_water" in ids(page, "svg .active") and page.inner_text("#states") == "float"
+
+
+def test_a_capital_f_finds_too(page):
+    page.keyboard.press("Shift+F")
+    assert ids(page, ":focus") == ["find"]
+
+
+@pytest.mark.parametrize(("theme", "is_light"), [("light", True), (None, False)])
+def test_only_a_page_with_no_theme_follows_a_dark_device(open_page, tmp_path, theme, is_light):
+    save_diagram(KNIGHT, tmp_path / "knight.html", theme=theme)
+    page = open_page(tmp_path / "knight.html", color_scheme="dark")
+    assert (style(page, "body", "backgroundColor") == "rgb(255, 255, 255)") == is_light

@@ -156,3 +156,20 @@ def test_a_ninth_page_is_refused_while_eight_stay(watcher):
     with ExitStack() as pages:
         statuses = [pages.enter_context(ask(watcher, "updates")).status for _ in range(9)]
     assert statuses == [200] * 8 + [503]
+
+
+def test_a_past_step_shows_the_time_that_was_left(world, page):
+    assert shows(page, world, "#states", "walking")
+    world[1].send("stun")
+    world[1].send("wake")
+    world[1].send("rest")
+    assert shows(page, world, "#states", "resting")
+    page.click("#event-lines li:has-text('wake')")
+    assert "10.00 s left of timeout(10) in walking" in page.text_content("#clocks")
+
+
+def test_find_is_emptied_when_the_table_changes(world, page):
+    assert shows(page, world, "#states", "walking")
+    page.fill("#find", "stunned")
+    page.click("#actor-list :text('crate')")
+    assert shows(page, world, "#states", EVIL) and page.input_value("#find") == ""

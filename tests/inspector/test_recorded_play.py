@@ -166,3 +166,14 @@ def test_a_save_is_not_called_a_damaged_recording(tmp_path):
 
 def test_graphviz_leaves_no_tooltip_of_its_own(played):
     assert "<title>%" not in played.read_text("utf-8")
+
+
+def test_a_step_in_the_address_that_is_no_whole_number_shows_the_step_before(at_step):
+    assert step(at_step(1.5)) == 1
+
+
+def test_counts_show_at_once_even_if_a_state_was_chosen(at_step):
+    page = at_step(1)
+    page.fill("#find", "diving")
+    page.check("#show-counts")
+    assert page.locator("tbody .count").first.is_visible()

@@ -74,7 +74,8 @@ def _states(picture: Picture) -> list[dict[str, object]]:
             "name": printable(node.key),
             "label": box.label if box else "",
             "parent": node.parent.order,
-            "initialOf": 0 if node in at_the_start else around_initials.get(node),
+            "isAtTheStart": node in at_the_start,
+            "initialOf": around_initials.get(node),
             "into": list(map(_as_numbers, ways.into[node])),
             "out": list(map(_as_numbers, ways.out_of[node])),
         }

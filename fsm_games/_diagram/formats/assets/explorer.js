@@ -54,11 +54,11 @@ const explorer = (() => {
     return [...new Map(ways.map((way) => [isFromAnywhere(way[0]) ? way[0] : way, way])).values()];
   }
 
-  function listWaysIn({ into, initialOf }) {
+  function listWaysIn({ into, isAtTheStart, initialOf }) {
     const list = byId("ways-in");
     list.replaceChildren();
-    if (initialOf === 0) add(list, "li", "the start");
-    else if (initialOf) addState(add(list, "li", "the initial state of "), initialOf);
+    if (isAtTheStart) add(list, "li", "the start");
+    if (initialOf) addState(add(list, "li", "the initial state of "), initialOf);
     for (const [row, source, , rank] of withoutRepeats(into)) {
       const item = addItem(list, row);
       const [, , , dest] = entries.get(row);
