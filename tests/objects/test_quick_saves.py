@@ -150,3 +150,33 @@ def test_a_recording_that_could_not_be_replayed_is_refused_at_its_start(tmp_path
         record(archer.fsm, tmp_path / "run.jsonl")
     with pytest.raises(TypeError, match="one Actor, not a World"):
         record(level.world, tmp_path / "run.jsonl")
+
+
+class Computed(pygame.sprite.Sprite):
+    image = pygame.Surface((2, 2))
+
+    def __init__(self):
+        super().__init__()
+        self.x = 1
+
+    @property
+    def rect(self):
+        return pygame.Rect(self.x, 0, 2, 2)
+
+
+class Settable(Computed):
+    @Computed.rect.setter
+    def rect(self, rect):
+        self.x = rect.x
+
+
+@pytest.mark.parametrize("kind", [Computed, Settable])
+@pytest.mark.parametrize("is_in_place", [True, False])
+def test_a_sprite_with_its_own_rect_and_its_classs_image_loads(kind, is_in_place):
+    machine, world = Machine(Table(["still"], []), Computed), World()
+    sprite = world.spawn(machine, kind()).data
+    sprite.x = 5
+    text = dump_world(world)
+    sprite.x = 9
+    [actor] = load_world(text, [machine], into=world if is_in_place else None)
+    assert (actor.data.rect.x, actor.data.image) == (5, Computed.image)

@@ -11,7 +11,7 @@ from datetime import datetime, time
 from typing import Any, NamedTuple
 
 from ..callbacks.members import hashes_by_value
-from .groups import Groups, Sprites
+from .groups import Groups, Sprites, by_their_own_names
 from .helpers import helper_names
 from .layouts import ATOMS, REFERENCE, Layout, is_mutable, layout_of
 from .parts import Attributes, Keyed, RandomState, Unordered
@@ -157,9 +157,9 @@ class Content:
 
     def _attributes(self, kind: type, content: dict[str, Any]) -> Children:
         skipped = helper_names(content)
-        kept = (pair for pair in without_caches(kind, content).items() if pair[0] not in skipped)
-        named = {str(name).removeprefix("_Sprite__"): each for name, each in kept}
-        return [(name, named[name]) for name in sorted(named) if name not in self._ignored]
+        named = by_their_own_names(kind, without_caches(kind, content))
+        names = sorted(named.keys() - skipped)
+        return [(name, named[name]) for name in names if name not in self._ignored]
 
 
 def _numbered(items: Iterable[Any]) -> Children:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ..by_class import once_per_class
 from .parts import Part, Twins, twins_of
 
 GROUPS_OF_A_SPRITE = "_Sprite__g"
@@ -14,10 +15,30 @@ def is_a_group(kind: type) -> bool:
     return hasattr(kind, "_spritegroup")  # the mark that pygame itself goes by
 
 
+@once_per_class
 def sprite_base(kind: type) -> Any:
     """pygame's `Sprite`, if `kind` is one."""
     bases = (each for each in kind.__mro__ if each.__module__ == "pygame.sprite")
     return next((each for each in bases if each.__name__ == "Sprite"), None)
+
+
+def by_their_own_names(kind: type, attributes: dict[str, Any]) -> dict[str, Any]:
+    """pygame-ce stores a sprite's `image` and `rect` under private names, behind properties.
+
+    Where a subclass has its own `image` or `rect`, the private one stays as it is, if it was set.
+    """
+    named = {}
+    for stored, each in attributes.items():
+        name = str(stored).removeprefix("_Sprite__")
+        if name == stored or _is_pygames(kind, name):
+            named[name] = each
+        elif each is not None:
+            named[stored] = each
+    return named
+
+
+def _is_pygames(kind: type, name: str) -> bool:
+    return getattr(kind, name, None) is getattr(sprite_base(kind), name, None)
 
 
 class Sprites(Part):

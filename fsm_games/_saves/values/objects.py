@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 from ..._core.by_class import once_per_class
 from ..._core.callbacks.members import Members, assigned_by, is_frozen
 from ..._core.errors import Mismatch
-from ..._core.keep.groups import GROUPS_OF_A_SPRITE, is_a_group, partners_of, sprite_base
+from ..._core.keep.groups import (
+    GROUPS_OF_A_SPRITE,
+    by_their_own_names,
+    is_a_group,
+    partners_of,
+    sprite_base,
+)
 from ..._core.keep.helpers import helper_names, may_be_a_helper
 from ..._core.keep.kept import EVERYTHING, Keeping, attributes_of, shallow_copy
 from ..._core.keep.layouts import REFERENCE, Playing, base_of, is_written_in_python, layout_of
@@ -54,8 +60,8 @@ def data_attributes(value: object) -> dict[str, Any]:
     if any(map(may_be_a_helper, set(map(type, found.values())))):
         skipped = helper_names(found)
         found = {name: each for name, each in found.items() if name not in skipped}
-    if found.pop(GROUPS_OF_A_SPRITE, None) is not None:  # pygame-ce hides image and rect this way
-        found = {name.removeprefix("_Sprite__"): each for name, each in found.items()}
+    if found.pop(GROUPS_OF_A_SPRITE, None) is not None:
+        found = by_their_own_names(type(value), found)
     return without_caches(type(value), found)
 
 
