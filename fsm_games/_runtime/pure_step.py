@@ -173,7 +173,7 @@ class Stepper:
             self._run.listeners = usual.listeners
         try:
             handle = helper.actor if helper else getattr(held, "own_actor", None)
-            actor = handle and type(handle)(self._run)
+            actor = handle and getattr(handle, "actor_class", type(handle))(self._run)
             payloads = waiting if _is_plain(payload) else [payload, *waiting]
             to_be_set = self._set_names + ((helper.attribute,) if helper else ())
             with leaving_alone(owner, to_be_set) if to_be_set else _NO_WATCH:

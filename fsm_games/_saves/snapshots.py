@@ -22,6 +22,7 @@ from .._core.passing import passing_rows, unsettled_if_needed
 from .._core.program import Program
 from .._core.step.planner import PURE_PLANNERS, Planner
 from .._core.step.run import Value
+from .._runtime.actor import Actor
 from .._runtime.holding import leave_all_worlds, objects_around
 from .._runtime.snapshot import Snapshot, as_snapshot, value_of
 from .data import DataLoad, OnLoad, finish_objects, read_value, written
@@ -38,6 +39,8 @@ ITS_ACTOR: Mark = ("$actor", None)
 
 class _ActorToCome(Playing):
     """Stands for a lone actor's handle in loaded data, until `resume` or `restore`."""
+
+    actor_class, data = Actor, None
 
 
 def refer_to_nothing(_value: object) -> None:

@@ -240,7 +240,7 @@ def _play_some(
         try:
             with referee.stepper.noting_rows() as fired:
                 first = referee.first(rng)
-            rows = Counter([*at_the_start, *fired])
+            rows = Counter(fired or at_the_start)  # with luck, each game makes its own start
             end, made = referee.play(first, seated, rng, make)
             played.append(
                 Played(referee.scores(end), shift, as_snapshot(end).state, len(made), rows)

@@ -87,6 +87,7 @@ def test_a_seed_a_rewind_a_load_and_a_replay_deal_the_same_cards(tmp_path):
 def test_each_game_has_a_deal_of_its_own(start):
     ends = {tuple(game(start).play([random_bot] * 2, seed=n).data.deck) for n in range(20)}
     assert len(ends) > 15
+    assert game(start).match([random_bot] * 2, games=10, seed=1).rows[1] == 10
 
 
 def test_a_bot_plays_well_and_the_same_in_a_process_pool():
@@ -191,3 +192,20 @@ def test_always_rows_get_a_turn_after_an_on_tick_effect(runner):
     table = Table([State("up", on_tick="wound"), "down"], rows)
     (actor := Machine(table, Orc, runner=runner).start(Orc())).tick(0.1)
     assert actor.state == "down"
+
+
+class Sentry:
+    def __init__(self):
+        self.seen, self.fsm = [], None
+
+    def look(self):
+        self.seen.append(self.fsm and self.fsm.state)
+
+
+@pytest.mark.parametrize("has_a_handle", [False, True])
+def test_a_loaded_snapshot_takes_what_ifs(has_a_handle):
+    machine = Machine(Table(["a", "b"], [Row("look", "a", "b", update="look")]), Sentry)
+    actor = machine.start(Sentry())
+    actor.data.fsm = actor if has_a_handle else None
+    loaded = load_snapshot(machine, dump_snapshot(machine, actor.snapshot()))
+    assert machine.step(loaded, "look").data.seen == ["a" if has_a_handle else None]
