@@ -140,6 +140,6 @@ def show_simulation(options: argparse.Namespace) -> None:
     for seat, order in enumerate(("first", "second")):
         share = bots.bridge_takers_share(board, passing, seat, options.simulate, options.seed)
         console.print(
-            f"  going {order}, it wins {share.mean:.1%} {give_or_take} {share.stderr:.1%} "
-            "(standard error)"
+            f"  going {order}, it wins {share.mean:.1%} {give_or_take} {1.96 * share.stderr:.1%} "
+            "(a 95% interval)"
         )
