@@ -9,6 +9,15 @@ from .._core.step.planner import Finish
 from .._core.step.run import Action, Configuration, Fire, Fired, Plan, Run
 from .._core.step.transaction import roll_back
 
+_NOTE_THE_START = "before = run.configuration, data, run.memory"
+_IS_HEARD = "run.listeners or run.loop.is_heard"
+_REPORT = "run.loop.report(run, plan, payload, FIRED, fired)"
+_AFTER_A_ROW = {
+    "report": [_REPORT],
+    "schedule": [f"if {_IS_HEARD}:", f"    {_REPORT}", "else:", "    run.loop.schedule(run)"],
+    None: [f"if {_IS_HEARD}:", f"    {_REPORT}"],
+}
+
 
 class RowScript(NamedTuple):
     """One row, as the things to do in order."""
@@ -27,7 +36,7 @@ class RowScript(NamedTuple):
 def fire_function(rows: Sequence[RowScript]) -> Fire:
     """One function that judges these rows in order, and fires the first that passes."""
     writer = _RowWriter()
-    lines = [*LOOK, "fired = ()", *writer.lines(rows), "return fired"]
+    lines = [LOOK, "fired = ()", *writer.lines(rows), "return fired"]
     return cast(Fire, writer.function("fire(run, payload)", lines))
 
 
@@ -39,21 +48,25 @@ def take_function(
     `unheard` is what the loop must do after a row has fired, even if nobody listens.
     """
     writer = _RowWriter()
+    # Guards change nothing, so a row that is refused needs nothing to go back to.
+    is_lazy = not any(row.prepare or not row.result for row in rows)
+    body = writer.lines(rows, [_NOTE_THE_START] * is_lazy)
     lines = [
-        "configuration, memory, fired = run.configuration, run.memory, ()",
-        "data = old_data = run.data",
-        "kind = type(data)",
+        LOOK,
+        "fired = ()",
+        "before = None" if is_lazy else _NOTE_THE_START,
         "try:",
-        *indented(writer.lines(rows)),
+        *indented(body),
         "except BaseException as error:",
-        f"    {writer.named('roll_back', roll_back)}(",
-        "        run, plan, payload, (configuration, old_data, memory), error)",
+        f"    {writer.named('roll_back', roll_back)}(run, plan, payload, before, error)",
         "    raise",
+        "if not fired:",
+        f"    if ({_IS_HEARD}) and run.listeners is not None:",
+        "        run.loop.report(run, plan, payload, REFUSED, ())",
+        "    return REFUSED",
         "if run.listeners is not None:",
-        f"    if {'fired or ' * (unheard == 'report')}run.listeners or run.loop.is_heard:",
-        "        run.loop.report(run, plan, payload, FIRED if fired else REFUSED, fired)",
-        *["    elif fired:", "        run.loop.schedule(run)"] * (unheard == "schedule"),
-        "return FIRED if fired else REFUSED",
+        *indented(_AFTER_A_ROW[unheard]),
+        "return FIRED",
     ]
     return writer.function("take(run, plan, payload)", lines)
 
@@ -69,7 +82,7 @@ class _RowWriter:
         self._values[name := f"{word}_{len(self._values)}"] = value
         return name
 
-    def lines(self, rows: Sequence[RowScript]) -> list[str]:
+    def lines(self, rows: Sequence[RowScript], on_passing: Sequence[str] = ()) -> list[str]:
         body: list[str] = []
         has_rivals = any(row.guards is not None for row in rows[:-1])
         for row in rows:
@@ -79,7 +92,8 @@ class _RowWriter:
             for depth, (guard, wanted) in enumerate(row.guards):
                 test = "if answer:" if wanted else "if not answer:"
                 body += indented([*self._calls([guard]), test], depth)
-            body += indented([*self._firing(row), *["break"] * has_rivals], len(row.guards))
+            firing = [*on_passing, *self._firing(row), *["break"] * has_rivals]
+            body += indented(firing, len(row.guards))
         loop = ["while True:  # until a row has fired", *indented([*body, "break"])]
         return loop if has_rivals else body
 
@@ -103,5 +117,5 @@ class _RowWriter:
             body += (line.replace("_#", ending) for line in text)
             may_replace_the_data = own is None or text[-1] == "run.data = answer"
             if may_replace_the_data and not (is_last and number == len(calls)):
-                body += LOOK
+                body.append(LOOK)
         return body

@@ -24,7 +24,8 @@ from .step_record import RESTORE
 if TYPE_CHECKING:
     from .loop import LiveRun, Loop
 
-_RELEASED, _RETRY = "released()", "retry()"
+_RELEASED, _RETRY, _PAUSE = "released()", "retry()", "pause()"
+_NO_EVENTS = (RESTORE, _RELEASED, _RETRY, _PAUSE)
 
 Job = tuple["LiveRun", str, Any]  # the trigger, and its payload
 
@@ -61,6 +62,10 @@ class Backlog:
 
     def add_retry(self, run: LiveRun) -> None:
         self.waiting.appendleft((run, _RETRY, None))
+
+    def add_a_pause(self, run: LiveRun) -> None:
+        """Make a frame stop and drain the queue after this step, even if the step fails."""
+        self.waiting.append((run, _PAUSE, None))
 
     # One step
 
@@ -116,7 +121,9 @@ class Backlog:
         """Drop what a failed step queued for its own run, since the queue was `mark` long."""
         added = [self.waiting.pop() for _ in range(len(self.waiting) - mark)]
         spared, self._spared = self._spared, {}
-        self.waiting.extend(j for j in reversed(added) if j[0] is not run or id(j) in spared)
+        for job in reversed(added):
+            if job[0] is not run or job[1] is _PAUSE or id(job) in spared:
+                self.waiting.append(job)
 
     def spare_since(self, mark: int) -> None:
         self._spared = {id(job): job for job in islice(self.waiting, mark, None)}
@@ -143,7 +150,7 @@ class Backlog:
         while waiting:
             run, trigger, payload = self._current = waiting[0]
             count += 1
-            if count > allowed - WATCHED_ROUNDS and trigger not in (RESTORE, _RELEASED, _RETRY):
+            if count > allowed - WATCHED_ROUNDS and trigger not in _NO_EVENTS:
                 latest += run.configuration.plan(trigger).transitions
             if count > allowed:
                 self.drop()
@@ -162,7 +169,7 @@ class Backlog:
                 self.attempt(run, plan, payload)
         elif trigger is _RETRY:
             self.retry(run)
-        elif not run.follow_attribute():
+        elif trigger is _PAUSE or not run.follow_attribute():
             pass
         elif run.configuration.is_unsettled:
             self.waiting.appendleft((run, trigger, payload))

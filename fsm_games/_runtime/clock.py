@@ -1,6 +1,7 @@
 """Pass game time for one run. A world's index of who is due is in `world/scheduler.py`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from .._core.errors import EngineError
 from .._core.limits import MAX_TIMEOUTS_IN_A_TICK, WATCHED_ROUNDS, runaway
@@ -19,6 +20,7 @@ from .._core.timers.timer import (
 )
 from .._table.chart import Node, Transition
 from .._table.forms import TICK
+from .backlog import Backlog
 from .listeners import replaced
 from .loop import LiveRun, Loop
 from .step_record import Step, details_of
@@ -55,36 +57,50 @@ def catch_up(run: LiveRun, length: int) -> float:
     """Move one run's own clock on, while its loop's stands still. Return the seconds not passed."""
     loop, speed = run.loop, 1 if run.pace is None else run.pace.speed
     target = Pace.of(speed, 0, run.now).own_time(length)
-    now, entered = loop.now, list[Node]()
+    try:
+        with _noting_tasks(run) as has_entered_a_task:
+            run.settle()
+            count, latest = 0, list[Transition]()
+            while length and speed and run.loop is loop and not has_entered_a_task():
+                is_due = _skip_to_the_next_timer(run, speed, target)
+                count += 1
+                if not is_due or not fire_timer(run, loop.now, loop.now, count, latest):
+                    break
+    finally:
+        run.loop.retime(run)
+    return to_seconds(target - run.now) / float(speed) if has_entered_a_task() else 0.0
 
-    def note_tasks(step: Step) -> None:
+
+@contextmanager
+def _noting_tasks(run: LiveRun) -> Iterator[Callable[[], bool]]:
+    """Gives a function that tells whether the run is in a task's state that it entered since."""
+    entered = list[Node]()
+
+    def note(step: Step) -> None:
         nodes = (node for microstep in details_of(step).fired for node in microstep.entered)
         entered.extend(node for node in nodes if node.state.task)
 
-    stop_noting = run.listen(note_tasks) if run.program.has_tasks else tuple
+    stop_noting = run.listen(note) if run.program.has_tasks else tuple
     try:
-        run.settle()
-        count, latest = 0, list[Transition]()
-        while length and speed and run.loop is loop and not any(map(run.is_in, entered)):
-            held = _held_back(run)
-            due = next((at for at, each in run.memory.timers if each not in held), None)
-            is_due = due is not None and due <= target + SLACK
-            run.pace = Pace.of(speed, loop.now, due if due is not None and is_due else target)
-            if held:
-                afresh = [
-                    (run.now + t.length if t in held else at, t) for at, t in run.memory.timers
-                ]
-                run.memory = with_timers(run.memory, afresh)
-                replaced(run, keeps_tasks=True)
-            if not is_due or not fire_timer(run, now, now, count := count + 1, latest):
-                break
+        yield lambda: any(map(run.is_in, entered))
     finally:
         stop_noting()
-        run.loop.retime(run)
-    return to_seconds(target - run.now) / float(speed) if any(map(run.is_in, entered)) else 0.0
 
 
-def _held_back(run: LiveRun) -> list[Timer]:
+def _skip_to_the_next_timer(run: LiveRun, speed: float, target: int) -> bool:
+    """Set the run's clock to its next timer and return True, or if none is due, to `target`."""
+    restarted = _timeouts_of_tasks(run)
+    due = next((at for at, each in run.memory.timers if each not in restarted), None)
+    is_due = due is not None and due <= target + SLACK
+    run.pace = Pace.of(speed, run.loop.now, due if due is not None and is_due else target)
+    if restarted:
+        afresh = [(run.now + t.length if t in restarted else at, t) for at, t in run.memory.timers]
+        run.memory = with_timers(run.memory, afresh)
+        replaced(run, keeps_tasks=True)
+    return is_due
+
+
+def _timeouts_of_tasks(run: LiveRun) -> list[Timer]:
     """A task that was cut off begins again, so the timeouts in its state get their whole time."""
     nodes = run.program.chart.nodes
     timeouts = (timer for _, timer in run.memory.timers if type(timer) is Timeout)
@@ -93,23 +109,33 @@ def _held_back(run: LiveRun) -> list[Timer]:
 
 def take_frames(loop: Loop, runs: Iterable[LiveRun], dt: float, is_alone: bool = False) -> None:
     """Give each run its `on_tick` effects and `tick()` rows, as one step."""
-    backlog, leaving, has_attached = loop.open_backlog(), loop.leaving, loop.has_attached
+    backlog = loop.open_backlog()
     waiting = backlog.waiting
-    for run in runs:
-        if not (run.wants_frames or is_alone) or (has_attached and not run.follow_attribute()):
+    for run in _after_their_attributes(runs, backlog) if loop.has_attached else runs:
+        if not (run.wants_frames or is_alone):
             continue
         own_dt = dt if run.pace is None else run.pace.scaled(dt)
         if own_dt is None:
             continue
-        plan, backlog.stepping = run.configuration.frame or run.configuration.plan(TICK), run
+        plan = run.configuration.frame
+        if plan is None:
+            plan = run.configuration.plan(TICK)
         try:
             (plan.take or transact)(run, plan, own_dt)
         except Exception as error:
             backlog.fail(run, error)
-        if waiting or leaving:
+        if waiting:
             backlog.stepping = None
             loop.drain()
-    backlog.stepping = None
+
+
+def _after_their_attributes(runs: Iterable[LiveRun], backlog: Backlog) -> Iterator[LiveRun]:
+    """Just before its frame, move each attached run to the state that its object names."""
+    for run in runs:
+        if run.follow_attribute():
+            backlog.stepping = run
+            yield run
+            backlog.stepping = None
 
 
 def needs_frames(run: LiveRun) -> bool:
@@ -145,6 +171,6 @@ def fire_timer(run: LiveRun, due: int, end: int, count: int, latest: list[Transi
         loop.drain()
     if type(timer) is not Buffer or any(each is timer for _, each in run.memory.timers[:1]):
         backlog.attempt(run, plan, None)
-    if backlog.waiting or loop.leaving:
+    if backlog.waiting:
         loop.drain()
     return True

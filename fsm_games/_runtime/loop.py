@@ -5,7 +5,7 @@ The queue is in `backlog.py`, the clock in `clock.py`, and those who hear in `li
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from threading import get_ident
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakSet
@@ -85,7 +85,6 @@ class Loop(BareLoop):
 
     listeners = NOBODY  # those who hear of every run
     observers: tuple[Observer, ...] = ()
-    leaving: Sequence[object] = ()  # runs that share the queue until it is empty
 
     def __init__(self, now: int = 0) -> None:
         super().__init__(now)

@@ -179,7 +179,9 @@ def _spelling(callback: Callback, member: Member | None, is_tick: bool) -> Spell
     if not _can_be_source(name) or member.is_mock:
         return None
     if member.use is Use.READ or (member.use is Use.ASSIGNED and role in (Role.GUARD, Role.LENGTH)):
-        return Spelling(f"data.{name}", ("kind in usual_#",), None, member.use is Use.ASSIGNED)
+        return Spelling(
+            f"data.{name}", ("type(data) in usual_#",), None, member.use is Use.ASSIGNED
+        )
     if member.use is Use.ASSIGNED or not member.is_fixed:
         return None
     return _spelt_call(f"data.{name}", member.as_called, callback, is_tick)._replace(method=name)

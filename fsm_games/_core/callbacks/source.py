@@ -26,11 +26,11 @@ _GLOBALS = {
 
 
 _SERIAL_NUMBERS = itertools.count(1)
-LOOK = ("data = run.data", "kind = type(data)")
+LOOK = "data = run.data"
 
 
 class Lines(NamedTuple):
-    """Statements that read `data` and its `kind`, and set `answer`.
+    """Statements that read `data` and set `answer`.
 
     A name in them that ends in `_#` is a key of `values`.
     """
@@ -59,13 +59,13 @@ def call_lines(spelling: Spelling | None, role: Role, is_update: bool) -> tuple[
         if provided:
             body = [f"if {' and '.join(provided)}:", *indented(body), "else:", f"    {general}"]
         if spelling.method:
-            lookup = f"    method = kind.{spelling.method}"
+            lookup = f"    method = type(data).{spelling.method}"
             body = ["try:", lookup, "except AttributeError:", "    method = None", *body]
     lines = ["try:", *indented(body)]
     lines += ["except Exception as error:", "    add_note(error, site_#.note)", "    raise"]
     if is_update:
         lines = [
-            "is_object = kind not in VALUE_CLASSES and run.before_an_update(payload)",
+            "is_object = type(data) not in VALUE_CLASSES and run.before_an_update(payload)",
             *lines,
             "if is_object or answer is None or type(answer) is CoroutineType:",
             "    answer = site_#.new_data(run, answer, is_object)",
@@ -87,7 +87,7 @@ def function_of(lines: Lines) -> Call:
 
 @lru_cache(maxsize=512)
 def _call_maker(text: tuple[str, ...], names: tuple[str, ...]) -> Callable[..., Call]:
-    body = [line.replace("_#", "") for line in (*LOOK, *text, "return answer")]
+    body = [line.replace("_#", "") for line in (LOOK, *text, "return answer")]
     return maker_of("call(run, payload)", names, tuple(body))
 
 

@@ -54,8 +54,8 @@ class Walk:
     """
 
     __slots__ = (
-        "_enters_groups", "_is_lenient", "_known", "_met", "_opaque", "_waiting", "budget",
-        "image", "objects",
+        "_enters_groups", "_is_lenient", "_known", "_met", "_new_roots", "_opaque", "_waiting",
+        "budget", "image", "objects",
     )  # fmt: skip
 
     def __init__(
@@ -69,19 +69,23 @@ class Walk:
         self.budget = math.inf  # how many more values it may look at
         self._enters_groups, self._is_lenient, self._known = enters_groups, is_lenient, known
         self._met: dict[int, Any] = {}
+        self._new_roots: list[Any] = []  # they join `_met` only if there is more to visit
         self._waiting: _ByClass = {}
         self._opaque: list[Any] = []
 
     def add_roots(self, layout: Layout, values: list[Any]) -> None:
-        self._met.update(zip(map(id, values), values))  # noqa: B905 (strict is slow in 3.11)
+        self._new_roots += values
         self._record(layout, values)
 
     def add_values(self, values: Iterable[Any]) -> None:
-        self._queue(_by_class(values))
+        self._queue(by_class(values))
 
     def finish(self) -> Image:
         waiting = self._waiting
         while waiting or self._opaque:
+            if roots := self._new_roots:
+                self._met.update(zip(map(id, roots), roots))  # noqa: B905 (strict is slow in 3.11)
+                roots.clear()
             if waiting:
                 kind = next(iter(waiting))
                 self._visit(kind, waiting.pop(kind))
@@ -144,11 +148,11 @@ class Walk:
         affordable = contents if self.budget == math.inf else self._affordable(part, contents)
         if ATOMS.issuperset(map(type, part.inside(affordable))):
             return False
-        found = _by_class(part.inside(affordable))
+        found = by_class(part.inside(affordable))
         if type(part) is Attributes and any(map(may_be_a_helper, found)):
             for value, content in zip(values, contents, strict=True):
                 self._set_helpers_aside(value, content)
-            found = _by_class(part.inside(affordable))
+            found = by_class(part.inside(affordable))
         elif type(part) is Groups and not self._enters_groups:
             self.image.references |= {id(each): each for each in part.inside(affordable)}
             return True
@@ -207,7 +211,7 @@ class Walk:
         image.duplicates.append((copy.deepcopy, values, copies))
 
 
-def _by_class(values: Iterable[Any]) -> _ByClass:
+def by_class(values: Iterable[Any]) -> _ByClass:
     found = defaultdict(list)
     for value in values:
         found[type(value)].append(value)

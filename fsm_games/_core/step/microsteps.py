@@ -17,7 +17,7 @@ from ..._table.chart import (
     leaves_among,
     states_around,
 )
-from ..callbacks.subject import Call, Subject
+from ..callbacks.subject import Call
 from ..errors import EngineError
 from ..limits import MAX_STACK_DEPTH, runaway
 from ..timers.stopwatch import stopwatch_of
@@ -158,15 +158,16 @@ class Microsteps:
         stopped = {node.key for node in microstep.left if node in self.timers or node.state.buffer}
         if self._has_cooldowns and any(node.ends_machine for node in microstep.entered):
             stopped.add(self._chart.root.key)  # they outlive every state, but not the machine
-        started = self._started(microstep.entered)
+        started = [(timer.length, timer) for timer in self._started(microstep.entered)]
 
-        def retime(run: Subject, _payload: object) -> None:
+        def retime(run: Any, _payload: object) -> None:
             memory, timers = run.memory, []
             for running in memory.timers:
                 if running[1].state not in stopped:
                     timers.append(running)
-            for timer in started:
-                timers.append((run.now + timer.length, timer))
+            now = run.loop.now if run.pace is None else run.now  # the property is slow
+            for length, timer in started:
+                timers.append((now + length, timer))
             run.memory = with_timers(memory, timers)
 
         return retime if stopped or started else None

@@ -22,8 +22,11 @@ def transact(run: Run, plan: Plan, payload: object) -> Outcome:
     return outcome
 
 
-def roll_back(run: Run, plan: Plan, payload: object, before: Value, error: BaseException) -> None:
-    run.configuration, run.data, run.memory = before
+def roll_back(
+    run: Run, plan: Plan, payload: object, before: Value | None, error: BaseException
+) -> None:
+    if before is not None:
+        run.configuration, run.data, run.memory = before
     # An event that failed is used up. One that Ctrl-C cut short gets another turn.
     if plan.use_up is not None and isinstance(error, Exception):
         is_a_timer = plan.use_up is without_first_timer

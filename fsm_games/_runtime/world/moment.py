@@ -15,7 +15,10 @@ class WorldMoment(NamedTuple):
     loop: Scheduler
     counters: tuple[int, int, int]  # the clock, the next id and the luck
     runs: list[WorldRun]
-    places: list[tuple[Any, ...]]  # for each run: its actor, configuration, data, memory and pace
+    actors: list[Any]
+    # The runs' configurations, data, memories and paces. A tuple for each run would take twice
+    # the room, and give the garbage collector a thousand more things to look at.
+    columns: tuple[list[Any], ...]
     own_data: Any
     image: Image
     left_by_some: dict[int, Any]
@@ -23,20 +26,26 @@ class WorldMoment(NamedTuple):
     @classmethod
     def of(cls, loop: Scheduler, image: Image) -> "WorldMoment":
         runs, objects = list(loop.members.values()), loop.objects
-        places = [(r.resident, r.configuration, r.data, r.memory, r.pace) for r in runs]
-        counters = loop.now, loop.next_id, loop.luck
-        return cls(loop, counters, runs, places, objects.data, image, dict(objects.left_by_some))
+        actors = [run.resident for run in runs]
+        columns = (
+            [run.configuration for run in runs],
+            [run.data for run in runs],
+            [run.memory for run in runs],
+            [run.pace for run in runs],
+        )
+        counters, left = (loop.now, loop.next_id, loop.luck), dict(objects.left_by_some)
+        return cls(loop, counters, runs, actors, columns, objects.data, image, left)
 
     def go_back(self) -> None:
         """Nobody is told."""
         loop = self.loop
         loop.reindex_later()  # the next tick does it, so a long rewind pays only once
-        loop.keep_only(self.runs, [place[0] for place in self.places])
+        loop.keep_only(self.runs, self.actors)
         loop.now, loop.next_id, loop.luck = self.counters
         twins = self.image.put_back()
         loop.objects.data = twins.get(id(self.own_data), self.own_data)
         loop.objects.rewound(self.left_by_some)
-        for run, (_, configuration, data, memory, pace) in zip(self.runs, self.places, strict=True):
+        for run, configuration, data, memory, pace in zip(self.runs, *self.columns, strict=True):
             run.pace = pace
             run.become(configuration, twins.get(id(data), data), memory)
 

@@ -11,7 +11,7 @@ from ..._core.keep.image import Image
 from ..._core.keep.kept import EVERYTHING, Keeping, cannot_copy
 from ..._core.keep.layouts import Layout, Playing, is_written_in_python, layout_of
 from ..._core.keep.values import VALUE_CLASSES, passes_as_a_value
-from ..._core.keep.walk import Objects, Uncopyable, Walk
+from ..._core.keep.walk import Objects, Uncopyable, Walk, by_class
 from ..._core.program import Codecs, Program
 from ..._core.timers.buffer import buffered
 from ..._table.names import hint
@@ -173,10 +173,9 @@ class WorldObjects(Objects):
         roots: dict[tuple[Keeping, type], list[Any]] = defaultdict(list)
         of_actors = ((program.keeping, values) for program, values in by_program.items())
         for keeping, values in [(self.keeping, [self.data]), *of_actors]:
-            kinds = dict.fromkeys(map(type, values))
-            for kind in (each for each in kinds if each not in VALUE_CLASSES):
-                is_all = len(kinds) == 1
-                roots[keeping, kind] += values if is_all else (v for v in values if type(v) is kind)
+            for kind, alike in by_class(values).items():
+                if kind not in VALUE_CLASSES:
+                    roots[keeping, kind] += alike
         return roots
 
     def each_root(self) -> list[tuple[Any, Keeping]]:

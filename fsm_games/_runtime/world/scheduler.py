@@ -22,7 +22,8 @@ from .world_run import WorldRun
 
 class Scheduler(Loop):
     objects: WorldObjects
-    _ticking_order: list[WorldRun] | None
+    _ticking_order: list[WorldRun] | None  # `_tickers` by id, or None if that has changed
+    _ticking_now: list[WorldRun] | None  # those of them that want frames; likewise
 
     def __init__(self, world: Any, luck: int, now: int = 0, next_id: int = 0) -> None:
         super().__init__(now)
@@ -31,7 +32,7 @@ class Scheduler(Loop):
         self.next_id = next_id
         self.luck = luck
         self.listeners = NOBODY
-        self.leaving: list[tuple[WorldRun, int]] = []
+        self.leaving: list[tuple[WorldRun, int]] = []  # they share the queue until it is empty
         self.is_heard = False
         self.objects = WorldObjects(self.members)
         self.programs: WeakSet[Program] = WeakSet()  # all that have run here
@@ -86,14 +87,14 @@ class Scheduler(Loop):
         run.wants_frames = False
         for index in (self._attached, self._tickers, self._unsettled, self._with_tasks):
             index.pop(run.id, None)
-        self._ticking_order = None
+        self._ticking_order = self._ticking_now = None
         self.objects.leave(run)
         if self.driver is not None:
             self.driver.notice(run, None, None)
         if self.serving is None:
             self._release_leavers()
         else:
-            self.open_backlog()
+            self.open_backlog().add_a_pause(run)
 
     def _release_leavers(self) -> None:
         while self.leaving:
@@ -160,7 +161,7 @@ class Scheduler(Loop):
     def _clear_index(self) -> None:
         self._alarms: list[tuple[int, int]] = []  # a heap of instants, each with an id
         self._tickers: dict[int, WorldRun] = {}  # those that want frames, and some that did
-        self._ticking_order = None
+        self._ticking_order = self._ticking_now = None
         self._unsettled: dict[int, WorldRun] = {}
         self._with_tasks: dict[int, WorldRun] = {}
 
@@ -191,9 +192,10 @@ class Scheduler(Loop):
             if configuration.program.has_tasks:
                 self._with_tasks[number] = run
             wants_frames = needs_frames(run)
-        if wants_frames and number not in self._tickers:
-            self._tickers[number], self._ticking_order = run, None
-        run.wants_frames = wants_frames
+        if wants_frames is not run.wants_frames:
+            run.wants_frames, self._ticking_now = wants_frames, None
+            if number not in self._tickers:
+                self._tickers[number], self._ticking_order = run, None
         if timers := run.memory.timers:
             due = timers[0][0] if run.pace is None else run.due
             if due is not None and (run.alarm is None or due < run.alarm):
@@ -273,7 +275,7 @@ class Scheduler(Loop):
             self._fire_timers(end)
         self.now = end
         if dt is not None and self._tickers:
-            take_frames(self, self._ticking(), dt)
+            take_frames(self, self._ticking_now or self._ticking(), dt)
 
     def _settle_all(self) -> None:
         for number in sorted(self._unsettled):
@@ -310,7 +312,7 @@ class Scheduler(Loop):
         """Those that want this frame, in the order in which they came."""
         if self._ticking_order is None:
             self._ticking_order = [self._tickers[number] for number in sorted(self._tickers)]
-        runs = [run for run in self._ticking_order if run.wants_frames]
+        runs = self._ticking_now = [run for run in self._ticking_order if run.wants_frames]
         if len(runs) < len(self._tickers) / 4:
             self._tickers, self._ticking_order = {run.id: run for run in runs}, runs
         return runs
