@@ -163,6 +163,20 @@ class Snapshot(StateQueries[Data]):
         return hash(self._identity())
 
 
+class Glance(Snapshot[Data]):
+    """For one call of a game's own function, such as `moves`. It copies an object only once."""
+
+    __slots__ = ("_copy",)
+
+    @property
+    def data(self) -> Data:
+        if type(self._data) is not Kept:
+            return self._data  # type: ignore[no-any-return]
+        if not hasattr(self, "_copy"):
+            self._copy: Data = super().data
+        return self._copy
+
+
 class Dealt(Snapshot[Data]):
     """A start that drew luck with no seed. Each game of a report starts from `undealt`."""
 
@@ -218,12 +232,9 @@ def value_at(planner: Planner, states: object, data: Any, memory: Memory) -> Val
     if not set(nodes) <= set(active):
         raise ValueError(f"{listed(node.key for node in nodes)} cannot be active together")
     configuration = planner.configuration(by_region(chart.root, leaves_among(active)))
-    reader = Subject(as_data(data))
-    timers = (
-        program.timer_starter(timer, CallContext(""))(reader, None)
-        for node in active
-        for timer in program.microsteps.timers.get(node, ())
-    )
+    fresh = [timer for node in active for timer in program.microsteps.timers.get(node, ())]
+    reader = Subject(as_data(data) if fresh else None)
+    timers = (program.timer_starter(timer, CallContext(""))(reader, None) for timer in fresh)
     memory = with_timers(memory, [(timer.length, timer) for timer in timers if timer])
     return configuration.unsettled() if configuration.settles else configuration, data, memory
 

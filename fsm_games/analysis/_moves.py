@@ -14,7 +14,7 @@ from .._core.step.memory import BLANK, first_due, with_luck
 from .._core.step.run import Value
 from .._core.timers.timer import PICOSECONDS, to_picoseconds
 from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Dealt, Snapshot, as_snapshot, value_for, value_of
+from .._runtime.snapshot import Dealt, Glance, Snapshot, as_snapshot, value_for, value_of
 from .._table.forms import TICK
 
 Number = int | float | Fraction
@@ -113,7 +113,7 @@ class GameTree:
         """The moves on offer: all of them luck's, or all a player's."""
         if value[0].done:
             return ()
-        moves = tuple(self._moves(as_snapshot(value)))
+        moves = tuple(self._moves(as_snapshot(value, Glance)))
         if moves is self._choice:
             return moves
         if len(moves) == len(self._lottery) and all(map(operator.is_, moves, self._lottery)):

@@ -10,7 +10,7 @@ from .._core.errors import LimitError
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Snapshot, as_snapshot
+from .._runtime.snapshot import Glance, Snapshot, as_snapshot
 from .._table.parts import Data
 from .._table.problems import TableWarning
 from ._moves import GameTree, Move, Moves, Number, refuse_own_dice
@@ -71,7 +71,7 @@ class _Player:
         for _ in range(self.limit + 1):
             after = self._next(game, value, rng)
             if after is None:
-                end = as_snapshot(value)
+                end = as_snapshot(value, Glance)
                 return float(self.reward(end)), repr(end) if game.is_stuck(value) else ""
             value = after
         cause = f"a game took more than {self.limit:,} moves, and reached {as_snapshot(value)!r}"

@@ -12,7 +12,7 @@ from .._core.keep.kept import EVERYTHING, as_data
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Snapshot, as_snapshot, value_for, value_of
+from .._runtime.snapshot import Glance, Snapshot, as_snapshot, value_for, value_of
 from ..analysis._moves import GameTree, Move, Number, index_of, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 
@@ -55,7 +55,7 @@ class Referee(GameTree):
             yield None, list(moves)
         elif self.rules.moves is not None and self.rules.has_moves_by_seat:
             for seat in () if value[0].done else self.seats(value):
-                if legal := self._taken(value, self.rules.moves(as_snapshot(value), seat)):
+                if legal := self._taken(value, self.rules.moves(as_snapshot(value, Glance), seat)):
                     yield seat, legal
         elif legal := self._taken(value, moves):
             yield self.seat(value), legal
@@ -69,7 +69,7 @@ class Referee(GameTree):
         return [move for each, moves in by_seat if seat in (None, each) for move in moves]
 
     def seats(self, value: Value) -> list[int]:
-        given = self.rules.turn(as_snapshot(value))
+        given = self.rules.turn(as_snapshot(value, Glance))
         seats = sorted(given) if isinstance(given, Iterable) else [given]
         if not all(seat in range(self.rules.players) for seat in seats):
             cause = f"seats count from 0 to {self.rules.players - 1}"
@@ -81,7 +81,7 @@ class Referee(GameTree):
 
     def seat(self, value: Value) -> int:
         """The lowest that is on turn."""
-        given = self.rules.turn(as_snapshot(value))
+        given = self.rules.turn(as_snapshot(value, Glance))
         is_plain = type(given) is int and 0 <= given < self.rules.players
         return cast(int, given) if is_plain else self.seats(value)[0]
 
@@ -109,7 +109,7 @@ class Referee(GameTree):
     def checked_scores(
         self, score: Callable[[Snapshot], Sequence[Number]], value: Value
     ) -> list[float]:
-        given = score(as_snapshot(value))
+        given = score(as_snapshot(value, Glance))
         try:
             scores = list(map(float, given))
         except (TypeError, ValueError):

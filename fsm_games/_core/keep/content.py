@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from ..callbacks.members import hashes_by_value
 from .groups import Groups, Sprites, by_their_own_names
 from .helpers import helper_names
-from .layouts import ATOMS, REFERENCE, Layout, is_mutable, layout_of
-from .parts import Attributes, Keyed, RandomState, Unordered
+from .layouts import REFERENCE, Layout, is_mutable, layout_of
+from .parts import ATOMS, Attributes, Keyed, RandomState, Unordered
 from .values import without_caches
 
 Children = list[tuple[Any, Any]]  # each with an attribute's name, or with a 1-tuple of its key

@@ -99,9 +99,10 @@ class Image:
             ):
                 continue
             write = part.write_on_copy if is_a_copy else part.write
-            targets = twins_of(values, twins) if twins else values
-            for target, content in zip(targets, contents):  # noqa: B905 (strict is slow in 3.11)
-                write(target, content if is_flat or not twins else part.moved(content, twins))
+            if twins and not is_flat:
+                contents = [part.moved(content, twins) for content in contents]
+            for value, content in zip(values, contents):  # noqa: B905 (strict is slow in 3.11)
+                write(twins.get(id(value), value), content)
         for value, helpers in self.helpers if is_a_copy else ():
             own = vars(twins.get(id(value), value))
             own.update({name: rebound(each, twins) for name, each in helpers.items()})

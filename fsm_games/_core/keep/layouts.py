@@ -18,10 +18,8 @@ from ..by_class import once_per_class
 from ..callbacks.members import hashes_by_value, is_frozen
 from . import groups
 from .helpers import AttachedHelper
-from .parts import Attributes, Keyed, Listed, Part, RandomState, Unordered
+from .parts import ATOMS, Attributes, Keyed, Listed, Part, RandomState, Unordered
 from .resources import is_a_row, is_resource, package_of
-
-ATOMS: frozenset[type] = frozenset((int, float, str, bool, bytes, complex, type(None)))
 
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE, which no class written in Python has
 _HOLDS_OBJECTS = 1 << 14  # Py_TPFLAGS_HAVE_GC
@@ -94,13 +92,16 @@ def _new_tuple(value: Any, items: tuple[Any, ...]) -> Any:
     return new
 
 
-def _blank(base: Any, value: Any) -> Any:
-    blank = base.__new__(type(value))
-    if base is deque:
-        deque.__init__(blank, (), value.maxlen)
-    elif base is defaultdict:
-        blank.default_factory = value.default_factory
-    return blank
+def _blank_maker(kind: type, base: Any) -> Callable[[Any], Any]:
+    """How to make an empty value like a given one, with no constructor of the user's."""
+    new = base.__new__
+
+    def with_its_setting(value: Any) -> Any:
+        setting = ((), value.maxlen) if base is deque else (value.default_factory,)
+        base.__init__(blank := new(kind), *setting)
+        return blank
+
+    return with_its_setting if base in (deque, defaultdict) else lambda _: new(kind)
 
 
 _CALLS = (types.MethodType, types.BuiltinMethodType, partial)
@@ -150,7 +151,7 @@ def own_layout(kind: type, ignored: frozenset[str] = frozenset()) -> Layout:
         skipped.update([groups.GROUPS_OF_A_SPRITE, *(f"_Sprite__{name}" for name in ignored)])
     attributes = Attributes.of(kind, base, skipped)
     parts += [attributes] * bool(attributes.has_dict or attributes.slots)
-    return Layout(tuple(parts), partial(_blank, base), is_frozen=is_frozen(kind))
+    return Layout(tuple(parts), _blank_maker(kind, base), is_frozen=is_frozen(kind))
 
 
 def is_written_in_python(kind: type) -> bool:

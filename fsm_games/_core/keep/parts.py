@@ -14,6 +14,8 @@ from typing import Any
 
 from .helpers import helper_names
 
+ATOMS: frozenset[type] = frozenset((int, float, str, bool, bytes, complex, type(None)))
+
 Twins = dict[int, Any]  # by the id of a value, what takes its place
 
 
@@ -33,7 +35,7 @@ class Part:
         return chain.from_iterable(contents)
 
     def moved(self, content: Any, twins: Twins) -> Any:
-        return tuple(twins_of(content, twins))
+        return content if ATOMS.issuperset(map(type, content)) else tuple(twins_of(content, twins))
 
     def write(self, value: Any, content: Any) -> None:
         raise NotImplementedError
@@ -47,6 +49,8 @@ class Listed(Part):
 
     def __init__(self, base: Any, is_exact: bool) -> None:
         self.base, self._is_exact = base, is_exact
+        if base is list:  # the same in one call, which runs in C
+            self.write = self.write_on_copy = list.__init__  # type: ignore[method-assign,assignment]
 
     def read(self, values: list[Any]) -> list[Any]:
         return list(map(tuple, values if self._is_exact else map(self.base.__iter__, values)))
@@ -162,6 +166,8 @@ class Attributes(Part):
         own.update(
             {n: v for n, v in content.items() if n not in left_alone} if left_alone else content
         )
+
+    write_on_copy = write
 
 
 class Named(Part):

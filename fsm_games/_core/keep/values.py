@@ -10,8 +10,8 @@ from weakref import WeakSet
 from ..._table.frozen import Declared
 from ..by_class import once_per_class
 from ..callbacks.signatures import annotations_of
-from .layouts import ATOMS, REFERENCE, Playing, layout_of
-from .parts import Attributes
+from .layouts import REFERENCE, Playing, layout_of
+from .parts import ATOMS, Attributes
 from .resources import is_a_row, is_resource
 
 # Classes whose annotations promise values, so that a step need not look inside what it is given.
@@ -29,8 +29,7 @@ def is_value(data: object) -> bool:
     kind: Any = type(data)
     if kind in ATOMS:
         return True
-    layout = layout_of(kind)
-    if is_resource(kind) or (layout and layout is not REFERENCE and not layout.is_frozen):
+    if _is_never_a_value(kind):
         return False
     if are_values([data]):
         if kind not in VALUE_CLASSES and promises_values(kind):
@@ -46,6 +45,8 @@ def passes_as_a_value(data: Any) -> bool:
     kind: Any = type(data)
     if kind in VALUE_CLASSES:
         return True
+    if _is_never_a_value(kind):
+        return False
     get_items = _items_getter(kind)
     if get_items is None or len(items := get_items(data)) > _LARGE:
         return is_value(data)
@@ -53,6 +54,12 @@ def passes_as_a_value(data: Any) -> bool:
         if type(each) not in VALUE_CLASSES and not passes_as_a_value(each):
             return is_value(data)
     return True
+
+
+@once_per_class
+def _is_never_a_value(kind: type) -> bool:
+    layout = layout_of(kind)
+    return is_resource(kind) or bool(layout and layout is not REFERENCE and not layout.is_frozen)
 
 
 @once_per_class

@@ -11,8 +11,8 @@ from typing import Any
 from .groups import Groups
 from .helpers import COPY_HOOK, AttachedHelper, helper_names, may_be_a_helper
 from .image import Batch, Copier, Image
-from .layouts import ATOMS, REFERENCE, Layout, layout_of
-from .parts import Attributes, Named, Part
+from .layouts import REFERENCE, Layout, layout_of
+from .parts import ATOMS, Attributes, Named, Part
 from .resources import is_resource
 from .values import are_values
 
@@ -212,9 +212,11 @@ class Walk:
 
 
 def by_class(values: Iterable[Any]) -> _ByClass:
+    """Sort values by their classes, and drop the numbers and text."""
     found = defaultdict(list)
     for value in values:
-        found[type(value)].append(value)
+        if type(value) not in ATOMS:
+            found[type(value)].append(value)
     return found
 
 
