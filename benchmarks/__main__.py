@@ -14,6 +14,7 @@ from . import (
     expressions,
     footprint,
     frames,
+    objects,
     pig,
     rooms,
     saves,
@@ -71,6 +72,7 @@ def print_figures(figures: Iterator[Figure]) -> None:
 
 def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> Iterator[Figure]:
     yield from siege.figures(rounds)
+    yield from objects.figures(rounds)
     compiled, on_stock = flat[events.COMPILED], flat[events.ON_STOCK]
     yield ratio(
         "Flat event on `transitions`: cost, against stock used directly",

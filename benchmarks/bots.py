@@ -38,23 +38,31 @@ class Grid(NamedTuple):
         return "." not in self.cells
 
 
-NOUGHTS = Machine(
-    Table(
-        ["playing", State("won", final=True), State("drawn", final=True)],
-        [
-            Row("mark", "playing", None, update="mark"),
-            Row(always(), "playing", "won", conditions="has_a_line"),
-            Row(always(), "playing", "drawn", conditions="is_full"),
-        ],
-    ),
-    Grid,
+class OrdinaryGrid:
+    has_a_line, is_full = Grid.has_a_line, Grid.is_full
+
+    def __init__(self) -> None:
+        self.cells, self.turn = ["."] * 9, 0
+
+    def mark(self, cell: int) -> None:
+        self.cells[cell] = "XO"[self.turn]
+        self.turn = 1 - self.turn
+
+
+NOUGHTS = Table(
+    ["playing", State("won", final=True), State("drawn", final=True)],
+    [
+        Row("mark", "playing", None, update="mark"),
+        Row(always(), "playing", "won", conditions="has_a_line"),
+        Row(always(), "playing", "drawn", conditions="is_full"),
+    ],
 )
 
 
-def ours() -> Contender:
+def ours(kind: type) -> Contender:
     game = Game(
-        NOUGHTS,
-        start := NOUGHTS.initial(Grid()),
+        machine := Machine(NOUGHTS, kind),
+        start := machine.initial(kind()),
         lambda now: [move for move, cell in zip(MARKS, now.data.cells, strict=True) if cell == "."],
         turn=lambda now: now.data.turn,
         scores=lambda end: (0, 0) if end.is_in("drawn") else (1, -1) if end.data.turn else (-1, 1),
@@ -80,7 +88,11 @@ def theirs(name: str) -> Contender:
 
 def figures(rounds: int) -> Iterator[Figure]:
     rivals = {"Python": theirs("python_tic_tac_toe"), "C++": theirs("tic_tac_toe")}
-    times = race({"ours": ours(), **rivals}, rounds // 4 + 1, check=1)
-    for name in rivals:
-        work = f"`search_bot` on noughts and crosses: speed, against OpenSpiel's {name} `MCTSBot`"
-        yield ratio(work, times[name] / times["ours"])
+    kinds = {"an ordinary class": ours(OrdinaryGrid), "frozen data": ours(Grid)}
+    times = race(kinds | rivals, rounds // 4 + 1, check=1)
+    for kind in kinds:
+        what = f"`search_bot` on noughts and crosses, as {kind}"
+        yield ratio(what, SIMULATIONS / times[kind], " simulations a second")
+        for name in rivals:
+            work = f"{what}: speed, against OpenSpiel's {name} `MCTSBot`"
+            yield ratio(work, times[name] / times[kind])

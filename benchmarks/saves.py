@@ -10,8 +10,6 @@ from .timing import Contender, Figure, race, ratio
 
 
 class Sprite:
-    bag: list[str]
-
     def __init__(self, number: int = 0) -> None:
         self.x, self.y, self.hp, self.bag = float(number), 0.0, 3, ["rope"]
 
@@ -19,7 +17,6 @@ class Sprite:
 SPRITE = Machine(
     Table(["idle"], [Row("poke", "idle", None), Row(timeout(5), "idle", "=")]),
     Sprite,
-    keep=("x", "y", "hp", "bag"),
 )
 
 

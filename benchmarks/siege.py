@@ -1,13 +1,11 @@
 """A whole game's frame: a thousand raiders march on a wall, batter it, and are shot at.
 
-They have what any game's enemies have: `on_tick`, `tick()` rows, timeouts, a cooldown, a subclass
-and kept attributes. The same game is written by hand beside it.
+They have what any game's enemies have: `on_tick`, `tick()` rows, timeouts, a cooldown and a
+subclass. The same game is written by hand beside it.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
-
-from pygame import Vector2
 
 from fsm_games import Machine, Row, State, Table, World, always, cooldown, tick, timeout
 
@@ -21,7 +19,6 @@ class Raider:
 
     def __init__(self, number: int) -> None:
         self.distance, self.wounds, self.blows = 16.0 + number % 96, 0, 0
-        self.aim = Vector2(number, 0)
 
     def march(self, dt: float) -> None:
         self.distance -= self.stride * dt
@@ -100,7 +97,7 @@ def repeated(work, outcome) -> Contender:
     return Contender(run, outcome)
 
 
-def as_a_table(state=RAIDER, rows=ROWS, keep=KEPT, speed=1) -> dict[str, Contender]:
+def as_a_table(state=RAIDER, rows=ROWS, keep=None, speed=1) -> dict[str, Contender]:
     machine, world = Machine(Table([state], rows), Raider, keep=keep), World()
     actors = [world.spawn(machine, each) for each in raiders()]
     for actor in actors:
@@ -171,5 +168,5 @@ def figures(rounds: int) -> Iterator[Figure]:
     for name, shape in SHAPES.items():
         work = f"That frame, {name}: cost, against the plain one"
         yield ratio(work, cost("frame", as_a_table(**shape), as_a_table()))
-    work = "That snapshot, with a kept `Vector2`: cost, against the plain one"
-    yield ratio(work, cost("snapshot", as_a_table(keep=(*KEPT, "aim")), as_a_table()))
+    work = "That snapshot, with `keep`: cost, against hand-written code"
+    yield ratio(work, cost("snapshot", as_a_table(keep=KEPT), by_hand()))

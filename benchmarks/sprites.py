@@ -34,7 +34,6 @@ WALKER = Machine(
         [Row(timeout("stride"), "left", "right"), Row(timeout("stride"), "right", "left")],
     ),
     Sprite,
-    keep=("x", "y", "hp"),
 )
 
 
