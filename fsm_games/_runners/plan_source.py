@@ -9,7 +9,7 @@ from .._core.step.planner import Finish
 from .._core.step.run import Action, Configuration, Fire, Fired, Plan, Run
 from .._core.step.transaction import roll_back
 
-_NOTE_THE_START = "before = run.configuration, data, run.memory"
+_NOTE_THE_START = "configuration, old_data, memory = run.configuration, data, run.memory"
 _IS_HEARD = "run.listeners or run.loop.is_heard"
 _REPORT = "run.loop.report(run, plan, payload, FIRED, fired)"
 _AFTER_A_ROW = {
@@ -54,10 +54,11 @@ def take_function(
     lines = [
         LOOK,
         "fired = ()",
-        "before = None" if is_lazy else _NOTE_THE_START,
+        "configuration = None" if is_lazy else _NOTE_THE_START,
         "try:",
         *indented(body),
         "except BaseException as error:",
+        "    before = configuration and (configuration, old_data, memory)",
         f"    {writer.named('roll_back', roll_back)}(run, plan, payload, before, error)",
         "    raise",
         "if not fired:",

@@ -88,7 +88,7 @@ class Loop(BareLoop):
 
     def __init__(self, now: int = 0) -> None:
         super().__init__(now)
-        self.thread = 0  # that of the call under way
+        self.thread = 0  # that of the call under way, or of the last one
         self.backlog: Backlog | None = None
         self.driver: Driver | None = None
         self.has_attached = False
@@ -107,21 +107,22 @@ class Loop(BareLoop):
         `base` is the configuration that the plan is for, which another thread may have just left.
         """
         thread = get_ident()
+        # Python switches threads only at calls and loops, so this looks and claims in one move.
+        if self.serving is not None or (base is not None and base is not run.configuration):
+            raise _second_thread()
         try:
-            self.thread = self.thread or thread  # Python never switches threads inside this line
-            if self.thread != thread or (base is not None and base is not run.configuration):
-                raise _second_thread()
+            self.thread = thread
             self.serving = caller
             try:
                 result = work(run, plan, payload)
             except Exception as raised:
                 self.open_backlog().fail(run, raised)
             if self.backlog is None:
-                self.serving, self.thread = None, 0
+                self.serving = None
                 return result
             error = self._finish(self.backlog)
         except BaseException:
-            if self.thread == thread:
+            if self.thread == thread:  # or another has claimed it since it was freed
                 self.recover()
             raise
         if error is not None:
@@ -132,8 +133,6 @@ class Loop(BareLoop):
         """Serve work that is not one event, such as a tick, once level with the wall clock."""
         if self.driver is not None:
             self.driver.catch_up()
-        if self.thread:
-            raise _second_thread()
 
         def with_a_backlog(*_: None) -> Result:
             self.open_backlog()
@@ -153,12 +152,11 @@ class Loop(BareLoop):
         return first_of([error for _, error in backlog.errors]) if backlog.errors else None
 
     def rest(self) -> None:
-        self.backlog, self.serving, self.thread = None, None, 0
+        self.backlog, self.serving = None, None
 
     def recover(self) -> None:
         """Be ready for the next call after Ctrl-C, wherever that struck."""
         if self.serving is None:
-            self.thread = 0
             return
         self.open_backlog().drop()
         self.rest()
@@ -167,10 +165,10 @@ class Loop(BareLoop):
 
     def is_inside_a_step(self) -> bool:
         """Tell whether the caller is one of this loop's callbacks. Another thread is refused."""
-        thread = self.thread
-        if thread and thread != get_ident():
+        thread = get_ident()
+        if self.serving is not None and self.thread != thread:
             raise _second_thread()
-        return bool(thread)
+        return self.serving is not None
 
     def get_ready(self) -> None:
         """Refuse a second thread and catch up with the wall clock, before any other change."""

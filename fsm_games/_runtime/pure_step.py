@@ -94,15 +94,16 @@ class Stepper:
         except (KeyError, TypeError):
             is_a_tick = isinstance(trigger, str) and trigger == TICK
             plan, payload = (None, payload) if is_a_tick else find_plan(value[0], trigger, payload)
-        if not is_apart and (
-            type(data) is Kept
-            or (type(payload) not in VALUE_CLASSES and not _is_plain(payload))
-            or (self._holds_events and _objects_held(run.memory))
-        ):
-            again = partial(
-                Stepper.step, self, trigger=plan.trigger if plan else TICK, is_apart=True
-            )
-            return self._apart(value, payload, again)
+        if not is_apart:
+            if (
+                type(data) is Kept
+                or not (payload is None or type(payload) in VALUE_CLASSES or _is_plain(payload))
+                or (self._holds_events and _objects_held(run.memory))
+            ):
+                key = plan.trigger if plan else TICK
+                again = partial(Stepper.step, self, trigger=key, is_apart=True)
+                return self._apart(value, payload, again)
+            run.known_value = data
         run.data = data
         if plan is None:
             self._pass_time(payload)
@@ -112,7 +113,7 @@ class Stepper:
         if self._loop.backlog is not None:
             self._loop.do(self, tuple)
         new, run.data = run.data, None  # it may sit idle
-        if type(new) not in VALUE_CLASSES and new is not data and not is_apart:
+        if not (type(new) in VALUE_CLASSES or new is data or is_apart or passes_as_a_value(new)):
             new = self._keeping.hold(new)
         return run.configuration, new, run.memory
 

@@ -65,7 +65,8 @@ def call_lines(spelling: Spelling | None, role: Role, is_update: bool) -> tuple[
     lines += ["except Exception as error:", "    add_note(error, site_#.note)", "    raise"]
     if is_update:
         lines = [
-            "is_object = type(data) not in VALUE_CLASSES and run.before_an_update(payload)",
+            "is_object = (data is not run.known_value and type(data) not in VALUE_CLASSES",
+            "    and run.before_an_update(payload))",
             *lines,
             "if is_object or answer is None or type(answer) is CoroutineType:",
             "    answer = site_#.new_data(run, answer, is_object)",

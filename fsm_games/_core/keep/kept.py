@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ..._table.parts import as_tuple
 from ..._table.problems import TableError
+from ..by_class import once_per_class
 from .content import Children, Content, Identity
 from .copies import Surroundings, detached, note_originals
 from .helpers import COPY_HOOK, helper_names
@@ -57,6 +58,7 @@ class Keeping(NamedTuple):
 
 
 EVERYTHING = Keeping()
+_all_attributes = once_per_class(Attributes.of)
 
 
 @lru_cache(maxsize=1024)
@@ -258,7 +260,7 @@ def _unpickled(data: Any, keeping: Keeping) -> Kept:
 
 def attributes_of(value: object) -> dict[str, Any]:
     """All that is in an object's `__dict__` and its slots."""
-    return Attributes.of(type(value)).read([value])[0]  # type: ignore[no-any-return]
+    return _all_attributes(type(value)).read([value])[0]  # type: ignore[no-any-return]
 
 
 def shallow_copy(value: Any) -> Any:

@@ -45,10 +45,10 @@ def passes_as_a_value(data: Any) -> bool:
     kind: Any = type(data)
     if kind in VALUE_CLASSES:
         return True
-    if _is_never_a_value(kind):
+    if kind is not tuple and _is_never_a_value(kind):
         return False
-    get_items = _items_getter(kind)
-    if get_items is None or len(items := get_items(data)) > _LARGE:
+    items = data if kind is tuple else (get := _items_getter(kind)) and get(data)
+    if items is None or len(items) > _LARGE:
         return is_value(data)
     for each in items:
         if type(each) not in VALUE_CLASSES and not passes_as_a_value(each):

@@ -39,6 +39,7 @@ class Run(Subject):
         self.configuration = configuration
         self.data = data
         self.memory = memory
+        self.known_value = None
         self.loop = loop
         self.pace: Pace | None = None
         # None if steps need not be reported; empty if only the loop wants to hear of them.
