@@ -47,11 +47,17 @@ def diagram(
     detail: Detail = "all",
     theme: Theme = None,
 ) -> str | bytes:
-    """Draw a table or a machine, or an actor or a snapshot with its active states marked.
+    """Draw a table. SVG, PNG, PDF and HTML raise `RenderError` if there is no Graphviz.
 
-    `focus` shows only these states and the ways in and out of them, `depth` only that many levels,
-    and `since` what has changed from an older table. `detail="triggers"` leaves out guards and
-    actions. SVG, PNG, PDF and HTML raise `RenderError` if there is no Graphviz.
+    Args:
+        subject: A table or a machine; or an actor, a tracker or a snapshot, whose states are lit.
+        format: `"dot"`, `"svg"`, `"html"`, `"mmd"` or `"md"` for text; `"png"` or `"pdf"`.
+        focus: Show only these states, and the ways in and out of them.
+        depth: Show only so many levels of states.
+        since: An older table. What has changed from it is marked.
+        direction: `"down"` or `"right"`.
+        detail: `"triggers"` leaves out guards and actions.
+        theme: `"light"` or `"dark"`. By default a page follows the device, and a picture is light.
     """
     view = view_of(focus, depth, since, direction, detail, theme)
     return content(subject, format, view)
@@ -69,9 +75,12 @@ def save_diagram(
     detail: Detail = "all",
     theme: Theme = None,
 ) -> None:
-    """Write `diagram(subject, ...)` to `path`, in the format of its ending.
+    """Write a diagram to a file. The other keywords are those of `diagram`.
 
-    An `.html` page can also play a `recording` of the table.
+    Args:
+        subject: As for `diagram`.
+        path: Its ending gives the format. If drawing fails, a file that was there stays.
+        recording: The file of a recording, for an `.html` page to play.
     """
     view = view_of(focus, depth, since, direction, detail, theme)
     drawn = content(subject, format_of(Path(path)), view, recording)

@@ -42,12 +42,14 @@ def load_table(
     sheet: str | None = None,
     **overrides: object,
 ) -> Table:
-    """Read a `.yaml`, `.json`, `.csv`, `.xlsx`, `.ods` or `.scxml` table. Nothing is run.
+    """Read a table from a file. Nothing is run. One `TableError` lists every mistake, by line.
 
-    A `.json` file may also hold an XState 5 machine. `path` may come from `importlib.resources`.
-    `columns` says what a sheet's own headings stand for, as in `{"Only if": "conditions"}`, and
-    `sheet` picks one from a workbook. `overrides` are keywords of `Table`; `data` changes only the
-    names that it has. One `TableError` lists every mistake, each with its line.
+    Args:
+        path: A `.yaml`, `.json`, `.csv`, `.xlsx`, `.ods` or `.scxml` file, which may come from
+            `importlib.resources`. JSON may hold an XState 5 machine.
+        columns: What a sheet's own headings stand for, as in `{"Needs": "conditions"}`.
+        sheet: The name of the one to read, in a workbook.
+        overrides: Keywords of `Table`. `data` changes only the names that it has.
     """
     for key in overrides:
         if key not in TABLE_KEYS:

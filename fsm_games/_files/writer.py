@@ -26,8 +26,11 @@ def dump_table(table: Table, format: Literal["yaml", "json", "xstate", "scxml"] 
     """Return the text of a file that `load_table` reads back equal.
 
     One `TableError` names all that a file cannot hold, such as callables and Enum members.
-    Nested tables are written out in full. From `"xstate"` and `"scxml"` it reads a table that
-    plays the same.
+
+    Args:
+        table: The one to write. Nested tables are written out in full.
+        format: `"yaml"` or `"json"`; or `"xstate"` or `"scxml"`, which read back as a table that
+            plays the same.
     """
     if format not in FORMATS:
         raise ValueError(f"a table is written as one of {listed(FORMATS)}, not {format!r}")

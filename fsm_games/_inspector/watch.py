@@ -16,12 +16,15 @@ _SECONDS_FOR_A_LAST_WORD = 0.3
 def watch(
     subject: Actor | World | Followed, *, port: int = 0, open_browser: bool = True
 ) -> "Watcher":
-    """Serve a page that shows an actor or a world as it runs. Call it on the game's thread.
+    """Serve a read-only page that shows a game as it runs. Call it on the game's thread.
 
     The result has the page's `url` and a `close()`, and is a context manager. Its
-    `follow(subject, caption)` turns the page to a new actor or world, such as a loaded one, and
-    shows a word of yours, such as "Paused". The page is read-only,
-    and is served on 127.0.0.1 alone, under a random token.
+    `follow(subject, caption)` turns the page to another subject, and shows a word such as "Paused".
+
+    Args:
+        subject: An actor, a tracker or a world.
+        port: On 127.0.0.1, where the page is served under a random token. 0 picks a free one.
+        open_browser: False to leave the opening of `url` to you.
     """
     if not isinstance(subject := actor_behind(subject), Actor | World):
         raise TypeError(f"watch takes an Actor, a World or a tracker, not {type(subject).__name__}")

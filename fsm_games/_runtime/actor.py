@@ -57,8 +57,11 @@ class Actor(StateQueries[Data], Playing):
     ) -> Outcome:
         """Run an event to completion. From inside a callback, queue it instead.
 
-        `trigger` is a name or an event object. Several values, or keywords, travel as one `Args`.
         Raises `InvalidTrigger` if no active state has a row for it.
+
+        Args:
+            trigger: The event's name, or an instance of an event class.
+            payload: A value for the callbacks. More values, or keywords, travel as one `Args`.
         """
         if args or kwargs:
             payload = packed(payload, args, kwargs)
@@ -89,7 +92,7 @@ class Actor(StateQueries[Data], Playing):
         tick(loop, self, dt, lambda end: pass_time_alone(run, end, dt))
 
     def catch_up(self, seconds: float) -> float:
-        """Pass time for this actor alone, in a world too: the time for which a server was down.
+        """Pass the `seconds` for which a server was down, for this actor alone, in a world too.
 
         Only timers fire. A `task` that was cut off begins again, so its state's timeouts do too.
         On entering a state with a task it stops, and returns the seconds that it has not passed.
@@ -146,15 +149,15 @@ class Actor(StateQueries[Data], Playing):
     def can(
         self, trigger: object, payload: object = NOTHING, *args: object, **kwargs: object
     ) -> bool:
-        """Tell whether `send` would fire a row. Only guards run."""
+        """Tell whether `send`, given the same arguments, would fire a row. Only guards run."""
         return judge_of(self._present()).can(trigger, packed(payload, args, kwargs))
 
     def why_not(
         self, trigger: object, payload: object = NOTHING, *args: object, **kwargs: object
     ) -> str | None:
-        """Return None if `send` would fire a row, or else a sentence that says why not.
+        """Return None if `send`, given the same arguments, would fire a row; or else say why not.
 
-        It also takes `tick()`, `always()`, `finished()` and `timeout(...)`.
+        The `trigger` may also be `tick()`, `always()`, `finished()` or `timeout(...)`.
         """
         return judge_of(self._present()).why_not(trigger, packed(payload, args, kwargs))
 

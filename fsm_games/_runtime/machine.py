@@ -54,13 +54,18 @@ class Planners:
 class Machine(Generic[Data]):
     """A table, ready to run. It is immutable, and shared by all its actors on any thread.
 
-    Callbacks given by name are attributes of `data_type`. A callback that cannot run raises
-    `TableError`, and the table's warnings are issued as `TableWarning`.
+    A callback that cannot run raises `TableError`. The table's warnings are `TableWarning`s.
 
-    By default `transitions` fires the rows of a lone actor, and a world runs them compiled.
-    `runner="compiled"` runs all compiled, and a stock machine class runs all on that class.
-    `keep` names the attributes of a mutable object that snapshots and saves hold. `codecs` maps a
-    class to the two functions that turn it into JSON values and back.
+    Args:
+        table: The states and the rows.
+        data_type: The class of the data. Callbacks that are given by name are its attributes.
+        runner: By default `transitions` fires a lone actor's rows, and a world's run compiled.
+            `"compiled"` runs all compiled, and a flat stock class runs all on that class.
+        ignore: Attributes of an object that snapshots and saves leave out.
+        keep: The only attributes that they hold. By default they hold all.
+        codecs: For a class that cannot be saved as it is, a pair of functions: to JSON, and back.
+        cosmetic_effects: True promises that no effect changes what the rules read, or sends an
+            event. What-ifs may then skip effects.
     """
 
     def __init__(
@@ -100,7 +105,9 @@ class Machine(Generic[Data]):
     def start(self, data: Data | None = None, *, seed: Seed = None) -> Actor[Data]:
         """Make an actor and enter the initial states, with their callbacks.
 
-        The same `seed` gives the same luck among weights. Without one, each run differs.
+        Args:
+            data: The actor's own object or value. By default, the table's declared data, or None.
+            seed: The same one gives the same luck. Without one, each run differs.
         """
         planner = self._planners.alone
         value = (
@@ -124,11 +131,16 @@ class Machine(Generic[Data]):
         world: Scheduled | None = None,
         seed: Seed = None,
     ) -> Actor[Data]:
-        """Make `obj` the data of a new actor, and treat it as `transitions` treats a model.
+        """Make an actor for an object, and treat that as `transitions` treats a model.
 
-        It gains `obj.jump()`, `obj.may_jump()`, `obj.is_ducking()` and `obj.trigger(name)`, and its
-        `attribute` always names the state. If it already names one, or comes to name another, the
-        actor goes there, with no callbacks.
+        The object gains `jump()`, `may_jump()`, `is_ducking()` and `trigger(name)`.
+
+        Args:
+            obj: The actor's data.
+            attribute: The one that always names the state. If it names one already, or comes to
+                name another, the actor goes there, with no callbacks.
+            world: One for the actor to join.
+            seed: As for `start`.
         """
         program = self._planners.program
         check_attachable(program, obj, attribute)
@@ -159,7 +171,7 @@ class Machine(Generic[Data]):
         return actor
 
     def initial(self, data: Data | None = None, *, seed: Seed = None) -> Snapshot[Data]:
-        """Return where `start` would leave an actor. Guards and updates run; effects do not."""
+        """Return where `start(data, seed=seed)` would leave an actor. Effects do not run."""
         held, memory = self._as_held(data), self._planners.program.first_memory(seed)
         value = Stepper(self._planners.pure).start(held, memory)
         if seed is not None or value[2].luck == memory.luck:
@@ -169,7 +181,12 @@ class Machine(Generic[Data]):
         return dealt  # type: ignore[no-any-return]
 
     def at(self, states: Name | Iterable[Name], data: Data | None = None) -> Snapshot[Data]:
-        """A snapshot in these states, with the rest initial, fresh timers and no callbacks."""
+        """Return a snapshot in any state, with fresh timers. No callbacks run.
+
+        Args:
+            states: One name, or one for each region that is not to be in its initial state.
+            data: As for `start`.
+        """
         memory = self._planners.program.first_memory(None)
         return as_snapshot(value_at(self._planners.pure, states, self._as_held(data), memory))
 
@@ -181,9 +198,12 @@ class Machine(Generic[Data]):
         *args: object,
         **kwargs: object,
     ) -> Snapshot[Data]:
-        """Return the snapshot after an event. Guards and updates run; effects do not.
+        """Return the snapshot after an event. Guards and updates run, on copies; effects do not.
 
-        `step(snapshot, tick(), dt)` passes time.
+        Args:
+            snapshot: Where to go from. It stays as it is.
+            trigger: As for `Actor.send`; or `tick()`, to pass time.
+            payload: As for `Actor.send`; or for `tick()`, the seconds.
         """
         if args or kwargs:
             payload = packed(payload, args, kwargs)
@@ -209,7 +229,12 @@ class Machine(Generic[Data]):
     def adopt(
         self, snapshot: Snapshot, renamed: Mapping[Any, Name] | None = None
     ) -> Snapshot[Data]:
-        """Carry a snapshot over from an earlier form of this table, as saving and loading would."""
+        """Carry a snapshot over to this table, as saving and loading would.
+
+        Args:
+            snapshot: One of an earlier form of the table.
+            renamed: Old names of states and triggers, with the new ones.
+        """
         from .._core.migration import adopted
 
         if not isinstance(snapshot, Snapshot):

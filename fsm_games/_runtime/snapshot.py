@@ -65,7 +65,7 @@ class StateQueries(Reference, Generic[Data]):
         return None if due is None else to_seconds(due)
 
     def time_left(self, name: Name) -> float | None:
-        """The seconds until that state's first timeout, or until that cooldown ends; else None."""
+        """The seconds until the state or cooldown of this `name` runs out; None if it won't."""
         program, memory = self._configuration.program, self._memory
         node = program.chart.find(name)
         guards = program.cooldowns.by_name.get(key_of(name)) if name else None
@@ -81,7 +81,7 @@ class StateQueries(Reference, Generic[Data]):
         return None if due is None else to_seconds(due)
 
     def elapsed(self, state: Name) -> float | None:
-        """The seconds for which a state has been active, or None if it is not active.
+        """The seconds for which `state` has been active, or None if it is not active.
 
         The state must be `timed`, or have a callback that reads `elapsed`.
         """
@@ -93,7 +93,7 @@ class StateQueries(Reference, Generic[Data]):
         return reading(self._memory.timers, node.key, 0)
 
     def is_in(self, name: Name) -> bool:
-        """Tell whether a state is active, at any depth. A suspended state is not."""
+        """Tell whether the state of this `name` is active, at any depth, and not suspended."""
         configuration = self._configuration
         chart = configuration.program.chart
         node = chart.nodes.get(name) if name and type(name) is str else chart.find(name)

@@ -22,7 +22,7 @@ from .snapshots import Loading, Migrate, checked_save
 
 
 def dump_snapshot(machine: Machine[Data], snapshot: Snapshot[Data]) -> str:
-    """Return `snapshot` as JSON, or raise `SaveError` if it would not come back the same."""
+    """Return a `snapshot` of `machine` as JSON, or raise `SaveError` if it would not load alike."""
     value = value_for(planners_of(machine).pure, snapshot)
     with as_save_error("the snapshot cannot be saved"):
         return to_json(with_envelope(SAVE, checked_save(value)), "the save", indent=2)
@@ -40,10 +40,16 @@ def load_snapshot(
 ) -> Snapshot[Data]:
     """Read a save, even from before the table was edited. It imports nothing.
 
-    `renamed` maps old names of states, triggers and tables to new ones, and `migrate` turns the
-    old data's JSON into the new. `into` is the object that kept values will be written onto.
-    `machines` are those of any snapshots inside the data. A save that does not fit raises
-    `SaveError` with every mismatch.
+    A save that does not fit raises `SaveError` with every mismatch.
+
+    Args:
+        machine: The one that the snapshot is to be of.
+        text: What `dump_snapshot` returned.
+        renamed: Old names of states, triggers, tables and classes, with the new ones.
+        into: The object that `resume` or `restore` will fill. By default a new one is made.
+        migrate: Turns the old data's JSON into the new.
+        machines: Those of any snapshots inside the data.
+        on_load: Called with the filled object, to give it what a save leaves out.
     """
     planner = planners_of(machine).pure
     if into is not None and is_value(into):

@@ -30,7 +30,7 @@ from .._table.table import Table
 
 
 def to_transitions(table: Table, model: object) -> transitions.Machine:
-    """Build a flat stock machine on `model`, which gains `model.jump()` and `model.is_ducking()`.
+    """Build a flat stock machine for `table`, on `model`, which gains `jump()` and the rest.
 
     `model` stands for the data in callbacks. One `TableError` names all that stock has no word
     for, such as `update`, regions or timeouts.

@@ -41,7 +41,7 @@ def tick() -> str:
 
 
 def timeout(seconds: SupportsFloat | timedelta | str) -> str:
-    """Trigger: tried once, when the source has been active for this much game time.
+    """Trigger: tried once, when the source has been active for so many `seconds` of game time.
 
     Text is a name or an expression, which is read from the data when the source is entered.
     """
@@ -49,15 +49,17 @@ def timeout(seconds: SupportsFloat | timedelta | str) -> str:
 
 
 def cooldown(seconds: SupportsFloat | timedelta | str, name: str | None = None) -> str:
-    """Guard: true unless the row has fired within this much of the actor's time.
+    """Guard: true unless the row has fired a short while ago, in the actor's time.
 
-    Rows that give one `name` share it. Text is read from the data when the row fires.
+    Args:
+        seconds: How long. Text is a name or an expression, which is read when the row fires.
+        name: Rows that give the same one share the cooldown. `time_left` takes it too.
     """
     return f"cooldown({_spelt(seconds)}{'' if name is None else f', {name}'})"
 
 
 def weight(n: SupportsFloat | str) -> str:
-    """Guard: luck picks among the passing rows with weights, each as often as its weight says.
+    """Guard: luck picks among the passing rows with weights, each as often as its `n` says.
 
     Text is a name or an expression. A weight of 0 does not pass.
     """

@@ -67,10 +67,19 @@ def _rebuilding_repr(part: Any, positional: int) -> str:
 class Row(Generic[Data]):
     """On `trigger`, in `source`, go to `dest` if the guards agree.
 
-    `source` is a name, a list of names or `"*"`. `dest` is a name, `"="` to leave the source and
-    enter it again, `None` to stay, or a form such as `push(...)`. The callbacks run in the order
-    `prepare`, guards (`conditions`, `unless`), `before`, exits, `update`, entries, `after`.
-    `meta` carries anything else, such as a line of dialogue; it does not count when rows compare.
+    Each callback is a callable, a name on the data or an expression, or a list of those.
+
+    Args:
+        trigger: A name, an event class, or a form such as `timeout(2)`.
+        source: A state's name, a list of names, or `"*"` for all.
+        dest: A name, `"="` to leave and enter again, None to stay, or a form such as `push(...)`.
+        conditions: Guards that must all be true.
+        unless: Guards that must all be false.
+        update: What changes the data, between the exits and the entries.
+        prepare: Effects that run before the guards.
+        before: Effects that run before the exits.
+        after: Effects that run after the entries.
+        meta: Anything else, such as a line of dialogue. It does not count when rows compare.
     """
 
     trigger: Trigger
@@ -122,13 +131,21 @@ class Row(Generic[Data]):
 class State(Generic[Data]):
     """A state with more than a name.
 
-    It may hold `children`, one of which is active, or `parallel` regions, all of which are,
-    or a whole `table`, whose states are then named `name.state`. `on_tick` effects run on every
-    tick while it is active. `defer` lists triggers that are held for later if no row takes them
-    here. `task` is an async callback that `fsm_games.aio.running` runs during each visit.
-    `buffer` gives, by trigger, the seconds for which such an event waits for a row to take it.
-    A `timed` state keeps a stopwatch for `actor.elapsed`. `meta` carries anything else, such as
-    a `label` and a `color` for diagrams; it does not count when states compare.
+    Args:
+        name: Text or an Enum member, which no other state in the table has.
+        children: States inside it, of which one is active.
+        parallel: Regions inside it, which are all active.
+        initial: The descendant in which it starts. By default, the first child.
+        final: True if it ends the machine, or finishes its parent.
+        on_enter: Effects that run when it is entered.
+        on_exit: Effects that run when it is left.
+        defer: Triggers that are held for later, if no row takes them here.
+        on_tick: Effects that run on every tick while it is active.
+        task: An async callback that `fsm_games.aio.running` runs during each visit.
+        table: A whole table to nest. Its states are then named `name.state`.
+        buffer: By trigger, the seconds for which an event waits for a row to take it.
+        timed: True to keep a stopwatch, for `actor.elapsed`.
+        meta: Anything else, such as a `label` for diagrams. It does not count when states compare.
     """
 
     name: Name

@@ -52,10 +52,13 @@ async def running(
 ) -> AsyncIterator[Clock]:
     """Inside the block, the wall clock passes game time, and states run their tasks.
 
-    It sleeps until the next timeout, and ticks `fps` times a second only while something needs
-    ticks. An error in a timer, or in a task with no `failed()` row to take it, goes to
-    `on_error(actor, error)`, and all else goes on. Without `on_error`, it ends the block and is
-    raised from it. All tasks have ended by the time that the block has.
+    It sleeps until the next timeout. All tasks have ended by the time that the block has.
+
+    Args:
+        subject: An actor or a world.
+        fps: The ticks in a second, while something needs ticks.
+        on_error: `on_error(actor, error)` gets an error in a timer, or in a task that no `failed()`
+            row takes, and all else goes on. Without it, the error ends the block.
     """
     if not 0 < fps < float("inf"):
         raise ValueError(f"fps is a number above 0, not {fps!r}")

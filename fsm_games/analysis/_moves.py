@@ -29,7 +29,13 @@ class Endless(TooLarge):
 
 
 class Move(NamedTuple):
-    """An event that can come next. With a `chance`, luck picks it; without, a player does."""
+    """An event that can come next.
+
+    Args:
+        trigger: As for `Actor.send`; or `tick()`, to pass time.
+        payload: As for `Actor.send`; or for `tick()`, the seconds.
+        chance: If it has one, luck picks the move. If not, a player does.
+    """
 
     trigger: Any
     payload: Any = None

@@ -34,10 +34,16 @@ def simulate(
     limit: int = DEFAULT_MOVE_LIMIT,
     progress: Progress = True,
 ) -> Estimate:
-    """Play `games` games and estimate the mean `reward`. `limit` bounds the moves in one game.
+    """Play many games, and return an `Estimate` of the mean reward.
 
-    `policy` picks a player's moves; by default, each that the table takes is as likely. The same
-    `seed` gives the same result with any `executor`, or none.
+    Args:
+        machine, snapshot, moves, progress: As for `explore`.
+        reward: `reward(snapshot)` scores an end.
+        games: How many to play.
+        seed: The same one gives the same result, with any `executor` or none.
+        policy: `policy(snapshot, rng)` picks a player's move. By default, any legal one.
+        executor: A pool of `concurrent.futures`, to spread the games over.
+        limit: The most moves in one game.
     """
     refuse_own_dice(snapshot)
     player = _Player(machine, snapshot, moves, reward, policy, seed, limit)

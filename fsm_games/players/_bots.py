@@ -16,7 +16,7 @@ from ._search import Evaluate, TreeSearch
 
 
 def random_bot(view: object, moves: Sequence[Move], rng: Random) -> Move:
-    """A bot that picks any legal move."""
+    """A bot that picks any of the legal `moves` with `rng`, whatever its `view`."""
     return rng.choice(moves)
 
 
@@ -29,8 +29,11 @@ def search_bot(
 ) -> Bot:
     """Return a bot that chooses by Monte Carlo tree search, from what its seat can see.
 
-    It stops after `simulations` or `seconds`, whichever comes first; either may be None.
-    `evaluate(snapshot)` gives the scores to expect, in place of a random playout.
+    Args:
+        game: The one that it plays. If that has a `view`, it needs `imagine` too.
+        simulations: The most imagined games for one move, or None.
+        seconds: The most time for one move, or None. It stops at whichever comes first.
+        evaluate: `evaluate(snapshot)` gives the scores to expect, in place of a random playout.
     """
     rules = rules_of(game)
     if rules.view is not None and rules.imagine is None:

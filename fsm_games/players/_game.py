@@ -31,14 +31,19 @@ _GAMES_CHECKED = 50
 
 
 class Game(Generic[Data]):
-    """A table as a game for `players` seats, which count from 0.
+    """A table as a game with seats, which count from 0.
 
-    `moves` is as in analysis, `turn` gives the seat on turn, and `scores` a number for each seat at
-    an end. `turn` may give several seats, which move in any order; `moves` then takes the seat too.
+    A bot is `bot(view, moves, rng) -> Move`, and gets nothing else.
 
-    `view(snapshot, seat)` is all that the seat may know, as a hashable value; by default, the
-    snapshot without its luck. `imagine(view, rng)` gives a random whole snapshot that fits the
-    view of any seat on turn. A bot is `bot(view, moves, rng) -> Move`, and gets nothing else.
+    Args:
+        machine: The rules.
+        start: The snapshot at which each game begins, with luck of its own.
+        moves: As for `explore`. If several seats move at once, it is `moves(snapshot, seat)`.
+        players: The number of seats.
+        turn: `turn(snapshot)` gives the seat on turn, or several, which move in any order.
+        scores: `scores(snapshot)` gives a number for each seat, at an end.
+        view: `view(snapshot, seat)` gives all that the seat may know. By default, the snapshot.
+        imagine: `imagine(view, rng)` gives a random whole snapshot that fits a seat's view.
     """
 
     def __init__(
@@ -61,7 +66,7 @@ class Game(Generic[Data]):
         Referee(self._rules)  # so that a start of another table is refused now
 
     def legal(self, snapshot: Snapshot[Data], seat: int | None = None) -> list[Move]:
-        """The moves that the table takes. On luck's turn, they have chances.
+        """The moves that the table takes in `snapshot`. On luck's turn, they have chances.
 
         With a `seat`, only that seat's, and so none if it is not on turn.
         """
@@ -69,7 +74,7 @@ class Game(Generic[Data]):
         return referee.legal(referee.value_of(snapshot), seat if seat is None else self._seat(seat))
 
     def view(self, snapshot: Snapshot[Data], seat: int) -> Any:
-        """What `seat` may know."""
+        """What `seat` may know of `snapshot`."""
         referee = Referee(self._rules)
         return referee.view(referee.value_of(snapshot), self._seat(seat))
 
@@ -128,7 +133,7 @@ class Game(Generic[Data]):
         return seat
 
     def play(self, bots: Sequence[Bot], *, seed: int | str) -> Snapshot[Data]:
-        """Play one game with a bot in each seat, and return its end.
+        """Play one game by `seed`, with one of the `bots` in each seat, and return its end.
 
         An illegal move, or a game that is stuck short of a final state, is a `ValueError`.
         """
@@ -136,7 +141,13 @@ class Game(Generic[Data]):
         return as_snapshot(referee.play(referee.first(rng), _all_seated(bots), rng)[0])
 
     def advance(self, actor: Actor[Data], bots: Sequence[Bot | None], rng: Random) -> None:
-        """Play luck and bots on a live actor, until it is done or only people are on turn."""
+        """Play luck and bots, until the game is done or only people are on turn.
+
+        Args:
+            actor: The game that is being played.
+            bots: One for each seat, with None for a person.
+            rng: The source of luck's moves, and of the bots' own generators.
+        """
         run_of(actor).loop.require_outside_a_step("a game cannot be advanced")
         referee = Referee(self._rules)
 
@@ -176,10 +187,12 @@ class Game(Generic[Data]):
         executor: Executor | None = None,
         progress: Progress = True,
     ) -> Report:
-        """Play many games. With `rotate`, each bot moves on by one seat after each.
+        """Play many games, and return a `Report`. One that fails ends the match, with its error.
 
-        The same `seed` gives the same report on any `executor`. A game that fails ends the match,
-        with its error.
+        Args:
+            bots: One for each seat.
+            games, seed, executor, progress: As for `simulate`.
+            rotate: Whether each bot moves on by one seat after each game.
         """
         play = partial(_play_some, self._rules, _all_seated(bots), seed, rotate)
         return report_of(self._rules.machine.table, bots, play_all(play, games, executor, progress))

@@ -47,7 +47,7 @@ class Report:
     _summary: Summary = field(repr=False, compare=False)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write an `.html` page or a `.png` picture, with plots and the diagram.
+        """Write plots and the diagram to `path`, as an `.html` page or a `.png` picture.
 
         It needs matplotlib, which is the `plots` extra.
         """

@@ -12,10 +12,13 @@ def to_pettingzoo(
     observe: Callable[[Any], Any],
     observation_space: object,
 ) -> Any:
-    """Return the game as a PettingZoo AEC environment, with action masks. It needs the `rl` extra.
+    """Return a PettingZoo AEC environment, with action masks. It needs the `rl` extra.
 
-    `actions` lists every move that a seat can have, and `observe` turns a view into an array of
-    `observation_space`. The scores are the rewards, at the end.
+    Args:
+        game: Its scores are the rewards, at the end.
+        actions: Every move that a seat can have. An action is an index into these.
+        observe: Turns a view into an array.
+        observation_space: The Gymnasium space of those arrays.
     """
     try:
         from ._environment import Environment

@@ -50,9 +50,12 @@ class World(Scheduled, Generic[Own]):
     An actor with no active `tick()` row and no timer due costs a frame nothing. Sends between
     the actors from inside callbacks share one queue. Done actors leave.
 
-    `data` is the world's own, such as a score or a `Random`, and is rewound and saved with the
-    rest: all of it, or with `keep` only those attributes. `codecs` are as for a `Machine`. Each
-    actor has luck of its own, which follows from `seed` and its id.
+    Args:
+        data: The world's own, such as the game with its score. It is rewound and saved too.
+        ignore: Attributes of `data` that snapshots and saves leave out.
+        keep: The only attributes of `data` that they hold. By default they hold all.
+        codecs: As for `Machine`.
+        seed: Each actor's luck follows from this and its id. Without one, each run differs.
     """
 
     def __init__(
@@ -88,7 +91,7 @@ class World(Scheduled, Generic[Own]):
             function()
 
     def spawn(self, machine: Machine[Data], data: Data | None = None) -> Actor[Data]:
-        """Start an actor in this world."""
+        """Start an actor in this world, as `machine.start(data)` would alone."""
         planner = planners_of(machine).in_a_world
         self._loop.get_ready()
         data, memory = planner.program.first_data(data), self._loop.next_memory(planner.program)
@@ -97,7 +100,7 @@ class World(Scheduled, Generic[Own]):
         return actor
 
     def resume(self, machine: Machine[Data], snapshot: Snapshot[Data]) -> Actor[Data]:
-        """Add an actor that carries on from `snapshot`. No callbacks run."""
+        """Add an actor of `machine` that carries on from `snapshot`. No callbacks run."""
         self._loop.get_ready()
         actor = self._admit(value_for(planners_of(machine).in_a_world, snapshot))
         changed(run_of(actor), None)
@@ -109,14 +112,14 @@ class World(Scheduled, Generic[Own]):
         return actor
 
     def actor_of(self, obj: Data) -> Actor[Data] | None:
-        """The actor whose data is this very object, or None. Of several, the first to have come."""
+        """The actor whose data is `obj` itself, or None. Of several, the first to have come."""
         runs = self._loop.objects.runs_of(id(obj))
         if not runs and is_frozen(type(obj)):  # it may be a tuple, or new in the present step
             runs = [run for run in self._loop.members.values() if run.data is obj]
         return min(runs, key=lambda run: run.id).resident if runs else None
 
     def remove(self, actor: Actor) -> None:
-        """Let an actor go; it can be ticked alone from now on. One that has left is ignored."""
+        """Let `actor` go; it can be ticked alone from now on. One that has left is ignored."""
         run = run_of(actor)
         if run.loop.holds(run) and run.loop is not self._loop:
             raise ValueError(f"{actor!r} is in another world")
@@ -132,7 +135,7 @@ class World(Scheduled, Generic[Own]):
     def broadcast(
         self, trigger: object, payload: object = NOTHING, *args: object, **kwargs: object
     ) -> None:
-        """Send, in spawn order, to each actor that has a row for `trigger` now, or defers it."""
+        """As `Actor.send`, in spawn order, to each actor that has a row for it, or defers it."""
         if forms.parse(trigger) or isinstance(trigger, type):
             raise UnknownTrigger(f"{trigger!r} cannot be sent; give a name or an event object")
         loop, payload = self._loop, packed(payload, args, kwargs)
@@ -201,9 +204,14 @@ class World(Scheduled, Generic[Own]):
         loop.do(self, rewind)
 
     def swap(self, old: Machine, new: Machine, renamed: Mapping[Any, Name] | None = None) -> None:
-        """Move the actors of `old` onto `new`, an edited machine, by the rules for loading a save.
+        """Move actors onto an edited machine, by the rules for loading a save.
 
         They keep their data. If one does not fit, this raises `SaveError` and changes none.
+
+        Args:
+            old: The machine whose actors move.
+            new: The one that they move onto.
+            renamed: Old names of states and triggers, with the new ones.
         """
         from ..._core.migration import adopted
 

@@ -41,7 +41,11 @@ def replay(
     """Take a recording's steps again, without effects, and return the snapshot at its end.
 
     Raises `ReplayError` at the first step that differs, and `SaveError` for a damaged file.
-    `into` is as for `load_snapshot`.
+
+    Args:
+        machine: The one that takes them. Its table may have been edited since.
+        path: The file that `record` wrote.
+        into: As for `load_snapshot`.
     """
     recording, planner = read_recording(path), planners_of(machine).pure
     with as_save_error(f"{path}: the start of the recording does not fit the machine"):

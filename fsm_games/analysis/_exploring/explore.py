@@ -28,10 +28,17 @@ def explore(
     dt: float | None = None,
     progress: Progress = True,
 ) -> Graph[Data]:
-    """Find every snapshot that `moves` can reach, or raise `LimitError` past `limit` of them.
+    """Return a `Graph` of every snapshot that can be reached.
 
-    Without `moves`, it tries each plain trigger with no payload, and lets time pass. Where timers
-    run side by side it also acts between timeouts, every `dt` seconds; by default it chooses `dt`.
+    Args:
+        machine: The rules.
+        snapshot: Where play starts.
+        moves: `moves(snapshot)` gives the `Move`s that come next. None stands for each plain
+            trigger with no payload, and waiting.
+        limit: The most snapshots. Past it, this raises `LimitError`.
+        dt: The seconds of a frame, and the grain at which events come between timeouts. By default
+            it is chosen from the timers.
+        progress: False to show none on a terminal, or a function that gets each line of it.
     """
     if moves is not None and dt is not None:
         raise ValueError(

@@ -33,9 +33,14 @@ def solve(
     limit: int = DEFAULT_LIMIT,
     progress: Progress = True,
 ) -> Solution[Data]:
-    """Find the expected `reward` of best play, exactly if chances and rewards are exact.
+    """Find the expected reward of best play, exactly if chances and rewards are exact.
 
-    `minimize` marks the opponent's turns. The game may loop, and endless play scores 0.
+    The game may loop, and endless play scores 0.
+
+    Args:
+        machine, snapshot, moves, limit, progress: As for `explore`.
+        reward: `reward(snapshot)` scores an end.
+        minimize: `minimize(snapshot)` is true on the opponent's turns. None for one player.
     """
     planner = planners_of(machine).pure
     game, edges = game_of(Stepper(planner), snapshot, moves, with_chances=True), Edges()
@@ -97,7 +102,7 @@ class Solution(Generic[Data]):
         return self._solved.values[self._number(snapshot)]
 
     def best(self, snapshot: Snapshot[Data]) -> Move:
-        """A best move of the player on turn: of equals, the first, unless it could circle.
+        """A best move from `snapshot`: of equals, the first, unless it could circle.
 
         It earns the value, but may put off a win that it could have at once. For a bot that people
         will watch, take the first of `ranked`.
@@ -106,8 +111,9 @@ class Solution(Generic[Data]):
         return solved.edges.moves[solved.edges.starts[number] + solved.choices[number]]
 
     def ranked(self, snapshot: Snapshot[Data]) -> list[tuple[Move, Number]]:
-        """Each move with its value, best first; among equals, the quickest win or slowest loss.
+        """Each move from `snapshot` with its value, best first.
 
+        Of equals, the quickest win or the slowest loss comes first.
         The first call takes about as long again as the solving did.
         """
         return self._ranking.of(self._turn(snapshot))
