@@ -1,6 +1,7 @@
 """Write reference.md from the docstrings. Run: python docs/make_reference.py"""
 
 import inspect
+import re
 from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
@@ -27,17 +28,28 @@ def reference() -> str:
 
 
 def _module(module: ModuleType) -> Iterator[str]:
+    """A name that has a list of arguments or members gets a section. The rest share one list."""
     names = sorted(module.__all__, key=lambda name: (name.lower(), name))
-    yield f"## {module.__name__}\n"
+    brief, sections = [], []
     for name in names:
         value = getattr(module, name)
         is_called = not (name in HANDED_OUT or _is_a(value, BaseException, Enum))
-        yield f"### {name}\n"
-        if is_called:
-            yield f"`{name}{_parameters(value)}`\n"
-        yield f"{_text(value, name)}\n"
-        if inspect.isclass(value) and (members := list(_members(value))):
-            yield "\n".join(members) + "\n"
+        call, text = f"`{name}{_parameters(value) if is_called else ''}`", _text(value, name)
+        members = "\n".join(_members(value)) if inspect.isclass(value) else ""
+        has_arguments = "Args:" in value.__doc__
+        if has_arguments or members:
+            parts = [
+                f"### {name}",
+                is_called and call,
+                text,
+                has_arguments and members and "It has:",
+            ]
+            sections += [f"{part}\n" for part in (*parts, members) if part]
+        else:
+            brief.append(f"- {call}: {' '.join(text.split())}")
+    yield f"## {module.__name__}\n"
+    yield from ["\n".join(brief) + "\n"] * bool(brief)
+    yield from sections
 
 
 def _is_a(value: object, *kinds: type) -> bool:
@@ -52,7 +64,8 @@ def _members(owner: type) -> Iterator[str]:
         is_property = "property" in type(member).__name__
         if not name.startswith("_") and (is_method or is_property):
             heading = f"{name}{_parameters(member)}" if is_method else name
-            yield f"- `{heading}`: {' '.join(_text(member, f'{owner.__name__}.{name}').split())}"
+            text, *arguments = _text(member, f"{owner.__name__}.{name}").split("\n- ")
+            yield "\n  - ".join([f"- `{heading}`: {' '.join(text.split())}", *arguments])
 
 
 def _parameters(function: object) -> str:
@@ -74,7 +87,10 @@ def _shown(parameter: inspect.Parameter) -> object:
 def _text(value: object, name: str) -> str:
     if not value.__doc__ or value.__doc__.startswith(f"{name}("):
         raise ValueError(f"{name} has no docstring")
-    return inspect.cleandoc(value.__doc__)
+    text, _, arguments = inspect.cleandoc(value.__doc__).partition("\nArgs:\n")
+    listed = re.findall(r"^    (\S[^:]*): (.*(?:\n {8}.*)*)", arguments, re.MULTILINE)
+    items = (f"- `{names}`: {' '.join(about.split())}" for names, about in listed)
+    return "\n".join([text, *items])
 
 
 if __name__ == "__main__":
