@@ -118,7 +118,7 @@ def _inventory(world: World, ignored: set[str]) -> Inventory:
 
 
 def _by_name(value: object) -> object:
-    """Each play makes actors and functions of its own."""
+    """Return a token to compare an actor or a function by, since each play makes its own."""
     return type(value), value.id if isinstance(value, Actor) else getattr(value, "__name__", None)
 
 

@@ -8,5 +8,5 @@ Answer = TypeVar("Answer")
 
 
 def once_per_class(function: Callable[[Any], Answer]) -> Callable[[Any], Answer]:
-    """It is bounded, since mocks and factories make classes without end."""
+    """Cache a function of a class. The cache is bounded, since mocks make classes without end."""
     return lru_cache(maxsize=256)(function)

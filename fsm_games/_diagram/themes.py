@@ -53,7 +53,7 @@ THEMES = {
 
 
 def ink_on(color: str) -> str:
-    """For text on a user's colour. These two are in no theme, so the page leaves them alone."""
+    """Choose the colour of text on a user's colour. It is in no theme, so the page keeps it."""
     if color.startswith("#"):
         red, green, blue = bytes.fromhex(color[1:])
         is_dark = 0.3 * red + 0.59 * green + 0.11 * blue < 128

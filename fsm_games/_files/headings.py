@@ -32,7 +32,7 @@ class Header(NamedTuple):
 
 
 def header_of(line: int, cells: list[str], named: Mapping[str, str]) -> Header:
-    """`named` has the columns that the user has explained, by their folded headings."""
+    """Read a line as a header. `named` has the columns that the user has explained."""
     columns = [named.get(folded(cell), folded(cell)) for cell in cells]
     for ours in _USUAL_HEADINGS.keys() - columns:
         for index, cell in enumerate(map(folded, cells)):

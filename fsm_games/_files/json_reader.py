@@ -18,7 +18,7 @@ class _Pairs(list[tuple[str, object]]):
 
 
 class _Number(str):
-    """It stays text as typed, since it may be a name."""
+    """A JSON number, kept as the text that was typed, since it may be a name."""
 
 
 def read_json(text: str, path: Path, problems: Problems) -> Value:

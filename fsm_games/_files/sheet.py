@@ -36,7 +36,7 @@ Record = tuple[int, list[str]]  # a line's number, and its cells
 
 
 class SheetReader:
-    """`columns` says what the sheet's own headings stand for."""
+    """Turns a sheet's lines into rows. `columns` says what its own headings stand for."""
 
     def __init__(self, place: str, columns: Mapping[str, str], problems: Problems) -> None:
         self._place = place
@@ -83,7 +83,7 @@ class SheetReader:
     def _rows(
         self, header: Header, records: Iterable[Record]
     ) -> Iterator[tuple[dict[str, Any], str]]:
-        """One for each trigger of each line, with its place."""
+        """Yield a row for each trigger of each line, with its place."""
         self._check_header(header)
         for line, cells in records:
             place = f"{self._place}:{line}"

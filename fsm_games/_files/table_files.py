@@ -205,7 +205,7 @@ def _is_beside(outer: Path, name: str) -> bool:
 
 
 def _is_xstate(document: Value) -> bool:
-    """It has no list of transitions, and any states are objects under their names."""
+    """Tell XState's JSON from ours: it has no list of transitions, and states by name."""
     keys = document.content if isinstance(document.content, dict) else {}
     if "transitions" in keys or "states" not in keys:
         return "transitions" not in keys and not keys.keys().isdisjoint(("on", "invoke", "context"))

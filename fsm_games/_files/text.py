@@ -11,7 +11,7 @@ MAX_VALUES = 1_500_000  # names, lists and mappings in YAML or JSON, with aliase
 
 
 class UnreadableFile(Exception):
-    """Its message names the place and the cause."""
+    """A file cannot be read as a table. The message names the place and the cause."""
 
 
 class Resource:

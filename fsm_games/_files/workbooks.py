@@ -54,7 +54,7 @@ def _damaged(place: str, error: Exception) -> UnreadableFile:
 
 
 class _BadCell(Exception):
-    """`args` are its line, and the cause."""
+    """A workbook's cell cannot be read. `args` are its line, and the cause."""
 
 
 def _within_limits(place: str, read: Callable[[], _Lines]) -> _Lines:

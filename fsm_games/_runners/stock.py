@@ -83,7 +83,7 @@ class _Model:
 
 
 class _HookedModel(_Model):
-    """For a class of the user's, whose overrides may read and set the data's attributes."""
+    """The model for a user's stock class, whose overrides may read and set the data."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._visit.run.data, name)

@@ -190,7 +190,7 @@ class Actor(StateQueries[Data], Playing):
         return self._run.listen(listener)
 
     def _present(self) -> LiveRun:
-        """Its run, brought up to date."""
+        """Return the run, brought level with the wall clock and with an attached object."""
         run = self._run
         if run.loop.driver is not None:
             run.loop.tell_the_time()

@@ -113,7 +113,7 @@ class Backlog:
         self.errors.append((run and run.actor, error))
 
     def hand_errors_to(self, errors: list[tuple[Any, Exception]]) -> None:
-        """They are no longer raised from the call."""
+        """Move the errors to this list, so that the call under way does not raise them."""
         errors += self.errors
         self.errors.clear()
 
@@ -129,7 +129,7 @@ class Backlog:
         self._spared = {id(job): job for job in islice(self.waiting, mark, None)}
 
     def undo_of(self, run: Run) -> dict[str | None, Undo]:
-        """Only a step that is reported can be undone, so this one will be."""
+        """Return a step's notes for undoing its updates, and see that the step is reported."""
         if run not in self.undo:
             self.undo[run], run.listeners = {}, run.listeners or ()
             self._loop.note_who_hears()

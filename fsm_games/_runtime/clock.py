@@ -29,7 +29,7 @@ _UNWATCHED_TIMEOUTS = MAX_TIMEOUTS_IN_A_TICK - WATCHED_ROUNDS
 
 
 def tick(loop: Loop, caller: object, dt: float, run_frame: Callable[[int], object]) -> None:
-    """`run_frame` gets the time at which the tick ends."""
+    """Pass `dt` as one call of the loop. `run_frame` gets the time at which the tick ends."""
     length = to_picoseconds(dt)
     if loop.is_inside_a_step():
         raise EngineError("time cannot pass inside a callback; tick from the game loop")

@@ -29,7 +29,7 @@ def note_lone_actor(actor: Playing, run: Run) -> None:
 
 
 def objects_around(data: object) -> Objects:
-    """Those of the world that this object is in."""
+    """Return the objects of the world that this object is in, or none."""
     return next((each for each in WORLDS if each.find(id(data)) is data), NO_OBJECTS)
 
 

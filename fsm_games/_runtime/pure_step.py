@@ -48,10 +48,10 @@ class _NotingLoop(Loop):
         return super().new_rng(run)
 
     def expect_assignment(self, run: Run, name: str) -> None:
-        """It works on a copy, which a failed step throws away."""
+        """Nothing needs undoing: a what-if works on a copy, which a failed step throws away."""
 
     def expect_changes(self, run: Run, payload: object) -> None:
-        """Likewise."""
+        """Nothing needs undoing here either."""
 
     def report(
         self,

@@ -80,7 +80,7 @@ def details_of(step: Step) -> Details:
 
 
 def position_of(step: Step) -> Snapshot:
-    """Its snapshot, for one who will not read the data, and so need not pay for a look at it."""
+    """Return a step's snapshot without walking its data, for a caller that will not read that."""
     return step[_SNAPSHOT]  # type: ignore[return-value]
 
 

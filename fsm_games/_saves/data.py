@@ -130,7 +130,7 @@ class DataLoad:
         self.data, self._is_live = given, is_live
 
     def make(self, make: Callable[[type], Any] | None, on_load: OnLoad | None) -> None:
-        """By `make`; or by a constructor that takes nothing; or with no constructor."""
+        """Build the object by `make`, or by a constructor that takes nothing, or with none."""
         if _base(self._forms) is None:
             raise Mismatch(f"{self.path}: the save does not hold the object; pass it as into=")
         if make is not None:
@@ -156,7 +156,7 @@ class DataLoad:
         return is_record(kind) and self._forms.keeping.is_whole and not self._is_live
 
     def jobs(self, on_made: Callable[[Any], object] = id) -> Iterator[Job]:
-        """`on_made` is given data that could not be made before it was read."""
+        """Yield the jobs that fill the data. `on_made` is given data that is made by reading."""
         if not self.goes_by_attribute:
             yield self._guarded(partial(self._read_whole, on_made))
             return

@@ -21,7 +21,7 @@ _HARMLESS_OVERRIDES = ("__init__", "__repr__", "__str__", "__getstate__", "__set
 
 
 def lost_from_the_machine(machine: Any, parts: Iterable[object]) -> Iterator[str]:
-    """`parts` are its states, events, transitions and conditions."""
+    """Name what a table would lose. `parts` are stock's states, events, rows and conditions."""
     for hook in _MACHINE_HOOKS:
         if getattr(machine, hook, None):
             yield f"the machine's {hook} callbacks"

@@ -44,7 +44,7 @@ def from_transitions(machine: transitions.Machine) -> Table:
 
 
 class StockReader:
-    """If it `takes_anything`, rows and callbacks that could not be played are no errors."""
+    """Reads a stock machine. If it `takes_anything`, what could not be played is no error."""
 
     def __init__(self, machine: Any, takes_anything: bool = False) -> None:
         if not isinstance(machine, transitions.Machine):

@@ -30,7 +30,7 @@ class Role(Enum):
 
 
 class BadExpression(Exception):
-    """Its message goes after the expression, and says what is wrong with it."""
+    """An expression cannot be used. The message is worded to follow the expression's text."""
 
 
 @lru_cache(maxsize=4096)

@@ -22,7 +22,7 @@ from .ear import Firing
 
 
 class Mirror:
-    """It is of one moment. A machine that gains states or rows gets a new one."""
+    """Our table for a stock machine. One that gains states or rows gets a new mirror."""
 
     def __init__(self, stock: Any, kind: type, keeping: Keeping, codecs: Codecs | None) -> None:
         self._stock = stock

@@ -52,7 +52,7 @@ class Visit:
 
 
 class Tasks:
-    """`deliver` gets each visit whose task has ended, while its state is active."""
+    """Runs states' tasks. `deliver` gets each visit whose task ends while its state is active."""
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class Tasks:
         self._cancelled: set[asyncio.Task[None]] = set()
 
     def follow(self, run: LiveRun, actor: Any, fired: Fired | None, payload: object) -> None:
-        """After a step, or with no `fired`, a replacement. `actor` is None if it has left."""
+        """Start and cancel tasks after a step or a restore. `actor` is None if it has left."""
         program = run.program
         visits = self._visits.pop(run, {})
         states = program.open_states(run.configuration.leaves, run.memory.stacks) if actor else []

@@ -28,7 +28,7 @@ class Waiters:
                 del self._waiting[run]
 
     def look(self, run: Run) -> None:
-        """After one of this run's steps."""
+        """Wake each waiter whose predicate is true, after one of this run's steps."""
         for key in (None, run):
             for future, predicate in self._waiting.get(key, {}).items():
                 try:

@@ -108,7 +108,7 @@ def _leading(move: Move, leads_to: object) -> _Drawn:
 
 
 def deciding_states(program: Program) -> set[Node]:
-    """Those whose stopwatch a guard or an update reads."""
+    """Return the states whose stopwatch a guard or an update reads."""
     rows = program.chart.transitions if program.timed_states else ()
     return {each.source for each in rows if program.decides_by_elapsed(each.row)}
 

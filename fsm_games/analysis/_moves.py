@@ -25,7 +25,7 @@ class TooLarge(LimitError):
 
 
 class Endless(TooLarge):
-    """No limit would be high enough."""
+    """The snapshots go on for ever, so no limit would be high enough."""
 
 
 class Move(NamedTuple):

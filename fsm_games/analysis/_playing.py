@@ -43,7 +43,7 @@ def lucks_move(moves: Sequence[Move], rng: Random) -> Move:
 def play_all(
     play: Callable[[range], list[Result]], games: int, executor: Executor | None, progress: Progress
 ) -> Iterator[Result]:
-    """`play` takes the numbers of some games. The results come in order, on any executor."""
+    """Yield each game's result, in order on any executor. `play` takes some games' numbers."""
     if games < 1:
         raise ValueError(f"games must be 1 or more, not {games}")
     size = math.ceil(games / _MOST_BATCHES)

@@ -72,7 +72,7 @@ class _Player:
         return [self._play_one(game, Random(f"{self.seed}/{number}")) for number in numbers]
 
     def _play_one(self, game: GameTree, rng: Random) -> tuple[float, str]:
-        """Its reward, and where it was stuck, if it was."""
+        """Play a game. Return its reward, and where it was stuck, if it was."""
         value = game.first(rng)
         for _ in range(self.limit + 1):
             after = self._next(game, value, rng)

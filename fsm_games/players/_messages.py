@@ -68,7 +68,7 @@ def _move_as_json(move: Move) -> dict[str, Any]:
 
 
 def move_among(legal: list[Move], given: object) -> Move:
-    """Only our own move ever reaches the table, so nothing that a client made up does."""
+    """Return our own legal move that matches, so that nothing a client made up is sent."""
     if not legal:
         raise NotLegal("it is not your turn")
     if isinstance(given, Move) and (index := index_of(given, legal)) is not None:

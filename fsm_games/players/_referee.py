@@ -39,7 +39,7 @@ class Referee(GameTree):
         self.rules = rules
 
     def _first_moves(self, snapshot: Snapshot) -> Iterable[Move]:
-        """Those of the lowest seat on turn; or with nobody on turn, luck's."""
+        """Return the moves of the lowest seat on turn; or with nobody on turn, luck's."""
         assert self.rules.moves is not None
         seats = self.seats(value_of(snapshot))
         moves = list(self.rules.moves(snapshot, seats[0] if seats else None))

@@ -64,7 +64,7 @@ def summary_of(report: Report) -> Summary:
 
 
 def _estimate(games: list[Played], of: Callable[[Played], float]) -> Estimate:
-    """Its error is worked out within each seating, or a gap in skill would count as noise."""
+    """Estimate a mean. Its error is taken within each seating, or skill would count as noise."""
     seatings = defaultdict(list)
     for game in games:
         seatings[game.shift].append(of(game))

@@ -52,7 +52,7 @@ def bind(callback: Callback, context: CallContext, table_name: str) -> Call:
 
 
 class CallSite:
-    """`call` serves every shape of callback, and every class of data.
+    """One callback at one place in a table. `call` serves any callback and any class of data.
 
     The usual call is also spelt out as source, by running the same rules on placeholders. It is
     used for each method or class in `usual`, which `call` fills as it finds those that read alike.

@@ -113,7 +113,7 @@ def is_a_stub(function: object) -> bool:
 
 
 def hashes_by_value(kind: type) -> bool:
-    """In Python that is the mark of a class whose instances do not change."""
+    """Tell whether a class has its own hash, which in Python marks instances that do not change."""
     method: Any = kind.__hash__
     return method is not None and method is not object.__hash__
 

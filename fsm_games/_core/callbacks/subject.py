@@ -27,7 +27,7 @@ class Subject:
         return None
 
     def new_rng(self) -> Random:
-        """For a callback that takes `rng`. It moves the luck on."""
+        """Return a generator for a callback that takes `rng`, and move the actor's luck on."""
         raise NotImplementedError
 
     def before_an_update(self, payload: object) -> bool:

@@ -51,7 +51,7 @@ class Identity:
 
 
 class Content:
-    """`stands_for` has tokens by id, for values that are not to be entered.
+    """A value as a list of tokens. `stands_for` has tokens by id, for values not to be entered.
 
     If it `is_exact`, 1 is not 1.0, and each item has a path. `look` may give other children for a
     value. Attributes in `ignored` are left out wherever they are.

@@ -98,7 +98,7 @@ class Surroundings:
         self._walk.add_values(values)
 
     def add_owner(self, owner: object) -> None:
-        """Its twin exists already, and is to have copies of all its attributes."""
+        """Give the kept object's twin copies of all its attributes, even those not kept."""
         layout = own_layout(type(owner), frozenset(["_sa_instance_state"]))
         self._walk.add_roots(layout, [owner])
 

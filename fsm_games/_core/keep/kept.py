@@ -120,7 +120,7 @@ class Kept:
         return self._image or self.capture().image
 
     def live_references(self) -> Twins:
-        """After a what-if, what it refers to are stand-ins. This leads back from them."""
+        """Map each stand-in that a what-if left in the data back to the live object."""
         homes = self.image.homes
         return {key: homes[key] for key in self.image.references if key in homes} if homes else {}
 

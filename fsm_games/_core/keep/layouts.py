@@ -183,7 +183,7 @@ def _copies_itself(kind: type) -> bool:
 
 
 def _wraps_a_library_in_c(kind: type) -> bool:
-    """As a physics body does. Its attributes are only handles, and its pickle has the state."""
+    """Tell whether a class's attributes are only handles into C, as a physics body's are."""
     if not _has_own(kind, object, _PICKLE_HOOKS):
         return False
     modules = (sys.modules.get(each.__module__) for each in kind.__mro__)

@@ -24,7 +24,7 @@ def twins_of(values: Iterable[Any], twins: Twins) -> Iterable[Any]:
 
 
 class Part:
-    """By default, the content is a tuple."""
+    """One part of a value, such as a list's items. By default its content is a tuple."""
 
     order = 0  # those that hash their items are written later, when the items are whole again
 
@@ -120,7 +120,7 @@ class Attributes(Part):
 
     @classmethod
     def of(cls, kind: type, base: type = object, skipped: Iterable[str] = ()) -> "Attributes":
-        """Those that the classes from `kind` up to `base` add."""
+        """The part for the attributes that the classes from `kind` up to `base` add."""
         slots = {
             name: slot
             for own in reversed(kind.__mro__[: kind.__mro__.index(base)])

@@ -84,7 +84,7 @@ class Sandbox(Objects):
         return new.capture() if may_read_elsewhere else new
 
     def _note_homes(self, _kept: Kept, image: Image) -> None:
-        """So that a restore of the result refills the live values, and not their copies."""
+        """Note which live value each copy stands for, so that a restore refills that one."""
         earlier, twins = self._image.homes, self._twins
         image.homes = {
             id(twins[id(value)]): earlier.get(id(value), value)

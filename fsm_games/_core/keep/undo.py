@@ -29,7 +29,7 @@ def _remove(data: object, name: str) -> None:
 
 
 def undo_of_anything(data: Any, payload: object, keeping: Keeping, objects: Objects) -> Undo:
-    """It covers what is kept and the payload, and then the nearest of all else that they reach."""
+    """Note the kept data, the payload and the nearest of what they reach, to put them back."""
     kind = type(data)
     walk = Walk(objects, is_lenient=True)
     if is_a_row(kind):

@@ -41,7 +41,7 @@ def is_value(data: object) -> bool:
 
 
 def passes_as_a_value(data: Any) -> bool:
-    """As `is_value`, but it takes the word of `VALUE_CLASSES`. A step can afford this."""
+    """A quicker `is_value`, for steps. It does not look inside the `VALUE_CLASSES`."""
     kind: Any = type(data)
     if kind in VALUE_CLASSES:
         return True

@@ -42,7 +42,7 @@ NO_OBJECTS = Objects()
 
 
 class Uncopyable(Exception):
-    """`args` has the value. Its cause is what copying raised."""
+    """Python cannot copy the value in `args`. The cause is what copying raised."""
 
 
 class Walk:

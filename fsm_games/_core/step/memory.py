@@ -32,7 +32,7 @@ class Expiry(NamedTuple):
 
 
 class Expiries(tuple[Expiry, ...]):
-    """They change nothing until a load, so they do not tell two snapshots apart."""
+    """Timeouts that have run out. They matter only to a load, so any two lists compare equal."""
 
     __slots__ = ()
 
@@ -61,7 +61,7 @@ _new = tuple.__new__  # a named tuple's own constructor costs twice as much
 
 
 def with_timers(memory: Memory, timers: list[Running]) -> Memory:
-    """It sorts the list that it is given."""
+    """Return the memory with these timers in place of its own. The list is sorted in place."""
     timers.sort()
     _, stacks, history, held, released, expiries, luck = memory
     return _new(Memory, (tuple(timers), stacks, history, held, released, expiries, luck))
@@ -93,7 +93,7 @@ def first_due(memory: Memory) -> int | None:
 
 
 def suspensions_in(stacks: Stacks) -> Iterator[Suspension]:
-    """Oldest first, each before those that were suspended inside it."""
+    """Yield each suspended state, oldest first, and then those suspended inside it."""
     for _, stack in stacks:
         for suspension in stack:
             yield suspension
@@ -101,7 +101,7 @@ def suspensions_in(stacks: Stacks) -> Iterator[Suspension]:
 
 
 def suspended_timers(stacks: Stacks) -> list[Running]:
-    """Newest first. Their clock reads 0."""
+    """Return the timers of suspended states, newest first, each with its time left."""
     suspensions = (each for _, stack in stacks for each in reversed(stack))
     return [
         timer for each in suspensions for timer in (*each.timers, *suspended_timers(each.stacks))

@@ -208,7 +208,7 @@ class Planner:
         return [self.candidate(each, leaf) for each in state.transitions if each.trigger == trigger]
 
     def timer_plan(self, configuration: Configuration, timer: Timer) -> Plan:
-        """For a run's first timer, which the step uses up."""
+        """Return the plan for the end of a run's first timer, which the step uses up."""
         key = timer.state, timer.step_name
         if (plan := configuration.by_key.get(key)) is None:
             configuration = configuration.interned()
@@ -242,7 +242,7 @@ class Planner:
         return plan
 
     def _tick_plan(self, base: Configuration) -> Plan:
-        """Each state has its turn, outermost first."""
+        """Plan a frame, in which each state that ticks has its turn, outermost first."""
         program, leaves = self.program, base.leaves
         around = states_around(program.chart.leaves_in(leaves), program.chart.root)
         states = [state for state in around if state in program.ticking_states]
@@ -302,7 +302,7 @@ class Planner:
 
     @cached_property
     def start_plan(self) -> Plan:
-        """For a run in the initial configuration, which it has yet to enter."""
+        """The plan that enters the initial states, with their callbacks."""
         start = self.program.microsteps.start()
         change = state_change_of(
             self.program, start, CallContext(""), effects=self._pure is not None
@@ -321,7 +321,7 @@ class Planner:
 
     @cached_property
     def settling_plan(self) -> Plan:
-        """For an unsettled run: what the step that brought it here would have ended with."""
+        """The plan that gives `always()` rows and held events their turn, as after a load."""
 
         def fire(run: Run, _payload: object) -> Fired:
             run.configuration = run.configuration.interned()

@@ -143,7 +143,7 @@ class BareLoop:
         """An update is about to run that may change anything in the run's data."""
 
     def schedule(self, run: Any) -> None:
-        """Its states, data or timers may have changed. `report` does this too."""
+        """Hear that a run's states, data or timers may have changed. `report` calls it too."""
 
     def report(
         self,

@@ -14,7 +14,7 @@ BufferLengths = Mapping[Node, Mapping[str, int]]  # by state and trigger
 
 
 class Buffer(Timer):
-    """Its `rank` is its place in the order in which the waiting events were sent."""
+    """The timer of a buffered event. Its `rank` gives the order in which those were sent."""
 
     __slots__ = ()
 
@@ -31,7 +31,7 @@ class Buffer(Timer):
 
 
 def buffered(timers: Iterable[Running]) -> list[Buffer]:
-    """Oldest first."""
+    """Return the timers of the buffered events, oldest first."""
     return sorted([timer for _, timer in timers if type(timer) is Buffer])
 
 
@@ -77,7 +77,7 @@ def with_buffered(
 
 
 def held_triggers(memory: Memory) -> list[str]:
-    """Those of the deferred events, and then those of the buffered."""
+    """Return the triggers of the deferred events, and then those of the buffered."""
     return [*(on for on, _ in memory.held), *(each.trigger for each in buffered(memory.timers))]
 
 

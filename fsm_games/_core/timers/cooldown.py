@@ -97,7 +97,7 @@ _MOST_KIN = 32  # a dest that more rows of one trigger share tells nothing of wh
 
 
 class Cooldowns:
-    """Those of one table."""
+    """All the `cooldown(...)` guards of one table."""
 
     def __init__(self, chart: Chart, find_guard: Callable[[object], Callback | None]) -> None:
         self._chart = chart
@@ -175,7 +175,7 @@ class Cooldowns:
     def fitted(
         self, saved: list[CooldownEntry], rows: list[RowEntry], renamed: Mapping[str, str]
     ) -> Iterable[Running]:
-        """Each stays with its row, and keeps the time that it has spent."""
+        """Fit saved cooldowns to this table. Each stays with its row, and keeps its time spent."""
         olds = [_described(row, renamed) for row in rows]
         kin = self._kin_of(olds)
         pairs = paired(olds, [self._descriptions[n - 1] for n in kin], _LIKENESSES) if olds else {}
@@ -205,7 +205,7 @@ class Cooldowns:
     def _without_its_row(
         self, old: CooldownEntry, renamed: Mapping[str, str]
     ) -> list[CooldownGuard]:
-        """Its row is gone, or the save is too old to tell which it was."""
+        """Fit a saved cooldown whose row is gone, or whose save is too old to name it."""
         name, *rest = old["of"]
         if not rest:
             named = self.by_name.get(name, [])

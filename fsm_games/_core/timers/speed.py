@@ -15,7 +15,7 @@ class Pace(NamedTuple):
 
     @classmethod
     def of(cls, speed: Any, now: int, own: int) -> "Pace":
-        """Its rounding goes by the loop's time alone, so a loaded world rounds as the saved did."""
+        """Start a clock. It rounds by the loop's time alone, so a loaded world rounds alike."""
         from_zero = cls(speed, *float(speed).as_integer_ratio(), 0, 0)
         return from_zero._replace(own=own - from_zero.own_time(now))
 
@@ -23,11 +23,11 @@ class Pace(NamedTuple):
         return self.own + ((now - self.anchor) * self.top + self.bottom // 2) // self.bottom
 
     def loop_time(self, own: int) -> int | None:
-        """None is for an actor that is frozen."""
+        """Return the loop's time at which the actor's clock reads `own`, or None if frozen."""
         return self.anchor - (self.own - own) * self.bottom // self.top if self.top else None
 
     def scaled(self, dt: Any) -> Any:
-        """None is for an actor that is frozen."""
+        """Return the actor's own `dt` for a frame, or None if it is frozen."""
         if self.top == self.bottom or not self.top:
             return dt if self.top else None
         try:

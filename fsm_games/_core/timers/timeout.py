@@ -11,7 +11,7 @@ from .timer import IN_THE_MIDDLE, Running, Timer, to_picoseconds
 
 
 class Timeout(Timer):
-    """Its `rank` is the number of its first row."""
+    """The timer of a `timeout` row. Its `rank` is the number of its first row."""
 
     __slots__ = ()
 

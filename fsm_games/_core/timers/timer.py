@@ -21,7 +21,7 @@ FIRST, IN_THE_MIDDLE, LAST = range(3)
 
 
 class Timer(NamedTuple):
-    """Each kind is a subclass. Timers sort into the order for those that are due together."""
+    """The base of each kind of timer. They sort into the order for those that are due together."""
 
     precedence: int
     rank: int  # among those of its kind
@@ -40,7 +40,7 @@ class Timer(NamedTuple):
         return self.trigger
 
     def after_its_end(self, memory: Memory, error: BaseException | None) -> Memory:
-        """It has been taken out of `memory`. `error` is what its step raised."""
+        """Return the memory once this timer has run out. `error` is what its step raised."""
         return memory
 
 

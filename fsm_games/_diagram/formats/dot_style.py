@@ -73,7 +73,7 @@ class Style:
         return {"color": colors.pop()} if len(colors) == 1 and all(colors) else {}
 
     def box_label(self, box: Box, link: Callable[[Label], str]) -> str:
-        """`link` gives the attributes of a line's cell."""
+        """Return a state's label. `link` gives the attributes of a line's cell."""
         ink = ink_on(box.color) if self._is_filled(box) else ""
         heading = _colored(box.heading, ink) if ink else escaped(box.heading)
         rows = [

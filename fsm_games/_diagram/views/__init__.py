@@ -50,7 +50,7 @@ def picture_of(
     view: View = WHOLE,
     counts: Mapping[int, int] | None = None,
 ) -> Picture:
-    """`counts` says how often each row fired, by its number."""
+    """Return the picture of a table. `counts` says how often each row fired, by its number."""
     picture = whole_picture(chart, active)
     picture.direction, picture.theme = view.direction, view.theme
     if view.since:

@@ -28,7 +28,7 @@ _MATH = ("min", "max", "abs")
 
 
 def has_loose_signs(script: str) -> bool:
-    """These convert types, or take a sign, otherwise than ours."""
+    """Tell whether it has an operator that acts otherwise in JavaScript than in Python."""
     return not {"==", "!=", "%"}.isdisjoint(_TOKEN.findall(script))
 
 

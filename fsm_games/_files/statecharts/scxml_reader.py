@@ -293,7 +293,7 @@ class _Reader:
 
 
 def _as_text(element: Element) -> str:
-    """For a drawing, in place of what has no meaning here."""
+    """Return text to draw in place of an element that has no meaning here."""
     get = element.attributes.get
     return f"<{' '.join(filter(None, [element.tag, get('event') or get('src') or get('cond')]))}>"
 

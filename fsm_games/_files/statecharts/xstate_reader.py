@@ -298,7 +298,7 @@ class _Reader:
         return actions
 
     def _name(self, given: object, role: str, where: str) -> str:
-        """As a Python method can have it, so `move snake` is `move_snake`."""
+        """Spell a name as a Python method's, so that `move snake` is `move_snake`."""
         if not isinstance(given, str) or not (given.isidentifier() or _WORDS.fullmatch(given)):
             self._refuse(where, f"the {role} {given!r:.60} has no meaning here; give it a name")
             return str(given)

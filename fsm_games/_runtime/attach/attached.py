@@ -86,7 +86,7 @@ class Attached(WorldRun):
         replaced(self)
 
     def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
-        """It stays attached to its object, which gets the helpers of any other machine."""
+        """Take other values, but stay attached to the same object. Renew its helpers if need be."""
         restored(data, self)
         if configuration.program is not self.program:
             add_helpers(configuration.program, self.resident, self.data, self.attribute)

@@ -40,7 +40,7 @@ def _is_declared_for_it(program: Program, obj: object, name: str) -> bool:
 
 
 def _check_called(obj: object, node: Node, column: str, problems: Problems) -> None:
-    """Stock finds such a method by its name, and we do not."""
+    """Refuse an `on_enter_<state>` method that stock would find by name, and we would not."""
     name = f"{column}_{node.key}"
     is_called = name in map(callback_name, getattr(node.state, column))
     if not is_called and callable(getattr(type(obj), name, None)):

@@ -60,7 +60,7 @@ class Gone(AttachedHelper):
 
 
 class CopyHook(AttachedHelper):
-    """`copy.copy` would share an object's helpers with its copy, and they move the original."""
+    """Keeps `copy.copy` from sharing an object's helpers, which would move the original."""
 
     def __init__(self, obj: object, attribute: str) -> None:
         self.obj, self.attribute = obj, attribute
@@ -72,7 +72,7 @@ class CopyHook(AttachedHelper):
 
 
 def _without_live_helpers(state: Any) -> Any:
-    """`state` is the attributes, or a pair of those and the slots."""
+    """Mark the helpers as copied in `state`: the attributes, or a pair of those and the slots."""
     if type(state) is tuple:
         return tuple(map(_without_live_helpers, state))
     if type(state) is not dict:

@@ -37,7 +37,7 @@ class WorldMoment(NamedTuple):
         return cls(loop, counters, runs, actors, columns, objects.data, image, left)
 
     def go_back(self) -> None:
-        """Nobody is told."""
+        """Put the world back as it was at this moment. Listeners are not told."""
         loop = self.loop
         loop.reindex_later()  # the next tick does it, so a long rewind pays only once
         loop.keep_only(self.runs, self.actors)

@@ -309,7 +309,7 @@ class Scheduler(Loop):
             self.schedule(run)
 
     def _ticking(self) -> list[WorldRun]:
-        """Those that want this frame, in the order in which they came."""
+        """Return the runs that want this frame, in the order in which they came."""
         if self._ticking_order is None:
             self._ticking_order = [self._tickers[number] for number in sorted(self._tickers)]
         runs = self._ticking_now = [run for run in self._ticking_order if run.wants_frames]

@@ -117,7 +117,7 @@ class Filling(NamedTuple):
 
 
 class Ordinary:
-    """`form_of` gives the form of an annotation. They come late, as a class may hold itself."""
+    """The form of an ordinary class. Its attributes' forms come late, as it may hold itself."""
 
     def __init__(self, annotation: Any, form_of: Callable[[Any], Form]) -> None:
         self._kind = kind = typing.get_origin(annotation) or annotation
@@ -141,7 +141,7 @@ class Ordinary:
 
     @cached_property
     def _required(self) -> list[str]:
-        """Those that its constructor sets, and that have no default."""
+        """The attributes that the class's constructor sets, and that have no default."""
         kind = self._kind
         if is_record(kind):
             return [f.name for f in fields_of(kind) if f.is_given and f.default is None]
@@ -196,7 +196,7 @@ class Ordinary:
     def write_values(
         self, values: Mapping[str, Any], path: str, writer: Writer, is_lenient: bool = False
     ) -> dict[str, Any]:
-        """If it `is_lenient`, a value may differ from its annotation, as `hp: int` may be 9.5."""
+        """Write attributes. If it `is_lenient`, a number may differ from its annotation."""
         saved, forms, untyped = {}, self._forms, self._untyped
         for name, each in values.items():
             form = forms.get(name, untyped)

@@ -88,7 +88,7 @@ class OfGroup:
 
 
 def _refill(group: Any, saved: dict[str, Any], sprites: list[Any]) -> None:
-    """Only pygame's own methods run, since a subclass's may count or play a sound."""
+    """Fill a group by pygame's own methods, since a subclass's may count or play a sound."""
     stock = _stock_class(type(group))
     stock.empty(group)
     if "default_layer" in saved:
@@ -122,5 +122,5 @@ def _bases(path: str) -> list[type]:
 
 
 def _own_attributes(group: object) -> set[str]:
-    """Those that a subclass of the user's adds."""
+    """Return the attributes that a user's subclass of a group adds."""
     return set(vars(group)) - set(vars(_stock_class(type(group))())) - {"__orig_class__"}

@@ -23,7 +23,7 @@ def findable_name(kind: type, bases: Iterable[type], path: str) -> str:
 
 
 def find_class(name: str, bases: Iterable[type], renamed: Mapping[str, str], path: str) -> type:
-    """By its whole name, or if it has moved to another module, by the last part."""
+    """Find a saved class by its whole name, or if it has moved module, by the last part."""
     family = list(bases)
     wanted = " or ".join(base.__name__ for base in family)
     for kind in family:  # the list grows as it is walked

@@ -45,7 +45,7 @@ class Unannotated(Mismatch):
 
 
 class Writer:
-    """`refer` tells which values are actors, their data or the world, and what stands for each.
+    """Writes one save's values. `refer` gives the mark for an actor, its data or the world.
 
     If it `checks`, it refuses a value that would not come back the same. `untyped` is the form of
     what has no annotation.

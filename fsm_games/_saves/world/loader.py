@@ -147,7 +147,7 @@ class WorldLoader:
         self._loading.reader.is_in_place = True
 
     def load(self, saved: Document) -> None:
-        """If anything goes wrong, the world and its objects are put back as they were."""
+        """Load a save. If that fails, put the world and its objects back as they were."""
         loop = self._loop
         before = WorldMoment.of(loop, image_of_everything(loop.objects, self._hooks.known.values()))
         try:

@@ -16,7 +16,7 @@ from ..._runtime.world.objects import WorldObjects, is_an_entity
 
 
 def image_of_everything(objects: WorldObjects, more: Iterable[Any]) -> Image:
-    """Kept or not, since `on_load` and constructors may change any of it."""
+    """Note all of the world's objects, kept or not, since a load that fails may change any."""
     walk = Walk(enters_groups=True, is_lenient=True)
     for (keeping, kind), values in objects.roots().items():
         if keeping.names and (is_a_row(kind) or not is_written_in_python(kind)):
@@ -44,7 +44,7 @@ class Scenery:
         ]
 
     def clear_away(self, staying: Container[int]) -> None:
-        """So that no old sprite is still drawn, and no loaded one is in a group that is gone."""
+        """Part old sprites from their groups, so that none is still drawn after the load."""
         for each in (*self._groups, *self._sprites):
             for partner in () if id(each) in staying else partners_of(each):
                 each.remove_internal(partner)

@@ -16,7 +16,7 @@ Slot = tuple[str, str]  # a trigger, with all timeouts as one, and a source
 
 
 def extended_states(base: Chart, added: object, problems: Problems) -> list[Located]:
-    """`added` has lists of states by their parents, or is a list for the top level."""
+    """Return the base's states with those `added`: lists by parent, or one for the top level."""
     by_parent = {base.root: as_tuple(added)}
     if isinstance(added, Mapping):
         by_parent = {}
@@ -67,7 +67,7 @@ def _slots(
     place: str,
     problems: Problems,
 ) -> Iterator[Slot]:
-    """Those of the base's rows that a change names."""
+    """Return those of the base's rows that a `replace` or a `remove` names."""
     names = as_tuple(source)
     if not isinstance(trigger, Trigger) or not all(isinstance(each, Name) for each in names):
         problems.add(place, f"{quoted(trigger)} and {quoted(source)} are not names")

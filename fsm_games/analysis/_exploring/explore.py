@@ -114,7 +114,7 @@ class Graph(Generic[Data]):
 
     @property
     def doomed(self) -> list[Snapshot[Data]]:
-        """Those from which no end can be reached, nearest first, if the table has a final state."""
+        """The snapshots that can reach no end, nearest first, if the table has a final state."""
         numbers = doomed_among(self._search, self._edges)
         return [as_snapshot(self._search.values[number]) for number in numbers]
 

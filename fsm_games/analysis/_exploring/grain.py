@@ -111,7 +111,7 @@ def _thresholds(program: Program) -> list[set[int] | None]:
 
 
 def _compared_with_elapsed(callback: Callback) -> set[int] | None:
-    """None if it does anything else with it."""
+    """Return the numbers that `elapsed` is compared with, or None if it has other uses."""
     nodes = list(ast.walk(parse(callback.name, callback.role))) if callback.evaluate else []
     reads, found = sum(isinstance(n, ast.Name) and n.id == "elapsed" for n in nodes), set[int]()
     for sides in ((n.left, *n.comparators) for n in nodes if isinstance(n, ast.Compare)):

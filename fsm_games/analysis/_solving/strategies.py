@@ -21,7 +21,7 @@ _ENDLESS = -1
 
 
 class Component(NamedTuple):
-    """Its snapshots are numbered from 0, and those that it leads out to come after them."""
+    """Snapshots that lead to each other, numbered from 0. Those that they lead out to follow."""
 
     owners: list[int]
     targets: list[list[int]]
