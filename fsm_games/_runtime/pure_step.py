@@ -65,6 +65,10 @@ class _NotingLoop(Loop):
         self.rows += (each.transition.number for each in fired if each.transition)
 
 
+class _PureRun(LiveRun):
+    __slots__ = ("known_value",)
+
+
 class Stepper:
     """What `Machine.step` runs. Analysis keeps one for all its moves."""
 
@@ -75,7 +79,8 @@ class Stepper:
             raise ValueError(f"only stock can tell what this tracked program would do: {losses}")
         self.planner = planner
         self._loop = _NotingLoop(minds_effects)
-        self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
+        self._run: LiveRun = _PureRun(planner.initial_configuration, None, BLANK, self._loop)
+        self._run.known_value = None
         self._keeping = planner.program.keeping
         self._set_names = (*(self._keeping.names or ()), *planner.program.changed_names)
         self._holds_events = bool(planner.program.deferrable)

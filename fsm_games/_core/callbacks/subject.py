@@ -8,14 +8,14 @@ from ..step.memory import BLANK, Memory
 
 
 class Subject:
-    __slots__ = ("data", "known_value", "memory", "source_time")
+    __slots__ = ("data", "memory", "source_time")
 
+    known_value: object = None  # data that need not be checked for being a value
     source_time: float  # `elapsed` for the effects after a row, whose source has been left by then
 
     def __init__(self, data: Any, memory: Memory = BLANK) -> None:
         self.data = data
         self.memory = memory
-        self.known_value: object = None  # data that need not be checked for being a value
 
     @property
     def now(self) -> int:

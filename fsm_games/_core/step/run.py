@@ -39,7 +39,6 @@ class Run(Subject):
         self.configuration = configuration
         self.data = data
         self.memory = memory
-        self.known_value = None
         self.loop = loop
         self.pace: Pace | None = None
         # None if steps need not be reported; empty if only the loop wants to hear of them.
@@ -108,15 +107,15 @@ class Run(Subject):
 class BareLoop:
     """What a step needs of its loop. This one answers questions; the runtime's adds a queue."""
 
-    __slots__ = ("is_heard", "now", "objects", "serving")
+    __slots__ = ("now", "objects", "serving")
 
+    is_heard = True  # False while nobody follows the steps of a whole world
     is_imagined = False  # True for `Machine.step` and analysis
     settles_after_frames = True  # False while a recording from before version 5 is replayed
 
     def __init__(self, now: int = 0) -> None:
         self.now = now
         self.objects = NO_OBJECTS
-        self.is_heard = True  # False while nobody follows the steps of a whole world
         self.serving: Any = None  # the actor or the world whose call is under way
 
     def expect_released(self, run: Run) -> None:

@@ -21,6 +21,8 @@ from .world_run import WorldRun
 
 
 class Scheduler(Loop):
+    __slots__ = ("__dict__", "is_heard")  # every step reads this one, and a slot is quickest
+
     objects: WorldObjects
     _ticking_order: list[WorldRun] | None  # `_tickers` by id, or None if that has changed
     _ticking_now: list[WorldRun] | None  # those of them that want frames; likewise
