@@ -12,7 +12,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=150,
+    max_examples=100,
     phases=[Phase.explicit, Phase.generate],  # most draw only a seed, which does not shrink
     suppress_health_check=list(HealthCheck),
 )

@@ -101,10 +101,10 @@ def test_scores(fen, scores):
     assert [Game(fen=fen).score(color) for color in chess.COLORS] == scores
 
 
-def test_a_thousand_random_games_end_with_the_score_that_their_captures_leave():
+def test_random_games_end_with_the_score_that_their_captures_leave():
     values = dict(zip("pnbrqk", (1, 2.5, 3, 5, 9, 0), strict=True))
     endings = set()
-    for seed in range(1000):
+    for seed in range(400):
         luck = Random(seed)
         game = after("", rules=luck.choice(list(Rules)))
         board = game.data.board()

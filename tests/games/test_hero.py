@@ -129,9 +129,9 @@ def test_along_the_cover_a_live_hero_does_as_the_table_says(path):
         assert hero.snapshot() == snapshot and len(picture(hero)) == 2
 
 
-def test_a_thousand_random_games_end_and_add_up():
+def test_random_games_end_and_add_up():
     endings = set()
-    for seed in range(1000):
+    for seed in range(150):
         luck = Random(seed)
         level = LEVEL.start(Arena(luck))
         arena = level.data

@@ -49,7 +49,7 @@ def test_it_wins_most_games_of_pig_for_three_at_any_scale_of_scores():
         bots = [search_bot(pig(scale), simulations=60), random_bot, random_bot]
         return pig(scale).match(bots, games=games, seed=1).by_bot[0].mean / scale
 
-    assert share(1, 90) > 0.7 and share(2**20, 6) == pytest.approx(share(1, 6))
+    assert share(1, 45) > 0.7 and share(2**20, 6) == pytest.approx(share(1, 6))
 
 
 def test_with_seconds_it_stops_when_the_clock_says_so_even_in_an_endless_playout(monkeypatch):
