@@ -36,15 +36,11 @@ def _module(module: ModuleType) -> Iterator[str]:
         is_called = not (name in HANDED_OUT or _is_a(value, BaseException, Enum))
         call, text = f"`{name}{_parameters(value) if is_called else ''}`", _text(value, name)
         members = "\n".join(_members(value)) if inspect.isclass(value) else ""
-        has_arguments = "Args:" in value.__doc__
+        has_arguments = "\n- " in text
         if has_arguments or members:
-            parts = [
-                f"### {name}",
-                is_called and call,
-                text,
-                has_arguments and members and "It has:",
-            ]
-            sections += [f"{part}\n" for part in (*parts, members) if part]
+            about = f"{call}: {text}" if is_called else text
+            parts = [f"### {name}", about, has_arguments and members and "It has:", members]
+            sections += [f"{part}\n" for part in parts if part]
         else:
             brief.append(f"- {call}: {' '.join(text.split())}")
     yield f"## {module.__name__}\n"
@@ -87,7 +83,8 @@ def _shown(parameter: inspect.Parameter) -> object:
 def _text(value: object, name: str) -> str:
     if not value.__doc__ or value.__doc__.startswith(f"{name}("):
         raise ValueError(f"{name} has no docstring")
-    text, _, arguments = inspect.cleandoc(value.__doc__).partition("\nArgs:\n")
+    whole = inspect.cleandoc(value.__doc__).replace("\nAttributes:\n", "\nArgs:\n")
+    text, _, arguments = whole.partition("\nArgs:\n")
     listed = re.findall(r"^    (\S[^:]*): (.*(?:\n {8}.*)*)", arguments, re.MULTILINE)
     items = (f"- `{names}`: {' '.join(about.split())}" for names, about in listed)
     return "\n".join([text, *items])
