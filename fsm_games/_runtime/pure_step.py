@@ -108,7 +108,7 @@ class Stepper:
                 key = plan.trigger if plan else TICK
                 again = partial(Stepper.step, self, trigger=key, is_apart=True)
                 return self._apart(value, payload, again)
-            run.known_value = data
+            run.known_value = data  # type: ignore[misc]
         run.data = data
         if plan is None:
             self._pass_time(payload)
