@@ -6,6 +6,7 @@ import pickle
 import queue
 import sqlite3
 import threading
+import weakref
 from dataclasses import dataclass, field
 from unittest import mock
 
@@ -171,3 +172,28 @@ def test_declared_data_that_is_given_a_list_is_an_object():
     before = actor.snapshot()
     actor.data.bag.append("lamp"), actor.restore(before)
     assert actor.data.bag == ["rope"]
+
+
+class Button:
+    def __init__(self):
+        self.clicks, self.log = 0, []
+        self.on_click = lambda: setattr(self, "clicks", self.clicks + 1)
+        self.on_press = lambda log=self.log: log.append("press")
+        self.me = weakref.proxy(self)
+
+    def press(self):
+        self.on_click()
+        self.on_press()
+        self.me.clicks += 10
+
+
+@pytest.mark.parametrize("what_ifs", [0, 1])
+def test_the_closures_and_weak_references_of_a_copy_lead_to_the_copy(what_ifs):
+    machine = Machine(Table(["up"], [Row("press", "up", None, update="press")]), Button)
+    first = machine.start(Button())
+    snapshot = machine.step(first.snapshot(), "press") if what_ifs else first.snapshot()
+    snapshot.data.press()
+    second = machine.resume(snapshot)
+    second.send("press")
+    assert (first.data.clicks, first.data.log) == (0, [])
+    assert (second.data.clicks, len(second.data.log)) == (11 + 11 * what_ifs, 1 + what_ifs)

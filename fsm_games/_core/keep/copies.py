@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 from .content import Content
 from .helpers import COPY_HOOK, AttachedHelper
 from .image import Image
-from .layouts import Playing, Reference, own_layout
-from .parts import Twins
+from .layouts import POINTERS, Playing, Reference, own_layout
+from .parts import Twins, twins_of
 from .resources import is_a_row
 from .walk import Objects, Walk
 
@@ -131,19 +131,12 @@ class Surroundings:
 
     def tie_up(self, twins: Twins) -> None:
         """Point the stand-ins for functions and actors at the finished copies."""
-
-        def twin_of(value: object) -> Any:
-            return twins.get(id(value), value)
-
         for key, value in self.image.references.items() if self._is_a_what_if else ():
             twin = twins[key]
             if isinstance(value, Playing) and type(twin) is ReadOnly:
-                twin.data = twin_of(value.data)
+                twin.data = twins.get(id(value.data), value.data)
             elif isinstance(value, types.FunctionType) and twin is not value:
-                twin.__defaults__ = tuple(map(twin_of, value.__defaults__ or ()))
-                for own, cell in zip(twin.__closure__ or (), value.__closure__ or (), strict=True):
-                    with suppress(ValueError):  # it is empty
-                        own.cell_contents = twin_of(cell.cell_contents)
+                _fill_cells(twin, value, twins)
 
     def match_strays(self, twins: Twins, kept: Image) -> bool:
         """Let a card from another imagined game stand for an equal one here. Tell if any does."""
@@ -158,6 +151,23 @@ class Surroundings:
             equal = (twins[id(v)] for v in alike if Content(twins[id(v)]).tokens == wanted)
             self._twins[id(stray)] = next(equal, stray)
         return bool(strays)
+
+
+def pointer_for_a_copy(pointer: Any, twins: Twins) -> Any:
+    """A closure or a weak reference that leads to what was copied must lead to the copy."""
+    if not isinstance(pointer, POINTERS) or twins.keys().isdisjoint(map(id, _pointed_at(pointer))):
+        return pointer
+    if not isinstance(pointer, types.FunctionType):
+        return _repointed(pointer, twins)
+    _fill_cells(twin := _with_empty_cells(pointer), pointer, twins)
+    return twin
+
+
+def _fill_cells(twin: Any, function: Any, twins: Twins) -> None:
+    twin.__defaults__ = tuple(twins_of(function.__defaults__ or (), twins))
+    for own, cell in zip(twin.__closure__ or (), function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # it is empty
+            own.cell_contents = twins.get(id(cell.cell_contents), cell.cell_contents)
 
 
 def _pointed_at(value: Any) -> list[Any]:

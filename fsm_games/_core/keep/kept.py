@@ -12,7 +12,7 @@ from ..._table.parts import as_tuple
 from ..._table.problems import TableError
 from ..by_class import once_per_class
 from .content import Children, Content, Identity
-from .copies import Surroundings, detached, note_originals
+from .copies import Surroundings, detached, note_originals, pointer_for_a_copy
 from .helpers import COPY_HOOK, helper_names
 from .image import Image
 from .layouts import Layout, is_written_in_python, layout_of, own_layout
@@ -150,11 +150,15 @@ class Kept:
             twins[id(self.owner)] = twins[id(self.source)]
         return twins
 
+    def _references_for_a_copy(self, twins: Twins) -> Twins:
+        live, copies = self.image.references | self.live_references(), self.by_live_id(dict(twins))
+        return {key: pointer_for_a_copy(each, copies) for key, each in live.items()}
+
     def stand_in(self) -> Any:
         """An object like the owner as it was. What is kept of it can be changed with no harm."""
         image, twins = self.image, self.blank_twins()
-        if image.homes:
-            twins |= self.live_references()
+        if image.references:
+            twins |= self._references_for_a_copy(twins)
         note_originals(image, twins)
         computed = [name for name in self.keeping.names or () if is_computed(self.owner, name)]
         if not computed:
@@ -174,6 +178,7 @@ class Kept:
         image, twins = self.image, {id(self.source): self.owner}
         if onto is not None and onto is not self.owner:
             twins = image.add_blanks({id(self.source): onto})
+            twins |= self._references_for_a_copy(twins)
         elif id(self.source) in image.rebuilt or self.keeping.layout_of(type(self.owner)).duplicate:
             twins = {}
         for key, each in image.references.items() if actor and self.own_actor else ():
