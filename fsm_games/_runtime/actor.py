@@ -282,7 +282,7 @@ def new_actor(kind: type[LiveRun], value: Value, loop: Loop) -> Actor:
     configuration, held, memory = value
     run = kind(configuration, None, rebased(memory, loop.now), loop)
     actor: Actor = Actor(run)
-    run.data = resumed(held, actor)
+    run.data, run.memory = resumed(held, run.memory, actor)
     configuration.program.check_data(run.data)
     set_listeners(run, NOBODY)
     note_lone_actor(actor, run)

@@ -1,16 +1,20 @@
 """What a run's snapshot holds of its data, and whose object it becomes again."""
 
-from functools import singledispatch
+from functools import partial, singledispatch
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
+from .._core.keep.copies import with_twins
 from .._core.keep.helpers import AttachedHelper
 from .._core.keep.image import Image
 from .._core.keep.kept import Kept, path_in
 from .._core.keep.layouts import Playing
+from .._core.keep.parts import Twins
 from .._core.keep.values import is_value
 from .._core.keep.walk import NO_OBJECTS, Objects
+from .._core.step.memory import Memory
 from .._core.step.run import Run
+from .._core.timers.buffer import has_buffered, with_each_payload
 
 # Who runs which object: the lone actors by the id of their data, and each world's objects.
 _LONE: WeakValueDictionary[int, Any] = WeakValueDictionary()
@@ -84,26 +88,33 @@ def _leads_to_another(path: str, what: str) -> ValueError:
     )
 
 
-def resumed(held: Any, actor: Playing) -> Any:
+def resumed(held: Any, memory: Memory, actor: Playing) -> tuple[Any, Memory]:
     """The data for a new actor: the object itself, or a copy if another actor still runs that."""
     if type(held) is not Kept:
-        return held
+        return held, memory
     owner, (is_promised, held.is_promised) = held.owner, (held.is_promised, False)
-    lone = _LONE.get(id(owner))
+    lone, made = _LONE.get(id(owner)), Twins()
     is_run = (lone is not None and lone.data is owner) or any(w.runs_of(id(owner)) for w in WORLDS)
     if is_promised or not is_run or held.keeping.names == ():
-        return held.put_back(None, actor)
-    return held.copy_for(actor)
+        return held.put_back(None, actor, made), _following(made, memory)
+    return held.copy_for(actor, made), _following(made, memory)
 
 
-def restored(held: Any, run: Run) -> Any:
+def restored(held: Any, memory: Memory, run: Run) -> tuple[Any, Memory]:
     """The data for a run that goes back to a snapshot. Its object stays its object."""
     if type(held) is not Kept:
-        return held
-    present, actor = run.data, run.actor
+        return held, memory
+    present, actor, made = run.data, run.actor, Twins()
     is_attached = getattr(run, "attribute", None) is not None
     if held.owner is present or (held.taker is run and not is_attached):
-        return held.put_back(None, actor)
+        return held.put_back(None, actor, made), _following(made, memory)
     if held.can_fill(present) or is_attached:
-        return held.put_back(present, actor)
-    return resumed(held, actor)
+        return held.put_back(present, actor, made), _following(made, memory)
+    return resumed(held, memory, actor)
+
+
+def _following(made: Twins, memory: Memory) -> Memory:
+    """An event that waits may name a part of the data, such as a card, and must go on naming it."""
+    if not memory.held and not has_buffered(memory.timers):
+        return memory
+    return with_each_payload(memory, partial(with_twins, twins=made))

@@ -48,8 +48,8 @@ class LiveRun(Run):
 
     def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
         """Take other values, with no step. An object that it already has stays its data."""
-        self.data = restored(data, self)
-        self.configuration, self.memory = configuration, memory
+        self.data, self.memory = restored(data, memory, self)
+        self.configuration = configuration
 
     def restore(self, snapshot: Snapshot) -> None:
         configuration, data, memory = value_for(self.configuration.planner, snapshot)

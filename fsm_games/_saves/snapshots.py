@@ -14,7 +14,7 @@ from .._core.document import Position, describe
 from .._core.errors import Mismatch, SaveError
 from .._core.keep.kept import Kept, shallow_copy
 from .._core.keep.layouts import Playing
-from .._core.keep.parts import is_computed
+from .._core.keep.parts import Twins, is_computed
 from .._core.keep.values import is_value
 from .._core.keep.walk import NO_OBJECTS, Objects
 from .._core.migration import Fitter
@@ -80,14 +80,19 @@ class Saving:
         return dict(describe(program, configuration.leaves, memory, payload))
 
     def data(self, forms: Forms, held: Any, prefix: str = "") -> Document:
-        data, values = held, None
+        data, values, made = held, None, Twins()
         if type(held) is Kept:
+            is_whole = held.keeping.is_whole
             data, values = (
-                (held.stand_in(), None) if held.keeping.is_whole else (held.owner, held.values)
+                (held.stand_in(made), None) if is_whole else (held.owner, held.values(made))
             )
             self.writer.refer = partial(_refer_within, held, data)
         with _not_too_deep(f"{prefix}data"):
-            return written(forms, data, f"{prefix}data", self.writer, values)
+            document = written(forms, data, f"{prefix}data", self.writer, values)
+        if made:  # copies were written, and a payload may name what they are copies of
+            kept = (each for _, values in held.image.refilled for each in values)
+            self.writer.take_as_written((each, made.get(id(each))) for each in kept)
+        return document
 
     def payload(
         self, program: Program, trigger: str, payload: object, prefix: str = "", number: int = 0

@@ -207,7 +207,7 @@ class _TrackedRun(LiveRun):
         value = self.mirror.value_of(configuration.leaves)
         # The state goes first, since a property may note in the data that it was set.
         setattr(self.data, str(self.attribute), value)
-        restored(data, self)
+        restored(data, memory, self)
         self.configuration = configuration
         if graph := vars(self.stock).get("model_graphs", {}).get(id(self.data)):
             graph.reset_styling()

@@ -1,6 +1,7 @@
 """Rules that are ordinary methods, in play and in what-ifs."""
 
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from random import Random
 
 import pytest
@@ -209,3 +210,85 @@ def test_a_loaded_snapshot_takes_what_ifs(has_a_handle):
     actor.data.fsm = actor if has_a_handle else None
     loaded = load_snapshot(machine, dump_snapshot(machine, actor.snapshot()))
     assert machine.step(loaded, "look").data.seen == ["a" if has_a_handle else None]
+
+
+class Tile:
+    def __init__(self):
+        self.flips = 0
+
+
+@dataclass(frozen=True)
+class Lay:
+    tile: Tile
+
+
+class Rack:
+    hand: list[Tile]
+    laid: list[Tile]
+
+    def __init__(self):
+        self.hand, self.laid = [Tile() for _ in range(3)], []
+
+    def lay(self, tile):
+        self.hand.remove(tile)
+        self.laid.append(tile)
+        tile.flips += 1
+
+    def lay_two(self, one, other):
+        self.lay(one)
+        self.lay(other)
+
+    def obey(self, event):
+        self.lay(event.tile)
+
+
+def rack(**options):
+    rows = [
+        Row("lay", "open", None, update="lay"),
+        Row("lay_two", "open", None, update="lay_two"),
+        Row(Lay, "open", None, update="obey"),
+        Row("open", "shut", "open"),
+    ]
+    states = [State("shut", defer=["lay", "lay_two", Lay]), "open"]
+    return Machine(Table(states, rows, name="rack"), Rack, **options)
+
+
+LAYINGS = pytest.mark.parametrize(
+    "event", [lambda hand: ("lay", hand[1]), lambda h: ("lay_two", *h[1:]), lambda h: (Lay(h[1]),)]
+)
+KEEPINGS = pytest.mark.parametrize("options", [{}, {"keep": ["hand", "laid"]}])
+
+
+@LAYINGS
+@KEEPINGS
+@pytest.mark.parametrize("is_held", [False, True])
+def test_a_payload_that_is_part_of_the_data_replays(event, options, is_held, tmp_path):
+    machine = rack(**options)
+    actor = machine.resume(machine.at("shut" if is_held else "open", Rack()))
+    with record(actor, tmp_path / "run.jsonl"):
+        actor.send(*event(actor.data.hand))
+        assert not is_held or actor.send("open")
+        actor.send("lay", actor.data.hand[0])
+    assert replay(machine, tmp_path / "run.jsonl") == actor.snapshot()
+
+
+@LAYINGS
+@KEEPINGS
+@pytest.mark.parametrize("way", ["resume", "load", "load and restore", "what-if"])
+def test_a_held_payload_goes_on_being_part_of_the_data(event, options, way):
+    machine = rack(**options)
+    actor = machine.start(Rack())
+    if way == "what-if":
+        snapshot = machine.step(actor.snapshot(), *event(actor.data.hand))
+    else:
+        actor.send(*event(actor.data.hand))
+        snapshot = actor.snapshot()
+    if way.startswith("load"):
+        snapshot = load_snapshot(machine, dump_snapshot(machine, snapshot))
+    if way in ("resume", "load"):
+        actor = machine.resume(snapshot)
+    else:
+        actor.restore(snapshot)
+    second = actor.data.hand[1]
+    actor.send("open")
+    assert actor.data.laid[0] is second and second.flips == 1

@@ -2,7 +2,7 @@
 
 import types
 import weakref
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -44,11 +44,29 @@ COPIES = _Copies()
 
 def with_originals(payload: Any) -> Any:
     """A move's payload for the live game: what it took from a snapshot's data is the real thing."""
-    walk = Walk(COPIES, is_lenient=True)
+    return _with_stops_replaced(payload, COPIES, lambda each: _ORIGINALS[each])
+
+
+def with_twins(payload: Any, twins: Twins) -> Any:
+    """A payload for data that has been copied: a card that it names becomes the card's copy."""
+    return _with_stops_replaced(payload, _Twinned(twins), lambda each: twins[id(each)])
+
+
+class _Twinned(Objects):
+    def __init__(self, twins: Twins) -> None:
+        self._twins = twins
+
+    def among(self, kind: type, values: dict[int, Any]) -> Collection[int]:
+        return values.keys() & self._twins.keys()
+
+
+def _with_stops_replaced(payload: Any, stops: Objects, replace: Callable[[Any], Any]) -> Any:
+    """The payload is copied only if something in it has to be replaced."""
+    walk = Walk(stops, is_lenient=True)
     walk.add_values([payload])
     image = walk.finish()
-    copies = (each for each in image.references.values() if COPIES.among(type(each), {0: each}))
-    twins = {id(each): _ORIGINALS[each] for each in copies}
+    found = (v for key, v in image.references.items() if stops.among(type(v), {key: v}))
+    twins = {id(each): new for each in found if (new := replace(each)) is not each}
     return image.fill(image.add_blanks(twins)).get(id(payload), payload) if twins else payload
 
 

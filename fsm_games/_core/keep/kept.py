@@ -75,7 +75,10 @@ def _root_layout(keeping: Keeping, kind: type) -> Layout:
 
 
 class Kept:
-    """What was kept of one object at one moment. Two are equal if their contents are."""
+    """What was kept of one object at one moment. Two are equal if their contents are.
+
+    Where a method takes `made`, that gains what now stands for each of the values that were kept.
+    """
 
     __slots__ = (
         "__weakref__", "_image", "_key", "fault", "finish", "is_promised", "keeping", "left_out",
@@ -124,11 +127,10 @@ class Kept:
         homes = self.image.homes
         return {key: homes[key] for key in self.image.references if key in homes} if homes else {}
 
-    @property
-    def values(self) -> dict[str, Any]:
+    def values(self, made: Twins | None = None) -> dict[str, Any]:
         """Under `keep`, copies of the values as they were. They may refer to the owner."""
         image, twins = self.image, self.live_references() | {id(self.source): self.owner}
-        twins = image.fill(image.add_blanks(twins), sets_names=False)
+        twins = _noted(image.fill(image.add_blanks(twins), sets_names=False), made)
         return {
             part.name: part.moved(contents[0], twins)
             for part, _, contents, _ in image.batches
@@ -154,7 +156,7 @@ class Kept:
         live, copies = self.image.references | self.live_references(), self.by_live_id(dict(twins))
         return {key: pointer_for_a_copy(each, copies) for key, each in live.items()}
 
-    def stand_in(self) -> Any:
+    def stand_in(self, made: Twins | None = None) -> Any:
         """An object like the owner as it was. What is kept of it can be changed with no harm."""
         image, twins = self.image, self.blank_twins()
         if image.references:
@@ -162,15 +164,15 @@ class Kept:
         note_originals(image, twins)
         computed = [name for name in self.keeping.names or () if is_computed(self.owner, name)]
         if not computed:
-            return image.fill(twins).get(id(self.source), self.source)
+            return _noted(image.fill(twins), made).get(id(self.source), self.source)
         # A property may store its value in any of the other attributes.
         around = Surroundings(self.by_live_id(twins), self.objects)
         around.add_owner(self.owner)
         around.make_blanks()
         with leaving_alone(self.owner, computed):
-            return image.fill(around.image.fill(twins))[id(self.source)]
+            return _noted(image.fill(around.image.fill(twins)), made)[id(self.source)]
 
-    def put_back(self, onto: Any = None, actor: Any = None) -> Any:
+    def put_back(self, onto: Any, actor: Any, made: Twins) -> Any:
         """Give the owner its own values back, or give `onto` copies. Return the data.
 
         A handle to its own actor becomes `actor`.
@@ -185,7 +187,7 @@ class Kept:
             if image.homes.get(key, each) is self.own_actor:
                 twins[key] = actor
         spared = {name: getattr(onto, name) for name in self.left_out if hasattr(onto, name)}
-        data = image.put_back(twins).get(id(self.source), self.source)
+        data = _noted(image.put_back(twins), made).get(id(self.source), self.source)
         for name, value in spared.items():
             set_quietly(data, name, value)
         return data
@@ -197,15 +199,15 @@ class Kept:
         layout = self.keeping.layout_of(type(self.owner))
         return type(other) is type(self.owner) and bool(layout.blank) and not layout.is_frozen
 
-    def copy_for(self, actor: Any) -> Any:
+    def copy_for(self, actor: Any, made: Twins) -> Any:
         """A new object, with copies of the kept values."""
-        twin = self.stand_in()
+        twin = self.stand_in(made)
         if not self.keeping.layout_of(type(twin)).blank and self.keeping.is_whole:
             return twin
         for name in helper_names(getattr(twin, "__dict__", {})):
             if callable(vars(twin).get(name)):  # it would move the original
                 del vars(twin)[name]
-        return self.put_back(twin, actor)
+        return self.put_back(twin, actor, made)
 
     def _identity(self) -> tuple[int, tuple[Any, ...]]:
         if self._key is None:
@@ -219,7 +221,7 @@ class Kept:
             if self.keeping.is_whole:
                 root = image.fill(image.add_blanks(twins)).get(id(self.source), self.source)
             else:
-                root, stands_for[id(self.owner)] = self.values, ("itself",)
+                root, stands_for[id(self.owner)] = self.values(), ("itself",)
             tokens = tuple(Content(root, stands_for).tokens)
             self._key = hash(tokens), tokens
         return self._key
@@ -234,7 +236,7 @@ class Kept:
         name = type(self.owner).__name__
         if self.fault is not None:
             return f"{name}(...)"
-        fields = self.values
+        fields = self.values()
         if self.keeping.is_whole:
             twin = self.stand_in()
             if any("__repr__" in vars(base) for base in type(twin).__mro__[:-1]):
@@ -248,6 +250,12 @@ class Kept:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.stand_in(), self.keeping)  # ids mean nothing in another process
+
+
+def _noted(twins: Twins, made: Twins | None) -> Twins:
+    if made is not None:
+        made.update(twins)
+    return twins
 
 
 def as_data(held: object) -> Any:

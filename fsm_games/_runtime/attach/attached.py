@@ -87,7 +87,7 @@ class Attached(WorldRun):
 
     def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
         """Take other values, but stay attached to the same object. Renew its helpers if need be."""
-        restored(data, self)
+        _, memory = restored(data, memory, self)
         if configuration.program is not self.program:
             add_helpers(configuration.program, self.resident, self.data, self.attribute)
         self.configuration, self.memory = configuration, memory

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._core.errors import Mismatch, SaveError, as_save_error
+from ..._core.keep.kept import Kept
 from ..._core.keep.values import is_value
 from ..._core.keep.walk import NO_OBJECTS
 from ..._core.outcome import FIRED
@@ -69,6 +70,7 @@ class Recorder:
         self._planner = run.configuration.planner.pure
         self._program = program = self._planner.program
         self._unsaved = ""  # why it holds no data
+        self._held: Any = None  # the data before the next step, parts of which a payload may name
         with as_save_error("the actor cannot be recorded"):
             start = self._start(actor)
         self._saved_data, self._shown = json.dumps(start["data"]), self._outline()
@@ -90,13 +92,15 @@ class Recorder:
         """An object that cannot be saved is still recorded for the page, as a whole game may be."""
         run = self._run
         try:
-            return checked_save(value_of(actor.snapshot()))
+            value = value_of(actor.snapshot())
+            self._held = value[1]
+            return checked_save(value)
         except (Mismatch, TypeError, ValueError) as error:
             refers_to_others = run.loop.objects is not NO_OBJECTS and "dump_world" in str(error)
             if is_value(run.data) or refers_to_others:
                 advice = ["no replay could follow it; leave that out with ignore= or keep="]
                 raise Mismatch(*error.args, *advice * refers_to_others) from None
-            self._unsaved = str(error.args[0])
+            self._unsaved, self._held = str(error.args[0]), None
         return self._saved(present_value(run, None))
 
     def _outline(self) -> Any:
@@ -144,7 +148,8 @@ class Recorder:
                 line["payload_shown"] = payload_outline(line["trigger"], step.payload)
         has_changed = True
         if not self._unsaved:
-            saved = Saving().data(forms_of(self._program), value_of(step.snapshot)[1])["data"]
+            self._held = value_of(step.snapshot)[1]
+            saved = Saving().data(forms_of(self._program), self._held)["data"]
             if has_changed := (text := json.dumps(saved)) != self._saved_data:  # 1 is not true
                 line["changed"], self._saved_data = [saved], text
         if has_changed and ((shown := self._outline()) != self._shown or "changed" in line):
@@ -164,7 +169,10 @@ class Recorder:
         if trigger == forms.FAILED and isinstance(payload, Exception):
             return _error_as_json(payload)
         try:
-            return Saving(checks=True).payload(self._program, trigger, payload)
+            saving = Saving(checks=True)
+            if type(self._held) is Kept and not is_value(payload):
+                saving.data(forms_of(self._program), self._held)
+            return saving.payload(self._program, trigger, payload)
         except Mismatch:
             if not self._unsaved and not self._program.tracking:
                 raise

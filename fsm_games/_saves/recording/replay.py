@@ -28,7 +28,7 @@ from ..._table.expressions import Role
 from ..._table.names import printable
 from ..._table.parts import Data
 from ..schema import Document, SavedSnapshot, checked
-from ..snapshots import Loading, Saving
+from ..snapshots import ITS_OWN, Loading, Saving
 from ..values.forms import forms_of
 from ..values.sameness import difference
 from ..values.walk import unexpected
@@ -222,7 +222,13 @@ class _Player:
             with suppress(TypeError):  # a few kinds are particular about their arguments
                 return kind(*marks.get("args", ()))
             return Exception(marks.get("args"))
-        return self._loading().payload(self._program, trigger, saved)
+        loading, data = self._loading(), self._run.data
+        if self._sandbox and not self._unsaved and type(saved) in (list, dict):
+            saving = Saving()  # it may name a part of the data, by the path that a save gives that
+            saving.data(forms_of(self._program), self._program.keeping.hold(data))
+            loading.reader.by_path |= saving.writer.by_path
+            loading.reader.referents[ITS_OWN] = data
+        return loading.payload(self._program, trigger, saved)
 
     def _compare(self, recorded: Document, step: Step) -> str | None:
         if step.error is not None:

@@ -68,6 +68,7 @@ class Writer:
         self.originals: dict[int, Any] = {}  # tokens by id, for what a check takes on trust
         self.written: dict[int, str] = {}  # each mutable value by id, with where it was first met
         self.by_path: dict[str, Any] = {}
+        self._copies: list[Any] = []  # it keeps their ids in use
         self.doubts = 0  # a form adds one if what it wrote might come back different
 
     def write_checked(self, value: object, form: Form, path: str, is_a_root: bool = False) -> Any:
@@ -129,6 +130,13 @@ class Writer:
             raise Mismatch(
                 f"{path}: the codec of {type(value).__name__} failed: {error}"
             ) from error
+
+    def take_as_written(self, pairs: Iterable[tuple[Any, Any]]) -> None:
+        """Each value stands from now on at the path where its copy was written, if that was."""
+        for value, copy in pairs:
+            if (path := self.written.get(id(copy))) is not None:
+                self.written[id(value)], self.by_path[path] = path, value
+                self._copies.append(copy)
 
     def forget_since(self, count: int) -> None:
         while len(self.written) > count:
