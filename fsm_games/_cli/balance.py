@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from fractions import Fraction
 from numbers import Real
 from pathlib import Path
@@ -86,8 +86,11 @@ def _playable(target: Target) -> tuple[Machine, Snapshot]:
         if program.members is None
         else first_snapshot(machine, target.data, is_drawn=False)
     )
-    if start is None or not isinstance(start.data, Hashable):
-        raise UserError("it needs frozen data that has defaults, or data that the table declares")
+    if start is None:
+        raise UserError(
+            "it needs declared data, or a class that takes no arguments; and it runs no effects, "
+            "so make them updates, or pass cosmetic_effects=True to the Machine"
+        )
     for trigger in program.chart.triggers:
         if needs_payload(program, trigger):
             raise UserError(

@@ -63,3 +63,27 @@ def test_only_a_stopwatch_is_called_endless(cli):
     Path("wait.csv").write_text("trigger,source,dest,conditions\ngo,a,final(b),elapsed > gold\n")
     waited = cli("explore", "wait.csv", "--data", "gold=1")
     assert "endless" in waited.out and "coarser" not in waited.out
+
+
+MINE = """
+from dataclasses import dataclass, field
+from fsm_games import Machine, Row, State, Table
+
+@dataclass
+class Miner:
+    bag: list = field(default_factory=list)
+    def dig(self): self.bag.append("ore")
+    def sing(self): print("Heigh-ho")
+
+TABLE = Table(["cave", State("home", final=True)], [
+    Row("dig", "cave", None, conditions="len(bag) < 3", update="dig"),
+    Row("leave", "cave", "home", after="sing"),
+])
+QUIET, LOUD = Machine(TABLE, Miner, cosmetic_effects=True), Machine(TABLE, Miner)
+"""
+
+
+def test_a_mutable_dataclass_is_solved_once_its_effects_are_called_cosmetic(cli):
+    Path("mining.py").write_text(MINE)
+    assert "best play: 3" in cli("solve", "mining.py:QUIET", "--score", "len(bag)").out
+    assert "cosmetic_effects" in cli("solve", "mining.py:LOUD", "--score", "len(bag)").err
