@@ -156,3 +156,10 @@ def _assignments(code: CodeType, self_name: str = "") -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _assignments(constant, self_name)
+
+
+@once_per_class
+def cached_names(kind: type) -> frozenset[str]:
+    """The names of a class's cached properties."""
+    members = (pair for base in kind.__mro__ for pair in vars(base).items())
+    return frozenset(name for name, each in members if isinstance(each, cached_property))

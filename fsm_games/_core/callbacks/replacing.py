@@ -2,10 +2,10 @@
 
 import copy
 import dataclasses
-from functools import cached_property
 from typing import Any
 
 from ..by_class import once_per_class
+from .members import cached_names
 from .signatures import signature_of
 
 
@@ -24,7 +24,7 @@ def replaced(data: Any, name: str, value: object) -> Any:
         object.__setattr__(new, other, getattr(data, other))
     # What was put on the old one from outside is no work of the constructor's.
     if hasattr(data, "__dict__") and len(vars(data)) > len(vars(new)):
-        for other in vars(data).keys() - vars(new).keys() - _cached_names(kind):
+        for other in vars(data).keys() - vars(new).keys() - cached_names(kind):
             vars(new)[other] = vars(data)[other]
     return new
 
@@ -67,15 +67,9 @@ def _state_fields(kind: Any) -> list[str]:
     return [] if derives else names
 
 
-@once_per_class
-def _cached_names(kind: type) -> frozenset[str]:
-    members = (pair for base in kind.__mro__ for pair in vars(base).items())
-    return frozenset(name for name, each in members if isinstance(each, cached_property))
-
-
 def _patched(data: Any, name: str, value: object) -> Any:
     twin = copy.copy(data)
-    for stale in _cached_names(type(data)):
+    for stale in cached_names(type(data)):
         getattr(twin, "__dict__", {}).pop(stale, None)
     object.__setattr__(twin, name, value)
     return twin

@@ -3,12 +3,12 @@
 import types
 import typing
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
 from typing import Any
 from weakref import WeakSet
 
 from ..._table.frozen import Declared
 from ..by_class import once_per_class
+from ..callbacks.members import cached_names
 from ..callbacks.signatures import annotations_of
 from .layouts import REFERENCE, Playing, layout_of
 from .parts import ATOMS, Attributes
@@ -122,9 +122,7 @@ def without_caches(kind: type, attributes: dict[str, Any]) -> dict[str, Any]:
 
 @once_per_class
 def _cache_names(kind: type) -> frozenset[str]:
-    members = (pair for base in kind.__mro__ for pair in vars(base).items())
-    cached = (name for name, each in members if isinstance(each, cached_property))
-    return frozenset((*cached, "__orig_class__", "__pydantic_fields_set__", "_attrs_cached_hash"))
+    return cached_names(kind) | {"__orig_class__", "__pydantic_fields_set__", "_attrs_cached_hash"}
 
 
 def _trust(kind: type) -> None:
