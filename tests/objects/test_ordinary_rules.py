@@ -4,6 +4,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from random import Random
 
+import numpy
 import pytest
 
 from fsm_games import (
@@ -89,6 +90,14 @@ def test_each_game_has_a_deal_of_its_own(start):
     ends = {tuple(game(start).play([random_bot] * 2, seed=n).data.deck) for n in range(20)}
     assert len(ends) > 15
     assert game(start).match([random_bot] * 2, games=10, seed=1).rows[1] == 10
+
+
+@pytest.mark.parametrize("dice", [Random(1), numpy.random.default_rng(1)])
+def test_a_game_refuses_dice_that_a_bot_could_foresee(dice):
+    cards = Cards()
+    cards.dice = dice
+    with pytest.raises(ValueError, match=r"Cards\.dice.*rng"):
+        game(CARDS.at("dealing", cards))
 
 
 def test_a_bot_plays_well_and_the_same_in_a_process_pool():

@@ -96,6 +96,17 @@ def test_a_constructor_that_spawns_leaves_one_actor_with_the_right_handle():
     assert actor.data.fsm is actor and other.sprites.sprites() == [actor.data]
 
 
+def test_a_handle_that_is_not_kept_drives_the_loaded_actor():
+    class Imp:
+        def __init__(self):
+            self.hp, self.fsm = 3, world.spawn(machine, self)
+
+    machine, world = Machine(Table(["a", "b"], [["go", "a", "b"]]), Imp, keep=["hp"]), World()
+    Imp().fsm.send("go")
+    [actor] = load_world(dump_world(world), [machine])
+    assert actor.data.fsm is actor and (actor.state, len(world)) == ("b", 1)
+
+
 def test_the_handle_of_an_actor_that_has_left_does_not_stop_a_save():
     owner = Archer(level := Level(), 1)
     Archer(level, 2, owner), owner.fsm.send("hit")
