@@ -301,3 +301,19 @@ def test_a_held_payload_goes_on_being_part_of_the_data(event, options, way):
     second = actor.data.hand[1]
     actor.send("open")
     assert actor.data.laid[0] is second and second.flips == 1
+
+
+def test_a_game_that_was_started_on_a_snapshots_data_plays_its_own_cards():
+    machine = rack()
+    first = machine.resume(machine.at("open", Rack()))
+    second = machine.resume(machine.at("open", first.snapshot().data))
+    tiles = Game(
+        machine,
+        machine.at("open", Rack()),
+        lambda now: [Move("lay", tile) for tile in now.data.hand],
+        players=1,
+        turn=lambda _: 0,
+        scores=lambda _: [0],
+    )
+    tiles.advance(second, [random_bot], Random(1))
+    assert [tile.flips for tile in first.data.hand + second.data.laid] == [0, 0, 0, 1, 1, 1]

@@ -22,14 +22,19 @@ _QUESTIONS = frozenset((
 ))  # fmt: skip
 
 
-def note_originals(image: Image, twins: Twins) -> None:
-    """Remember what each copy stands for, if it equals only itself."""
+def note_originals(image: Image, twins: Twins, is_of_an_actor: bool) -> None:
+    """Remember what each copy stands for, if it equals only itself.
+
+    A copy of a copy stands for the first original, unless an actor has made the copy its own.
+    """
     for _, values in image.refilled:
         kind: Any = type(values[0])
         if kind.__eq__ is object.__eq__ and kind.__weakrefoffset__ and kind.__hash__:
             for value in values:
                 home = image.homes.get(id(value), value)
-                _ORIGINALS[twins[id(value)]] = _ORIGINALS.get(home, home)
+                _ORIGINALS[twins[id(value)]] = (
+                    home if is_of_an_actor else _ORIGINALS.get(home, home)
+                )
 
 
 class _Copies(Objects):

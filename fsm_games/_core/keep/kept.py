@@ -161,7 +161,7 @@ class Kept:
         image, twins = self.image, self.blank_twins()
         if image.references:
             twins |= self._references_for_a_copy(twins)
-        note_originals(image, twins)
+        note_originals(image, twins, self.taker is not None)
         computed = [name for name in self.keeping.names or () if is_computed(self.owner, name)]
         if not computed:
             return _noted(image.fill(twins), made).get(id(self.source), self.source)
