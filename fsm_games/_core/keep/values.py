@@ -10,7 +10,7 @@ from ..._table.frozen import Declared
 from ..by_class import once_per_class
 from ..callbacks.members import cached_names
 from ..callbacks.signatures import annotations_of
-from .layouts import REFERENCE, Playing, layout_of
+from .layouts import REFERENCE, Playing, Reference, layout_of
 from .parts import ATOMS, Attributes
 from .resources import is_a_row, is_resource
 
@@ -31,13 +31,27 @@ def is_value(data: object) -> bool:
         return True
     if _is_never_a_value(kind):
         return False
-    if are_values([data]):
+    if are_values(_with_small_tuples_opened(data)):
         if kind not in VALUE_CLASSES and promises_values(kind):
             _trust(kind)
         return True
     VALUE_CLASSES.discard(kind)
     _BROKE_THEIR_PROMISE.add(kind)
     return False
+
+
+def _with_small_tuples_opened(data: object) -> list[Any]:
+    """Most frozen data is a few tuples, which are too few for `are_values` to sort by class."""
+    met, others = [data], []
+    for each in met:  # the list grows as it is walked
+        if type(each) in ATOMS:
+            continue
+        is_small = isinstance(each, tuple) and len(each) <= _LARGE and len(met) < 8 * _LARGE
+        if is_small and not isinstance(each, Reference):
+            met += tuple.__iter__(each)  # type: ignore[arg-type]
+        else:
+            others.append(each)
+    return others
 
 
 def passes_as_a_value(data: Any) -> bool:
