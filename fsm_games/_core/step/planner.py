@@ -257,10 +257,11 @@ class Planner:
             effects = self._tick_effects(state, leaves)
             turns.append(Turn(effects, *self._chooser([rows], base), finish, only_settles))
         if base.settles and any(state.state.on_tick for state in states):
-            # The same as `_settle_after_effects`, as rows that a runner can write into the frame.
-            settling = self._chooser(self.by_region(leaves, ALWAYS), base)
-            fire, rows_in_order = settling if self._pure else (_settle_after_effects, None)
-            turns.append(Turn((), fire, rows_in_order, _finish_step, False))
+            if self._pure is None:  # it also replays older recordings, which did not settle here
+                turns.append(Turn((), _settle_after_effects, None, _finish_step, False))
+            else:  # as rows, which a runner can write into the frame
+                settling = self._chooser(self.by_region(leaves, ALWAYS), base)
+                turns.append(Turn((), *settling, _finish_step, False))
         return self._plan_of(Plan(TICK, _fire_nothing, offered), turns, base)
 
     def _tick_effects(self, state: Node, leaves: Leaves) -> tuple[Action, ...]:
