@@ -96,8 +96,10 @@ def resumed(held: Any, memory: Memory, actor: Playing) -> tuple[Any, Memory]:
     lone, made = _LONE.get(id(owner)), Twins()
     is_run = (lone is not None and lone.data is owner) or any(w.runs_of(id(owner)) for w in WORLDS)
     if is_promised or not is_run or held.keeping.names == ():
-        return held.put_back(None, actor, made), _following(made, memory)
-    return held.copy_for(actor, made), _following(made, memory)
+        data = held.put_back(None, actor, made)
+    else:
+        data = held.copy_for(actor, made)
+    return data, _following(made, memory)
 
 
 def restored(held: Any, memory: Memory, run: Run) -> tuple[Any, Memory]:
@@ -107,10 +109,13 @@ def restored(held: Any, memory: Memory, run: Run) -> tuple[Any, Memory]:
     present, actor, made = run.data, run.actor, Twins()
     is_attached = getattr(run, "attribute", None) is not None
     if held.owner is present or (held.taker is run and not is_attached):
-        return held.put_back(None, actor, made), _following(made, memory)
-    if held.can_fill(present) or is_attached:
-        return held.put_back(present, actor, made), _following(made, memory)
-    return resumed(held, memory, actor)
+        onto = None
+    elif held.can_fill(present) or is_attached:
+        onto = present
+    else:
+        return resumed(held, memory, actor)
+    data = held.put_back(onto, actor, made)
+    return data, _following(made, memory)
 
 
 def _following(made: Twins, memory: Memory) -> Memory:
