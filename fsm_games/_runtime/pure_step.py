@@ -118,6 +118,8 @@ class Stepper:
         if self._loop.backlog is not None:
             self._loop.do(self, tuple)
         new, run.data = run.data, None  # it may sit idle
+        if not is_apart:
+            run.known_value = None  # type: ignore[misc]
         if not (type(new) in VALUE_CLASSES or new is data or is_apart or passes_as_a_value(new)):
             new = self._keeping.hold(new)
         return run.configuration, new, run.memory

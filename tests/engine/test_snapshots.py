@@ -1,7 +1,10 @@
 import copy
+import gc
 import pickle
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import pytest
 
@@ -172,3 +175,17 @@ def test_a_pickled_snapshot_from_at_still_gives_its_always_rows_their_turn():
     machine = Machine(Table(["a", "b", "c"], [["go", "a", "b"], ["always()", "b", "c"]]))
     machine, snapshot = pickle.loads(pickle.dumps((machine, machine.at("b"))))
     assert machine.step(snapshot, "tick()", 0).state == "c"
+
+
+def test_a_machine_does_not_hold_on_to_the_data_of_its_last_what_if():
+    @dataclass(frozen=True)
+    class Purse:
+        coins: int = 0
+
+    machine = Machine(Table(["shop"], [Row("earn", "shop", None, update="coins += 1")]), Purse)
+    start = machine.initial(Purse())
+    purse = weakref.ref(start.data)
+    machine.step(start, "earn")
+    del start
+    gc.collect()
+    assert purse() is None
