@@ -32,7 +32,7 @@ from ._table.parts import Row, State
 from ._table.problems import TableError, TableWarning
 from ._table.table import Table
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if _TYPE_CHECKING:
     from ._diagram import RenderError

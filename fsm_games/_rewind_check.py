@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ._core.errors import SaveError, as_save_error
-from ._core.keep.content import Content, Identity
+from ._core.keep.content import Content, Identity, children_of
+from ._core.keep.known import is_resource
 from ._core.keep.parts import is_computed, set_quietly
-from ._core.keep.resources import is_resource
 from ._runtime.actor import Actor, run_of
 from ._runtime.snapshot import present_value
 from ._runtime.world.scheduler import scheduler_of
@@ -103,7 +103,9 @@ def _inventory(world: World, ignored: set[str]) -> Inventory:
     roots += [(f"{type(r.data).__name__}@actor {r.id}|", r.data) for r in loop.members.values()]
     keepings = [loop.objects.keeping, *(run.program.keeping for run in loop.members.values())]
     skipped = ignored.union(*(each.ignored for each in set(keepings)))
-    content = Content(roots, None, True, lambda each: roots if each is roots else None, skipped)
+    content = Content(
+        roots, None, True, lambda each: roots if each is roots else children_of(each), skipped
+    )
     found = {
         path: _by_name(value) if type(token) is Identity else token
         for path, (value, token) in content.by_path().items()

@@ -8,7 +8,7 @@ from typing import Any
 from transitions import MachineError
 
 from .._core.errors import Mismatch
-from .._core.keep.kept import as_data
+from .._core.keep.captured import as_data
 from .._core.step.options import Judge
 from .._core.step.run import BareLoop, Run, Value
 from .._core.step.triggers import find_event

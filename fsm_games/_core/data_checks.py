@@ -29,7 +29,7 @@ def check_fields(program: Program, problems: Problems) -> None:
                         place, f"{name!r} is not a field of {members.owner.__name__}{nearest}"
                     )
         # An attribute may be set from outside the class, so only a near miss is a mistake.
-        for name in sorted(program.keeping.ignored - program.keeping.stocks):
+        for name in sorted(program.keeping.ignored - program.keeping.not_data):
             if not members.find(name) and (nearest := hint(name, members.public, cutoff=0.8)):
                 problems.add(
                     "ignore", f"{name!r} is not a field of {members.owner.__name__}{nearest}"

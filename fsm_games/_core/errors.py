@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -71,3 +71,12 @@ def first_of(errors: Sequence[Raised]) -> Raised:
         for note in notes:
             first.add_note(f"Also raised: {note}")
     return first
+
+
+def uninterrupted(work: Callable[[], object]) -> None:
+    """Do work that is safe to repeat. If Ctrl-C strikes, finish the work before raising it."""
+    try:
+        work()
+    except KeyboardInterrupt:
+        uninterrupted(work)
+        raise

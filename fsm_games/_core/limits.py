@@ -12,7 +12,6 @@ MAX_QUEUED_EVENTS = 100_000
 MAX_QUEUED_EVENTS_PER_ACTOR = 100  # added to that, for each actor in a world
 MAX_HELD_EVENTS = 10_000
 MAX_STACK_DEPTH = 1_000
-MAX_UNDONE_OUTSIDE = 300  # values that are not kept, among those that a failed step puts back
 MAX_PRODUCT_DIGITS = 1_000  # of a whole number that an expression multiplies or rounds
 
 # How many of the last rounds before a limit are watched, to name the rows that go round.

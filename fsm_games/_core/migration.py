@@ -13,8 +13,9 @@ from .callbacks.call_sites import CallContext
 from .callbacks.subject import Subject
 from .document import Convert, Position, StackEntry, StatesEntry, buffered_in, describe, events_in
 from .errors import Mismatch
-from .keep.kept import Keeping, Kept, as_data, attributes_of
-from .keep.sandbox import Sandbox
+from .keep.captured import Captured, as_data
+from .keep.keeping import Keeping
+from .keep.known import attributes_of
 from .keep.walk import NO_OBJECTS, Objects
 from .passing import passing_rows, unsettled_if_needed
 from .step.luck import seeded
@@ -45,10 +46,10 @@ def adopted(
     configuration, data, memory = value
     old, new = configuration.program, planner.program
     fitter = Fitter(planner, renamed, luck)
-    if type(data) is Kept and data.keeping != new.keeping:
+    if type(data) is Captured and data.keeping != new.keeping:
         data = _kept_anew(data, new.keeping, fitter.problems)
     try:
-        if type(data) is not Kept:
+        if type(data) is not Captured:
             data = new.first_data(dict(vars(data)) if isinstance(data, Declared) else data)
     except TypeError as error:
         fitter.problems.add("data", str(error))
@@ -57,13 +58,13 @@ def adopted(
     return unsettled_if_needed(fitter.value(document, lambda: data, _as_it_is), passed, objects)
 
 
-def _kept_anew(old: Kept, keeping: Keeping, problems: Problems) -> Kept:
+def _kept_anew(old: Captured, keeping: Keeping, problems: Problems) -> Captured:
     """The new machine may keep less than the old. What it newly keeps has no past to go back to."""
     names = attributes_of(old.owner) if keeping.names is None else keeping.names
     if added := [name for name in names if keeping.holds(name) and not old.keeping.holds(name)]:
         problems.add("keep", f"it did not keep {listed(added)}, and the new machine does")
-    sandbox = Sandbox(old, (), reach_out=False)
-    return sandbox.held(sandbox.data, keeping)  # type: ignore[no-any-return]
+    sandbox = old.sandbox()
+    return old.after(sandbox, sandbox.data, keeping)  # type: ignore[no-any-return]
 
 
 class Fitter:

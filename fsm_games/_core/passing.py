@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from .._table.forms import ALWAYS
 from .._table.names import key_of
 from .._table.parts import Row, as_tuple
-from .keep.kept import Kept, as_data
+from .keep.captured import Captured, as_data, hold
 from .keep.walk import NO_OBJECTS, Objects
 from .program import Program
 from .step.candidates import first_refusal
@@ -36,8 +36,8 @@ def passing_rows(value: Value, objects: Objects = NO_OBJECTS) -> list[str]:
         by_region = planner.by_region(configuration.leaves, ALWAYS)
         candidates = [each for region in by_region for each in region]
         guards = (guard.callback for each in candidates for guard in each.guards)
-        if type(data) is not Kept and any(each and each.runs_code for each in guards):
-            data = program.keeping.hold(data, objects)  # a guard may draw from a kept Random
+        if type(data) is not Captured and any(each and each.runs_code for each in guards):
+            data = hold(data, program.keeping, objects)  # a guard may draw from a kept Random
         run = Run(configuration.under(planner), as_data(data), memory, BareLoop())
         return [
             " ".join([signature(each.transition.row), *(guard.name for guard in each.guards)])

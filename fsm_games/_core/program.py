@@ -1,7 +1,7 @@
 """A table together with its class of data: all that is fixed once a machine is built."""
 
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -25,7 +25,8 @@ from .callbacks.callback import WITH_RNG, Callback, UnusableCallback
 from .callbacks.members import Members
 from .callbacks.subject import Call, Subject
 from .data_checks import check_fields, check_payload_fields
-from .keep.kept import EVERYTHING, Keeping
+from .keep.keeping import EVERYTHING, Keeping
+from .keep.known import note_the_game
 from .keep.values import promises_values
 from .step.luck import Seed, advanced, seeded
 from .step.memory import BLANK, Memory, Stacks, with_luck
@@ -34,8 +35,6 @@ from .timers.buffer import holder_of
 from .timers.cooldown import Cooldowns
 from .timers.timeout import Timeout
 from .timers.timer import Timer, length_of, to_picoseconds
-
-Codecs = Mapping[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]]
 
 
 class Tracking(NamedTuple):
@@ -54,10 +53,9 @@ class Program:
         table: Table,
         data_type: Any = None,
         keeping: Keeping = EVERYTHING,
-        codecs: Codecs | None = None,
         cosmetic_effects: bool = False,
     ) -> None:
-        self._arguments = table, data_type, keeping, codecs, cosmetic_effects
+        self._arguments = table, data_type, keeping, cosmetic_effects
         self.table = table
         self.chart = chart = chart_of(table)
         if data_type is None and chart.data is not None:
@@ -67,9 +65,11 @@ class Program:
         if data_class is not None and not isinstance(data_class, type):
             raise TypeError(f"data_type is the class of the data, not {data_type!r}")
         self.members = None if data_class is None else Members(data_class)
+        if data_class is not None:
+            note_the_game(data_class)
         self.is_on_values = data_class is not None and promises_values(data_class)
         self.keeping, self.cosmetic_effects = keeping, cosmetic_effects
-        self.codecs = checked_codecs(codecs or {})
+        self.codecs = keeping.codecs
 
         problems = Problems()
         self.callbacks = checked_callbacks(declared_callbacks(chart), self.members, problems)
@@ -324,11 +324,3 @@ def _ticks(node: Node) -> bool:
 
 def _settles(node: Node) -> bool:
     return any(each.event == forms.ALWAYS for each in node.transitions)
-
-
-def checked_codecs(codecs: Codecs) -> Codecs:
-    for kind, pair in codecs.items():
-        is_pair = isinstance(pair, tuple | list) and len(pair) == 2 and all(map(callable, pair))
-        if not isinstance(kind, type) or not is_pair:
-            raise TypeError(f"a codec is `SomeClass: (to_json, from_json)`, not {kind!r}: {pair!r}")
-    return dict(codecs)

@@ -21,7 +21,7 @@ from .._runtime.loop import LiveRun
 from .._runtime.step_record import RESTORE, Step, details_of
 from .._runtime.world.scheduler import scheduler_of
 from .._runtime.world.world import World
-from .._saves.recording.outline import Outline, kept_fields, outline, payload_outline
+from .._saves.recording.outline import Outline, outline, payload_outline
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable
@@ -123,7 +123,7 @@ class Live:
             tally.last_tick = fired
         if choice is None and is_routine:
             return
-        data = None if choice is None else outline(_data_of(run))
+        data = None if choice is None else _outline_of(run)
         note = (
             tally.steps,
             run.loop.now,
@@ -165,7 +165,7 @@ class Live:
         except Exception as error:  # the game did not ask, so it must not suffer for it
             options = [{"fault": printable(f"a guard raised {type(error).__name__}: {error}")}]
         steps = self._tallies.get(run, _Tally()).steps
-        choice.data = data or outline(_data_of(run))
+        choice.data = data or _outline_of(run)
         choice.judgement = _Judgement(run.configuration, options, steps, run.loop.now)
 
     # On the server's threads
@@ -252,7 +252,9 @@ class Live:
             [transition.number, transition.source.order] for transition in transitions
         ]
         if note.payload is not None and trigger != RESTORE:
-            moment["payload"] = payload_outline(trigger, note.payload)
+            moment["payload"] = payload_outline(
+                trigger, note.payload, configuration.program.keeping
+            )
         moment["data"] = note.data or "(not kept, since this actor was not chosen then)"
         moment["isUnknown"] = note.data is None
         return moment
@@ -300,7 +302,7 @@ class Live:
         else:
             options = judgement.options
             moment["judged"] = [judgement.now / PICOSECONDS, judgement.steps != tally.steps]
-        data = choice.data or outline(_data_of(run))
+        data = choice.data or _outline_of(run)
         timers = {
             timer[:4]: [to_seconds(due - run.now), to_seconds(timer.length)]
             for due, timer in memory.timers
@@ -362,8 +364,8 @@ def _is_news(fired: Fired, last_tick: Fired) -> bool:
     return False
 
 
-def _data_of(run: Run) -> Any:
-    return kept_fields(run.data, run.program.keeping)
+def _outline_of(run: Run) -> Outline:
+    return outline(run.data, run.program.keeping)
 
 
 def _table_name(configuration: Configuration) -> str:

@@ -7,10 +7,11 @@ from weakref import WeakKeyDictionary
 
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import EngineError
+from .._core.keep.capture import Copier
+from .._core.keep.captured import Captured, as_data, hold
 from .._core.keep.helpers import COPY_HOOK
-from .._core.keep.image import Copier
-from .._core.keep.kept import Kept, as_data
 from .._core.keep.layouts import Playing
+from .._core.keep.walk import NO_OBJECTS
 from .._core.outcome import QUEUED, REFUSED, Outcome
 from .._core.step.memory import BLANK, Memory, rebased
 from .._core.step.options import Judge, Option
@@ -25,7 +26,7 @@ from .._table.parts import Data
 from .attach.attached import Attached
 from .attach.helpers import CopyHook
 from .clock import catch_up, pass_time_alone, tick
-from .holding import note_lone_actor, resumed, subject_of
+from .holding import note_as_taken, resumed, subject_of
 from .listeners import NOBODY, set_listeners
 from .loop import LiveRun, Loop
 from .pure_step import Stepper
@@ -169,8 +170,8 @@ class Actor(StateQueries[Data], Playing):
         """Where it is now, with all that is kept of its data, as an immutable value."""
         run = self._present()
         snapshot = snapshot_of(run)
-        if type(value_of(snapshot)[1]) is Kept:
-            note_lone_actor(self, run)  # an update may have given it another object
+        if type(value_of(snapshot)[1]) is Captured and run.loop.objects is NO_OBJECTS:
+            note_as_taken(run.data)  # an update may have given it another object
         return snapshot
 
     def restore(self, snapshot: Snapshot[Data]) -> None:
@@ -178,7 +179,7 @@ class Actor(StateQueries[Data], Playing):
         run = self._run
         planner, loop = run.configuration.planner, run.loop
         data = value_for(planner, snapshot)[1]
-        if type(data) is not Kept:
+        if type(data) is not Captured:
             planner.program.check_data(data)
         if loop.is_inside_a_step():
             loop.open_backlog().add(run, RESTORE, snapshot)
@@ -233,24 +234,24 @@ class Actor(StateQueries[Data], Playing):
 
     def __copy__(self) -> Actor[Data]:
         make, outline, state = self.__reduce__()
-        twin: Actor[Data] = make(*outline[:-1], None)  # an object shows the state of one actor
-        twin.__setstate__(state)
-        return twin
+        new: Actor[Data] = make(*outline[:-1], None)  # an object shows the state of one actor
+        new.__setstate__(state)
+        return new
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Actor[Data]:
         if isinstance(memo, Copier):
             return self
         make, outline, state = self.__reduce__()
-        twin: Actor[Data] = make(*outline)
-        memo[id(self)] = twin
+        new: Actor[Data] = make(*outline)
+        memo[id(self)] = new
         # Actors whose data leads from one to the next are filled in turn, and not by recursion.
         to_fill = memo.setdefault(id(_COPIES_TO_FILL), [])
-        to_fill.append((twin, state))
+        to_fill.append((new, state))
         if len(to_fill) == 1:
             for each, its_state in to_fill:
                 each.__setstate__(copy.deepcopy(its_state, memo))
             to_fill.clear()
-        return twin
+        return new
 
 
 class Followed:
@@ -285,7 +286,8 @@ def new_actor(kind: type[LiveRun], value: Value, loop: Loop) -> Actor:
     run.data, run.memory = resumed(held, run.memory, actor)
     configuration.program.check_data(run.data)
     set_listeners(run, NOBODY)
-    note_lone_actor(actor, run)
+    if loop.objects is NO_OBJECTS:
+        note_as_taken(run.data)
     return actor
 
 
@@ -321,7 +323,7 @@ def judge_of(run: Run) -> Judge:
     planner = run.configuration.planner.pure
     configuration, data, memory = present_value(run, run.data)
     if configuration.is_unsettled:  # an event would find it settled
-        held = run.program.keeping.hold(data, run.loop.objects)
+        held = hold(data, run.program.keeping, run.loop.objects)
         stepper = Stepper(planner, minds_effects=False)
         configuration, data, memory = stepper.settled((configuration, held, memory))
     return Judge(planner, Run(configuration, as_data(data), memory, BareLoop()))

@@ -10,12 +10,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from .._core.errors import add_note
-from .._core.keep.undo import Undo
 from .._core.limits import WATCHED_ROUNDS, runaway
 from .._core.step.candidates import select
 from .._core.step.memory import Memory
 from .._core.step.run import BareLoop, Plan, Run
 from .._core.step.transaction import transact
+from .._core.step.undo import Undo
 from .._core.timers.buffer import buffered, without_buffered
 from .._table.chart import Transition
 from .listeners import changed, replaced

@@ -4,20 +4,20 @@ from functools import partial, singledispatch
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
-from .._core.keep.copies import with_twins
+from .._core.keep.capture import Capture
+from .._core.keep.captured import Captured
 from .._core.keep.helpers import AttachedHelper
-from .._core.keep.image import Image
-from .._core.keep.kept import Kept, path_in
 from .._core.keep.layouts import Playing
-from .._core.keep.parts import Twins
+from .._core.keep.originals import with_copies
+from .._core.keep.parts import Copies
 from .._core.keep.values import is_value
 from .._core.keep.walk import NO_OBJECTS, Objects
 from .._core.step.memory import Memory
 from .._core.step.run import Run
 from .._core.timers.buffer import has_buffered, with_each_payload
 
-# Who runs which object: the lone actors by the id of their data, and each world's objects.
-_LONE: WeakValueDictionary[int, Any] = WeakValueDictionary()
+# By id, each object that a lone or a resumed actor has ever had, for as long as the object lives.
+_TAKEN: WeakValueDictionary[int, Any] = WeakValueDictionary()
 WORLDS: WeakSet[Objects] = WeakSet()
 
 
@@ -27,9 +27,10 @@ def subject_of(value: object) -> Any:
     return None
 
 
-def note_lone_actor(actor: Playing, run: Run) -> None:
-    if run.loop.objects is NO_OBJECTS and not is_value(run.data):
-        _LONE[id(run.data)] = actor
+def note_as_taken(data: object) -> None:
+    """From now on, `resume` makes a copy of this object rather than rewind it."""
+    if type(data).__weakrefoffset__ and not is_value(data):
+        _TAKEN[id(data)] = data
 
 
 def objects_around(data: object) -> Objects:
@@ -44,33 +45,31 @@ def leave_all_worlds(data: object) -> None:
 
 
 def uncaptured(run: Run) -> Any:
-    """A value as it is, or a `Kept` that has yet to look at its object."""
+    """A value as it is, or a `Captured` that has yet to look at its object."""
     if is_value(run.data):
         return run.data
-    kept = Kept(run.data, run.program.keeping, run.loop.objects)
-    kept.taker, kept.finish = run, _vet
-    return kept
+    held = Captured(run.data, run.program.keeping, run.loop.objects, _vetted_capture)
+    held.run = run
+    return held
 
 
-def _vet(kept: Kept, image: Image) -> None:
-    """Refuse what a restore would get half right."""
-    is_alone = kept.keeping.is_whole and kept.objects is NO_OBJECTS
-    for each in image.references.values():
+def _vetted_capture(held: Captured) -> Capture:
+    """Capture a run's data, and refuse what a restore would get half right."""
+    capture = held.walk(held.owner)
+    is_alone = held.keeping.is_whole and held.objects is NO_OBJECTS
+    for each in capture.references.values():
         subject = None if isinstance(each, AttachedHelper) else subject_of(each)
         if not isinstance(each, Playing):
-            if subject is kept.taker and kept.keeping.is_whole:
-                raise holds_its_own_past(path_in([(kept.source, kept.keeping)], each), "actor")
-        elif subject is kept.taker:
-            kept.own_actor = each
-        elif is_alone and not (isinstance(subject, Run) and subject.data is kept.owner):
-            raise _leads_to_another(
-                path_in([(kept.source, kept.keeping)], each), type(each).__name__
-            )
-    for owner, helpers in image.helpers if is_alone else ():
-        if owner is not kept.source and any(
-            isinstance(h, AttachedHelper) for h in helpers.values()
-        ):
-            raise _leads_to_another(path_in([(kept.source, kept.keeping)], owner), "actor's object")
+            if subject is held.run and held.keeping.is_whole:
+                raise holds_its_own_past(held.path_to(each), "actor")
+        elif subject is held.run:
+            held.own_actor = each
+        elif is_alone and not (isinstance(subject, Run) and subject.data is held.owner):
+            raise _leads_to_another(held.path_to(each), type(each).__name__)
+    for owner, helpers in capture.helpers if is_alone else ():
+        if owner is not held.owner and any(isinstance(h, AttachedHelper) for h in helpers.values()):
+            raise _leads_to_another(held.path_to(owner), "actor's object")
+    return capture
 
 
 def holds_its_own_past(path: str, whose: str) -> ValueError:
@@ -89,37 +88,43 @@ def _leads_to_another(path: str, what: str) -> ValueError:
 
 
 def resumed(held: Any, memory: Memory, actor: Playing) -> tuple[Any, Memory]:
-    """The data for a new actor: the object itself, or a copy if another actor still runs that."""
-    if type(held) is not Kept:
+    """The data for a new actor: the object itself if it is free, or else a copy."""
+    if type(held) is not Captured:
         return held, memory
-    owner, (is_promised, held.is_promised) = held.owner, (held.is_promised, False)
-    lone, made = _LONE.get(id(owner)), Twins()
-    is_run = (lone is not None and lone.data is owner) or any(w.runs_of(id(owner)) for w in WORLDS)
-    if is_promised or not is_run or held.keeping.names == ():
-        data = held.put_back(None, actor, made)
+    is_promised, held.is_promised = held.is_promised, False
+    if is_promised or held.keeping.names == () or _is_free(held):
+        data, made = held.restore(None, actor)
     else:
-        data = held.copy_for(actor, made)
+        data, made = held.restore_a_copy(actor)
+    note_as_taken(data)
     return data, _following(made, memory)
+
+
+def _is_free(held: Captured) -> bool:
+    """The answer must not depend on whether an earlier actor has been collected."""
+    owner = held.owner
+    can_tell = type(owner).__weakrefoffset__ and id(owner) not in _TAKEN
+    return bool(can_tell) and not any(each.runs_of(id(owner)) for each in WORLDS)
 
 
 def restored(held: Any, memory: Memory, run: Run) -> tuple[Any, Memory]:
     """The data for a run that goes back to a snapshot. Its object stays its object."""
-    if type(held) is not Kept:
+    if type(held) is not Captured:
         return held, memory
-    present, actor, made = run.data, run.actor, Twins()
+    present, actor = run.data, run.actor
     is_attached = getattr(run, "attribute", None) is not None
-    if held.owner is present or (held.taker is run and not is_attached):
+    if held.owner is present or (held.run is run and not is_attached):
         onto = None
     elif held.can_fill(present) or is_attached:
         onto = present
     else:
         return resumed(held, memory, actor)
-    data = held.put_back(onto, actor, made)
+    data, made = held.restore(onto, actor)
     return data, _following(made, memory)
 
 
-def _following(made: Twins, memory: Memory) -> Memory:
+def _following(made: Copies, memory: Memory) -> Memory:
     """An event that waits may name a part of the data, such as a card, and must go on naming it."""
     if not memory.held and not has_buffered(memory.timers):
         return memory
-    return with_each_payload(memory, partial(with_twins, twins=made))
+    return with_each_payload(memory, partial(with_copies, copies=made))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import ref
 
 from .._core.callbacks.signatures import suspension_fault
-from .._core.keep.kept import Kept
+from .._core.keep.captured import Captured
 from .._core.outcome import DEFERRED, FIRED, Outcome
 from .._core.step.run import Fired, Plan
 from .._table.forms import ALWAYS
@@ -90,13 +90,13 @@ def _publish(run: LiveRun, listeners: Listeners, *what_happened: Any) -> None:
         except Exception as raised:  # the step stands, and the caller hears of this after it
             run.loop.open_backlog().add_error(run, raised)
     held = value_of(position_of(step))[1]
-    if type(held) is Kept and not held.is_captured:
+    if type(held) is Captured and not held.is_captured:
         unread = ref(held)
         del step, held
         _close(unread())
 
 
-def _close(unread: Kept | None) -> None:
+def _close(unread: Captured | None) -> None:
     """A step was stored with its snapshot unread, and the object is about to move on."""
     if unread is not None and not unread.keeping.is_whole:
         hold_on_to(unread)

@@ -6,15 +6,16 @@ The queue is in `backlog.py`, the clock in `clock.py`, and those who hear in `li
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from threading import get_ident
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakSet
 
-from .._core.errors import EngineError, first_of
-from .._core.keep.undo import undo_of_an_assignment, undo_of_anything
+from .._core.errors import EngineError, first_of, uninterrupted
 from .._core.limits import MAX_QUEUED_EVENTS
 from .._core.step.memory import Memory, rebased
 from .._core.step.run import BareLoop, Configuration, Fired, Run
+from .._core.step.undo import undo_of_an_assignment, undo_of_anything
 from .._table.chart import Node
 from .backlog import Backlog
 from .holding import restored
@@ -53,7 +54,7 @@ class LiveRun(Run):
 
     def restore(self, snapshot: Snapshot) -> None:
         configuration, data, memory = value_for(self.configuration.planner, snapshot)
-        self.become(configuration, data, rebased(memory, self.now))
+        uninterrupted(partial(self.become, configuration, data, rebased(memory, self.now)))
         replaced(self, snapshot)
 
     def is_in(self, state: Node) -> bool:

@@ -8,9 +8,10 @@ import transitions
 
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import as_save_error
-from .._core.keep.kept import Keeping
+from .._core.keep.captured import hold
+from .._core.keep.keeping import Codecs, Keeping
 from .._core.keep.values import is_value
-from .._core.program import Codecs, Program
+from .._core.program import Program
 from .._core.step.luck import Seed
 from .._core.step.planner import Planner
 from .._runners.compiled import CompiledRunner
@@ -61,7 +62,8 @@ class Machine(Generic[Data]):
         data_type: The class of the data. Callbacks that are given by name are its attributes.
         runner: By default `transitions` fires a lone actor's rows, and a world's run compiled.
             `"compiled"` runs all compiled, and a flat stock class runs all on that class.
-        ignore: Attributes of an object that snapshots and saves leave out.
+        ignore: What to leave out everywhere: an attribute of the data, such as `"fps"`, or one
+            of every object of a class, such as `"Timer.func"`.
         keep: The only attributes that they hold. By default they hold all.
         codecs: For a class that cannot be saved as it is, a pair of functions: to JSON, and back.
         cosmetic_effects: True promises that no effect changes what the rules read, or sends an
@@ -81,7 +83,7 @@ class Machine(Generic[Data]):
     ) -> None:
         if not isinstance(table, Table):
             raise TypeError(f"Machine takes a Table, not {type(table).__name__}")
-        program = Program(table, data_type, Keeping.of(keep, ignore), codecs, cosmetic_effects)
+        program = Program(table, data_type, Keeping.of(keep, ignore, codecs), cosmetic_effects)
         self._planners = Planners(program, runner)
         self._planners.program.machine = self
         for warning in table.warnings:
@@ -245,7 +247,7 @@ class Machine(Generic[Data]):
     def _as_held(self, data: Data | None) -> Any:
         program = self._planners.program
         data = program.first_data(data)
-        return data if is_value(data) else program.keeping.hold(data, objects_around(data))
+        return data if is_value(data) else hold(data, program.keeping, objects_around(data))
 
     def __repr__(self) -> str:
         data = f" on {self.data_type.__name__}" if self.data_type else ""

@@ -7,9 +7,11 @@ from random import Random
 from typing import Any
 
 from .._core.callbacks.payloads import Args
-from .._core.keep.copies import ReadOnly
-from .._core.keep.kept import Kept, leaving_alone, owner_of
-from .._core.keep.sandbox import Sandbox
+from .._core.keep.capture import Capture
+from .._core.keep.captured import Captured, hold, leaving_alone, owner_of
+from .._core.keep.keeping import EVERYTHING, place_of
+from .._core.keep.originals import with_copies
+from .._core.keep.sandbox import NoCopy, ReadOnly, Sandbox
 from .._core.keep.values import VALUE_CLASSES, passes_as_a_value
 from .._core.outcome import REFUSED, Outcome
 from .._core.step.memory import BLANK, Memory, rebased
@@ -101,7 +103,7 @@ class Stepper:
             plan, payload = (None, payload) if is_a_tick else find_plan(value[0], trigger, payload)
         if not is_apart:
             if (
-                type(data) is Kept
+                type(data) is Captured
                 or not (payload is None or type(payload) in VALUE_CLASSES or _is_plain(payload))
                 or (self._holds_events and _objects_held(run.memory))
             ):
@@ -121,7 +123,7 @@ class Stepper:
         if not is_apart:
             run.known_value = None  # type: ignore[misc]
         if not (type(new) in VALUE_CLASSES or new is data or is_apart or passes_as_a_value(new)):
-            new = self._keeping.hold(new)
+            new = hold(new, self._keeping)
         return run.configuration, new, run.memory
 
     def start(self, data: Any, memory: Memory = BLANK) -> Value:
@@ -156,10 +158,10 @@ class Stepper:
             self._loop.do(self, lambda: transact(run, plan, payload))
             return run.configuration, run.data, run.memory
 
-        if type(value[1]) is Kept or _objects_held(value[2]):
+        if type(value[1]) is Captured or _objects_held(value[2]):
             return self._apart(value, None, go) or value
         configuration, data, memory = go(value, None)
-        return configuration, self._keeping.hold(data), memory
+        return configuration, hold(data, self._keeping), memory
 
     def _pass_time(self, dt: float) -> None:
         run, loop = self._run, self._loop
@@ -176,6 +178,7 @@ class Stepper:
         (configuration, held, memory), program, usual = value, self.planner.program, self._run
         owner, waiting = owner_of(held), _objects_held(memory) if self._holds_events else []
         helper = helper_of(program, owner)
+        source = held if type(held) is Captured else Captured(held, self._keeping, take=_nothing)
         if helper is not None:
             self._run = Attached(configuration, None, BLANK, self._loop)
             self._run.listeners = usual.listeners
@@ -185,18 +188,39 @@ class Stepper:
             payloads = waiting if _is_plain(payload) else [payload, *waiting]
             to_be_set = self._set_names + ((helper.attribute,) if helper else ())
             with leaving_alone(owner, to_be_set) if to_be_set else _NO_WATCH:
-                sandbox = Sandbox(held, payloads, program.reaches_out or bool(helper), actor)
+                sandbox = source.sandbox(payloads, program.reaches_out or bool(helper), actor)
                 if program.tracking:
                     program.tracking.show(sandbox.data, configuration.leaves)
                 if waiting:
-                    memory = with_each_payload(memory, sandbox.twin_of)
+                    memory = with_each_payload(memory, sandbox.copy_of)
                 if helper and isinstance(self._run, Attached):
                     self._run.data = sandbox.data
                     self._run.attach(ReadOnly(actor), helper.attribute)
-                after = go((configuration, sandbox.data, memory), payload=sandbox.twin_of(payload))
+                after = go((configuration, sandbox.data, memory), payload=sandbox.copy_of(payload))
+        except NoCopy as error:
+            place = place_of([(owner, EVERYTHING)], error.original)
+            error.path = place.path if place else ""
+            raise
         finally:
             self._run = usual
-        return after and (after[0], sandbox.held(after[1], self._keeping), after[2])
+        return after and left_by(after, source, sandbox)
+
+
+def left_by(after: Value, source: Captured, sandbox: Sandbox) -> Value:
+    """The value that a snapshot holds of a what-if that ran on the copies in `sandbox`."""
+    configuration, data, memory = after
+    held = source.after(sandbox, data, configuration.program.keeping)
+    if type(held) is Captured and configuration.program.deferrable and _objects_held(memory):
+        # An event that waits may name a card, which the snapshot knows by the live one.
+        live = set(map(id, held.capture.values()))
+        originals = {key: each for key, each in sandbox.originals().items() if id(each) in live}
+        memory = with_each_payload(memory, partial(with_copies, copies=originals))
+    return configuration, held, memory
+
+
+def _nothing(_held: Captured) -> Capture:
+    """The data is a value, and only the payloads need copies."""
+    return Capture()
 
 
 def _is_plain(payload: object) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Generic
 
 from .._core.callbacks.call_sites import CallContext
 from .._core.callbacks.subject import Subject
-from .._core.keep.kept import Kept, as_data, leaving_alone
+from .._core.keep.captured import Captured, as_data, leaving_alone
 from .._core.keep.layouts import Reference
 from .._core.keep.parts import set_quietly
 from .._core.step.memory import Memory, first_due, rebased, with_timers
@@ -129,21 +129,21 @@ class Snapshot(StateQueries[Data]):
     def data(self) -> Data:
         """A value itself, or a new copy of an object as it was. Changing that changes nothing."""
         held = self._data
-        if type(held) is not Kept:
+        if type(held) is not Captured:
             return held  # type: ignore[no-any-return]
         program = self._configuration.program
         helper = helper_of(program, held.owner)
         if helper is None and held.keeping.names == ():
             return held.owner  # type: ignore[no-any-return]
-        stand_in = held.stand_in()
+        data = held.copy()
         if program.tracking:
-            program.tracking.show(stand_in, self._configuration.leaves)
+            program.tracking.show(data, self._configuration.leaves)
         if helper is not None:
             shown = attribute_value(program.chart, self._configuration.leaves)
             with leaving_alone(held.owner, [helper.attribute]):
-                set_quietly(stand_in, helper.attribute, shown)
-            add_helpers(program, self, stand_in, helper.attribute)
-        return stand_in  # type: ignore[no-any-return]
+                set_quietly(data, helper.attribute, shown)
+            add_helpers(program, self, data, helper.attribute)
+        return data  # type: ignore[no-any-return]
 
     def _identity(self) -> tuple[object, ...]:
         configuration = self._configuration
@@ -170,7 +170,7 @@ class Glance(Snapshot[Data]):
 
     @property
     def data(self) -> Data:
-        if type(self._data) is not Kept:
+        if type(self._data) is not Captured:
             return self._data  # type: ignore[no-any-return]
         if not hasattr(self, "_copy"):
             self._copy: Data = super().data
@@ -187,7 +187,7 @@ class Dealt(Snapshot[Data]):
 
 @subject_of.register
 def _(snapshot: Snapshot) -> Any:
-    return getattr(value_of(snapshot)[1], "taker", None)
+    return getattr(value_of(snapshot)[1], "run", None)
 
 
 def unknown_state(chart: Chart, name: object) -> ValueError:
@@ -250,6 +250,6 @@ def present_value(run: Run, data: Any) -> Value:
 def snapshot_of(run: Run, is_lazy: bool = False) -> Snapshot:
     """A lazy one looks at an object only when it is first asked about it."""
     held = uncaptured(run)
-    if type(held) is Kept and not is_lazy:
-        held.capture()
+    if type(held) is Captured and not is_lazy:
+        held.now()
     return as_snapshot(present_value(run, held))

@@ -2,7 +2,7 @@
 
 from typing import Any, Generic, NamedTuple
 
-from .._core.keep.kept import Kept
+from .._core.keep.captured import Captured
 from .._core.keep.layouts import Reference
 from .._core.outcome import Outcome
 from .._core.step.run import Fired, Run
@@ -86,9 +86,9 @@ def position_of(step: Step) -> Snapshot:
 
 def hold_on_to(held: object) -> None:
     """Look at an object now. If that fails, only one who reads the data hears of it."""
-    if type(held) is Kept and held.fault is None and not held.is_captured:
+    if type(held) is Captured and held.fault is None and not held.is_captured:
         try:
-            held.capture()
+            held.now()
         except Exception as error:
             held.fault = error
 

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from .._core.errors import Mismatch
-from .._core.keep.kept import Keeping
-from .._core.keep.layouts import layout_of
+from .._core.keep.keeping import Keeping
+from .._core.keep.known import layout_of
 from .._core.keep.values import passes_as_a_value
 from .schema import Document
 from .values.by_pydantic import decode
@@ -26,7 +26,8 @@ def written(
     forms: Forms, data: Any, path: str, writer: Writer, values: dict[str, Any] | None = None
 ) -> Document:
     """The keys that a save has for some data. Under `keep`, `values` may stand for the object's."""
-    kind, keeping, writer.codecs = type(data), forms.keeping, forms.codecs
+    kind, keeping = type(data), forms.keeping
+    writer.keeping = keeping
     if keeping.names == () and not passes_as_a_value(data):
         return {"keep": [], "data": {}} | _subclass(forms, kind, path)
     if not forms.goes_by_attribute(kind):

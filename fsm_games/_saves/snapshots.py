@@ -12,9 +12,10 @@ from .._core.callbacks.members import is_frozen
 from .._core.callbacks.payloads import Args
 from .._core.document import Position, describe
 from .._core.errors import Mismatch, SaveError
-from .._core.keep.kept import Kept, shallow_copy
+from .._core.keep.captured import Captured, owner_of
+from .._core.keep.known import shallow_copy
 from .._core.keep.layouts import Playing
-from .._core.keep.parts import Twins, is_computed
+from .._core.keep.parts import Copies, is_computed
 from .._core.keep.values import is_value
 from .._core.keep.walk import NO_OBJECTS, Objects
 from .._core.migration import Fitter
@@ -80,18 +81,20 @@ class Saving:
         return dict(describe(program, configuration.leaves, memory, payload))
 
     def data(self, forms: Forms, held: Any, prefix: str = "") -> Document:
-        data, values, made = held, None, Twins()
-        if type(held) is Kept:
-            is_whole = held.keeping.is_whole
-            data, values = (
-                (held.stand_in(made), None) if is_whole else (held.owner, held.values(made))
-            )
+        data, values, made = owner_of(held), None, Copies()
+        if type(held) is Captured:
+            try:
+                values, made = (
+                    (None, held.copies()) if held.keeping.is_whole else held.named_values()
+                )
+            except TypeError as error:
+                raise Mismatch(str(error)) from None
+            data = made.get(id(data), data)
             self.writer.refer = partial(_refer_within, held, data)
         with _not_too_deep(f"{prefix}data"):
             document = written(forms, data, f"{prefix}data", self.writer, values)
         if made:  # copies were written, and a payload may name what they are copies of
-            kept = (each for _, values in held.image.refilled for each in values)
-            self.writer.take_as_written((each, made.get(id(each))) for each in kept)
+            self.writer.take_as_written((each, made[id(each)]) for each in held.capture.values())
         return document
 
     def payload(
@@ -100,7 +103,7 @@ class Saving:
         forms, path = forms_of(program), _payload_path(trigger, prefix, number)
 
         def write(value: object, which: int | str, below: str = "") -> Any:
-            form, self.writer.codecs = forms.payload(program, trigger, which)[1], program.codecs
+            form, self.writer.keeping = forms.payload(program, trigger, which)[1], program.keeping
             with _not_too_deep(path + below):
                 return (
                     None if value is None else self.writer.write_checked(value, form, path + below)
@@ -120,14 +123,16 @@ class Saving:
         program = value[0].program
         if value[0].planner not in self._planners:
             self._planners.append(value[0].planner)
-        document = Saving(checks=type(value[1]) is Kept, planners=self._planners).snapshot(value)
+        document = Saving(checks=type(value[1]) is Captured, planners=self._planners).snapshot(
+            value
+        )
         return document | {"data_type": _type_name(program), "fingerprint": fingerprint(program)}
 
     def _read_nested(self, saved: object) -> Snapshot:
         return Loading(planners=self._planners, tries_again=False).nested(saved)
 
 
-def _refer_within(kept: Kept, data: object, each: object) -> Mark | None:
+def _refer_within(kept: Captured, data: object, each: object) -> Mark | None:
     if each is data or each is kept.owner:
         return ITS_OWN
     if each is kept.own_actor and each is not None:
@@ -226,10 +231,12 @@ class Loading:
         if is_value(load.data):
             return load.data
         finish_objects([load.data], reader, on_load)
-        kept = Kept(load.data, program.keeping, objects_around(into)).capture()
+        kept = Captured(load.data, program.keeping, objects_around(into)).now()
         kept.own_actor, kept.left_out = handle, getattr(reader.gaps.get(load.path), "left_out", ())
         if into is not None and type(load.data) is type(into) and not is_frozen(type(into)):
-            kept.owner, kept.is_promised = into, True
+            kept.capture.rebase({id(load.data): into})
+            kept.owner = into
+        kept.is_promised = True
         return kept
 
     def payload(
@@ -296,9 +303,13 @@ class Loading:
 
 
 def _copy_to_fill(into: Any, program: Program) -> Any:
-    if any(is_computed(into, name) for name in program.keeping.names or ()):
-        return Kept(into, program.keeping, objects_around(into)).stand_in()
-    return shallow_copy(into)
+    keeping = program.keeping
+    if any(is_computed(into, name) for name in keeping.names or ()):
+        return Captured(into, keeping, objects_around(into)).copy()
+    layout = keeping.layout_of(type(into))
+    if not layout.blank:
+        return into
+    return layout.blank(into) if layout.is_partial else shallow_copy(layout, into)
 
 
 def _payload_path(trigger: str, prefix: str, number: int) -> str:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from enum import Enum
 from typing import Any
 
 import transitions
 
 from .._core.callbacks.members import assigned_by
-from .._core.keep.kept import Keeping
+from .._core.keep.keeping import Keeping
 from .._core.keep.parts import is_computed, set_quietly
-from .._core.program import Codecs, Program, Tracking
+from .._core.program import Program, Tracking
 from .._core.step.microsteps import Microstep, by_region
 from .._core.step.run import Configuration
 from .._runtime.machine import machine_of, planners_of
@@ -24,11 +25,11 @@ from .ear import Firing
 class Mirror:
     """Our table for a stock machine. One that gains states or rows gets a new mirror."""
 
-    def __init__(self, stock: Any, kind: type, keeping: Keeping, codecs: Codecs | None) -> None:
+    def __init__(self, stock: Any, kind: type, keeping: Keeping) -> None:
         self._stock = stock
         with _at_the_top(stock):
             self._reader = reader = StockReader(stock, takes_anything=True)
-            program = Program(reader.table(), kind, _less_stocks(keeping, stock, kind), codecs)
+            program = Program(reader.table(), kind, _less_stocks(keeping, stock, kind))
             self._chart = chart = program.chart
             self.states = {chart.nodes[key_of(n)]: s for n, s in reader.states_by_name().items()}
             ours = {(each.number, each.source.key): each for each in chart.transitions}
@@ -113,8 +114,8 @@ def _less_stocks(keeping: Keeping, stock: Any, kind: type) -> Keeping:
         bases = (each for each in kind.__mro__ if each.__module__.startswith("transitions."))
         names.update(["callbacks"], *(assigned_by(m) for b in bases for m in vars(b).values()))
     if not keeping.is_whole:
-        return Keeping(tuple([name for name in keeping.names or () if name not in names]))
-    return Keeping(None, keeping.ignored | names, frozenset(names))
+        return replace(keeping, names=tuple([n for n in keeping.names or () if n not in names]))
+    return replace(keeping, ignored=keeping.ignored | names, not_data=frozenset(names))
 
 
 def _at_the_top(stock: Any) -> Any:

@@ -13,13 +13,12 @@ import transitions
 
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import EngineError
-from .._core.keep.kept import Keeping
+from .._core.keep.keeping import Codecs, Keeping
 from .._core.outcome import FIRED, REFUSED
-from .._core.program import Codecs
 from .._core.step.memory import BLANK, Memory
 from .._core.step.run import Configuration, Plan, Value
 from .._runtime.actor import Actor, Followed
-from .._runtime.holding import note_lone_actor, restored
+from .._runtime.holding import note_as_taken, restored
 from .._runtime.listeners import replaced
 from .._runtime.loop import LiveRun, Loop
 from .._runtime.machine import Machine
@@ -58,7 +57,7 @@ def track(
         count = len(machine.models)
         raise ValueError(f"the machine has {count} models; say which, as in track(machine, model)")
     model = machine.models[0] if model is None else model
-    new_mirror = partial(Mirror, machine, type(model), Keeping.of(keep, ignore), codecs)
+    new_mirror = partial(Mirror, machine, type(model), Keeping.of(keep, ignore, codecs))
     return Tracker(_TrackedRun(machine, model, new_mirror))
 
 
@@ -138,7 +137,7 @@ class _TrackedRun(LiveRun):
         where = self.mirror.configuration(getattr(model, stock.model_attribute))
         super().__init__(where, model, BLANK, Loop())
         self.loop.has_attached, self._actor = True, Actor(self)
-        note_lone_actor(self._actor, self)
+        note_as_taken(model)
 
     @property
     def actor(self) -> Any:

@@ -8,8 +8,9 @@ from random import Random
 from typing import Any, NamedTuple
 
 from .._core.errors import LimitError
+from .._core.keep.captured import Captured
 from .._core.keep.content import Content
-from .._core.keep.kept import Kept, path_in
+from .._core.keep.libraries.numpy import is_a_generator
 from .._core.step.memory import BLANK, first_due, with_luck
 from .._core.step.run import Value
 from .._core.timers.timer import PICOSECONDS, to_picoseconds
@@ -166,18 +167,14 @@ class GameTree:
 def refuse_own_dice(start: Snapshot) -> None:
     """Every game would throw the same numbers, and a bot would know them beforehand."""
     held = value_of(start)[1]
-    for _, values in held.image.refilled if type(held) is Kept else ():
-        if isinstance(values[0], Random):
+    for kind, _, values in held.capture.mutables if type(held) is Captured else ():
+        if issubclass(kind, Random) or is_a_generator(kind):
             raise _foreseeable(held, values[0])
-    for _, values, _ in held.image.duplicates if type(held) is Kept else ():
-        for each in values:
-            if type(each).__module__.startswith("numpy.random"):
-                raise _foreseeable(held, each)
 
 
-def _foreseeable(held: Kept, dice: object) -> ValueError:
+def _foreseeable(held: Captured, dice: object) -> ValueError:
     return ValueError(
-        f"{path_in([(held.source, held.keeping)], dice)} is a {type(dice).__name__}, so every game "
+        f"{held.path_to(dice)} is a {type(dice).__name__}, so every game "
         "would draw the same numbers, and a bot would foresee them; take it out of the data, and "
         "let the update that draws take rng, as in def deal(self, *, rng)"
     )

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator
 
 from .._core.errors import LimitError
-from .._core.keep.kept import Kept, path_in
+from .._core.keep.captured import Captured
 from .._core.step.run import Value
 from .._runtime.snapshot import as_snapshot
 from .._table.expressions import Role
@@ -113,12 +113,11 @@ def _require_all_of_the_game(start: Value) -> None:
     """A search tells positions apart by their snapshots, so updates may change nothing else."""
     program, held = start[0].program, start[1]
     updates = (each for each in program.callbacks.values() if each.role is Role.UPDATE)
-    if type(held) is Kept and any(each.runs_code for each in updates):
-        live = held.image.references | held.live_references()
-        for key, other in live.items():
+    if type(held) is Captured and any(each.runs_code for each in updates):
+        for other in held.capture.references.values():
             if held.objects.find(id(other)) is not None:
                 raise ValueError(
-                    f"{path_in([(held.source, held.keeping)], held.image.references[key])} belongs "
+                    f"{held.path_to(other)} belongs "
                     "to another actor or to the world, so a snapshot does not hold what an update "
                     "does to it; analyse an object that is in no world"
                 )

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from .._core.callbacks.signatures import needs_two_arguments
 from .._core.errors import add_note
+from .._core.keep.captured import Captured
 from .._core.keep.content import rough_text
-from .._core.keep.copies import with_originals
+from .._core.keep.originals import with_originals
 from .._core.step.run import Value
 from .._runtime.actor import Actor, run_of
 from .._runtime.machine import Machine
-from .._runtime.snapshot import Snapshot, as_snapshot
+from .._runtime.snapshot import Snapshot, as_snapshot, value_of
 from .._table.forms import TICK
 from .._table.parts import Data
 from ..analysis._exploring.explore import rows_fired_on_entry
@@ -81,7 +82,7 @@ class Game(Generic[Data]):
     def message(self, snapshot: Snapshot[Data], seat: int) -> dict[str, Any]:
         """All that a client needs, as JSON values: its `view`, its `moves`, and the `scores`.
 
-        `scores` is None until the end. Named tuples and dataclasses become objects.
+        `scores` is None until the end. Your own classes become objects of their public attributes.
 
         Args:
             snapshot: The game as it stands.
@@ -95,8 +96,8 @@ class Game(Generic[Data]):
         by_seat = dict(referee.legal_by_seat(value))
         is_over = not by_seat and not referee.is_stuck(value)
         return {
-            "view": as_json(referee.view(value, seat), "the view"),
-            "moves": moves_as_json(_for_a_client(by_seat.get(seat, ()))),
+            "view": as_json(referee.view(value, seat), "the view", value[0].program),
+            "moves": moves_as_json(_for_a_client(by_seat.get(seat, ())), value[0].program),
             "scores": referee.scores(value) if is_over else None,
         }
 
@@ -115,8 +116,9 @@ class Game(Generic[Data]):
         loop.require_outside_a_step("a move cannot be submitted")
 
         def vet_and_send() -> None:
-            found = move_among(_for_a_client(self.legal(actor.snapshot(), seat)), move)
-            actor.send(*with_originals(found[:2]))
+            now = actor.snapshot()
+            legal = _for_a_client(self.legal(now, seat))
+            _send(actor, value_of(now), move_among(legal, move, run_of(actor).program))
 
         try:
             run_of(actor).refresh(actor)
@@ -151,11 +153,11 @@ class Game(Generic[Data]):
         run_of(actor).loop.require_outside_a_step("a game cannot be advanced")
         referee = Referee(self._rules)
 
-        def make(_value: Value, move: Move) -> Value:
+        def make(value: Value, move: Move) -> Value:
             if move.trigger == TICK:
                 actor.tick(move.payload)
             else:
-                actor.send(*with_originals(move[:2]))
+                _send(actor, value, move)
             return referee.value_of(actor.snapshot())
 
         referee.play(referee.value_of(actor.snapshot()), bots, rng, make)
@@ -202,6 +204,12 @@ def rules_of(game: Game) -> Rules:
     if not isinstance(game, Game):
         raise TypeError(f"expected a Game, not {type(game).__name__}")
     return game._rules  # noqa: SLF001
+
+
+def _send(actor: Actor, now: Value, move: Move) -> None:
+    """Make a move in the live game. A card that it took from a snapshot becomes the real one."""
+    live = set(map(id, now[1].capture.values())) if type(now[1]) is Captured else ()
+    actor.send(*with_originals(move[:2], live, {}))
 
 
 def _for_a_client(moves: Iterable[Move]) -> list[Move]:

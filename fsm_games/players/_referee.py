@@ -8,7 +8,8 @@ from random import Random
 from typing import Any, NamedTuple, cast
 
 from .._core.errors import LimitError, add_note
-from .._core.keep.kept import EVERYTHING, as_data
+from .._core.keep.captured import as_data, hold
+from .._core.keep.keeping import EVERYTHING
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
@@ -93,7 +94,7 @@ class Referee(GameTree):
         snapshot = as_snapshot(without_luck(value))
         if self.rules.view is None:
             return snapshot
-        return EVERYTHING.hold(self.rules.view(snapshot, seat))
+        return hold(self.rules.view(snapshot, seat), EVERYTHING)
 
     def view(self, value: Value, seat: int) -> Any:
         return as_data(self.held_view(value, seat))

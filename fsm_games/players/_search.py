@@ -11,7 +11,8 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
-from .._core.keep.kept import EVERYTHING
+from .._core.keep.captured import hold
+from .._core.keep.keeping import EVERYTHING
 from .._core.step.run import Value
 from .._runtime.snapshot import Snapshot, as_snapshot
 from ..analysis._moves import Move, Number, without_luck
@@ -66,7 +67,7 @@ class TreeSearch:
         self._highest = [-math.inf] * referee.rules.players
 
     def best(self, view: object, moves: Sequence[Move], simulations: float) -> Move:
-        referee, count, view = self._referee, 0, EVERYTHING.hold(view)
+        referee, count, view = self._referee, 0, hold(view, EVERYTHING)
         first = referee.imagined(view, self._rng)
         seat = self._seat_of(view, moves, first)
         root = self._nodes[self._key(first, seat)] = _Node(seat, moves, view)

@@ -74,10 +74,11 @@ def test_it_says_why_a_world_cannot_be_saved_unless_told_that_it_never_is():
     check_rewind(world, a_second, saves=False)
 
 
-def test_it_finds_a_view_that_a_rewind_has_cut_off_from_its_array():
+def test_a_view_goes_back_with_its_array():
     grid = pytest.importorskip("numpy").zeros((2, 2))
     world = cave(("grid", "row"), lambda bat: bat.row.fill(1), grid=grid, row=grid[0])
-    assert report(world, saves=False)[0].startswith("Bat.grid")
+    check_rewind(world, lambda world: world.tick(1), saves=False, ignore=["x", "hp", "image"])
+    assert not grid.any()
 
 
 def test_it_finds_a_physics_body_that_is_kept_without_its_space():
@@ -86,7 +87,8 @@ def test_it_finds_a_physics_body_that_is_kept_without_its_space():
     space.add(body)
     body.velocity = 1, 0
     world = cave("body", lambda bat, dt: space.step(dt), body=body)
-    assert report(world, saves=False)[0].startswith("Bat.body")
+    with pytest.raises(TypeError, match="Bat.body is a Body whose Space is outside"):
+        check_rewind(world, lambda world: world.tick(1), saves=False)
 
 
 def test_it_finds_what_only_a_load_loses():

@@ -2,9 +2,9 @@
 
 import dis
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from functools import cached_property, partialmethod
+from functools import cached_property, lru_cache, partialmethod
 from itertools import pairwise
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -51,8 +51,7 @@ class Members:
     @cached_property
     def assigned(self) -> set[str]:
         """The names that the class's own methods assign, as in `self.alive = True`."""
-        values = (value for base in self.owner.__mro__ for value in vars(base).values())
-        return {name for value in values for name in assigned_by(value)}
+        return assigned_in(self.owner.__mro__)
 
     @property
     def public(self) -> list[str]:
@@ -139,6 +138,33 @@ def functions_in(value: object) -> Iterator[FunctionType]:
     else:
         candidates = [inspect.unwrap(value)] if isinstance(value, FunctionType) else []
     return (each for each in candidates if isinstance(each, FunctionType))
+
+
+def assigned_in(classes: Iterable[type]) -> set[str]:
+    """The attributes that the methods of these classes assign on `self`."""
+    return set[str]().union(*map(_assigned_in_one, classes))
+
+
+@once_per_class
+def _assigned_in_one(kind: type) -> set[str]:
+    return {name for value in vars(kind).values() for name in assigned_by(value)}
+
+
+def returns_self(method: object) -> bool:
+    """Tell whether a method has a `return self`."""
+    if not isinstance(method, FunctionType):
+        return False
+    return any(
+        loaded.opname.startswith("LOAD_FAST") and loaded.arg == 0 and step.opname == "RETURN_VALUE"
+        for loaded, step in pairwise(dis.get_instructions(method))
+    )
+
+
+@lru_cache(maxsize=1024)
+def rebinds_a_closure(code: CodeType) -> bool:
+    """Tell whether a function assigns to a variable that it declares `nonlocal`."""
+    steps = dis.get_instructions(code)
+    return any(each.opname == "STORE_DEREF" and each.argval in code.co_freevars for each in steps)
 
 
 def assigned_by(method: object) -> set[str]:

@@ -1,23 +1,24 @@
-"""The one comparison by content, for snapshots, saves and `check_rewind`.
+"""The one comparison by content, and the paths by which messages name a value.
 
 All that a value holds is laid out as a flat list of tokens. Two values are alike if their lists
 are equal. A mutable value that comes again is listed as that, so sharing and circles count.
 """
 
+from __future__ import annotations
+
 import re
-from collections import OrderedDict, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from datetime import datetime, time
 from typing import Any, NamedTuple
 
 from ..callbacks.members import hashes_by_value
-from .groups import Groups, Sprites, by_their_own_names
-from .helpers import helper_names
-from .layouts import REFERENCE, Layout, is_mutable, layout_of
-from .parts import ATOMS, Attributes, Keyed, RandomState, Unordered
-from .values import without_caches
+from .known import as_written, attributes_of, layout_of
+from .layouts import Layout
+from .parts import ATOMS, Attributes, Children, Part, Unordered, numbered
+from .values import is_mutable
 
-Children = list[tuple[Any, Any]]  # each with an attribute's name, or with a 1-tuple of its key
+Look = Callable[[Any], Children | None]  # what a value holds, or None if it is not to be opened
 
 _ADDRESS = re.compile(r" at 0x\w+")
 
@@ -26,13 +27,6 @@ class Same(NamedTuple):
     """The token of a value that has been met already, with its index."""
 
     first: int
-
-
-class _Plain(tuple[Any, ...]):
-    """Numbers and text, which need no token each."""
-
-
-_LEAVES = ATOMS | {_Plain}
 
 
 class Identity:
@@ -50,11 +44,45 @@ class Identity:
         return id(self.value)
 
 
+def children_of(value: Any, layout: Layout | None = None) -> Children | None:
+    """What a value holds now, with labels. None for one that is not ours to open."""
+    layout = layout or layout_of(type(value))
+    if layout is None or (layout.is_left_alone and layout.is_left_alone(value)):
+        return None
+    if layout.duplicate:
+        return numbered([layout.through(value)] if layout.through else _as_it_is_pickled(value))
+    if not layout.parts and not layout.blank:
+        return None
+    return labelled(value, type(value), [(p, p.read([value])[0]) for p in layout.parts])
+
+
+def labelled(value: Any, kind: type, contents: Iterable[tuple[Part, Any]]) -> Children:
+    """The children of a value whose parts have these contents."""
+    children: Children = []
+    if issubclass(kind, deque | defaultdict):
+        name = "maxlen" if issubclass(kind, deque) else "default_factory"
+        children.append((name, _code_of(getattr(value, name))))
+    elif callable(value) and not is_mutable(value):
+        children.append(("__name__", _code_of(getattr(value, "__func__", value))))
+    for part, content in contents:
+        if isinstance(part, Attributes):
+            content = as_written(kind, content)
+        elif isinstance(part, Unordered):
+            content = sorted(content, key=rough_text)
+        children += part.children(content)
+    return children
+
+
+def _code_of(function: object) -> object:
+    """Copies of one closure are alike, and two lambdas are not."""
+    return getattr(function, "__code__", None) or getattr(function, "__name__", None)
+
+
 class Content:
     """A value as a list of tokens. `stands_for` has tokens by id, for values not to be entered.
 
-    If it `is_exact`, 1 is not 1.0, and each item has a path. `look` may give other children for a
-    value. Attributes in `ignored` are left out wherever they are.
+    If it `is_exact`, 1 is not 1.0, and each item has a path. Attributes in `ignored` are left out
+    wherever they are.
     """
 
     def __init__(
@@ -62,39 +90,46 @@ class Content:
         root: object,
         stands_for: Mapping[int, Any] | None = None,
         is_exact: bool = False,
-        look: Callable[[Any], Children | None] | None = None,
+        look: Look = children_of,
         ignored: Container[str] = (),
     ) -> None:
-        self._is_exact, self._look, self._ignored = is_exact, look, ignored
+        self._is_exact = is_exact
         self.values = [root]  # it keeps their ids in use
         self.tokens: list[Any] = []
         self.places: list[tuple[int, Any]] = [(0, "")]
         met: dict[int, int] = {}
         for index, value in enumerate(self.values):  # the list grows as it is walked
-            if type(value) in _LEAVES:
+            if type(value) in ATOMS:
                 token = (type(value), repr(value)) if is_exact else value
             elif stands_for and id(value) in stands_for:
                 token = stands_for[id(value)]
             elif is_mutable(value) and met.setdefault(id(value), index) != index:
                 token = Same(met[id(value)])
-            else:
-                token, children = self._opened(value)
+            elif (children := look(value)) is None:
+                token = self._leaf(value)
+            elif is_exact:
+                children = [pair for pair in children if pair[0] not in ignored]
+                token = type(value)
                 self.places += [(index, label) for label, _ in children]
                 self.values += [child for _, child in children]
+            else:
+                labels, items = zip(*children, strict=True) if children else ((), ())
+                token = type(value), _compact(labels)
+                if ATOMS.issuperset(map(type, items)):
+                    token += items
+                else:
+                    self.values += items
             self.tokens.append(token)
 
-    def is_like(self, other: "Content") -> bool:
+    def is_like(self, other: Content) -> bool:
         return self.tokens == other.tokens and self.places == other.places
 
     def path(self, index: int) -> str:
         steps = []
         while index:
             index, label = self.places[index]
-            steps.append(f".{label}" if type(label) is str else f"[{label[0]!r:.60}]")
+            steps.append(step_text(label))
         return "".join(reversed(steps))
-
-    def path_to(self, wanted: object) -> str:
-        return next((self.path(n) for n, each in enumerate(self.values) if each is wanted), "")
 
     def by_path(self) -> dict[str, tuple[Any, Any]]:
         """Each value with its token. A container's token is its class alone."""
@@ -103,23 +138,6 @@ class Content:
             token = self.path(token.first) if type(token) is Same else token
             found[self.path(index)] = value, token
         return found
-
-    def _opened(self, value: Any) -> tuple[Any, Children]:
-        kind: Any = type(value)
-        children = self._look(value) if self._look else None
-        if children is None:
-            layout = layout_of(kind)
-            if layout is None or layout is REFERENCE:
-                return self._leaf(value), []
-            children = list(self._children(value, layout))
-        if self._is_exact:
-            return kind, children
-        labels, items = zip(*children, strict=True) if children else ((), ())
-        return (
-            ((kind, labels, items), [])
-            if _LEAVES.issuperset(map(type, items))
-            else ((kind, labels), children)
-        )
 
     def _leaf(self, value: Any) -> Any:
         if self._is_exact and isinstance(value, datetime | time):
@@ -130,48 +148,52 @@ class Content:
             return Identity(value)
         return (type(value), value) if hashes_by_value(type(value)) else Identity(value)
 
-    def _children(self, value: Any, layout: Layout) -> Iterator[tuple[Any, Any]]:
-        if layout.duplicate:
-            yield from _numbered(_as_it_is_pickled(value))
-        elif isinstance(value, deque | defaultdict):
-            name = "maxlen" if isinstance(value, deque) else "default_factory"
-            yield name, getattr(value, name)
-        elif callable(value) and layout.rebuild:
-            yield "__name__", getattr(value, "__name__", None)
-        for part in layout.parts:
-            [content] = part.read([value])
-            if isinstance(part, Attributes):
-                yield from self._attributes(type(value), content)
-            elif isinstance(part, Keyed):
-                yield from _entries(list(part.pairs(content)), part.base is OrderedDict)
-            elif isinstance(part, RandomState):
-                yield "getstate()", repr(content)
-            elif isinstance(part, Sprites):
-                yield from _numbered(content[0])
-            elif isinstance(part, Groups):
-                yield "groups()", len(content)
-            else:
-                items = sorted(content, key=rough_text) if isinstance(part, Unordered) else content
-                is_one_token = not self._is_exact and ATOMS.issuperset(map(type, items))
-                yield from [("items", _Plain(items))] if is_one_token else _numbered(items)
 
-    def _attributes(self, kind: type, content: dict[str, Any]) -> Children:
-        skipped = helper_names(content)
-        named = by_their_own_names(kind, without_caches(kind, content))
-        names = sorted(named.keys() - skipped)
-        return [(name, named[name]) for name in names if name not in self._ignored]
+def _compact(labels: tuple[Any, ...]) -> object:
+    """A search keeps many of these, so the labels of a plain sequence are only its length."""
+    is_a_sequence = labels[-1:] == ((len(labels) - 1,),) and labels == _counted(len(labels))
+    return len(labels) if is_a_sequence else labels
 
 
-def _numbered(items: Iterable[Any]) -> Children:
-    return [((index,), each) for index, each in enumerate(items)]
+def _counted(length: int) -> tuple[Any, ...]:
+    return tuple(zip(range(length)))
 
 
-def _entries(pairs: list[tuple[Any, Any]], is_ordered: bool) -> Children:
-    if not is_ordered:
-        pairs.sort(key=lambda pair: rough_text(pair[0]))
-    if ATOMS.issuperset([type(key) for key, _ in pairs]):
-        return [((key,), each) for key, each in pairs]
-    return _numbered(pairs)
+def step_text(label: Any) -> str:
+    if type(label) is tuple:
+        return f"[{label[0]!r:.60}]"
+    return f".{label}" if label else ""
+
+
+class Place(NamedTuple):
+    """A value, and the way to it from a root."""
+
+    value: Any
+    label: Any  # for a root, its name
+    holder: Place | None = None
+
+    def trail(self) -> list[Place]:
+        """The places from the root down to this one."""
+        places = [self]
+        while places[-1].holder is not None:
+            places.append(places[-1].holder)
+        return places[::-1]
+
+    @property
+    def path(self) -> str:
+        root, *rest = self.trail()
+        return str(root.label) + "".join([step_text(each.label) for each in rest])
+
+
+def places_in(roots: Iterable[Place], look: Look = children_of) -> Iterator[Place]:
+    """Each value that the roots lead to, other than numbers and text, once and nearest first."""
+    places, met = list(roots), set[int]()
+    for place in places:  # the list grows as it is walked
+        if type(place.value) not in ATOMS and id(place.value) not in met:
+            met.add(id(place.value))
+            yield place
+            children = look(place.value) or ()
+            places += (Place(v, label, place) for label, v in children if type(v) not in ATOMS)
 
 
 def rough_text(value: object) -> str:
@@ -179,11 +201,10 @@ def rough_text(value: object) -> str:
     if type(value) in ATOMS:
         return repr(value)
     layout = layout_of(type(value))
-    if layout is None or not layout.blank:
+    if layout is None or not any(type(part) is Attributes for part in layout.parts):
         return _ADDRESS.sub("", repr(value))
-    contents = (part.read([value])[0] for part in layout.parts if isinstance(part, Attributes))
-    plain = [(n, repr(v)) for each in contents for n, v in each.items() if type(v) in ATOMS]
-    return f"{type(value).__name__}{sorted(plain)}"
+    plain = [(n, repr(v)) for n, v in attributes_of(value).items() if not layout_of(type(v))]
+    return _ADDRESS.sub("", f"{type(value).__name__}{sorted(plain)}")
 
 
 def _as_it_is_pickled(value: Any) -> Iterable[Any]:

@@ -62,9 +62,9 @@ def helper_names(attributes: Mapping[str, Any]) -> set[str]:
     return names
 
 
-def rebound(helper: Any, twins: Mapping[int, Any]) -> Any:
-    """A helper for the copy of its object. One of stock's is a partial that holds the object."""
+def rebound(helper: Any, copies: Mapping[int, Any]) -> Any:
+    """A helper for the copy of its object. Those of `transitions` are partials that hold it."""
     if type(helper) is not partial:
-        return twins.get(id(helper), helper)
-    arguments = [twins.get(id(each), each) for each in helper.args]
+        return copies.get(id(helper), helper)
+    arguments = [copies.get(id(each), each) for each in helper.args]
     return partial(helper.func, *arguments, **helper.keywords)

@@ -1,11 +1,11 @@
-"""The parts that a mutable value is made of: its items, its attributes, and so on.
+"""The parts that a value is made of: its items, its attributes, and so on.
 
 A part reads a value's *content*, which is one level deep and points at the values inside. It works
 on many values at once, so that a crowd is read by loops that run in C.
 """
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain, repeat
 from operator import attrgetter, is_
@@ -16,32 +16,79 @@ from .helpers import helper_names
 
 ATOMS: frozenset[type] = frozenset((int, float, str, bool, bytes, complex, type(None)))
 
-Twins = dict[int, Any]  # by the id of a value, what takes its place
+Copies = dict[int, Any]  # by the id of a value, what takes its place
+Children = list[tuple[Any, Any]]  # each with an attribute's name, or with a 1-tuple of its key
 
 
-def twins_of(values: Iterable[Any], twins: Twins) -> Iterable[Any]:
-    return map(twins.get, map(id, values), values)
+def replaced_in(values: Iterable[Any], copies: Copies) -> Iterable[Any]:
+    return map(copies.get, map(id, values), values)
+
+
+def numbered(items: Iterable[Any]) -> Children:
+    return [((index,), each) for index, each in enumerate(items)]
 
 
 class Part:
     """One part of a value, such as a list's items. By default its content is a tuple."""
 
     order = 0  # those that hash their items are written later, when the items are whole again
+    is_a_link = False  # it points at values that it does not own, as a weak reference does
 
     def read(self, values: list[Any]) -> list[Any]:
         raise NotImplementedError
 
     def inside(self, contents: list[Any]) -> Iterable[Any]:
+        """All the values that some contents point at."""
         return chain.from_iterable(contents)
 
-    def moved(self, content: Any, twins: Twins) -> Any:
-        return content if ATOMS.issuperset(map(type, content)) else tuple(twins_of(content, twins))
+    def children(self, content: Any) -> Children:
+        """A content with labels, for comparing it and for paths in messages."""
+        return numbered(content)
+
+    def replaced(self, content: Any, copies: Copies) -> Any:
+        """The same content, pointing at copies."""
+        if ATOMS.issuperset(map(type, content)):
+            return content
+        return tuple(replaced_in(content, copies))
 
     def write(self, value: Any, content: Any) -> None:
         raise NotImplementedError
 
     def write_on_copy(self, value: Any, content: Any) -> None:
+        """As `write`, but nothing outside the copy may hear of it."""
         self.write(value, content)
+
+
+class Pointed(Part):
+    """What an immutable value points at, as `get` gives it."""
+
+    def __init__(self, get: Callable[[Any], tuple[Any, ...]], is_a_link: bool = False) -> None:
+        self._get, self.is_a_link = get, is_a_link
+
+    def read(self, values: list[Any]) -> list[Any]:
+        return list(map(self._get, values))
+
+
+class Numbers(Part):
+    """What a holder of numbers holds. `plain` turns a content into something that hashes."""
+
+    def __init__(
+        self,
+        get: Callable[[Any], Any],
+        put: Callable[[Any, Any], object],
+        plain: Callable[[Any], Any] = tuple,
+    ) -> None:
+        self._get, self._plain = get, plain
+        self.write = self.write_on_copy = put  # type: ignore[method-assign,assignment]
+
+    def read(self, values: list[Any]) -> list[Any]:
+        return list(map(self._get, values))
+
+    def inside(self, contents: list[Any]) -> Iterable[Any]:
+        return ()
+
+    def children(self, content: Any) -> Children:
+        return [("", repr(self._plain(content)))]
 
 
 class Listed(Part):
@@ -70,8 +117,8 @@ class Unordered(Listed):
         [own] = self.read([value])
         is_same = len(own) == len(content) and all(map(is_, own, content))
         if not (is_same and all(each in value for each in content)):
-            set.clear(value)
-            set.update(value, content)
+            self.base.clear(value)
+            self.base.update(value, content)
 
 
 class Keyed(Part):
@@ -93,6 +140,15 @@ class Keyed(Part):
     def pairs(content: tuple[Any, ...]) -> Iterable[tuple[Any, Any]]:
         return zip(content, content[len(content) // 2 :], strict=False)
 
+    def children(self, content: Any) -> Children:
+        if ATOMS.issuperset(map(type, content[: len(content) // 2])):
+            return [((key,), each) for key, each in self.pairs(content)]
+        return [
+            child
+            for index, (key, each) in enumerate(self.pairs(content))
+            for child in ((f"keys()[{index}]", key), (f"values()[{index}]", each))
+        ]
+
     def write(self, value: Any, content: Any) -> None:
         spared = [(key, value[key]) for key in self.skipped if key in value]
         self.base.clear(value)
@@ -100,34 +156,18 @@ class Keyed(Part):
             self.base.__setitem__(value, key, item)
 
 
-class RandomState(Part):
-    def read(self, values: list[Any]) -> list[Any]:
-        return [each.getstate() for each in values]
-
-    def inside(self, contents: list[Any]) -> Iterable[Any]:
-        return ()
-
-    def write(self, value: Any, content: Any) -> None:
-        value.setstate(content)
-
-
 class Attributes(Part):
     """What is in an object's `__dict__` and its slots, by name. No code of its class runs."""
 
-    def __init__(self, has_dict: bool, slots: Mapping[str, Any], skipped: frozenset[str]) -> None:
-        self.has_dict, self.skipped = has_dict, skipped
-        self.slots = {name: slot for name, slot in slots.items() if name not in skipped}
-
-    @classmethod
-    def of(cls, kind: type, base: type = object, skipped: Iterable[str] = ()) -> "Attributes":
-        """The part for the attributes that the classes from `kind` up to `base` add."""
-        slots = {
+    def __init__(self, kind: type, base: type = object, skipped: Iterable[str] = ()) -> None:
+        """It has the attributes that the classes from `kind` up to `base` add."""
+        self.has_dict, self.skipped = bool(kind.__dictoffset__), frozenset(skipped)
+        self.slots = {
             name: slot
             for own in reversed(kind.__mro__[: kind.__mro__.index(base)])
             for name, slot in vars(own).items()
-            if type(slot) is MemberDescriptorType and name != "__dict__"
+            if type(slot) is MemberDescriptorType and name not in ("__dict__", *self.skipped)
         }
-        return cls(bool(kind.__dictoffset__), slots, frozenset(skipped))
 
     def read(self, values: list[Any]) -> list[Any]:
         dicts: Any = map(vars, values) if self.has_dict else repeat({}, len(values))
@@ -146,10 +186,16 @@ class Attributes(Part):
     def inside(self, contents: list[Any]) -> Iterable[Any]:
         return chain.from_iterable(map(dict.values, contents))
 
-    def moved(self, content: Any, twins: Twins) -> Any:
-        return {name: twins.get(id(each), each) for name, each in content.items()}
+    def children(self, content: Any) -> Children:
+        return sorted(content.items(), key=lambda pair: str(pair[0]))
+
+    def replaced(self, content: Any, copies: Copies) -> Any:
+        return {name: copies.get(id(each), each) for name, each in content.items()}
 
     def write(self, value: Any, content: Any) -> None:
+        if not self.slots and not (own := vars(value)):
+            own.update(content)
+            return
         for name, slot in self.slots.items():
             if name in content:
                 slot.__set__(value, content[name])
@@ -159,7 +205,7 @@ class Attributes(Part):
         if not self.has_dict:
             return
         own, left_alone = vars(value), self.slots.keys()
-        if own and (gained := own.keys() - content.keys() - self.skipped):
+        if gained := own.keys() - content.keys() - self.skipped:
             left_alone |= helper_names(own)  # type: ignore[assignment]
             for name in gained - left_alone:
                 del own[name]
@@ -173,8 +219,10 @@ class Attributes(Part):
 class Named(Part):
     """One attribute that `keep` names, which may be a property. Its content is its value."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, kind: type, name: str) -> None:
         self.name, self._get = name, attrgetter(name)
+        # A property may store its value in the object's other attributes, so it is set last.
+        self.order = 3 if _is_computed_by(kind, name) else 0
 
     def read(self, values: list[Any]) -> list[Any]:
         return list(map(self._get, values))
@@ -182,8 +230,11 @@ class Named(Part):
     def inside(self, contents: list[Any]) -> Iterable[Any]:
         return contents
 
-    def moved(self, content: Any, twins: Twins) -> Any:
-        return twins.get(id(content), content)
+    def children(self, content: Any) -> Children:
+        return [(self.name, content)]
+
+    def replaced(self, content: Any, copies: Copies) -> Any:
+        return copies.get(id(content), content)
 
     def write(self, value: Any, content: Any) -> None:
         setattr(value, self.name, content)
@@ -204,9 +255,10 @@ def set_quietly(value: object, name: str, item: object) -> None:
 
 def is_computed(value: object, name: str) -> bool:
     """Tell whether code of the class stores this attribute, as a property's setter does."""
-    if name in getattr(value, "__dict__", ()):
-        return False
-    kind = type(value)
+    return name not in getattr(value, "__dict__", ()) and _is_computed_by(type(value), name)
+
+
+def _is_computed_by(kind: type, name: str) -> bool:
     if not hasattr(kind, name):
         return hasattr(kind, "__getattr__")
     found = type(inspect.getattr_static(kind, name, None))

@@ -1,94 +1,152 @@
-"""The copy that a what-if works on, and what is kept of it afterwards."""
+"""The copies that a what-if works on, so that it changes no live object."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
-from .copies import ReadOnly, Surroundings
-from .image import Image
-from .kept import Keeping, Kept
-from .parts import Twins, is_computed
-from .values import passes_as_a_value
-from .walk import Objects
+from .capture import Capture
+from .helpers import AttachedHelper
+from .known import all_of, entry_of
+from .layouts import QUEUE, Playing, Reference
+from .originals import with_originals
+from .parts import Copies
+from .walk import Objects, Walk
+
+_QUESTIONS = frozenset((
+    "done", "elapsed", "held", "id", "is_in", "next_timeout", "speed", "state", "states", "time",
+    "time_left", "triggers", "can", "why_not", "empty", "full", "qsize",
+))  # fmt: skip
 
 
-class Sandbox(Objects):
+class ReadOnly(Reference):
+    """Takes the place, in a what-if, of an actor, a world, a queue, or what cannot be copied."""
+
+    __slots__ = ("_original", "data")
+
+    data: Any  # of an actor or a world: a copy
+
+    def __init__(self, original: Any) -> None:
+        self._original = original
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        answers = isinstance(self._original, Playing) or _is_a_queue(self._original)
+        if not answers or name not in _QUESTIONS:
+            self._refuse()
+        return getattr(self._original, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in self.__slots__:
+            self._refuse()
+        object.__setattr__(self, name, value)
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise NoCopy(self._original)
+
+    __iter__ = __next__ = __call__ = __getitem__ = __setitem__ = _refuse
+
+
+class NoCopy(ValueError):
+    """The rules used a `ReadOnly`. Whoever knows the data sets `path`."""
+
+    def __init__(self, original: object) -> None:
+        self.original, self.path = original, ""
+
+    def __str__(self) -> str:
+        where = f", {self.path}" if self.path else ""
+        return (
+            f"a guard or an update uses a live {type(self.original).__name__}{where}, and a "
+            "what-if has no copy of that; do it in an effect, or pass what the rules need as the "
+            "payload"
+        )
+
+
+class Sandbox:
     """Copies of what a snapshot holds, and of some payloads.
 
-    If the rules `reach_out`, all else that they could reach is copied too. A handle to the data's
-    own actor asks `actor`.
+    If the rules may `reach_out`, all else that they could reach is copied too: attributes that are
+    not kept, and other actors' data. `handles` has, by id, what an actor's handle is to ask.
     """
 
     def __init__(
-        self, held: Any, payloads: Sequence[Any], reach_out: bool, actor: Any = None
+        self,
+        capture: Capture,
+        owner: Any,
+        objects: Objects,
+        payloads: Sequence[Any],
+        reach_out: bool,
+        handles: Copies,
     ) -> None:
-        self._kept = kept = held if type(held) is Kept else None
-        self._image = image = kept.image if kept else Image()
-        self._twins: Twins = kept.blank_twins() if kept else {}
-        self._homes: Twins = {}  # by the id of each stand-in for what is not kept, the live one
-        is_open = reach_out and kept and (kept.keeping.is_narrow or image.helpers)
-        if payloads or is_open or image.references:
-            self._fill_with_surroundings(payloads, reach_out, actor)
+        self._capture = capture
+        self._payloads: Copies = {}
+        self._foreign: Copies = {}  # by the id of each copy of what is outside the data: that
+        is_partial = any(layout.is_partial for _, layout, _ in capture.mutables)
+        if payloads or handles or (reach_out and (capture.references or is_partial)):
+            captured = {id(each): each for each in capture.values()}
+            self._payloads = {id(each): with_originals(each, captured, {}) for each in payloads}
+            around = self._surroundings(captured, reach_out)
+            self._copy_with(around, captured, objects, handles)
         else:
-            self._twins = image.fill(self._twins)
-        self.data = self.twin_of(kept.source) if kept else held
+            self.copies = capture.copy({})
+        self.data = self.copies.get(id(owner), owner)
 
-    def twin_of(self, value: object) -> Any:
-        return self._twins.get(id(value), value)
+    def copy_of(self, payload: object) -> Any:
+        payload = self._payloads.get(id(payload), payload)
+        return self.copies.get(id(payload), payload)
 
-    def _fill_with_surroundings(self, payloads: Sequence[Any], reach_out: bool, actor: Any) -> None:
-        kept, image, twins = self._kept, self._image, self._twins
-        live = image.references | kept.live_references() if kept else {}
-        around = Surroundings(kept.by_live_id(twins) if kept else twins)
-        around.add(payloads)
-        if kept and kept.own_actor is not None:
-            twins[id(kept.own_actor)] = ReadOnly(actor)
-        if kept and reach_out:
-            around.add(live.values())
-            if kept.keeping.is_narrow or image.helpers:
-                around.add_owner(kept.owner)
-        around.make_blanks()
-        twins |= {key: twins.get(id(each), each) for key, each in live.items()}
-        filled = self._fill(around)
-        if around.match_strays(filled, image):
-            filled = self._fill(around)
-        around.tie_up(filled)
-        self._twins = filled
-        self._homes = {id(filled[key]): each for key, each in live.items()}
-        if kept and reach_out:
-            copied = (each for _, values in around.image.refilled for each in values)
-            others = (each for each in copied if kept.objects.find(id(each)) is not None)
-            self._homes |= {id(filled[id(v)]): v for v in others if v is not kept.owner}
-        for key, each in around.image.references.items():
-            if type(filled[key]) is not type(each) or callable(each):
-                self._homes[id(filled[key])] = each
+    def _copy_with(
+        self, around: Capture, captured: Copies, objects: Objects, handles: Copies
+    ) -> None:
+        live = self._capture.references | around.references
+        stand_ins = {key: _stand_in(each, around) for key, each in around.references.items()}
+        stand_ins = {key: each for key, each in stand_ins.items() if each is not None}
+        stand_ins |= {key: ReadOnly(actor) for key, actor in handles.items() if key in live}
+        others = [
+            v for v in around.values() if id(v) not in captured and objects.find(id(v)) is not None
+        ]
+        around.include(self._capture)
+        self._capture, self.copies = around, around.copy(stand_ins)
+        for key, stand_in in stand_ins.items():
+            if isinstance(live[key], Playing):
+                stand_in.data = self.copies.get(id(live[key].data), live[key].data)
+        self._foreign = {id(each): live[key] for key, each in stand_ins.items()}
+        self._foreign |= {id(self.copies[id(each)]): each for each in others}
 
-    def _fill(self, around: Surroundings) -> Twins:
-        # Each image may hash what the other holds, so the kept attributes come first and last.
-        self._image.fill_once(self._twins, sets_names=False, can_hash=False)
-        return self._image.fill(around.image.fill(self._twins))
+    def _surroundings(self, captured: Copies, reach_out: bool) -> Capture:
+        capture = self._capture
+        stops = captured | capture.immutables | {id(v): v for _, v, _ in capture.duplicates}
+        walk = Walk(stops=[stops], follows_links=True, is_lenient=True)
+        walk.add_values(self._payloads.values())
+        if reach_out:
+            walk.add_values(capture.references.values())
+            for kind, layout, values in capture.mutables:
+                if layout.is_partial and (whole := all_of(kind)) and whole.blank:
+                    walk.add_roots(whole, values)
+        count = -1  # an actor's handle leads on to its data
+        while count < len(references := walk.finish().references):
+            count = len(references)
+            walk.add_values(
+                [each.data for each in references.values() if isinstance(each, Playing)]
+            )
+        return walk.capture
 
-    def among(self, kind: type, values: dict[int, Any]) -> Collection[int]:
-        return values.keys() & self._homes.keys()
+    @property
+    def stops(self) -> tuple[Copies, ...]:
+        return (self._foreign,)
 
-    def held(self, data: Any, keeping: Keeping) -> Any:
-        """What a snapshot holds of the data that the what-if has left. Nobody else has that copy,
-        so it is walked only when it is needed."""
-        if passes_as_a_value(data):
-            return data
-        old, new = self._kept, Kept(data, keeping)
-        if old is not None:
-            new.objects, new.taker, new.own_actor = old.objects, old.taker, old.own_actor
-            new.owner = old.owner if data is self.data else data
-        new.stops, new.finish = self, self._note_homes
-        may_read_elsewhere = any(is_computed(data, name) for name in keeping.names or ())
-        return new.capture() if may_read_elsewhere else new
+    def originals(self) -> Copies:
+        """By the id of each copy, the live value that it stands for."""
+        copies = self.copies
+        return {id(copies[id(each)]): each for each in self._capture.values()} | self._foreign
 
-    def _note_homes(self, _kept: Kept, image: Image) -> None:
-        """Note which live value each copy stands for, so that a restore refills that one."""
-        earlier, twins = self._image.homes, self._twins
-        image.homes = {
-            id(twins[id(value)]): earlier.get(id(value), value)
-            for _, values in self._image.refilled
-            for value in values
-        } | self._homes
-        image.originals = list(twins.values())
+
+def _stand_in(value: object, around: Capture) -> Any:
+    """What takes the place of a value that is not copied, or None if the what-if may share it."""
+    if isinstance(value, AttachedHelper):
+        return value.for_actor(ReadOnly(value.actor))
+    is_live = id(value) in around.unknown or isinstance(value, Playing) or _is_a_queue(value)
+    return ReadOnly(value) if is_live else None
+
+
+def _is_a_queue(value: object) -> bool:
+    return entry_of(type(value))[1] is QUEUE

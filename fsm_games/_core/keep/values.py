@@ -8,11 +8,10 @@ from weakref import WeakSet
 
 from ..._table.frozen import Declared
 from ..by_class import once_per_class
-from ..callbacks.members import cached_names
 from ..callbacks.signatures import annotations_of
-from .layouts import REFERENCE, Playing, Reference, layout_of
+from .known import as_written, entry_of, is_resource, layout_of, row_of
+from .layouts import QUEUE, REFERENCE, Playing, Reference
 from .parts import ATOMS, Attributes
-from .resources import is_a_row, is_resource
 
 # Classes whose annotations promise values, so that a step need not look inside what it is given.
 # One that is seen to break its promise leaves for good.
@@ -73,7 +72,9 @@ def passes_as_a_value(data: Any) -> bool:
 @once_per_class
 def _is_never_a_value(kind: type) -> bool:
     layout = layout_of(kind)
-    return is_resource(kind) or bool(layout and layout is not REFERENCE and not layout.is_frozen)
+    if is_resource(kind) or layout is None or layout is REFERENCE:
+        return is_resource(kind)
+    return not layout.is_frozen and not layout.deciding
 
 
 @once_per_class
@@ -104,17 +105,23 @@ def are_values(values: list[Any]) -> bool:
             layout = layout_of(kind)
             if layout is None:
                 continue
-            if not layout.is_frozen:
-                if layout is not REFERENCE or issubclass(kind, Playing) or is_a_row(kind):
+            if not layout.is_frozen and not layout.deciding:
+                alone = layout.is_left_alone
+                if alone and all(alone(each) for each in values if type(each) is kind):
+                    continue
+                if layout is not REFERENCE or _is_live(kind):
                     return False
                 continue
             new = {id(v): v for v in values if type(v) is kind and id(v) not in _known}
             alike = [new[key] for key in new.keys() - met.keys()] if met else list(new.values())
             met |= new
+            if layout.deciding:
+                inside += (inner for each in alike for inner in layout.deciding(each))
+                continue
             for part in layout.parts:
                 contents = part.read(alike)
                 if isinstance(part, Attributes):
-                    contents = [without_caches(kind, each) for each in contents]
+                    contents = [as_written(kind, each) for each in contents]
                 elif sum(map(len, contents)) > _LARGE:
                     large += [v for v, c in zip(alike, contents, strict=True) if len(c) > _LARGE]
                 inside += part.inside(contents)
@@ -126,17 +133,17 @@ def are_values(values: list[Any]) -> bool:
     return True
 
 
-def without_caches(kind: type, attributes: dict[str, Any]) -> dict[str, Any]:
-    """Leave out what Python or a library works out from the other attributes."""
-    caches = _cache_names(kind)
-    if caches.isdisjoint(attributes):
-        return attributes
-    return {name: each for name, each in attributes.items() if name not in caches}
+def _is_live(kind: type) -> bool:
+    """An actor, a row or a queue changes, although a snapshot only points at it."""
+    return issubclass(kind, Playing) or bool(row_of(kind)) or entry_of(kind)[1] is QUEUE
 
 
-@once_per_class
-def _cache_names(kind: type) -> frozenset[str]:
-    return cached_names(kind) | {"__orig_class__", "__pydantic_fields_set__", "_attrs_cached_hash"}
+def is_mutable(value: object) -> bool:
+    """Tell whether it matters that two places hold this very value, and not equal ones."""
+    layout = layout_of(type(value))
+    if layout is None or layout is REFERENCE:
+        return False
+    return not (layout.is_frozen or layout.rebuild or layout.deciding)
 
 
 def _trust(kind: type) -> None:
@@ -165,7 +172,7 @@ def _class_promises_values(kind: type, around: tuple[type, ...]) -> bool:
     layout = layout_of(kind)
     if layout is None or layout is REFERENCE:
         is_vague = kind is object or kind is Any
-        return not is_vague and not issubclass(kind, Playing) and not is_a_row(kind)
+        return not is_vague and not _is_live(kind)
     if not layout.is_frozen or not any(map(annotations_of, kind.__mro__)):
         return False
     try:

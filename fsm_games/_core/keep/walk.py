@@ -2,21 +2,19 @@
 
 import copy
 import gc
-import math
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
-from .groups import Groups
+from .capture import Batch, Capture, Copier, Immutable, Refusal, order_of
 from .helpers import COPY_HOOK, AttachedHelper, helper_names, may_be_a_helper
-from .image import Batch, Copier, Image
-from .layouts import REFERENCE, Layout, layout_of
-from .parts import ATOMS, Attributes, Named, Part
-from .resources import is_resource
+from .known import is_resource, layout_of
+from .layouts import REFERENCE, UNKNOWN, Layout
+from .parts import ATOMS, Attributes, Copies, Named, Numbers, Part
 from .values import are_values
 
 _ByClass = dict[type, list[Any]]
+_DEEP_COPY = Layout(duplicate=copy.deepcopy)
 
 
 class Objects:
@@ -41,174 +39,195 @@ class Objects:
 NO_OBJECTS = Objects()
 
 
-class Uncopyable(Exception):
-    """Python cannot copy the value in `args`. The cause is what copying raised."""
-
-
 class Walk:
     """Add roots and values, and then `finish`. It can go on after that.
 
-    With `is_lenient`, what cannot be copied becomes a reference. `known` has the ids of values to
-    leave alone. Unless it `enters_groups`, a sprite's groups are references, though the sprite
-    still goes back into them.
+    It stops at a world's `objects`, and at the values whose ids are in one of `stops`. Unless it
+    `follows_links`, it also stops at what a value only points at, such as a sprite's groups. If it
+    `is_lenient`, it notes a value that it cannot capture, and does not raise `Refusal`.
     """
 
     __slots__ = (
-        "_enters_groups", "_is_lenient", "_known", "_met", "_new_roots", "_opaque", "_waiting",
-        "budget", "image", "objects",
+        "_duplicated", "_follows_links", "_is_lenient", "_layout_of", "_met", "_new_roots",
+        "_objects", "_stops", "_waiting", "capture",
     )  # fmt: skip
 
     def __init__(
         self,
+        layouts: Callable[[type], Layout | None] = layout_of,
         objects: Objects = NO_OBJECTS,
-        enters_groups: bool = False,
+        stops: Sequence[Copies] = (),
+        follows_links: bool = False,
         is_lenient: bool = False,
-        known: Container[int] = (),
     ) -> None:
-        self.image, self.objects = Image(), objects
-        self.budget = math.inf  # how many more values it may look at
-        self._enters_groups, self._is_lenient, self._known = enters_groups, is_lenient, known
+        self.capture = Capture()
+        self._layout_of, self._objects, self._stops = layouts, objects, stops
+        self._follows_links, self._is_lenient = follows_links, is_lenient
         self._met: dict[int, Any] = {}
         self._new_roots: list[Any] = []  # they join `_met` only if there is more to visit
         self._waiting: _ByClass = {}
-        self._opaque: list[Any] = []
+        self._duplicated: list[tuple[Layout, Any]] = []
 
     def add_roots(self, layout: Layout, values: list[Any]) -> None:
+        """Capture some values of one class, by a layout of the caller's choice."""
         self._new_roots += values
+        self.capture.classes.add(type(values[0]))
         self._record(layout, values)
 
     def add_values(self, values: Iterable[Any]) -> None:
         self._queue(by_class(values))
 
-    def finish(self) -> Image:
-        waiting = self._waiting
-        while waiting or self._opaque:
+    def finish(self) -> Capture:
+        waiting, capture = self._waiting, self.capture
+        while waiting or self._duplicated or (self._new_roots and capture.references):
             if roots := self._new_roots:
                 self._met.update(zip(map(id, roots), roots))  # noqa: B905 (strict is slow in 3.11)
                 roots.clear()
             if waiting:
                 kind = next(iter(waiting))
                 self._visit(kind, waiting.pop(kind))
-            else:  # copies come last, when all that they may refer to is known
+            elif self._duplicated:  # these come last, when all that they may refer to is known
                 self._duplicate_all()
-        self.image.batches.sort(key=_order)
-        return self.image
+        for key in capture.references.keys() & self._met.keys():  # a link to what is captured
+            del capture.references[key]
+        capture.batches.sort(key=order_of)
+        return capture
 
     def _queue(self, found: _ByClass) -> bool:
         """Tell whether any of them needs a visit."""
         is_any = False
+        self.capture.classes.update(found)
         for kind, values in found.items():
-            if layout_of(kind) is not None:
+            if self._layout_of(kind) is not None:
                 is_any = True
                 if self._waiting.setdefault(kind, values) is not values:
                     self._waiting[kind] += values
         return is_any
 
     def _visit(self, kind: type, values: list[Any]) -> None:
-        layout: Any = layout_of(kind)
-        if layout.duplicate and layout.duplicate is not copy.deepcopy:
-            if not layout.parts and not self._known:  # to copy one twice is cheaper than to look
-                self._record(layout, values)
-                return
-        elif layout.is_frozen and are_values(values):
+        layout: Any = self._layout_of(kind)
+        if layout.is_frozen and are_values(values):
             return
-        met, known = self._met, self._known
-        new = {key: each for each in values if (key := id(each)) not in met and key not in known}
+        has_only_numbers = len(layout.parts) == 1 and type(layout.parts[0]) is Numbers
+        if has_only_numbers and self._follows_links and not self._stops:
+            self._record(layout, values)  # to read one twice is cheaper than to look
+            return
+        met, references = self._met, self.capture.references
+        new = {key: each for each in values if (key := id(each)) not in met}
+        for stops in self._stops:
+            references |= {key: new.pop(key) for key in new.keys() & stops.keys()}
         if layout is REFERENCE:
-            self.image.references |= new
+            references |= new
             return
-        for key in self.objects.among(kind, new) if new else ():
-            self.image.references[key] = value = new.pop(key)
-            for its_own in self.objects.layouts_of(value):
+        for key in self._objects.among(kind, new) if new else ():
+            references[key] = value = new.pop(key)
+            for its_own in self._objects.layouts_of(value):
                 self.add_roots(its_own, [value])
-        if new:
+        if layout.is_left_alone:
+            new = {key: each for key, each in new.items() if not layout.is_left_alone(each)}
+        if self._is_lenient and layout.why_no_copy and self._stops:  # it is walked to be copied
+            for each in [each for each in new.values() if layout.why_no_copy([each])]:
+                self._refuse(new.pop(id(each)), "")
+        if layout is UNKNOWN:
+            for each in new.values():
+                self._refuse(each, f"is a {kind.__name__}, which we do not know how to rewind")
+        elif new:
             met |= new
             self._record(layout, list(new.values()))
 
+    def _refuse(self, value: object, reason: str) -> None:
+        if not self._is_lenient:
+            raise Refusal(value, reason)
+        self._met.pop(id(value), None)
+        self.capture.references[id(value)] = self.capture.unknown[id(value)] = value
+
     def _record(self, layout: Layout, values: list[Any]) -> None:
-        image = self.image
+        capture = self.capture
         if layout.blank:
-            image.refilled.append((layout, values))
-        elif layout.duplicate is copy.deepcopy:
-            self._opaque += values
+            capture.mutables.append((type(values[0]), layout, values))
         elif layout.duplicate:
-            image.duplicates.append((layout.duplicate, values, list(map(layout.duplicate, values))))
+            self._duplicated += ((layout, each) for each in values)
         for part in layout.parts:
             contents = part.read(values)
             is_flat = not self._look_inside(part, values, contents)
             if not layout.rebuild:
-                image.batches.append(Batch(part, values, contents, is_flat))
+                capture.batches.append(Batch(part, values, contents, is_flat))
             elif not is_flat:
-                image.has_rounds |= bool(part.order)
-                pairs = zip(values, contents, strict=True)
-                image.rebuilt.update({id(each): (layout, each, items) for each, items in pairs})
+                capture.has_rounds |= bool(part.order)
+                for each, items in zip(values, contents, strict=True):
+                    capture.immutables[id(each)] = Immutable(layout, each, items, items)
 
     def _look_inside(self, part: Part, values: list[Any], contents: list[Any]) -> bool:
         """Queue what these contents hold, and tell whether any of it needs a visit."""
-        affordable = contents if self.budget == math.inf else self._affordable(part, contents)
-        if ATOMS.issuperset(map(type, part.inside(affordable))):
+        if ATOMS.issuperset(map(type, part.inside(contents))):
             return False
-        found = by_class(part.inside(affordable))
+        if part.is_a_link and not self._follows_links:
+            self.capture.references |= {id(each): each for each in part.inside(contents)}
+            return True
+        found = by_class(part.inside(contents))
         if type(part) is Attributes and any(map(may_be_a_helper, found)):
             for value, content in zip(values, contents, strict=True):
                 self._set_helpers_aside(value, content)
-            found = by_class(part.inside(affordable))
-        elif type(part) is Groups and not self._enters_groups:
-            self.image.references |= {id(each): each for each in part.inside(affordable)}
-            return True
-        elif type(part) is Named and (resources := list(filter(is_resource, found))):
-            self._opaque += (each for kind in resources for each in found[kind])
-            self._queue(found)
-            return True
+            found = by_class(part.inside(contents))
+        elif type(part) is Named:  # a resource that `keep` asks for by name is copied
+            resources = [kind for kind in found if is_resource(kind)]
+            self._duplicated += ((_DEEP_COPY, each) for k in resources for each in found.pop(k))
+            return self._queue(found) or bool(resources)
         return self._queue(found)
-
-    def _affordable(self, part: Part, contents: list[Any]) -> list[Any]:
-        chosen = []
-        for content in contents:
-            size = len(list(islice(part.inside([content]), int(self.budget) + 1)))
-            if size <= self.budget:
-                self.budget -= size
-                chosen.append(content)
-        return chosen
 
     def _set_helpers_aside(self, value: object, content: dict[str, Any]) -> None:
         skipped = {name: content.pop(name) for name in helper_names(content) if name in content}
         skipped.pop(COPY_HOOK, None)
         if skipped:
             ours = (each for each in skipped.values() if isinstance(each, AttachedHelper))
-            self.image.helpers.append((value, skipped))
-            self.image.references |= {id(each): each for each in ours}
+            self.capture.helpers.append((value, skipped))
+            self.capture.references |= {id(each): each for each in ours}
 
     def _duplicate_all(self) -> None:
-        image, values, copies = self.image, list[Any](), list[Any]()
-        opaque, self._opaque = {id(each): each for each in self._opaque}, []
-        replaced_ids = set(opaque)
-        in_place = {id(each): each for batch in image.batches for each in batch.values}
-        for _, replaced, _ in image.duplicates:
-            replaced_ids.update(map(id, replaced))
+        capture, waiting = self.capture, {id(each): (how, each) for how, each in self._duplicated}
+        in_place = {id(each): each for each in capture.values()}
+        self._duplicated = []
 
         def find(key: int) -> Any:
-            """What a copy must go on referring to."""
-            found = in_place[key] if key in in_place else self.objects.find(key)
-            if found is None or key in replaced_ids:
+            """What a deep copy must go on referring to."""
+            found = in_place[key] if key in in_place else self._objects.find(key)
+            if found is None or key in waiting:
                 return None
-            image.pinned[key], image.has_rounds = found, True
+            capture.pinned[key], capture.has_rounds = found, True
             self.add_values([found])
             return found
 
         copier = Copier(find)
-        for value in opaque.values():
-            in_place |= _never_copied_inside(value, self._met, self._known)
+        for layout, value in waiting.values():
+            whole = layout.belongs_to and layout.belongs_to(value)
+            if whole is not None and id(whole) not in self._met:
+                where = f"{type(whole).__name__} is outside the data"
+                self._refuse(value, f"is a {type(value).__name__} whose {where}; put that in too")
+                continue
+            in_place |= self._never_copied_inside(value)
             try:
-                twin = copy.deepcopy(value, copier)
-            except Exception as error:
-                if not self._is_lenient:
-                    raise Uncopyable(value) from error
-                image.references[id(value)] = twin = value
-            if twin is not value:
-                values.append(value)
-                copies.append(twin)
-        image.duplicates.append((copy.deepcopy, values, copies))
+                duplicate = layout.duplicate(value, copier)  # type: ignore[misc]
+            except Exception:
+                reason = "which cannot be copied or rewound; a list and an index can"
+                self._refuse(value, f"is a {type(value).__name__}, {reason}")
+                continue
+            if duplicate is not value:
+                capture.duplicates.append((layout, value, duplicate))
+
+    def _never_copied_inside(self, value: object) -> dict[int, Any]:
+        """The resources and the actors in a value that copies itself, as in `cycle(frames)`."""
+        found, seen, waiting = {}, set(), gc.get_referents(value)
+        while waiting:
+            kind: Any = type(inner := waiting.pop())
+            if kind in ATOMS or (key := id(inner)) in seen or key in self._met:
+                continue
+            seen.add(key)
+            layout = layout_of(kind)
+            if layout is REFERENCE or is_resource(kind) or any(key in s for s in self._stops):
+                found[key] = inner
+            elif layout is not None and not callable(inner):
+                waiting += gc.get_referents(inner)
+        return found
 
 
 def by_class(values: Iterable[Any]) -> _ByClass:
@@ -217,26 +236,4 @@ def by_class(values: Iterable[Any]) -> _ByClass:
     for value in values:
         if type(value) not in ATOMS:
             found[type(value)].append(value)
-    return found
-
-
-def _order(batch: Batch) -> int:
-    return batch.part.order
-
-
-def _never_copied_inside(
-    value: object, met: Container[int], known: Container[int]
-) -> dict[int, Any]:
-    """The resources and the actors in a value that copies itself, as in `cycle(frames)`."""
-    found, seen, waiting = {}, set(), gc.get_referents(value)
-    while waiting:
-        kind: Any = type(inner := waiting.pop())
-        if kind in ATOMS or id(inner) in seen or id(inner) in met:
-            continue
-        seen.add(id(inner))
-        layout = layout_of(kind)
-        if layout is REFERENCE or is_resource(kind) or id(inner) in known:
-            found[id(inner)] = inner
-        elif layout is not None:
-            waiting += gc.get_referents(inner)
     return found

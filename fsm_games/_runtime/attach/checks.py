@@ -2,7 +2,7 @@
 
 from ..._core.callbacks.members import is_a_stub, is_frozen
 from ..._core.keep.helpers import state_attribute_of
-from ..._core.keep.resources import is_a_row
+from ..._core.keep.known import row_of
 from ..._core.program import Program
 from ..._table.chart import Node
 from ..._table.names import callback_name
@@ -51,8 +51,7 @@ def _check_called(obj: object, node: Node, column: str, problems: Problems) -> N
 def refuse_timers_on_a_row(program: Program, obj: object) -> None:
     """A column holds a state's name, and not how long it has been there."""
     kind = type(obj)
-    is_stored = is_a_row(kind) or (hasattr(kind, "_meta") and hasattr(kind, "save"))  # Django's
-    if is_stored and (program.microsteps.timers or program.cooldowns.guards):
+    if row_of(kind) and (program.microsteps.timers or program.cooldowns.guards):
         raise TableError(
             f"attach: a {kind.__name__} is a database row, so each load would start the table's "
             "timers afresh, and they might never run out; store dump_snapshot(...) in a column "

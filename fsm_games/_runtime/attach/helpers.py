@@ -1,6 +1,8 @@
 """The helpers that `transitions` gives a model, such as `jump()`, `may_jump()` and `is_dead()`."""
 
 import operator
+from functools import wraps
+from types import FunctionType
 from typing import Any, NoReturn
 
 from ..._core.callbacks.payloads import NOTHING, Args, packed
@@ -117,6 +119,25 @@ def add_helpers(program: Program, actor: Any, obj: object, attribute: str) -> No
         own.setdefault(name, Helper(actor, program, attribute, call))
     own.update({name: each for name, each in gone.items() if name not in own})
     own[COPY_HOOK] = CopyHook(obj, attribute)
+    _guard_copies(type(obj))
+
+
+def _guard_copies(kind: Any) -> None:
+    """A class that copies itself, as a pydantic model does, never asks the `CopyHook`."""
+    method = getattr(kind, "__copy__", None)
+    if not isinstance(method, FunctionType) or hasattr(method, "guards_helpers"):
+        return
+
+    @wraps(method)
+    def guarded(self: object) -> Any:
+        if (new := method(self)) is not self and COPY_HOOK in vars(new):
+            own = _without_live_helpers(vars(new))
+            vars(new).clear()
+            vars(new).update(own)
+        return new
+
+    vars(guarded)["guards_helpers"] = True
+    kind.__copy__ = guarded
 
 
 def helper_of(program: Program, obj: object) -> Helper | None:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..._core.keep.image import Image
+from ..._core.keep.capture import Capture
 from ..._core.keep.layouts import Reference
 from ..._core.timers.timer import PICOSECONDS
 from ..holding import subject_of
@@ -20,11 +20,11 @@ class WorldMoment(NamedTuple):
     # the room, and give the garbage collector a thousand more things to look at.
     columns: tuple[list[Any], ...]
     own_data: Any
-    image: Image
+    capture: Capture
     left_by_some: dict[int, Any]
 
     @classmethod
-    def of(cls, loop: Scheduler, image: Image) -> "WorldMoment":
+    def of(cls, loop: Scheduler, capture: Capture) -> "WorldMoment":
         runs, objects = list(loop.members.values()), loop.objects
         actors = [run.resident for run in runs]
         columns = (
@@ -34,7 +34,7 @@ class WorldMoment(NamedTuple):
             [run.pace for run in runs],
         )
         counters, left = (loop.now, loop.next_id, loop.luck), dict(objects.left_by_some)
-        return cls(loop, counters, runs, actors, columns, objects.data, image, left)
+        return cls(loop, counters, runs, actors, columns, objects.data, capture, left)
 
     def go_back(self) -> None:
         """Put the world back as it was at this moment. Listeners are not told."""
@@ -42,12 +42,12 @@ class WorldMoment(NamedTuple):
         loop.reindex_later()  # the next tick does it, so a long rewind pays only once
         loop.keep_only(self.runs, self.actors)
         loop.now, loop.next_id, loop.luck = self.counters
-        twins = self.image.put_back()
-        loop.objects.data = twins.get(id(self.own_data), self.own_data)
+        made = self.capture.restore()
+        loop.objects.data = made.get(id(self.own_data), self.own_data)
         loop.objects.rewound(self.left_by_some)
         for run, configuration, data, memory, pace in zip(self.runs, *self.columns, strict=True):
             run.pace = pace
-            run.become(configuration, twins.get(id(data), data), memory)
+            run.become(configuration, made.get(id(data), data), memory)
 
 
 def tell_of_a_jump(loop: Scheduler) -> None:

@@ -6,13 +6,14 @@ from typing import Any
 from weakref import ref
 
 from ..._core.callbacks.members import is_frozen
+from ..._core.keep.capture import Capture, Refusal
 from ..._core.keep.helpers import AttachedHelper
-from ..._core.keep.image import Image
-from ..._core.keep.kept import EVERYTHING, Keeping, cannot_copy
-from ..._core.keep.layouts import Layout, Playing, is_written_in_python, layout_of
+from ..._core.keep.keeping import EVERYTHING, Keeping, explained
+from ..._core.keep.known import layout_of
+from ..._core.keep.layouts import Layout, Playing
 from ..._core.keep.values import VALUE_CLASSES, passes_as_a_value
-from ..._core.keep.walk import Objects, Uncopyable, Walk, by_class
-from ..._core.program import Codecs, Program
+from ..._core.keep.walk import Objects, Walk, by_class
+from ..._core.program import Program
 from ..._core.timers.buffer import buffered
 from ..._table.names import hint
 from ..._table.problems import TableError
@@ -38,7 +39,6 @@ class WorldObjects(Objects):
         self._has_lost_any = False
         self.data: Any = None
         self.keeping = EVERYTHING
-        self.codecs: Codecs = {}
         WORLDS.add(self)
 
     def set_data(self, data: Any, keeping: Keeping) -> None:
@@ -145,22 +145,23 @@ class WorldObjects(Objects):
 
     # The whole game
 
-    def image(
-        self, more: Iterable[Any] = (), found: list[Any] | None = None, enters_groups: bool = True
-    ) -> Image:
+    def capture(
+        self, more: Iterable[Any] = (), found: list[Any] | None = None, follows_links: bool = True
+    ) -> Capture:
         """All that is kept, as it is now. `found` gains the objects that actors have left."""
-        walk = Walk(_Departed(self, [] if found is None else found), enters_groups)
-        roots = self.roots()
-        for (keeping, kind), values in roots.items():
-            if keeping.is_whole and not is_an_entity(values[0]):
-                walk.add_values(values)
-            else:
-                walk.add_roots(keeping.layout_of(kind), values)
-        walk.add_values(more)
+        roots, departed = self.roots(), _Departed(self, [] if found is None else found)
+        inside = Keeping.of_all([self.keeping, *(keeping for keeping, _ in roots)]).layout_inside
+        walk = Walk(inside, departed, follows_links=follows_links)
         try:
+            for (keeping, kind), values in roots.items():
+                if keeping.is_whole and not is_an_entity(values[0]):
+                    walk.add_values(values)
+                else:
+                    walk.add_roots(keeping.layout_of(kind), values)
+            walk.add_values(more)
             return walk.finish()
-        except Uncopyable as error:
-            raise cannot_copy(error, self.each_root()) from error.__cause__
+        except Refusal as refusal:
+            raise explained(refusal, self.each_root()) from None
 
     def roots(self) -> dict[tuple[Keeping, type], list[Any]]:
         by_program: dict[Program, list[Any]] = defaultdict(list)
@@ -191,10 +192,12 @@ class WorldObjects(Objects):
             runs, found = [*self._members.values(), *leavers], list[Any]()
             more = [payload for run in runs for _, payload in run.memory.held]
             more += [timer.payload for run in runs for timer in buffered(run.memory.timers)]
-            image = self.image([*more, *(run.data for run in leavers)], found, enters_groups=False)
+            capture = self.capture(
+                [*more, *(run.data for run in leavers)], found, follows_links=False
+            )
             handles = (
                 each.actor if isinstance(each, AttachedHelper) else each
-                for each in image.references.values()
+                for each in capture.references.values()
             )
             subjects = (subject_of(each) for each in handles if isinstance(each, Playing))
             new = [run for run in subjects if run not in leavers and self._has_left(run)]
@@ -215,11 +218,11 @@ class WorldObjects(Objects):
         living = [(found(), programs) for found, programs in list(self._departed.values())]
         departed = [(data, programs) for data, programs in living if data is not None]
         departed += self.left_by_some.values()
-        return self.data, self.keeping, self.codecs, departed, self._departed_classes
+        return self.data, self.keeping, departed, self._departed_classes
 
     def carry_on(self, state: tuple[Any, ...]) -> None:
         """Take what `__getstate__` gave, in a copy of the world."""
-        self.data, self.keeping, self.codecs, departed, classes = state
+        self.data, self.keeping, departed, classes = state
         self._departed_classes = {kind: dict(programs) for kind, programs in classes.items()}
         self._has_lost_any = bool(classes)
         for data, programs in departed:
@@ -244,7 +247,7 @@ class _Departed(Objects):
 def is_an_entity(data: object) -> bool:
     """Tell whether data is an object that changes in place, and so stays the same one."""
     layout = layout_of(type(data))
-    if layout is not None and layout.duplicate and not is_written_in_python(type(data)):
+    if layout is not None and layout.duplicate:
         return False
     return not (layout and layout.is_frozen) and not passes_as_a_value(data)
 

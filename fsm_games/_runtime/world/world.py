@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 from ..._core.callbacks.members import is_frozen
 from ..._core.callbacks.payloads import NOTHING, packed
 from ..._core.callbacks.signatures import suspension_fault
-from ..._core.errors import Mismatch, UnknownTrigger, as_save_error
-from ..._core.keep.image import Copier
-from ..._core.keep.kept import Keeping, path_in
-from ..._core.program import Codecs, Program, checked_codecs
+from ..._core.errors import Mismatch, UnknownTrigger, as_save_error, uninterrupted
+from ..._core.keep.capture import Copier
+from ..._core.keep.keeping import Codecs, Keeping, path_in
+from ..._core.program import Program
 from ..._core.step.luck import Seed, seeded
 from ..._core.step.memory import rebased
 from ..._core.step.run import Value
@@ -68,8 +68,7 @@ class World(Scheduled, Generic[Own]):
         seed: Seed = None,
     ) -> None:
         self._loop = Scheduler(self, seeded(seed))
-        self._loop.objects.set_data(data, Keeping.of(keep, ignore))
-        self._loop.objects.codecs = checked_codecs(codecs or {})
+        self._loop.objects.set_data(data, Keeping.of(keep, ignore, codecs))
 
     @property
     def data(self) -> Own:
@@ -182,11 +181,11 @@ class World(Scheduled, Generic[Own]):
         loop = self._loop
         loop.require_outside_a_step("a world's snapshot cannot be taken")
         loop.refresh_all()
-        image = loop.objects.image()
-        for each in image.references.values():
+        capture = loop.objects.capture()
+        for each in capture.references.values():
             if type(each) is WorldSnapshot and subject_of(each) is loop:
                 raise holds_its_own_past(path_in(loop.objects.each_root(), each), "world")
-        return WorldSnapshot(WorldMoment.of(loop, image))
+        return WorldSnapshot(WorldMoment.of(loop, capture))
 
     def restore(self, snapshot: WorldSnapshot) -> None:
         """Rewind to `snapshot`, with no callbacks. Actors that died come back; later ones leave."""
@@ -198,7 +197,7 @@ class World(Scheduled, Generic[Own]):
         loop.require_outside_a_step("a world cannot be restored")
 
         def rewind() -> None:
-            moment.go_back()
+            uninterrupted(moment.go_back)
             tell_of_a_jump(loop)
 
         loop.do(self, rewind)
@@ -277,16 +276,16 @@ class World(Scheduled, Generic[Own]):
 
     def __copy__(self) -> World:
         now, next_id, luck, actors, objects = self.__getstate__()
-        twin = object.__new__(type(self))
-        twin.__setstate__((now, next_id, luck, list(map(copy.copy, actors)), objects))
-        return twin
+        new = object.__new__(type(self))
+        new.__setstate__((now, next_id, luck, list(map(copy.copy, actors)), objects))
+        return new
 
     def __deepcopy__(self, memo: dict[int, Any]) -> World:
         if isinstance(memo, Copier):
             return self
-        twin = memo[id(self)] = object.__new__(type(self))
-        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
-        return twin
+        new = memo[id(self)] = object.__new__(type(self))
+        new.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return new
 
 
 _State = tuple[int, int, int, list[Actor], tuple[Any, ...]]

@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from enum import Enum
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..._core.keep.kept import Keeping, Kept
+from ..._core.keep.captured import Captured
+from ..._core.keep.keeping import EVERYTHING, Keeping
 from ..._runtime.actor import Actor
 from ..._runtime.snapshot import Snapshot, value_of
 from ..._runtime.world.world import World
@@ -22,35 +23,23 @@ _LONGEST_LEAF, _LONGEST_FOLDED_IN = 300, 72
 _MOST_CHILDREN, _MOST_NODES, _DEEPEST = 200, 2_000, 12
 
 
-class KeptFields(NamedTuple):
-    """Some attributes of an object, which stand for it."""
-
-    kind: str
-    values: dict[str, Any]
-
-
-def kept_fields(data: Any, keeping: Keeping) -> Any:
-    if not keeping.names:
-        return data
-    return KeptFields(type(data).__name__, {n: getattr(data, n, None) for n in keeping.names})
-
-
-def payload_outline(trigger: str, payload: object) -> Outline:
+def payload_outline(trigger: str, payload: object, keeping: Keeping = EVERYTHING) -> Outline:
     if trigger == TICK and isinstance(payload, float):
         return f"{payload:.4g}"
-    return outline(payload, _speaks_for_itself(payload))
+    return outline(payload, keeping, _speaks_for_itself(payload))
 
 
-def outline(value: object, depth: int = 0) -> Outline:
+def outline(value: object, keeping: Keeping = EVERYTHING, depth: int = 0) -> Outline:
     """At depth 0 an object shows its fields, even if it has a `__str__`."""
     try:
-        return _Outliner().of(value, depth)
+        return _Outliner(value, keeping).of(value, depth)
     except Exception as error:  # a __repr__ may raise anything, and a watcher must not
         return f"<cannot be shown: {type(error).__name__}>"
 
 
 class _Outliner:
-    def __init__(self) -> None:
+    def __init__(self, root: object, keeping: Keeping) -> None:
+        self._root, self._keeping = root, keeping
         self._left = _MOST_NODES
         self._met: set[int] = set()
 
@@ -58,7 +47,10 @@ class _Outliner:
         self._left -= 1
         if depth and isinstance(value, Snapshot):
             return self._inner_game(value, depth)
-        branch = _branch(value, depth)
+        if isinstance(value, Captured):
+            return outline(value.copy(), value.keeping, depth)
+        fields = self._keeping.narrowed(value, is_the_data=value is self._root)
+        branch = _branch(value, depth, fields)
         if branch is None:
             return _leaf(value)
         kind, count, pairs = branch
@@ -81,7 +73,10 @@ class _Outliner:
         return "Snapshot", [("states", states), ("data", shown)]
 
 
-def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]] | None:
+def _branch(value: Any, depth: int, kept: Any) -> tuple[str, int, Iterable[tuple[Any, Any]]] | None:
+    if kept is not None:  # its own text might show what is ignored
+        kept = {k: v for k, v in kept.items() if str(k)[:1] != "_" and not callable(v)}
+        return "{}" if isinstance(value, dict) else type(value).__name__, len(kept), kept.items()
     if isinstance(value, str | int | float | None) or (depth and _speaks_for_itself(value)):
         return None
     fields: Any = None
@@ -89,10 +84,6 @@ def _branch(value: Any, depth: int) -> tuple[str, int, Iterable[tuple[Any, Any]]
     if isinstance(value, Snapshot):
         configuration, data, _ = value_of(value)
         fields = {"states": list(filter(None, configuration.leaves)), "data": data}
-    elif isinstance(value, KeptFields):
-        kind, fields = value
-    elif isinstance(value, Kept):
-        return _branch(kept_fields(value.stand_in(), value.keeping), depth)
     elif isinstance(value, Mapping):
         is_a_saved_snapshot = "fingerprint" in value and "states" in value
         kind = "Snapshot" if is_a_saved_snapshot else "{}"

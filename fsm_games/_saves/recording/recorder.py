@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._core.errors import Mismatch, SaveError, as_save_error
-from ..._core.keep.kept import Kept
+from ..._core.keep.captured import Captured
 from ..._core.keep.values import is_value
 from ..._core.keep.walk import NO_OBJECTS
 from ..._core.outcome import FIRED
@@ -45,7 +45,7 @@ from ..schema import (
 )
 from ..snapshots import Saving, checked_save
 from ..values.forms import forms_of
-from .outline import kept_fields, outline, payload_outline
+from .outline import outline, payload_outline
 
 
 def record(actor: Actor | Followed, path: str | PathLike[str]) -> Recorder:
@@ -104,7 +104,7 @@ class Recorder:
         return self._saved(present_value(run, None))
 
     def _outline(self) -> Any:
-        return outline(kept_fields(self._run.data, self._program.keeping))
+        return outline(self._run.data, self._program.keeping)
 
     def close(self) -> None:
         if not self._file.closed:
@@ -145,7 +145,9 @@ class Recorder:
         if (payload := self._payload(line["trigger"], step.payload)) is not None:
             line["payload"] = payload
             if line["trigger"] not in (RESTORE, forms.TICK) and type(payload) in (list, dict):
-                line["payload_shown"] = payload_outline(line["trigger"], step.payload)
+                line["payload_shown"] = payload_outline(
+                    line["trigger"], step.payload, program.keeping
+                )
         has_changed = True
         if not self._unsaved:
             self._held = value_of(step.snapshot)[1]
@@ -170,7 +172,7 @@ class Recorder:
             return _error_as_json(payload)
         try:
             saving = Saving(checks=True)
-            if type(self._held) is Kept and not is_value(payload):
+            if type(self._held) is Captured and not is_value(payload):
                 saving.data(forms_of(self._program), self._held)
             return saving.payload(self._program, trigger, payload)
         except Mismatch:

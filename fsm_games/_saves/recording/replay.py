@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._core.callbacks.members import is_frozen
 from ..._core.errors import Mismatch, ReplayError, as_save_error
-from ..._core.keep.kept import Kept
+from ..._core.keep.captured import Captured, hold
 from ..._core.keep.sandbox import Sandbox
 from ..._core.passing import signature
 from ..._core.step.memory import BLANK, rebased, with_timers, without_first_timer
@@ -21,6 +21,7 @@ from ..._core.timers.timer import SLACK, to_picoseconds, to_seconds, with_ties_i
 from ..._runtime.holding import objects_around
 from ..._runtime.loop import LiveRun, Loop
 from ..._runtime.machine import Machine, planners_of
+from ..._runtime.pure_step import left_by
 from ..._runtime.snapshot import Snapshot, as_snapshot, present_value
 from ..._runtime.step_record import RESTORE, Step
 from ..._table import forms
@@ -104,7 +105,7 @@ class _Player:
         if self._unsaved and not is_the_start:
             raise Mismatch("it was restored, and the recording holds no data to go back to")
         if self._unsaved:
-            given = self._program.keeping.hold(self._into, objects_around(self._into))
+            given = hold(self._into, self._program.keeping, objects_around(self._into))
             configuration, held, memory = loading.fitted(self._planner, saved, lambda: given)
         else:
             configuration, held, memory = loading.snapshot(self._planner, saved, self._into)
@@ -114,20 +115,21 @@ class _Player:
 
     def _play_on(self, held: Any) -> None:
         self._run.data, self._sandbox = held, None
-        if type(held) is Kept:
+        if type(held) is Captured:
             self._into = (
                 held.owner if self._into is None and not is_frozen(type(held.owner)) else self._into
             )
-            self._sandbox = Sandbox(held, (), self._program.reaches_out)
+            self._held, self._sandbox = held, held.sandbox((), self._program.reaches_out)
             self._run.data = self._sandbox.data
 
     def _loading(self) -> Loading:
         return Loading(self._version, tries_again=False)
 
     def snapshot(self) -> Snapshot:
-        data, keeping = self._run.data, self._program.keeping
-        held = self._sandbox.held(data, keeping) if self._sandbox else keeping.hold(data)
-        return as_snapshot(present_value(self._run, held))
+        run = self._run
+        if self._sandbox:
+            return as_snapshot(left_by(present_value(run, run.data), self._held, self._sandbox))
+        return as_snapshot(present_value(run, hold(run.data, self._program.keeping)))
 
     def play(self, entry: Document, place: str) -> str | None:
         """Take one step, and say how it differs from the recorded one."""
@@ -225,7 +227,7 @@ class _Player:
         loading, data = self._loading(), self._run.data
         if self._sandbox and not self._unsaved and type(saved) in (list, dict):
             saving = Saving()  # it may name a part of the data, by the path that a save gives that
-            saving.data(forms_of(self._program), self._program.keeping.hold(data))
+            saving.data(forms_of(self._program), hold(data, self._program.keeping))
             loading.reader.by_path |= saving.writer.by_path
             loading.reader.referents[ITS_OWN] = data
         return loading.payload(self._program, trigger, saved)
@@ -259,12 +261,12 @@ class _Player:
             self._entry = self._entry | {"data": recorded["changed"][0]}
         now = None
         with suppress(Mismatch):
-            held = program.keeping.hold(data) if self._sandbox else data
+            held = hold(data, program.keeping) if self._sandbox else data
             now = Saving().data(forms_of(program), held)["data"]
             if json.dumps(now) == json.dumps(self._entry["data"]):
                 return None
         then = self._loading().held(program, self._entry, self._into)
-        if type(then) is Kept:
+        if type(then) is Captured:
             self._play_on(then)
             is_checked &= self._version > 4  # until then, effects changed an object unchecked
             return self._changed_otherwise(before, now, self._entry["data"]) if is_checked else None

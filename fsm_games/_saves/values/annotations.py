@@ -9,7 +9,7 @@ from inspect import Parameter, unwrap
 from typing import Any
 
 from ..._core.callbacks.signatures import annotations_of
-from ..._core.keep.groups import is_a_group
+from ..._core.keep.libraries.pygame import is_a_group
 from ..._core.program import Program
 from ..._table.expressions import Role
 from ..._table.parts import CALLBACK_COLUMNS

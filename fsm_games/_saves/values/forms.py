@@ -10,10 +10,11 @@ from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..._core.keep.groups import is_a_group
-from ..._core.keep.kept import Keeping
-from ..._core.keep.resources import is_resource
-from ..._core.program import Codecs, Program
+from ..._core.keep.keeping import Keeping
+from ..._core.keep.known import is_resource
+from ..._core.keep.libraries.pygame import is_a_group
+from ..._core.keep.libraries.sqlalchemy import column_type
+from ..._core.program import Program
 from ..._runtime.snapshot import Snapshot
 from ..._table.frozen import Declared
 from .annotations import field_types, payload_type
@@ -37,8 +38,8 @@ _STAND_FOR: dict[Any, tuple[Any, ...]] = {
 class Forms:
     """The forms for one holder of data: a machine, or a world."""
 
-    def __init__(self, data_type: Any, keeping: Keeping, codecs: Codecs) -> None:
-        self.data_type, self.keeping, self.codecs = data_type, keeping, codecs
+    def __init__(self, data_type: Any, keeping: Keeping) -> None:
+        self.data_type, self.keeping, self.codecs = data_type, keeping, keeping.codecs
         self._by_class: dict[Any, Any] = {}
         self._payloads: dict[tuple[str, int | str], tuple[Any, Form]] = {}
         self.class_names: dict[type, str] = {}  # of the subclasses that have been saved
@@ -79,7 +80,7 @@ class Forms:
             return OneOf(choices) if choices else self.of(annotation.__bound__ or Any)
         if origin is typing.Annotated and any(map(_is_for_pydantic, arguments[1:])):
             return ByPydantic(annotation)
-        if origin in _WRAPPERS or _is_a_column(origin):
+        if origin in _WRAPPERS or column_type(annotation):
             return self.of(arguments[0], untyped)
         if isinstance(annotation, typing.NewType):
             return self.of(annotation.__supertype__)
@@ -146,13 +147,6 @@ def _field_names(kind: Any) -> list[str] | None:
     return list(field_types(kind)) if is_a_typed_dict else field_names(kind)
 
 
-def _is_a_column(origin: object) -> bool:
-    """SQLAlchemy's `Mapped[int]` holds an `int`."""
-    return getattr(origin, "__name__", "") == "Mapped" and origin.__module__.startswith(
-        "sqlalchemy"
-    )
-
-
 def _is_for_pydantic(metadata: object) -> bool:
     is_theirs = type(metadata).__module__.startswith(("pydantic", "annotated_types"))
     return is_theirs or hasattr(metadata, "__get_pydantic_core_schema__")
@@ -176,14 +170,15 @@ _forms: WeakKeyDictionary[Program, Forms] = WeakKeyDictionary()
 
 def forms_of(program: Program) -> Forms:
     if program not in _forms:
-        _forms[program] = Forms(program.data_type, program.keeping, program.codecs)
+        _forms[program] = Forms(program.data_type, program.keeping)
     return _forms[program]
 
 
-def forms_of_a_world(kind: type, keeping: Keeping, codecs: Codecs) -> Forms:
-    return _worlds_forms(kind, keeping, tuple([(key, tuple(pair)) for key, pair in codecs.items()]))
+def forms_of_a_world(kind: type, keeping: Keeping) -> Forms:
+    return _worlds_forms(kind, keeping, tuple([(k, *pair) for k, pair in keeping.codecs.items()]))
 
 
 @lru_cache(maxsize=16)
-def _worlds_forms(kind: type, keeping: Keeping, codecs: tuple[Any, ...]) -> Forms:
-    return Forms(kind, keeping, dict(codecs))
+def _worlds_forms(kind: type, keeping: Keeping, _codecs: tuple[Any, ...]) -> Forms:
+    """Keepings are equal whatever their codecs, so those are a part of the key."""
+    return Forms(kind, keeping)

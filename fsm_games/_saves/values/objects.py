@@ -11,19 +11,20 @@ from typing import Any, NamedTuple
 from ..._core.by_class import once_per_class
 from ..._core.callbacks.members import Members, assigned_by, is_frozen
 from ..._core.errors import Mismatch
-from ..._core.keep.groups import (
-    GROUPS_OF_A_SPRITE,
-    by_their_own_names,
-    is_a_group,
-    partners_of,
-    sprite_base,
+from ..._core.keep.keeping import EVERYTHING, Keeping
+from ..._core.keep.known import (
+    attributes_of,
+    entry_of,
+    is_left_alone,
+    is_native,
+    is_resource,
+    layout_of,
+    row_of,
 )
-from ..._core.keep.helpers import helper_names, may_be_a_helper
-from ..._core.keep.kept import EVERYTHING, Keeping, attributes_of, shallow_copy
-from ..._core.keep.layouts import REFERENCE, Playing, base_of, is_written_in_python, layout_of
+from ..._core.keep.layouts import Playing
+from ..._core.keep.libraries.pygame import is_a_group, is_a_sprite, partners_of, set_up
+from ..._core.keep.ownership import is_own
 from ..._core.keep.parts import set_quietly
-from ..._core.keep.resources import is_resource
-from ..._core.keep.values import without_caches
 from ..._table.chart import Charted
 from .annotations import annotation_for, field_types
 from .records import check_names, completed, fields_of, is_record
@@ -38,31 +39,26 @@ _CONTAINERS = (list, dict, set)
 def is_ordinary(kind: type) -> bool:
     """Tell whether a class's instances are saved attribute by attribute, and filled in place."""
     layout = layout_of(kind)
-    if layout is None or layout is REFERENCE or is_frozen(kind) or is_a_group(kind):
+    if layout is None or is_frozen(kind) or is_a_group(kind):
+        return False
+    if is_resource(kind) and (not is_own(kind) or any(map(is_native, kind.__mro__))):
         return False
     is_abstract = kind.__module__ in ("collections.abc", "typing") or vars(kind).get("_is_protocol")
     is_theirs = kind.__module__ in ("builtins", "collections") or hasattr(kind, "__optional_keys__")
     if is_abstract or is_theirs or hasattr(kind, "__get_pydantic_core_schema__"):
         return False
-    return is_written_in_python(kind) and base_of(kind) in (object, SimpleNamespace, *_CONTAINERS)
+    return layout.blank is not None and base_of(kind) in (object, SimpleNamespace, *_CONTAINERS)
+
+
+def base_of(kind: type) -> Any:
+    """The built-in class that holds what its attributes do not."""
+    return object if is_a_sprite(kind) or is_resource(kind) else entry_of(kind)[0]
 
 
 def blank(kind: Any) -> Any:
     """An instance on which no constructor of the user's has run."""
-    new = base_of(kind).__new__(kind)  # type: ignore[call-overload]
-    if (sprite := sprite_base(kind)) is not None:
-        sprite.__init__(new)
+    set_up(new := base_of(kind).__new__(kind))
     return new
-
-
-def data_attributes(value: object) -> dict[str, Any]:
-    found = attributes_of(value)
-    if any(map(may_be_a_helper, set(map(type, found.values())))):
-        skipped = helper_names(found)
-        found = {name: each for name, each in found.items() if name not in skipped}
-    if found.pop(GROUPS_OF_A_SPRITE, None) is not None:
-        found = by_their_own_names(type(value), found)
-    return without_caches(type(value), found)
 
 
 def is_left_out(value: Any, writer: Writer, depth: int = 0) -> bool:
@@ -70,7 +66,7 @@ def is_left_out(value: Any, writer: Writer, depth: int = 0) -> bool:
     kind: Any = type(value)
     if kind in JSON_ATOMS or kind in writer.codecs or depth > 8 or writer.refer(value):
         return False
-    if is_resource(kind) or isinstance(value, Playing | Charted):
+    if (is_left_alone(value) and not row_of(kind)) or isinstance(value, Playing | Charted):
         return True
     if isinstance(value, list | tuple | set | frozenset | deque | dict):
         inside = value.values() if isinstance(value, dict) else value
@@ -123,7 +119,7 @@ class Ordinary:
         self._kind = kind = typing.get_origin(annotation) or annotation
         self._annotation, self._form_of, self._members = annotation, form_of, Members(kind)
         self.name, self.families = kind.__name__, {kind: form_of}
-        self._untyped, self._is_a_sprite = form_of(Any), sprite_base(kind) is not None
+        self._untyped, self._is_a_sprite = form_of(Any), is_a_sprite(kind)
 
     @cached_property
     def _forms(self) -> dict[str, Form]:
@@ -170,15 +166,14 @@ class Ordinary:
         return self.write_whole(value, EVERYTHING, path, writer)
 
     def write_whole(self, value: Any, keeping: Keeping, path: str, writer: Writer) -> Any:
-        found, left_out = data_attributes(value), []
-        for name in keeping.stocks:
+        found, left_out = attributes_of(value), []
+        ignored = keeping.ignored | writer.keeping.ignored_in(self._kind)
+        for name in keeping.not_data:
             found.pop(name, None)
         unset = [name for name in self._required if name not in found and not hasattr(value, name)]
         for name, each in list(found.items()):
             try:
-                if name in keeping.ignored or (
-                    type(each) not in JSON_ATOMS and is_left_out(each, writer)
-                ):
+                if name in ignored or (type(each) not in JSON_ATOMS and is_left_out(each, writer)):
                     left_out += [name] * (found.pop(name) is not None)
             except Mismatch as mismatch:
                 raise Mismatch(f"{path}.{name}: {mismatch.args[0]}") from None
@@ -224,9 +219,7 @@ class Ordinary:
             return self._original(saved, path, reader)
         present = reader.take_present(path, self._kind)
         has_gaps = present is not None and type(saved) is dict and "$left_out" in saved
-        new = reader.begin(
-            path, _without_groups(shallow_copy(present)) if has_gaps else blank(self._kind)
-        )
+        new = reader.begin(path, _with_resources_of(present) if has_gaps else blank(self._kind))
         values, causes = dict[str, Any](), list[str]()
         for job in self.jobs(saved, new, Filling(is_blank=not has_gaps), path, reader, values):
             try:
@@ -268,7 +261,7 @@ class Ordinary:
         needs_them_all = how.is_blank or (how.is_live and how.was_whole)
         required = [*(how.keeping.names or ()), *(self._required if needs_them_all else ())]
         required = [name for name in required if name not in (*saved, *left_out, *unset)]
-        present = data_attributes(target) if how.keeping.is_whole else {}
+        present = attributes_of(target) if how.keeping.is_whole else {}
         self._check_names(saved, how, present, required, path)
         inner = (name for name, each in saved.items() if type(each) is dict)
         reader.present |= {f"{path}.{name}": getattr(target, name, None) for name in inner}
@@ -344,6 +337,8 @@ def _names(saved: dict[str, Any], mark: str, path: str) -> list[str]:
     return names
 
 
-def _without_groups(twin: Any) -> Any:
-    getattr(twin, GROUPS_OF_A_SPRITE, {}).clear()
-    return twin
+def _with_resources_of(present: Any) -> Any:
+    new = blank(type(present))
+    for name, each in attributes_of(present).items():
+        set_quietly(new, name, each)
+    return new

@@ -1,11 +1,20 @@
-"""The JSON forms of pygame's vectors, rects, colours and groups. pygame is never imported."""
+"""The JSON forms of libraries' values. What each library's types hold is in `keep/libraries`."""
 
 import sys
 from typing import Any
 
 from ..._core.errors import Mismatch
-from ..._core.keep.groups import is_a_group
-from ..._core.keep.resources import package_of
+from ..._core.keep.known import attributes_of, layout_of
+from ..._core.keep.libraries.pygame import (
+    group_class,
+    is_a_group,
+    own_names_of_pygames,
+    refill_group,
+    set_up,
+    settings_of,
+    sprites_of,
+)
+from ..._core.keep.ownership import package_of
 from .subclasses import find_class, findable_name
 from .walk import Form, Reader, Writer, built, unexpected
 
@@ -25,18 +34,16 @@ class Numbers:
     """A vector, a rect or a colour is the list of its numbers."""
 
     def __init__(self, kind: type) -> None:
-        self.name, self._kind = kind.__name__, kind
+        self.name, self._kind, self._codec = kind.__name__, kind, layout_of(kind).codec
 
     def fits(self, value: object) -> bool:
         return type(value) is self._kind
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
-        return list(value)
+        return self._codec.write(value)
 
     def read(self, saved: object, path: str, reader: Reader) -> Any:
-        if type(saved) is not list or not {int, float}.issuperset(map(type, saved)) or not saved:
-            raise unexpected(saved, f"the numbers of a {self.name}", path)
-        return built(self._kind, path, *saved)
+        return built(self._codec.read, path, self._kind, saved)
 
 
 class OfGroup:
@@ -55,8 +62,8 @@ class OfGroup:
         return type(saved) is dict and "$sprites" in saved
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
-        kind, sprites = type(value), value.sprites()
-        if lost := _own_attributes(value):
+        kind, sprites = type(value), sprites_of(value)
+        if lost := attributes_of(value).keys() - own_names_of_pygames(kind):
             cause = f"a group is saved as its sprites, so its attribute {min(lost)!r} would be lost"
             raise Mismatch(f"{path}: {cause}; keep that elsewhere, or give the machine a codec")
         writer.originals[id(value)] = ("a group", path)
@@ -66,12 +73,7 @@ class OfGroup:
             ],
             "class": findable_name(kind, _bases(path), path),
         }
-        if hasattr(value, "get_layer_of_sprite"):
-            saved["layers"] = list(map(value.get_layer_of_sprite, sprites))
-            saved["default_layer"] = vars(value)["_default_layer"]
-        if hasattr(value, "get_clip") and value.get_clip() is not None:
-            saved["clip"] = list(value.get_clip())
-        return saved
+        return saved | settings_of(value)
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:
         if not self.could_read(saved):
@@ -83,44 +85,16 @@ class OfGroup:
         group = reader.begin(path, _blank(kind) if group is None else group)
         items = enumerate(built(list, path, saved["$sprites"]))
         sprites = reader.read_all((each, self._sprites, f"{path}.{n}") for n, each in items)
-        built(_refill, path, group, saved, sprites)
+        built(refill_group, path, group, saved, sprites)
         return group
 
 
-def _refill(group: Any, saved: dict[str, Any], sprites: list[Any]) -> None:
-    """Fill a group by pygame's own methods, since a subclass's may count or play a sound."""
-    stock = _stock_class(type(group))
-    stock.empty(group)
-    if "default_layer" in saved:
-        vars(group)["_default_layer"] = saved["default_layer"]
-    if hasattr(group, "set_clip"):
-        clip = saved.get("clip") and sys.modules["pygame"].Rect(saved["clip"])
-        vars(group).update(_clip=clip, _use_update=False)
-    for sprite, layer in zip(sprites, saved.get("layers") or [None] * len(sprites), strict=True):
-        own_layer = vars(sprite).get("_layer")
-        stock.add_internal(group, sprite, *[layer] * (layer is not None))
-        sprite.add_internal(group)
-        if layer is not None:
-            vars(sprite)["_layer"] = layer if own_layer is None else own_layer
-
-
 def _blank(kind: Any) -> Any:
-    """A subclass adds no attributes, so its constructor, which may take arguments, is skipped."""
-    group = kind.__new__(kind)
-    _stock_class(kind).__init__(group)
+    set_up(group := object.__new__(kind))
     return group
 
 
-def _stock_class(kind: type) -> Any:
-    return next(each for each in kind.__mro__ if each.__module__ == "pygame.sprite")
-
-
 def _bases(path: str) -> list[type]:
-    if "pygame.sprite" not in sys.modules:
+    if (base := group_class()) is None:
         raise Mismatch(f"{path}: it is a group of sprites; import pygame before loading")
-    return [sys.modules["pygame.sprite"].AbstractGroup]
-
-
-def _own_attributes(group: object) -> set[str]:
-    """Return the attributes that a user's subclass of a group adds."""
-    return set(vars(group)) - set(vars(_stock_class(type(group))())) - {"__orig_class__"}
+    return [base]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..._core.errors import Mismatch
-from ..._core.keep.kept import attributes_of
+from ..._core.keep.known import attributes_of
 from .walk import Form, Reader, Writer, built, unexpected
 
 

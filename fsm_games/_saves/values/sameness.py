@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from ..._core.keep.content import Children, Content
-from ..._core.keep.kept import Kept
-from ..._core.program import Codecs
+from ..._core.keep.captured import Captured
+from ..._core.keep.content import Content, children_of
+from ..._core.keep.keeping import Codecs
+from ..._core.keep.parts import Children
 from ..._runtime.snapshot import Snapshot, value_of
 
 
@@ -51,10 +52,10 @@ def _look(codecs: Codecs, value: Any) -> Children | None:
         return [("<through its codec>", codecs[type(value)][0](value))]
     if isinstance(value, Snapshot):
         configuration, held, memory = value_of(value)
-        data = None if type(held) is Kept else held  # an object is checked as it is written
+        data = None if type(held) is Captured else held  # an object is checked as it is written
         memory = memory._replace(expiries=())
         return [("states", tuple(configuration.leaves)), ("data", data), ("memory", memory)]
-    return None
+    return children_of(value)
 
 
 def shown(value: object) -> str:

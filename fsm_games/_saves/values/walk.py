@@ -11,10 +11,11 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 from ..._core.errors import Mismatch
-from ..._core.keep.groups import is_a_group
-from ..._core.keep.layouts import Playing, is_mutable
-from ..._core.keep.resources import is_resource
-from ..._core.program import Codecs
+from ..._core.keep.keeping import EVERYTHING, Codecs
+from ..._core.keep.known import is_resource
+from ..._core.keep.layouts import Playing
+from ..._core.keep.libraries.pygame import is_a_group
+from ..._core.keep.values import is_mutable
 from .sameness import difference, shown
 from .subclasses import find_class, findable_name
 
@@ -59,7 +60,7 @@ class Writer:
         untyped: Form,
         checks: bool,
     ) -> None:
-        self.codecs: Codecs = {}
+        self.keeping = EVERYTHING  # of the data that is being written
         self.write_snapshot = write_snapshot
         self.read_snapshot = read_snapshot
         self.refer = refer
@@ -70,6 +71,10 @@ class Writer:
         self.by_path: dict[str, Any] = {}
         self._copies: list[Any] = []  # it keeps their ids in use
         self.doubts = 0  # a form adds one if what it wrote might come back different
+
+    @property
+    def codecs(self) -> Codecs:
+        return self.keeping.codecs
 
     def write_checked(self, value: object, form: Form, path: str, is_a_root: bool = False) -> Any:
         """A root is written whole, although other values only refer to it."""

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, cast
 from ..._core.callbacks.signatures import signature_of
 from ..._core.document import Position, events_in
 from ..._core.errors import Mismatch, SaveError, as_save_error
+from ..._core.keep.keeping import Codecs
 from ..._core.migration import Fitter
 from ..._core.passing import unsettled_if_needed
-from ..._core.program import Codecs
 from ..._core.step.luck import seeded
 from ..._core.step.memory import BLANK, rebased
 from ..._core.step.planner import Planner
@@ -38,7 +38,7 @@ from ..snapshots import Loading, Migrate
 from ..values.forms import forms_of_a_world
 from ..values.objects import Job
 from ..values.walk import Mark
-from .stage import Scenery, image_of_everything, rebind_handles
+from .stage import Scenery, capture_everything, rebind_handles
 from .writer import prefix_of, require_distinct_names
 
 _NEED_NO_INTO = (
@@ -149,7 +149,7 @@ class WorldLoader:
     def load(self, saved: Document) -> None:
         """Load a save. If that fails, put the world and its objects back as they were."""
         loop = self._loop
-        before = WorldMoment.of(loop, image_of_everything(loop.objects, self._hooks.known.values()))
+        before = WorldMoment.of(loop, capture_everything(loop.objects, self._hooks.known.values()))
         try:
             self._load(saved)
         except BaseException:
@@ -248,7 +248,7 @@ class WorldLoader:
             raise Mismatch(f"the world's data is a {name}; pass one as into=")
         change, forms = (
             self._migration("world"),
-            forms_of_a_world(kind, objects.keeping, objects.codecs),
+            forms_of_a_world(kind, objects.keeping),
         )
         body = saved["data"] if change is None else change(saved["data"])
         load = self._loads["world"] = DataLoad(

@@ -4,25 +4,24 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from typing import Any
 
-from ..._core.keep.groups import is_a_group, partners_of, sprite_base
-from ..._core.keep.image import Image
-from ..._core.keep.kept import attributes_of
-from ..._core.keep.layouts import is_written_in_python, own_layout
+from ..._core.keep.capture import Capture
+from ..._core.keep.known import all_of, attributes_of
+from ..._core.keep.libraries.pygame import is_a_group, is_a_sprite, part_from_all
 from ..._core.keep.parts import set_quietly
-from ..._core.keep.resources import is_a_row
 from ..._core.keep.walk import Walk
 from ..._runtime.actor import Actor, run_of
 from ..._runtime.world.objects import WorldObjects, is_an_entity
 
 
-def image_of_everything(objects: WorldObjects, more: Iterable[Any]) -> Image:
+def capture_everything(objects: WorldObjects, more: Iterable[Any]) -> Capture:
     """Note all of the world's objects, kept or not, since a load that fails may change any."""
-    walk = Walk(enters_groups=True, is_lenient=True)
+    walk = Walk(follows_links=True, is_lenient=True)
     for (keeping, kind), values in objects.roots().items():
-        if keeping.names and (is_a_row(kind) or not is_written_in_python(kind)):
+        whole = all_of(kind)
+        if keeping.names and not (whole and whole.blank):
             walk.add_roots(keeping.layout_of(kind), values)
-        elif is_an_entity(values[0]) and is_written_in_python(kind):
-            walk.add_roots(own_layout(kind), values)
+        elif whole and is_an_entity(values[0]):
+            walk.add_roots(whole, values)
         else:
             walk.add_values(values)
     walk.add_values(more)
@@ -33,22 +32,18 @@ class Scenery:
     """The groups in a running world's data, and its actors' sprites, before a load."""
 
     def __init__(self, objects: WorldObjects, actors_data: list[Any]) -> None:
-        self._sprites = [each for each in actors_data if sprite_base(type(each))]
+        self._sprites = [each for each in actors_data if is_a_sprite(type(each))]
         walk = Walk(is_lenient=True)
         for (keeping, kind), values in objects.roots().items() if self._sprites else ():
             if is_an_entity(values[0]):
                 walk.add_roots(keeping.layout_of(kind), values)
-        refilled = (values for _, values in walk.finish().refilled)
-        self._groups = [
-            each for values in refilled if is_a_group(type(values[0])) for each in values
-        ]
+        self._groups = [each for each in walk.finish().values() if is_a_group(type(each))]
 
     def clear_away(self, staying: Container[int]) -> None:
         """Part old sprites from their groups, so that none is still drawn after the load."""
         for each in (*self._groups, *self._sprites):
-            for partner in () if id(each) in staying else partners_of(each):
-                each.remove_internal(partner)
-                partner.remove_internal(each)
+            if id(each) not in staying:
+                part_from_all(each)
 
 
 def rebind_handles(made: list[Any], actors: Iterable[Actor]) -> None:

@@ -85,7 +85,7 @@ class WorldWriter:
         own: Document = {"type": kind.__name__}
         if objects.keeping.ignored:
             own["ignore"] = sorted(objects.keeping.ignored)
-        forms = forms_of_a_world(kind, objects.keeping, objects.codecs)
+        forms = forms_of_a_world(kind, objects.keeping)
         return own | self._saving.data(forms, objects.data, prefix_of("world"))
 
     def _actor(self, number: int, run: WorldRun) -> Document:
