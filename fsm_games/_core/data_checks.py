@@ -10,6 +10,8 @@ from .._table.names import hint, key_of
 from .._table.parts import CALLBACK_COLUMNS
 from .._table.problems import Problems
 from .callbacks.members import Members, Use
+from .globals.sharing import NO_CODE
+from .keep.keeping import Keeping
 
 if TYPE_CHECKING:
     from .program import Program
@@ -17,6 +19,11 @@ if TYPE_CHECKING:
 
 def check_fields(program: Program, problems: Problems) -> None:
     members, names = program.members, program.keeping.names or ()
+    attributes = (
+        each for each in program.keeping.ignored if not _is_a_global(each, program.keeping)
+    )
+    if program.keeping.names is not None and any(attributes):
+        problems.add("keep", "give keep or ignore for the data's attributes, and not both")
     if names and (members is None or members.is_frozen):
         problems.add("keep", "it is for mutable objects, as in Machine(table, Sprite, keep=...)")
     elif members is not None:
@@ -30,10 +37,15 @@ def check_fields(program: Program, problems: Problems) -> None:
                     )
         # An attribute may be set from outside the class, so only a near miss is a mistake.
         for name in sorted(program.keeping.ignored - program.keeping.not_data):
-            if not members.find(name) and (nearest := hint(name, members.public, cutoff=0.8)):
+            nearest = not members.find(name) and hint(name, members.public, cutoff=0.8)
+            if nearest and not _is_a_global(name, program.keeping):
                 problems.add(
                     "ignore", f"{name!r} is not a field of {members.owner.__name__}{nearest}"
                 )
+
+
+def _is_a_global(name: str, keeping: Keeping) -> bool:
+    return any(each.label == name for each in keeping.globals.variables(NO_CODE))
 
 
 def check_payload_fields(program: Program, problems: Problems) -> None:

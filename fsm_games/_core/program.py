@@ -2,6 +2,7 @@
 
 import typing
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from .callbacks.callback import WITH_RNG, Callback, UnusableCallback
 from .callbacks.members import Members
 from .callbacks.subject import Call, Subject
 from .data_checks import check_fields, check_payload_fields
+from .globals.sharing import Globals, Rule
 from .keep.keeping import EVERYTHING, Keeping
 from .keep.known import note_the_game
 from .keep.values import promises_values
@@ -68,11 +70,15 @@ class Program:
         if data_class is not None:
             note_the_game(data_class)
         self.is_on_values = data_class is not None and promises_values(data_class)
-        self.keeping, self.cosmetic_effects = keeping, cosmetic_effects
+        self.cosmetic_effects = cosmetic_effects
+        declared = list(declared_callbacks(chart))
+        by_key = {callback_key(*each[:2]): each for each in reversed(declared)}
+        rules = [Rule(c, at, role in (Role.EFFECT, Role.TASK)) for c, role, at in by_key.values()]
+        self.keeping = replace(keeping, globals=Globals(rules[::-1], data_class))
         self.codecs = keeping.codecs
 
         problems = Problems()
-        self.callbacks = checked_callbacks(declared_callbacks(chart), self.members, problems)
+        self.callbacks = checked_callbacks(declared, self.members, problems)
         check_fields(self, problems)
         check_payload_fields(self, problems)
         has_forms = any(each.form for each in self.callbacks.values())
@@ -195,6 +201,11 @@ class Program:
         names = (*(self.keeping.names or ()), *self.changed_names)
         has_hooks = owner.__setattr__ is not object.__setattr__ or hasattr(owner, "__getattr__")
         return bool(names) and (has_hooks or any(hasattr(owner, name) for name in names))
+
+    @cached_property
+    def may_change_globals(self) -> bool:
+        """For data that is a value. The first what-if clears it, if it finds none to watch."""
+        return self.reaches_out
 
     def first_data(self, data: Any) -> Any:
         """The data that a start is given, or else what the table declares."""

@@ -62,8 +62,8 @@ class Machine(Generic[Data]):
         data_type: The class of the data. Callbacks that are given by name are its attributes.
         runner: By default `transitions` fires a lone actor's rows, and a world's run compiled.
             `"compiled"` runs all compiled, and a flat stock class runs all on that class.
-        ignore: What to leave out everywhere: an attribute of the data, such as `"fps"`, or one
-            of every object of a class, such as `"Timer.func"`.
+        ignore: What to leave out everywhere: an attribute of the data, such as `"fps"`; one
+            of every object of a class, such as `"Timer.func"`; or a global, such as `"CACHE"`.
         keep: The only attributes that they hold. By default they hold all.
         codecs: For a class that cannot be saved as it is, a pair of functions: to JSON, and back.
         cosmetic_effects: True promises that no effect changes what the rules read, or sends an

@@ -7,11 +7,12 @@ from random import Random
 from typing import Any
 
 from .._core.callbacks.payloads import Args
+from .._core.globals.what_if import WhatIf
 from .._core.keep.capture import Capture
 from .._core.keep.captured import Captured, hold, leaving_alone, owner_of
 from .._core.keep.keeping import EVERYTHING, place_of
 from .._core.keep.originals import with_copies
-from .._core.keep.sandbox import NoCopy, ReadOnly, Sandbox
+from .._core.keep.sandbox import NoCopy, ReadOnly, Sandbox, SearchCopies
 from .._core.keep.values import VALUE_CLASSES, passes_as_a_value
 from .._core.outcome import REFUSED, Outcome
 from .._core.step.memory import BLANK, Memory, rebased
@@ -86,6 +87,29 @@ class Stepper:
         self._keeping = planner.program.keeping
         self._set_names = (*(self._keeping.names or ()), *planner.program.changed_names)
         self._holds_events = bool(planner.program.deferrable)
+        self._is_wary = planner.program.may_change_globals
+        self._search: SearchCopies | None = None
+
+    @contextmanager
+    def searching(self, start: Value, is_exact: bool = False) -> Iterator[WhatIf]:
+        """Watch the globals once for many steps, and not at each. See `WhatIf`."""
+        was = self._search, self._is_wary
+        try:
+            with self._what_if(start[1], is_exact) as what_if:
+                self._search, self._is_wary = self._search or SearchCopies(), False
+                yield what_if
+        finally:
+            self._search, self._is_wary = was
+
+    def _what_if(self, held: Any, is_exact: bool = False) -> WhatIf:
+        what_if = WhatIf(held, self._keeping, is_exact, is_quiet=not self._loop.is_imagined)
+        if (
+            type(held) is not Captured
+            and not what_if.watch
+            and not what_if.reach.has_empty_variables
+        ):
+            self._is_wary = self.planner.program.may_change_globals = False
+        return what_if
 
     def step(
         self, value: Value, trigger: Any, payload: Any, is_apart: bool = False
@@ -104,6 +128,7 @@ class Stepper:
         if not is_apart:
             if (
                 type(data) is Captured
+                or self._is_wary
                 or not (payload is None or type(payload) in VALUE_CLASSES or _is_plain(payload))
                 or (self._holds_events and _objects_held(run.memory))
             ):
@@ -158,7 +183,7 @@ class Stepper:
             self._loop.do(self, lambda: transact(run, plan, payload))
             return run.configuration, run.data, run.memory
 
-        if type(value[1]) is Captured or _objects_held(value[2]):
+        if type(value[1]) is Captured or self._is_wary or _objects_held(value[2]):
             return self._apart(value, None, go) or value
         configuration, data, memory = go(value, None)
         return configuration, hold(data, self._keeping), memory
@@ -178,6 +203,10 @@ class Stepper:
         (configuration, held, memory), program, usual = value, self.planner.program, self._run
         owner, waiting = owner_of(held), _objects_held(memory) if self._holds_events else []
         helper = helper_of(program, owner)
+        if self._loop.is_imagined and getattr(held, "lost_change", ""):
+            advice = "move that into this actor's own data, or use the world's snapshot and restore"
+            raise ValueError(f"{held.lost_change}, and no snapshot can hold that; {advice}")
+        self._loop.source = held if self._loop.is_imagined else None
         source = held if type(held) is Captured else Captured(held, self._keeping, take=_nothing)
         if helper is not None:
             self._run = Attached(configuration, None, BLANK, self._loop)
@@ -187,8 +216,12 @@ class Stepper:
             actor = handle and getattr(handle, "actor_class", type(handle))(self._run)
             payloads = waiting if _is_plain(payload) else [payload, *waiting]
             to_be_set = self._set_names + ((helper.attribute,) if helper else ())
-            with leaving_alone(owner, to_be_set) if to_be_set else _NO_WATCH:
-                sandbox = source.sandbox(payloads, program.reaches_out or bool(helper), actor)
+            reach_out = program.reaches_out or bool(helper)
+            with (
+                _NO_WATCH if self._search else self._what_if(held),
+                leaving_alone(owner, to_be_set) if to_be_set else _NO_WATCH,
+            ):
+                sandbox = source.sandbox(payloads, reach_out, actor, self._search)
                 if program.tracking:
                     program.tracking.show(sandbox.data, configuration.leaves)
                 if waiting:
@@ -202,7 +235,7 @@ class Stepper:
             error.path = place.path if place else ""
             raise
         finally:
-            self._run = usual
+            self._run, self._loop.source = usual, None
         return after and left_by(after, source, sandbox)
 
 

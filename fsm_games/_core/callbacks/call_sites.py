@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from ..._table.expressions import Role
 from ..._table.names import Name, quoted
 from ..._table.parts import Row
+from ..globals.finder import Reachable
+from ..globals.what_if import refuse_if_tied
 from ..keep.values import passes_as_a_value
 from ..timers.stopwatch import elapsed_in
 from .callback import WITH_RNG, Callback
@@ -150,7 +152,10 @@ def skipped_effect(callback: Callback, context: CallContext, is_on_values: bool)
     """What a what-if does in place of an effect that might matter: it refuses to go on."""
     takes_actor = callback.signature.takes_actor
     if not takes_actor and (is_on_values or not callback.is_given_the_data):
-        return None
+        reach = None if is_on_values else Reachable().add_callback(callback.declared, context.place)
+        if reach is None or not reach.variables:
+            return None
+        return lambda run, _: refuse_if_tied(reach, run.loop.source)  # type: ignore[attr-defined]
     what = f"{context.place}: the effect {quoted(callback.name)}"
 
     def refuse(run: Any, _payload: object) -> None:

@@ -54,8 +54,8 @@ class Capture:
     """A `Walk` fills it in."""
 
     __slots__ = (
-        "batches", "classes", "duplicates", "has_rounds", "helpers", "immutables", "mutables",
-        "pinned", "references", "unknown",
+        "batches", "classes", "duplicates", "functions", "has_rounds", "helpers", "immutables",
+        "mutables", "pinned", "references", "unknown",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -68,6 +68,7 @@ class Capture:
         self.unknown: dict[int, Any] = {}  # those of them that a lenient walk could not capture
         self.helpers: list[tuple[Any, dict[str, Any]]] = []  # what was skipped of attached objects
         self.classes: set[type] = set()  # of all that the walk met
+        self.functions: dict[Any, Any] = {}  # one for each code object that it met
         self.has_rounds = False  # something must be made anew after the rest has been filled
 
     def values(self) -> Iterator[Any]:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ..globals.finder import Variable
+from ..globals.sharing import Code, Sharing, addressed, global_at
 from .capture import Capture, Refusal
 from .content import Content, Identity, children_of, labelled
 from .helpers import helper_names
@@ -15,7 +17,7 @@ from .keeping import Keeping, explained, path_in
 from .known import attributes_of
 from .originals import note_originals
 from .parts import Children, Copies, Named, is_computed, set_quietly
-from .sandbox import Sandbox
+from .sandbox import Sandbox, SearchCopies
 from .values import is_value, passes_as_a_value
 from .walk import NO_OBJECTS, Objects, Walk
 
@@ -28,8 +30,8 @@ class Captured:
     """
 
     __slots__ = (
-        "__weakref__", "_capture", "_key", "_take", "fault", "is_promised", "keeping", "left_out",
-        "objects", "own_actor", "owner", "run",
+        "__weakref__", "_capture", "_key", "_sharing", "_take", "fault", "is_promised", "keeping",
+        "left_out", "lost_change", "objects", "own_actor", "owner", "run",
     )  # fmt: skip
 
     def __init__(
@@ -46,7 +48,9 @@ class Captured:
         self.is_promised = False  # a load made or was given its owner, so `resume` may refill that
         self.left_out: Iterable[str] = ()  # of the save that it was loaded from
         self.fault: Exception | None = None  # why it holds nothing
+        self.lost_change = ""  # what the what-if that led here did to another's data
         self._take = take
+        self._sharing: Sharing | None = None
         self._capture: Capture | None = None
         self._key: tuple[int, tuple[Any, ...]] | None = None
 
@@ -91,15 +95,24 @@ class Captured:
 
     # Copying
 
+    @property
+    def sharing(self) -> Sharing:
+        """The globals. A copy holds those very values, and not copies of them."""
+        if self._sharing is None:
+            code = Code.of(self.capture)
+            self._sharing = Sharing.of(self.keeping.globals, code, self.owner, self.objects)
+        return self._sharing
+
     def sandbox(
-        self, payloads: Iterable[Any] = (), reach_out: bool = False, actor: Any = None
+        self,
+        payloads: Iterable[Any] = (),
+        reach_out: bool = False,
+        actor: Any = None,
+        search: SearchCopies | None = None,
     ) -> Sandbox:
         """Copies for a what-if. See `Sandbox` for the arguments."""
-        handles = {} if self.own_actor is None else {id(self.own_actor): actor}
         try:
-            return Sandbox(
-                self.capture, self.owner, self.objects, list(payloads), reach_out, handles
-            )
+            return Sandbox(self, list(payloads), reach_out, actor, search)
         except Refusal as refusal:
             raise explained(refusal, [(self.owner, self.keeping)]) from None
 
@@ -117,18 +130,22 @@ class Captured:
             return capture
 
         new = Captured(self.owner if data is sandbox.data else data, keeping, self.objects, take)
-        new.run, new.own_actor = self.run, self.own_actor
+        new.run, new.own_actor, new._sharing = self.run, self.own_actor, self._sharing
+        new.lost_change = sandbox.change_outside()
         may_read_elsewhere = any(is_computed(data, name) for name in keeping.names or ())
         return new.now() if may_read_elsewhere else new
 
     def copies(self, given: Copies | None = None) -> Copies:
-        """A copy of each value as it was, by the value's id. They can be changed with no harm."""
+        """A copy of each value as it was, by the value's id. They can be changed with no harm.
+
+        `given` has what to use in place of some copies. By default, that is the globals themselves.
+        """
         computed = [name for name in self.keeping.names or () if is_computed(self.owner, name)]
         if computed:  # a property may store its value in any of the other attributes
             with leaving_alone(self.owner, computed):
                 return self.sandbox(reach_out=True).copies
         with self.explaining_refusals():
-            return self.capture.copy(given or {})
+            return self.capture.copy(self.sharing.values if given is None else given)
 
     def copy(self) -> Any:
         """An object like the owner as it was, for a user. What is not kept is shared with it."""
@@ -136,10 +153,10 @@ class Captured:
         note_originals(self.capture, copies)
         return copies.get(id(self.owner), self.owner)
 
-    def named_values(self) -> tuple[dict[str, Any], Copies]:
+    def named_values(self, given: Copies | None = None) -> tuple[dict[str, Any], Copies]:
         """Under `keep`, copies of the values as they were. They may refer to the owner."""
         with self.explaining_refusals():
-            copies = self.capture.copy({id(self.owner): self.owner})
+            copies = self.capture.copy((given or {}) | {id(self.owner): self.owner})
         batches = self.capture.batches
         named = {p.name: p.replaced(c[0], copies) for p, _, c, _ in batches if type(p) is Named}
         return {name: named[name] for name in self.keeping.names or ()}, copies
@@ -153,11 +170,12 @@ class Captured:
         `actor`.
         """
         targets = {id(self.own_actor): actor} if actor and self.own_actor else {}
+        shared = {} if onto is None or onto is self.owner else self.sharing.values
         if onto is not None and onto is not self.owner:
             with self.explaining_refusals():
-                targets = self.capture.blanks(targets | {id(self.owner): onto})
+                targets = self.capture.blanks(shared | targets | {id(self.owner): onto})
         spared = {name: getattr(onto, name) for name in self.left_out if hasattr(onto, name)}
-        made = self.capture.restore(targets)
+        made = self.capture.restore(targets, shared)
         data = made.get(id(self.owner), self.owner)
         for name, value in spared.items():
             set_quietly(data, name, value)
@@ -190,6 +208,9 @@ class Captured:
                 for key, each in self.capture.references.items()
                 if not is_value(each)
             }
+            if shared := self.sharing.values:
+                inside = (each for each in self.capture.values() if id(each) in shared)
+                outside |= {id(each): Identity(each) for each in inside}
             tokens = tuple(Content(self.owner, outside, look=_as_captured(self.capture)).tokens)
             self._key = hash(tokens), tokens
         return self._key
@@ -222,8 +243,25 @@ class Captured:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        data = self.copies().get(id(self.owner), self.owner)  # ids mean nothing in another process
-        return _unpickled, (data, self.keeping)
+        """Ids mean nothing in another process, so it sends a copy, which names the globals."""
+        named = addressed(self.keeping.globals.variables(self.sharing.code))
+        given = {
+            id(p.value): _Global(variable, p.steps) for variable, p in named if self._holds(p.value)
+        }
+        return _unpickled, (self.copies(given).get(id(self.owner), self.owner), self.keeping)
+
+    def _holds(self, value: object) -> bool:
+        return id(value) in self.sharing.values or type(value) is object
+
+
+class _Global:
+    """Pickles as the way to a global, and unpickles as the global itself."""
+
+    def __init__(self, variable: Variable, steps: str) -> None:
+        self._way = variable.address, steps
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return global_at, self._way
 
 
 def _as_captured(capture: Capture) -> Callable[[Any], Children | None]:

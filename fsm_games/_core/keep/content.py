@@ -181,8 +181,12 @@ class Place(NamedTuple):
 
     @property
     def path(self) -> str:
-        root, *rest = self.trail()
-        return str(root.label) + "".join([step_text(each.label) for each in rest])
+        return str(self.trail()[0].label) + self.steps
+
+    @property
+    def steps(self) -> str:
+        """The path without the name of its root."""
+        return "".join([step_text(each.label) for each in self.trail()[1:]])
 
 
 def places_in(roots: Iterable[Place], look: Look = children_of) -> Iterator[Place]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any
 
 from ..._table.parts import as_tuple
 from ..._table.problems import TableError
 from ..by_class import once_per_class
+from ..globals.sharing import Globals
 from .capture import Refusal
 from .content import Place, children_of, places_in
 from .known import (
@@ -44,6 +45,7 @@ class Keeping:
     ignored_inside: frozenset[str] = frozenset()  # each as "Class.attribute"
     not_data: frozenset[str] = frozenset()  # those of the ignored that `transitions` put there
     codecs: Codecs = field(default_factory=dict, compare=False)
+    globals: Globals = field(default_factory=Globals, compare=False)  # of the machine that keeps
 
     @classmethod
     def of(
@@ -53,8 +55,6 @@ class Keeping:
         inside = frozenset(name for name in names if "." in str(name))
         if faults := list(filter(None, map(_fault_in_dotted, sorted(inside)))):
             raise TableError(faults)
-        if keep is not None and names - inside:
-            raise TableError(["give keep or ignore, and not both"])
         kept = None if keep is None else as_tuple(keep)
         return cls(kept, names - inside, inside, codecs=checked_codecs(codecs or {}))
 
@@ -69,7 +69,7 @@ class Keeping:
         return cls(ignored_inside=inside, codecs=codecs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Keeping, (self.names, self.ignored, self.ignored_inside, self.not_data, self.codecs)
+        return Keeping, tuple([getattr(self, each.name) for each in fields(self)])
 
     @property
     def is_whole(self) -> bool:
@@ -86,6 +86,15 @@ class Keeping:
         pairs = (each.split(".") for each in self.ignored_inside)
         return frozenset(name for owner, name in pairs if owner in classes)
 
+    def ignores(self, kind: type | None, name: str) -> bool:
+        """Tell whether an attribute of a class is left out, or with no class, a global."""
+        return name in (self.ignored if kind is None else self.ignored_in(kind))
+
+    @cached_property
+    def of_a_view(self) -> Keeping:
+        """For a value that holds parts of the data, such as a seat's view of a game."""
+        return replace(self, names=None, ignored=frozenset())
+
     def narrowed(self, value: Any, is_the_data: bool) -> dict[Any, Any] | None:
         """The attributes of an object that may be shown, or None if it has nothing to hide."""
         if is_the_data and self.names:
@@ -94,8 +103,8 @@ class Keeping:
         may_hold_some = self.ignored_inside and is_own(type(value)) and not is_value(value)
         if not (hidden or may_hold_some) or isinstance(value, list | set | tuple):
             return None
-        fields = value if isinstance(value, dict) else attributes_of(value)
-        return {name: each for name, each in fields.items() if name not in hidden}
+        found = value if isinstance(value, dict) else attributes_of(value)
+        return {name: each for name, each in found.items() if name not in hidden}
 
     @cached_property
     def layout_inside(self) -> Callable[[type], Layout | None]:

@@ -1,14 +1,18 @@
 """The copies that a what-if works on, so that it changes no live object."""
 
-from collections.abc import Sequence
-from typing import Any, NoReturn
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn, Protocol
 
+from ..globals.sharing import Sharing
 from .capture import Capture
+from .content import Content
 from .helpers import AttachedHelper
-from .known import all_of, entry_of
-from .layouts import QUEUE, Playing, Reference
+from .keeping import Keeping
+from .known import all_of, entry_of, without
+from .layouts import QUEUE, Layout, Playing, Reference
 from .originals import with_originals
 from .parts import Copies
+from .values import is_mutable
 from .walk import Objects, Walk
 
 _QUESTIONS = frozenset((
@@ -61,67 +65,80 @@ class NoCopy(ValueError):
         )
 
 
+class Source(Protocol):
+    """What a sandbox needs of a `Captured`."""
+
+    owner: Any
+    own_actor: Any
+    keeping: Keeping
+    objects: Objects
+
+    @property
+    def capture(self) -> Capture: ...
+
+    @property
+    def sharing(self) -> Sharing: ...
+
+
+class SearchCopies:
+    """What the sandboxes of one search have in common."""
+
+    def __init__(self) -> None:
+        self.ignored: Copies = {}  # one copy of each ignored value serves them all
+        self.entangled: set[int] = set()  # but not of one that leads back into the data
+        self.originals: Copies = {}  # of the copy that the latest moves were taken from
+
+
 class Sandbox:
-    """Copies of what a snapshot holds, and of some payloads.
+    """Copies of what a snapshot holds, and of some payloads. The globals are shared.
 
     If the rules may `reach_out`, all else that they could reach is copied too: attributes that are
-    not kept, and other actors' data. `handles` has, by id, what an actor's handle is to ask.
+    not kept, and other actors' data. A handle to the data's own actor asks `actor`.
     """
 
     def __init__(
         self,
-        capture: Capture,
-        owner: Any,
-        objects: Objects,
+        source: Source,
         payloads: Sequence[Any],
         reach_out: bool,
-        handles: Copies,
+        actor: Any,
+        search: SearchCopies | None,
     ) -> None:
-        self._capture = capture
+        self._source, self._search = source, search
+        self._capture = capture = source.capture
+        self._given = source.sharing.values  # what is not copied, with what takes its place
         self._payloads: Copies = {}
         self._foreign: Copies = {}  # by the id of each copy of what is outside the data: that
+        self._others: list[Any] = []  # the copies of the world's and other actors' data
         is_partial = any(layout.is_partial for _, layout, _ in capture.mutables)
-        if payloads or handles or (reach_out and (capture.references or is_partial)):
+        is_open = reach_out and (is_partial or not capture.references.keys() <= self._given.keys())
+        if payloads or source.own_actor is not None or is_open:
             captured = {id(each): each for each in capture.values()}
-            self._payloads = {id(each): with_originals(each, captured, {}) for each in payloads}
-            around = self._surroundings(captured, reach_out)
-            self._copy_with(around, captured, objects, handles)
+            more = search.originals if search else {}
+            self._payloads = {id(each): with_originals(each, captured, more) for each in payloads}
+            self._copy_with(self._surroundings(captured, reach_out), captured, actor)
         else:
-            self.copies = capture.copy({})
-        self.data = self.copies.get(id(owner), owner)
+            self.copies = capture.copy(self._given)
+        self.data = self.copies.get(id(source.owner), source.owner)
+        self._others_before = self._content_of_others()
 
     def copy_of(self, payload: object) -> Any:
         payload = self._payloads.get(id(payload), payload)
         return self.copies.get(id(payload), payload)
 
-    def _copy_with(
-        self, around: Capture, captured: Copies, objects: Objects, handles: Copies
-    ) -> None:
-        live = self._capture.references | around.references
-        stand_ins = {key: _stand_in(each, around) for key, each in around.references.items()}
-        stand_ins = {key: each for key, each in stand_ins.items() if each is not None}
-        stand_ins |= {key: ReadOnly(actor) for key, actor in handles.items() if key in live}
-        others = [
-            v for v in around.values() if id(v) not in captured and objects.find(id(v)) is not None
-        ]
-        around.include(self._capture)
-        self._capture, self.copies = around, around.copy(stand_ins)
-        for key, stand_in in stand_ins.items():
-            if isinstance(live[key], Playing):
-                stand_in.data = self.copies.get(id(live[key].data), live[key].data)
-        self._foreign = {id(each): live[key] for key, each in stand_ins.items()}
-        self._foreign |= {id(self.copies[id(each)]): each for each in others}
-
     def _surroundings(self, captured: Copies, reach_out: bool) -> Capture:
         capture = self._capture
-        stops = captured | capture.immutables | {id(v): v for _, v, _ in capture.duplicates}
-        walk = Walk(stops=[stops], follows_links=True, is_lenient=True)
+        inside = captured | capture.immutables | {id(v): v for _, v, _ in capture.duplicates}
+        narrowed = list(self._narrowed()) if reach_out else []
+        if self._search is not None:
+            self._copy_ignored_once(narrowed, inside, self._search)
+        walk = Walk(
+            stops=[inside, self._given], follows_links=True, is_lenient=True, is_for_copies=True
+        )
         walk.add_values(self._payloads.values())
-        if reach_out:
-            walk.add_values(capture.references.values())
-            for kind, layout, values in capture.mutables:
-                if layout.is_partial and (whole := all_of(kind)) and whole.blank:
-                    walk.add_roots(whole, values)
+        walk.add_values(capture.references.values() if reach_out else ())
+        for layout, values in narrowed:
+            walk.add_roots(layout, values)
         count = -1  # an actor's handle leads on to its data
         while count < len(references := walk.finish().references):
             count = len(references)
@@ -130,14 +147,77 @@ class Sandbox:
             )
         return walk.capture
 
+    def _narrowed(self) -> Iterator[tuple[Layout, list[Any]]]:
+        """The objects of which something is not kept, each with a layout for what the rules use."""
+        keeping = self._source.keeping
+        for kind, layout, values in self._capture.mutables:
+            if layout.is_partial and (whole := all_of(kind)) and whole.blank:
+                used = keeping.globals.of_the_rules(self._source.sharing.code).attributes
+                ignored = keeping.ignored | keeping.ignored_in(kind)
+                is_by_name = "*" not in used and not issubclass(kind, dict)
+                yield without(whole, kind, ignored - used.keys() if is_by_name else ()), values
+
+    def _copy_ignored_once(
+        self, narrowed: list[tuple[Layout, list[Any]]], inside: Copies, search: SearchCopies
+    ) -> None:
+        for layout, values in narrowed if self._source.keeping.is_whole else ():
+            for each in (v for part in layout.parts for v in part.inside(part.read(values))):
+                is_known = id(each) in search.ignored or id(each) in search.entangled
+                if is_mutable(each) and not is_known and not _is_in(each, inside, self._given):
+                    walk = Walk(stops=[inside, self._given], is_lenient=True, is_for_copies=True)
+                    walk.add_values([each])
+                    if walk.finish().references.keys() <= self._given.keys():
+                        search.ignored[id(each)] = walk.capture.copy(self._given).get(
+                            id(each), each
+                        )
+                        self._foreign[id(search.ignored[id(each)])] = each
+                    else:
+                        search.entangled.add(id(each))
+        self._given = self._given | search.ignored if search.ignored else self._given
+
+    def _copy_with(self, around: Capture, captured: Copies, actor: Any) -> None:
+        live, objects = self._capture.references | around.references, self._source.objects
+        stand_ins = {key: _stand_in(each, around) for key, each in around.references.items()}
+        stand_ins = {key: each for key, each in stand_ins.items() if each is not None}
+        if id(self._source.own_actor) in live:
+            stand_ins[id(self._source.own_actor)] = ReadOnly(actor)
+        others = [
+            v for v in around.values() if id(v) not in captured and objects.find(id(v)) is not None
+        ]
+        around.include(self._capture)
+        self._capture, self.copies = around, around.copy(self._given | stand_ins)
+        for key, stand_in in stand_ins.items():
+            if isinstance(live[key], Playing):
+                stand_in.data = self.copies.get(id(live[key].data), live[key].data)
+        self._others = [self.copies[id(each)] for each in others]
+        self._foreign |= {id(each): live[key] for key, each in stand_ins.items()}
+        self._foreign |= dict(zip(map(id, self._others), others, strict=True))
+        self._own = {id(self.copies[key]): () for key in captured} if others else {}
+
+    def _content_of_others(self) -> list[Any]:
+        return Content(self._others, self._own).tokens if self._others else []
+
+    # After the what-if
+
+    def change_outside(self) -> str:
+        """A sentence if the what-if has changed data that its snapshot does not hold."""
+        if self._content_of_others() == self._others_before:
+            return ""
+        return "the what-if that led to this snapshot changed the world's data or another actor's"
+
     @property
     def stops(self) -> tuple[Copies, ...]:
-        return (self._foreign,)
+        """Where a capture of the changed data stops."""
+        return tuple(filter(None, (self._foreign, self._source.sharing.values)))
 
     def originals(self) -> Copies:
         """By the id of each copy, the live value that it stands for."""
         copies = self.copies
         return {id(copies[id(each)]): each for each in self._capture.values()} | self._foreign
+
+
+def _is_in(value: object, *collections: Copies) -> bool:
+    return any(id(value) in each for each in collections)
 
 
 def _stand_in(value: object, around: Capture) -> Any:

@@ -4,6 +4,7 @@ import copy
 import gc
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from types import FunctionType, MethodType
 from typing import Any
 
 from .capture import Batch, Capture, Copier, Immutable, Refusal, order_of
@@ -44,12 +45,13 @@ class Walk:
 
     It stops at a world's `objects`, and at the values whose ids are in one of `stops`. Unless it
     `follows_links`, it also stops at what a value only points at, such as a sprite's groups. If it
-    `is_lenient`, it notes a value that it cannot capture, and does not raise `Refusal`.
+    `is_lenient`, it notes a value that it cannot capture, and does not raise `Refusal`; if it
+    `is_for_copies`, also one that it could not copy.
     """
 
     __slots__ = (
-        "_duplicated", "_follows_links", "_is_lenient", "_layout_of", "_met", "_new_roots",
-        "_objects", "_stops", "_waiting", "capture",
+        "_duplicated", "_follows_links", "_is_for_copies", "_is_lenient", "_layout_of", "_met",
+        "_new_roots", "_objects", "_stops", "_waiting", "capture",
     )  # fmt: skip
 
     def __init__(
@@ -59,10 +61,12 @@ class Walk:
         stops: Sequence[Copies] = (),
         follows_links: bool = False,
         is_lenient: bool = False,
+        is_for_copies: bool = False,
     ) -> None:
         self.capture = Capture()
         self._layout_of, self._objects, self._stops = layouts, objects, stops
         self._follows_links, self._is_lenient = follows_links, is_lenient
+        self._is_for_copies = is_for_copies
         self._met: dict[int, Any] = {}
         self._new_roots: list[Any] = []  # they join `_met` only if there is more to visit
         self._waiting: _ByClass = {}
@@ -106,6 +110,9 @@ class Walk:
 
     def _visit(self, kind: type, values: list[Any]) -> None:
         layout: Any = self._layout_of(kind)
+        if kind is FunctionType or kind is MethodType:
+            functions = (getattr(each, "__func__", each) for each in values)
+            self.capture.functions |= {f.__code__: f for f in functions if type(f) is FunctionType}
         if layout.is_frozen and are_values(values):
             return
         has_only_numbers = len(layout.parts) == 1 and type(layout.parts[0]) is Numbers
@@ -125,7 +132,7 @@ class Walk:
                 self.add_roots(its_own, [value])
         if layout.is_left_alone:
             new = {key: each for key, each in new.items() if not layout.is_left_alone(each)}
-        if self._is_lenient and layout.why_no_copy and self._stops:  # it is walked to be copied
+        if self._is_for_copies and layout.why_no_copy:
             for each in [each for each in new.values() if layout.why_no_copy([each])]:
                 self._refuse(new.pop(id(each)), "")
         if layout is UNKNOWN:

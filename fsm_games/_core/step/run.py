@@ -111,6 +111,7 @@ class BareLoop:
 
     is_heard = True  # False while nobody follows the steps of a whole world
     is_imagined = False  # True for `Machine.step` and analysis
+    source: Any = None  # what the snapshot holds that they started from
     settles_after_frames = True  # False while a recording from before version 5 is replayed
 
     def __init__(self, now: int = 0) -> None:

@@ -45,6 +45,8 @@ class WorldObjects(Objects):
         if keeping.names == ():
             cause = "a World keeps all of its data by default, and keep=() would keep none of it"
             raise TableError([f"keep: {cause}; leave keep out, or give the world no data"])
+        if keeping.names and keeping.ignored:
+            raise TableError(["give keep or ignore, and not both"])
         if keeping.names and is_frozen(type(data)):
             raise TableError(["keep: it is for a mutable object, as in World(Game(), keep=...)"])
         for name in keeping.names or ():

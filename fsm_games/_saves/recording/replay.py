@@ -10,6 +10,8 @@ from typing import Any
 
 from ..._core.callbacks.members import is_frozen
 from ..._core.errors import Mismatch, ReplayError, as_save_error
+from ..._core.globals.dice import ADVICE
+from ..._core.globals.what_if import WhatIf
 from ..._core.keep.captured import Captured, hold
 from ..._core.keep.sandbox import Sandbox
 from ..._core.passing import signature
@@ -51,6 +53,12 @@ def replay(
     recording, planner = read_recording(path), planners_of(machine).pure
     with as_save_error(f"{path}: the start of the recording does not fit the machine"):
         player = _Player(planner, recording, into)
+    with player.what_if():
+        _play_all(player, recording)
+    return player.snapshot()
+
+
+def _play_all(player: "_Player", recording: Recording) -> None:
     for number, (place, entry) in enumerate(recording.entries, 1):
         with as_save_error(f"{place}: step {number} does not fit the machine"):
             found = player.play(entry, place)
@@ -59,10 +67,13 @@ def replay(
             found += (
                 "; or the object was changed from outside, between steps" * player.is_on_an_object
             )
+            for module in player.dice:
+                found += (
+                    f". The rules draw from the module {module}, which no replay repeats; {ADVICE}"
+                )
             error = ReplayError(printable(f"{place}: step {number} ({what}) differs: {found}"))
             error.step = number
             raise error
-    return player.snapshot()
 
 
 class _ReplayLoop(Loop):
@@ -94,7 +105,15 @@ class _Player:
         self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
         self._run.listeners = (self._heard.append,)
         self._sandbox: Sandbox | None = None
+        self.dice: set[str] = set()  # the modules whose shared generator the rules draw from
         self._load(header["start"], is_the_start=True)
+
+    def what_if(self) -> WhatIf:
+        """Before version 6 the rules could change a global, so those recordings are not refused."""
+        held = self._held if self._sandbox else self._run.data
+        what_if = WhatIf(held, self._program.keeping, is_quiet=self._version < 6)
+        self.dice = what_if.reach.dice
+        return what_if
 
     @property
     def is_on_an_object(self) -> bool:

@@ -1,0 +1,131 @@
+"""A what-if leaves all outside its snapshot as it was, or it is refused."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..keep.captured import Captured
+from ..keep.content import Place
+from ..keep.keeping import Keeping, ignore_for
+from ..keep.known import row_of
+from . import dice
+from .finder import Reachable, Variable
+from .sharing import Code
+from .watch import Watch
+
+
+class WhatIf:
+    """Wraps one step or a whole search, which starts from `held`.
+
+    If it `is_exact`, the rules may not draw from the module `random`. If it `is_quiet`, a change
+    is put back and not refused.
+    """
+
+    def __init__(
+        self, held: Any, keeping: Keeping, is_exact: bool = False, is_quiet: bool = False
+    ) -> None:
+        self._held, self._is_quiet = held, is_quiet
+        is_an_object = type(held) is Captured
+        self.reach = keeping.globals.of_the_rules(code_in(held))
+        self.watch = Watch(self.reach, keeping.ignores).add_variables()
+        self._dice = dice.state_of(self.reach.dice) if is_exact else {}
+        if is_an_object:
+            self.watch.add_values(Place(each, held) for each in _shared_parts(held))
+        if not is_quiet and (not is_an_object or held.sharing.may_lead_back):
+            _refuse_ties(self.reach, held, keeping)
+
+    def __enter__(self) -> "WhatIf":
+        return self
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        if kind is None or issubclass(kind, Exception):
+            self.check()
+        else:
+            self.watch.put_back()
+
+    def check(self) -> None:
+        if (changed := self.watch.put_back()) and not self._is_quiet:
+            raise ValueError(_refusal(changed[0]))
+        if self._dice and dice.state_of(self._dice) != self._dice:
+            dice.put_back(self._dice)
+            raise ValueError(
+                f"the rules draw from the module {' and '.join(self._dice)}, and explore and solve "
+                "cannot follow every way that its draws may fall; use simulate, or draw by a Move "
+                "with a chance or by rows with weight()"
+            )
+
+
+def code_in(held: Any) -> Code:
+    return held.sharing.code if type(held) is Captured else Code.of_a_value(held)
+
+
+def _shared_parts(held: Captured) -> Iterable[Any]:
+    """What the data holds, and its copy will share: globals, and database rows."""
+    capture, shared = held.capture, held.sharing.values
+    yield from (v for k, v in capture.references.items() if k in shared or row_of(type(v)))
+    yield from (each for each in capture.values() if id(each) in shared) if shared else ()
+
+
+def path_of(place: Place) -> str:
+    """The path to what a `Watch` has found: from a global's name, or from the data."""
+    root = place.trail()[0]
+    name = root.label.label if type(root.label) is Variable else root.label.path_to(root.value)
+    return str(name) + place.steps
+
+
+def name_to_ignore(place: Place) -> str | None:
+    root = place.trail()[0].label
+    if type(root) is Variable and not root.name.startswith("its "):
+        return root.label
+    trail = place.trail()
+    return ignore_for([Place(None, ""), trail[0]._replace(label=()), *trail[1:]])
+
+
+def _refusal(place: Place) -> str:
+    root = place.trail()[0]
+    is_named = type(root.label) is Variable
+    where = f"{root.label.place}: " if is_named and root.label.place else ""
+    what = "a database row" if row_of(type(root.value)) else "a global"
+    name = name_to_ignore(place)
+    ignoring = f"; or if it does not matter, as a cache does not, pass ignore=[{name!r}]" * bool(
+        name
+    )
+    return (
+        f"{where}a what-if changed {path_of(place)}, which is in {what}, and so is shared with the "
+        "live game. It has been put back. Let the data have its own, or change it in an "
+        f"effect{ignoring}"
+    )
+
+
+def _refuse_ties(reach: Reachable, held: Any, keeping: Keeping) -> None:
+    live = _live_parts(held)
+    watch = Watch(reach, keeping.ignores, live).add_variables(even_read_only=True)
+    if place := next((each for each in watch.met if id(each.value) in live), None):
+        raise tied(place, held)
+    if place := watch.moved_actor():
+        cause = f"the rules may send to {path_of(place)}, which is live, and a what-if has no copy"
+        raise ValueError(f"{place.trail()[0].label.place}: {cause}; send from an effect")
+
+
+def _live_parts(held: Any) -> set[int]:
+    if type(held) is not Captured:
+        return set()
+    return set(map(id, held.capture.values())) - held.sharing.values.keys()
+
+
+def tied(place: Place, held: Captured) -> ValueError:
+    return ValueError(
+        f"{place.trail()[0].label.place}: it reaches the live {held.path_to(place.value)} through "
+        f"{path_of(place)}, and a what-if works on a copy; use the data that the callback is "
+        "given, or name the method, as in update='hurt'"
+    )
+
+
+def refuse_if_tied(effect: Reachable, held: Any) -> None:
+    """An effect that is not given the data may still reach it, and must then not be skipped."""
+    if live := _live_parts(held):
+        watch = Watch(effect, held.keeping.ignores, live).add_variables(even_read_only=True)
+        if place := next((each for each in watch.met if id(each.value) in live), None):
+            error = tied(place, held)
+            raise ValueError(
+                f"{error}. If the effect only draws or logs, pass cosmetic_effects=True"
+            )
