@@ -4,10 +4,15 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
 from .._core.errors import LimitError
+from .._core.globals.dice import seeded
+from .._core.globals.finder import Reachable
+from .._core.globals.sharing import NO_CODE, Code
+from .._core.globals.what_if import code_in
 from .._core.keep.captured import Captured
 from .._core.keep.content import Content
 from .._core.keep.libraries.numpy import is_a_generator
@@ -17,6 +22,7 @@ from .._core.timers.timer import PICOSECONDS, to_picoseconds
 from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Dealt, Glance, Snapshot, as_snapshot, value_for, value_of
 from .._table.forms import TICK
+from .._table.parts import Data
 
 Number = int | float | Fraction
 
@@ -49,6 +55,7 @@ class Move(NamedTuple):
 
 
 Moves = Callable[[Snapshot], Iterable[Move]]
+Start = Snapshot[Data] | Callable[[], Snapshot[Data]]
 
 
 def index_of(move: object, moves: Sequence[Move]) -> int | None:
@@ -98,23 +105,66 @@ class GameTree:
 
     is_plain = True  # `after` is no more than a step
 
-    def __init__(self, stepper: Stepper, start: Snapshot, moves: Moves | None) -> None:
+    def __init__(self, stepper: Stepper, start: Start, moves: Moves | None) -> None:
         self.stepper = stepper
-        self._given = value_for(stepper.planner, start)
-        self.start = stepper.settled(self._given)
-        self._dealt = start if isinstance(start, Dealt) else None
+        self._given = start
         self._moves = moves or plain_moves
         # A deck or a die is often a constant, which need not be checked again.
         self._choice: Sequence[Move] = ()
         self._lottery: Sequence[Move] = ()
 
+    @cached_property
+    def start(self) -> Value:
+        """Where a game starts. If that is a function, an example of what it gives."""
+        given = self._given
+        modules = self._dice_of(given) if callable(given) else ()
+        with seeded(modules, "an example"):
+            snapshot = given() if callable(given) else given
+        return self.stepper.settled(value_for(self.stepper.planner, snapshot))
+
     def first(self, rng: Random) -> Value:
-        """The start of one game, with luck of its own."""
-        if not self.stepper.planner.program.has_luck:
+        """The start of one game, with a shuffle and a random state of its own."""
+        stepper = self.stepper
+        if not callable(self._given) and not stepper.planner.program.has_luck:
             return self.start
-        if self._dealt is not None:
-            return self.stepper.start(self._dealt.undealt, with_luck(BLANK, rng.getrandbits(64)))
-        return self.stepper.settled(with_new_luck(self._given, rng))
+        given = self._given() if callable(self._given) else self._given
+        if isinstance(given, Dealt):
+            return stepper.start(given.undealt, with_luck(BLANK, rng.getrandbits(64)))
+        return stepper.settled(with_new_luck(value_for(stepper.planner, given), rng))
+
+    def dice(self, *functions: object) -> set[str]:
+        """The modules whose shared generator the rules, or these functions, draw from."""
+        code, keeping = code_in(self.start[1]), self.stepper.planner.program.keeping
+        functions = (*functions, self._moves, *[self._given] * callable(self._given))
+        return keeping.globals.of_the_rules(code).dice | self._dice_of(*functions, code=code)
+
+    def _dice_of(self, *functions: object, code: Code = NO_CODE) -> set[str]:
+        reach = Reachable().add_contents(code.classes)
+        for function in functions:
+            reach.add_callback(function)
+        return reach.dice
+
+    def require_fair_dice(self) -> None:
+        """Dice in the data would throw the same in every game, and a bot would foresee them."""
+        held = self.start[1]
+        for kind, _, values in held.capture.mutables if type(held) is Captured else ():
+            if issubclass(kind, Random) or is_a_generator(kind):
+                raise ValueError(
+                    f"{held.path_to(values[0])} is a {kind.__name__}, so every game would draw the "
+                    "same numbers, and a bot would foresee them; take it out of the data, and let "
+                    "the update that draws take rng, as in def deal(self, *, rng)"
+                )
+
+    def require_fair_games(self) -> None:
+        """A report of many games must not be of the one deal that a constructor made."""
+        self.require_fair_dice()
+        classes = () if callable(self._given) else code_in(self.start[1]).classes
+        if drawn := Reachable().add_constructors(classes).dice:
+            raise ValueError(
+                f"the data's constructors draw from the module {min(drawn)}, so every game would "
+                "begin with the same deal; give a function as the start, as in "
+                "start=lambda: machine.initial(Cards())"
+            )
 
     def moves(self, value: Value) -> Sequence[Move]:
         """The moves on offer: all of them luck's, or all a player's."""
@@ -162,19 +212,3 @@ class GameTree:
             return None
         self.stepper.raise_if_invalid(value, move.trigger, move.payload)
         return value
-
-
-def refuse_own_dice(start: Snapshot) -> None:
-    """Every game would throw the same numbers, and a bot would know them beforehand."""
-    held = value_of(start)[1]
-    for kind, _, values in held.capture.mutables if type(held) is Captured else ():
-        if issubclass(kind, Random) or is_a_generator(kind):
-            raise _foreseeable(held, values[0])
-
-
-def _foreseeable(held: Captured, dice: object) -> ValueError:
-    return ValueError(
-        f"{held.path_to(dice)} is a {type(dice).__name__}, so every game "
-        "would draw the same numbers, and a bot would foresee them; take it out of the data, and "
-        "let the update that draws take rng, as in def deal(self, *, rng)"
-    )

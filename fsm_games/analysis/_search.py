@@ -62,9 +62,14 @@ class Search:
             self.numbers[game.start] = 0
         except TypeError as error:
             raise _unhashable(game.start, error) from None
-        with reporting(progress, "snapshots explored") as report:
+        with (
+            reporting(progress, "snapshots explored") as report,
+            game.stepper.searching(game.start, is_exact=True) as what_if,
+        ):
             for number in self._run(game, limit, edges):
                 report(number)
+                if number <= 256:  # to fail early; the end is checked too
+                    what_if.check()
 
     def _run(self, game: GameTree, limit: int, edges: Edges | None) -> Iterator[int]:
         values, numbers, step = self.values, self.numbers, game.stepper.step

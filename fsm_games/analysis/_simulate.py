@@ -4,16 +4,17 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._core.errors import LimitError
+from .._core.globals.dice import seeded
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Glance, Snapshot, as_snapshot
 from .._table.parts import Data
 from .._table.problems import TableWarning
-from ._moves import GameTree, Move, Moves, Number, refuse_own_dice
+from ._moves import GameTree, Move, Moves, Number, Start
 from ._playing import DEFAULT_MOVE_LIMIT, Estimate, estimate_of, lucks_move, play_all
 from ._progress import Progress
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 def simulate(
     machine: Machine[Data],
-    snapshot: Snapshot[Data],
+    snapshot: Start[Data],
     moves: Moves | None,
     reward: Callable[[Snapshot[Data]], Number],
     *,
@@ -37,7 +38,8 @@ def simulate(
     """Play many games, and return an `Estimate` of the mean reward.
 
     Args:
-        machine, snapshot, moves, progress: As for `explore`.
+        machine, moves, progress: As for `explore`.
+        snapshot: Where each game starts; or a function that gives each game its own.
         reward: `reward(snapshot)` scores an end.
         games: How many to play.
         seed: The same one gives the same result, with any `executor` or none.
@@ -45,7 +47,7 @@ def simulate(
         executor: A pool of `concurrent.futures`, to spread the games over.
         limit: The most moves in one game.
     """
-    refuse_own_dice(snapshot)
+    GameTree(Stepper(planners_of(machine).pure), snapshot, moves).require_fair_games()
     player = _Player(machine, snapshot, moves, reward, policy, seed, limit)
     results = list(play_all(player.play, games, executor, progress))
     if stuck := [where for _, where in results if where]:
@@ -59,7 +61,7 @@ class _Player:
     """All that a worker needs, in one value that pickles."""
 
     machine: Machine
-    start: Snapshot
+    start: Start[Any]
     moves: Moves | None
     reward: Callable[[Snapshot], Number]
     policy: Callable[[Snapshot, Random], Move] | None
@@ -68,8 +70,13 @@ class _Player:
 
     def play(self, numbers: range) -> list[tuple[float, str]]:
         game = GameTree(Stepper(planners_of(self.machine).pure), self.start, self.moves)
-        # Each game has its own generator, so it does not matter where or when it is played.
-        return [self._play_one(game, Random(f"{self.seed}/{number}")) for number in numbers]
+        modules, results = game.dice(self.policy, self.reward), []
+        with game.stepper.searching(game.start):
+            # Each game has its own seed, so it does not matter where or when it is played.
+            for seed in (f"{self.seed}/{number}" for number in numbers):
+                with seeded(modules, seed):
+                    results.append(self._play_one(game, Random(seed)))
+        return results
 
     def _play_one(self, game: GameTree, rng: Random) -> tuple[float, str]:
         """Play a game. Return its reward, and where it was stuck, if it was."""

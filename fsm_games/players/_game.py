@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from .._core.callbacks.signatures import needs_two_arguments
 from .._core.errors import add_note
+from .._core.globals.dice import seeded
 from .._core.keep.captured import Captured
 from .._core.keep.content import rough_text
 from .._core.keep.originals import with_originals
@@ -18,7 +19,7 @@ from .._runtime.snapshot import Snapshot, as_snapshot, value_of
 from .._table.forms import TICK
 from .._table.parts import Data
 from ..analysis._exploring.explore import rows_fired_on_entry
-from ..analysis._moves import Move, Moves, Number, refuse_own_dice
+from ..analysis._moves import Move, Moves, Number, Start
 from ..analysis._playing import play_all
 from ..analysis._progress import Progress
 from ._messages import NotLegal, as_json, move_among, moves_as_json
@@ -38,7 +39,7 @@ class Game(Generic[Data]):
 
     Args:
         machine: The rules.
-        start: The snapshot at which each game begins, with luck of its own.
+        start: The snapshot at which each game begins; or a function that gives each its own.
         moves: As for `explore`. If several seats move at once, it is `moves(snapshot, seat)`.
         players: The number of seats.
         turn: `turn(snapshot)` gives the seat on turn, or several, which move in any order.
@@ -50,7 +51,7 @@ class Game(Generic[Data]):
     def __init__(
         self,
         machine: Machine[Data],
-        start: Snapshot[Data],
+        start: Start[Data],
         moves: Moves | Callable[[Snapshot[Data], Any], Iterable[Move]] | None,
         players: int = 2,
         *,
@@ -63,8 +64,8 @@ class Game(Generic[Data]):
             raise ValueError(f"players is a number of seats, 1 or more, not {players!r}")
         by_seat = moves is not None and needs_two_arguments(moves)
         self._rules = Rules(machine, start, moves, players, turn, scores, view, imagine, by_seat)
-        refuse_own_dice(start)
-        Referee(self._rules)  # so that a start of another table is refused now
+        if not callable(start):
+            Referee(self._rules).require_fair_dice()  # a start of another table is refused too
 
     def legal(self, snapshot: Snapshot[Data], seat: int | None = None) -> list[Move]:
         """The moves that the table takes in `snapshot`. On luck's turn, they have chances.
@@ -140,7 +141,8 @@ class Game(Generic[Data]):
         An illegal move, or a game that is stuck short of a final state, is a `ValueError`.
         """
         referee, rng = Referee(self._rules), Random(f"{seed}")
-        return as_snapshot(referee.play(referee.first(rng), _all_seated(bots), rng)[0])
+        with referee.stepper.searching(referee.start), seeded(referee.dice(*bots), f"{seed}"):
+            return as_snapshot(referee.play(referee.first(rng), _all_seated(bots), rng)[0])
 
     def advance(self, actor: Actor[Data], bots: Sequence[Bot | None], rng: Random) -> None:
         """Play luck and bots, until the game is done or only people are on turn.
@@ -168,6 +170,7 @@ class Game(Generic[Data]):
         What `imagine` gives must have the same view, seat on turn and legal moves.
         """
         referee, dreams = Referee(self._rules), Random(0)
+        referee.require_fair_dice()
 
         def make(value: Value, move: Move) -> Value | None:
             for seat, _ in referee.legal_by_seat(value):
@@ -176,8 +179,9 @@ class Game(Generic[Data]):
             return referee.after(value, move)
 
         bots = [lambda _view, moves, rng: rng.choice(moves)] * self._rules.players
-        for rng in map(Random, range(_GAMES_CHECKED)):
-            referee.scores(referee.play(referee.first(rng), bots, rng, make)[0])
+        with referee.stepper.searching(referee.start):
+            for rng in map(Random, range(_GAMES_CHECKED)):
+                referee.scores(referee.play(referee.first(rng), bots, rng, make)[0])
 
     def match(
         self,
@@ -196,6 +200,7 @@ class Game(Generic[Data]):
             games, seed, executor, progress: As for `simulate`.
             rotate: Whether each bot moves on by one seat after each game.
         """
+        Referee(self._rules).require_fair_games()
         play = partial(_play_some, self._rules, _all_seated(bots), seed, rotate)
         return report_of(self._rules.machine.table, bots, play_all(play, games, executor, progress))
 
@@ -254,19 +259,22 @@ def _play_some(
         rows.update(fired)
         return after
 
-    played = []
-    for number in numbers:
+    def play_one(number: int) -> Played:
+        nonlocal rows
         rng, shift = Random(f"{seed}/{number}"), number % len(bots) if rotate else 0
-        seated = bots[-shift:] + bots[:-shift]
-        try:
-            with referee.stepper.noting_rows() as fired:
-                first = referee.first(rng)
-            rows = Counter(fired or at_the_start)  # with luck, each game makes its own start
-            end, made = referee.play(first, seated, rng, make)
-            played.append(
-                Played(referee.scores(end), shift, as_snapshot(end).state, len(made), rows)
-            )
-        except Exception as error:
-            add_note(error, f"In game {number + 1:,} of the match with the seed {seed!r}")
-            raise
+        with referee.stepper.noting_rows() as fired:
+            first = referee.first(rng)
+        rows = Counter(fired or at_the_start)  # with luck, each game makes its own start
+        end, made = referee.play(first, bots[-shift:] + bots[:-shift], rng, make)
+        return Played(referee.scores(end), shift, as_snapshot(end).state, len(made), rows)
+
+    modules, played = referee.dice(*bots), []
+    with referee.stepper.searching(referee.start):
+        for number in numbers:
+            try:
+                with seeded(modules, f"{seed}/{number}"):
+                    played.append(play_one(number))
+            except Exception as error:
+                add_note(error, f"In game {number + 1:,} of the match with the seed {seed!r}")
+                raise
     return played

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple, cast
 
 from .._core.errors import LimitError, add_note
 from .._core.keep.captured import as_data, hold
-from .._core.keep.keeping import EVERYTHING
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Glance, Snapshot, as_snapshot, value_for, value_of
-from ..analysis._moves import GameTree, Move, Number, index_of, with_new_luck, without_luck
+from ..analysis._moves import GameTree, Move, Number, Start, index_of, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 
 Bot = Callable[[Any, list[Move], Random], Move]
@@ -23,7 +22,7 @@ _MOST_MOVES_SHOWN = 200
 
 class Rules(NamedTuple):
     machine: Machine
-    start: Snapshot
+    start: Start[Any]
     moves: Callable[..., Iterable[Move]] | None
     players: int
     turn: Callable[[Snapshot], int | Iterable[int]]
@@ -38,6 +37,7 @@ class Referee(GameTree):
         moves = self._first_moves if rules.has_moves_by_seat else rules.moves
         super().__init__(Stepper(planners_of(rules.machine).pure), rules.start, moves)
         self.rules = rules
+        self.keeping_of_views = self.stepper.planner.program.keeping.of_a_view
 
     def _first_moves(self, snapshot: Snapshot) -> Iterable[Move]:
         """Return the moves of the lowest seat on turn; or with nobody on turn, luck's."""
@@ -94,7 +94,7 @@ class Referee(GameTree):
         snapshot = as_snapshot(without_luck(value))
         if self.rules.view is None:
             return snapshot
-        return hold(self.rules.view(snapshot, seat), EVERYTHING)
+        return hold(self.rules.view(snapshot, seat), self.keeping_of_views)
 
     def view(self, value: Value, seat: int) -> Any:
         return as_data(self.held_view(value, seat))

@@ -8,11 +8,11 @@ MCTS in Hanabi", 2019).
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from random import Random
 from typing import Any
 
 from .._core.keep.captured import hold
-from .._core.keep.keeping import EVERYTHING
 from .._core.step.run import Value
 from .._runtime.snapshot import Snapshot, as_snapshot
 from ..analysis._moves import Move, Number, without_luck
@@ -67,20 +67,21 @@ class TreeSearch:
         self._highest = [-math.inf] * referee.rules.players
 
     def best(self, view: object, moves: Sequence[Move], simulations: float) -> Move:
-        referee, count, view = self._referee, 0, hold(view, EVERYTHING)
+        referee, count, view = self._referee, 0, hold(view, self._referee.keeping_of_views)
         first = referee.imagined(view, self._rng)
         seat = self._seat_of(view, moves, first)
         root = self._nodes[self._key(first, seat)] = _Node(seat, moves, view)
-        try:
+        with referee.stepper.searching(first) as what_if, suppress(_OutOfTime):
+            self._is_certain &= not what_if.reach.dice
             while count < simulations and time.monotonic() < self._deadline:
                 count += 1
                 others = self._simulate(root, first if self._is_certain else None)
+                if count == 1:  # to fail early; the end is checked too
+                    what_if.check()
                 for _ in range(_MOST_LESSONS):
                     if not others:
                         break
                     others = self._simulate(self._rng.choice(others), None)
-        except _OutOfTime:
-            pass
         tried = [edge for edge in root.edges if edge.visits]
         if not tried:
             return self._rng.choice(moves)
