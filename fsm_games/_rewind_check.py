@@ -5,11 +5,17 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ._core.errors import SaveError, as_save_error
+from ._core.globals import dice
+from ._core.globals.sharing import Code
+from ._core.globals.watch import Watch
+from ._core.globals.what_if import name_to_ignore, path_of
 from ._core.keep.content import Content, Identity, children_of
+from ._core.keep.keeping import Keeping
 from ._core.keep.known import is_resource
-from ._core.keep.parts import is_computed, set_quietly
+from ._core.keep.parts import Children, is_computed, set_quietly
 from ._runtime.actor import Actor, run_of
 from ._runtime.snapshot import present_value
+from ._runtime.world.moment import WorldSnapshot, moment_in
 from ._runtime.world.scheduler import scheduler_of
 from ._runtime.world.world import World
 from ._saves.world.loader import Hooks, WorldLoader, parsed_world
@@ -46,8 +52,12 @@ def check_rewind(
     at_the_start, start = _inventory(world, ignored), world.snapshot()
     load = _saved(world, on_load) if saves else None
 
+    watches, modules = _watches(world, start, ignored)
+    dice_states = []
+
     def played() -> Inventory:
         play(world)
+        dice_states.append(dice.state_of(modules))
         return _inventory(world, ignored)
 
     try:
@@ -55,10 +65,17 @@ def check_rewind(
         world.restore(start)
         faults = _faults("is not put back by a rewind", at_the_start, _inventory(world, ignored))
         faults = _faults("differs when the same play is repeated", first, played()) | faults
+        faults = _changed_globals(watches) | faults
+        if dice_states[0] != dice_states[1] and (faults or _rules_draw(world, start)):
+            drawn = " and ".join(sorted(modules))
+            faults = {
+                "": f"play draws from the module {drawn}, which no rewind puts back; {dice.ADVICE}"
+            } | faults
         if load is not None and not faults:
             load()
             faults = _faults("differs when a loaded save is played", first, played())
     finally:
+        _changed_globals(watches)
         world.restore(start)
     if faults:
         lines = [f"  {printable(line)}" for line in faults.values()]
@@ -66,10 +83,42 @@ def check_rewind(
             len(lines) > _MOST_LISTED
         )
         advice = (
-            "If it is part of the game, keep it, with what it depends on, such as a Random, or the "
-            "array or the space that it belongs to. If it is not, name it in ignore=."
+            "If it is part of the game, keep it in the data of an actor or of the world, with what "
+            "it depends on, such as a Random. If it is not, name it in ignore=."
         )
         raise ValueError("\n".join(["the game does not rewind whole:", *lines, advice]))
+
+
+def _keepings(world: World) -> list[Keeping]:
+    loop = scheduler_of(world)
+    return [loop.objects.keeping, *(program.keeping for program in loop.programs)]
+
+
+def _watches(world: World, start: WorldSnapshot, ignored: set[str]) -> tuple[list[Watch], set[str]]:
+    """Watch the globals that are outside the data. Also return the modules that play draws from."""
+    capture, keepings = moment_in(start).capture, _keepings(world)
+    inside = set(map(id, capture.values()))
+
+    def ignores(kind: type | None, name: str) -> bool:
+        is_listed = name in ignored or f"{getattr(kind, '__name__', '')}.{name}" in ignored
+        return is_listed or any(each.ignores(kind, name) for each in keepings)
+
+    found = (each.globals for each in keepings)
+    reaches = [each.of_any_call(Code.of(capture)) for each in found]
+    watches = [Watch(reach, ignores, inside).add_variables() for reach in reaches]
+    return watches, set[str]().union(*(reach.dice for reach in reaches))
+
+
+def _rules_draw(world: World, start: WorldSnapshot) -> bool:
+    code = Code.of(moment_in(start).capture)
+    return any(each.globals.of_the_rules(code).dice for each in _keepings(world))
+
+
+def _changed_globals(watches: list[Watch]) -> dict[str, str]:
+    """Put back each global that play has changed, and return a line for it."""
+    places = [place for watch in watches for place in watch.put_back()]
+    cause = "is in a global that play changes, and no rewind or save covers that"
+    return {str(name_to_ignore(each)): f"{path_of(each)} {cause}" for each in places}
 
 
 def _give_each_its_defaults(world: World) -> None:
@@ -103,9 +152,12 @@ def _inventory(world: World, ignored: set[str]) -> Inventory:
     roots += [(f"{type(r.data).__name__}@actor {r.id}|", r.data) for r in loop.members.values()]
     keepings = [loop.objects.keeping, *(run.program.keeping for run in loop.members.values())]
     skipped = ignored.union(*(each.ignored for each in set(keepings)))
-    content = Content(
-        roots, None, True, lambda each: roots if each is roots else children_of(each), skipped
-    )
+    inside = Keeping.of_all(keepings).layout_inside
+
+    def look(value: object) -> Children | None:
+        return roots if value is roots else children_of(value, inside(type(value)))
+
+    content = Content(roots, None, True, look, skipped)
     found = {
         path: _by_name(value) if type(token) is Identity else token
         for path, (value, token) in content.by_path().items()

@@ -64,7 +64,9 @@ def test_a_sound_game_passes_and_is_played_from_a_save_too():
 
 def test_it_finds_luck_that_is_not_kept():
     world = cave("x", lambda bat: setattr(bat, "x", random.random()))
-    assert report(world) == ["Bat.x differs when the same play is repeated (actor 0)"]
+    dice, difference = report(world)
+    assert "the module random" in dice and "rng" in dice
+    assert difference == "Bat.x differs when the same play is repeated (actor 0)"
 
 
 def test_it_says_why_a_world_cannot_be_saved_unless_told_that_it_never_is():
