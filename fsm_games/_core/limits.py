@@ -12,6 +12,7 @@ MAX_QUEUED_EVENTS = 100_000
 MAX_QUEUED_EVENTS_PER_ACTOR = 100  # added to that, for each actor in a world
 MAX_HELD_EVENTS = 10_000
 MAX_STACK_DEPTH = 1_000
+COSTLY_UNDO = 10_000  # values in the undo of one step, past which a warning tells of the cost
 MAX_PRODUCT_DIGITS = 1_000  # of a whole number that an expression multiplies or rounds
 
 # How many of the last rounds before a limit are watched, to name the rows that go round.

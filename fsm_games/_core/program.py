@@ -56,8 +56,9 @@ class Program:
         data_type: Any = None,
         keeping: Keeping = EVERYTHING,
         cosmetic_effects: bool = False,
+        atomic: bool | None = None,
     ) -> None:
-        self._arguments = table, data_type, keeping, cosmetic_effects
+        self._arguments = table, data_type, keeping, cosmetic_effects, atomic
         self.table = table
         self.chart = chart = chart_of(table)
         if data_type is None and chart.data is not None:
@@ -70,7 +71,9 @@ class Program:
         if data_class is not None:
             note_the_game(data_class)
         self.is_on_values = data_class is not None and promises_values(data_class)
-        self.cosmetic_effects = cosmetic_effects
+        self.cosmetic_effects, self.atomic = cosmetic_effects, atomic
+        self.flat_classes: set[type] = set()  # a copy of their `__dict__` may do for an undo
+        self.has_warned_of_its_undo = False
         declared = list(declared_callbacks(chart))
         by_key = {callback_key(*each[:2]): each for each in reversed(declared)}
         rules = [Rule(c, at, role in (Role.EFFECT, Role.TASK)) for c, role, at in by_key.values()]
@@ -102,6 +105,7 @@ class Program:
         self.is_attached = False  # to any object, ever; until then a pure step need not look
         self.deferrable = {key_of(name) for node in chart.states for name in node.state.defer}
         self.deferrable.update(*self.buffers.values())
+        self.has_updates = any(each.row.update for each in chart.transitions)
         self.has_tasks = any(node.state.task for node in chart.states)
         self.endings = frozenset(leaf.key for leaf in chart.leaves if leaf.ends_machine)
         self.ticking_states = set(filter(_ticks, chart.states))

@@ -7,7 +7,7 @@ from .._core.step.planner import Runner, Turn
 from .._core.step.run import Action, Configuration, Fire, Fired, Plan, Run
 from .._table.chart import Kind
 from .._table.forms import ALWAYS
-from .plan_source import RowScript, fire_function, take_function
+from .plan_source import RowScript, Unheard, fire_function, take_function
 
 # Writing source costs as much as about a hundred events, so a plan earns it first.
 USES_BEFORE_SOURCE = 100
@@ -62,11 +62,9 @@ class CompiledRunner(Runner):
         # Part of a step, or a step that may hold its event, has no transaction of its own here.
         if plan.trigger == ALWAYS or plan.deferrable:
             plan.fire = fire_function(scripts)
-        elif base.program.has_tasks:
-            plan.take = take_function(scripts, "report")
         else:
-            matters = any(_matters_to_a_world(script, base) for script in scripts)
-            plan.take = take_function(scripts, "schedule" if matters else None)
+            has_updates = base.program.has_updates and base.planner is not base.planner.pure
+            plan.take = take_function(scripts, _unheard(scripts, plan, base), has_updates)
 
     def judged(self, candidate: Candidate, base: Configuration | None) -> Fire:
         known: tuple[Action | None, Configuration | None, Action | None, Fired] | None = None
@@ -105,7 +103,7 @@ def _script(candidate: Candidate, base: Configuration | None, run: Run) -> tuple
         moving = [microstep.remember] if microstep.remember else []
     leaving = [*candidate.before, *change.exits, *candidate.updates]
     arriving = [*moving, *change.entries, *candidate.cooling, *candidate.after]
-    changes_more = bool(candidate.updates or candidate.cooling or microstep.remember)
+    changes_more = bool(candidate.cooling or microstep.remember)
     changes_more |= any(node in run.program.microsteps.timers for node in microstep.entered)
     script = RowScript(
         candidate.prepare, _guards(candidate), leaving, target, arriving, (microstep,), changes_more
@@ -117,8 +115,17 @@ def _guards(candidate: Candidate) -> list[tuple[Action, bool]]:
     return [(guard.call, guard.wanted) for guard in candidate.guards]
 
 
+def _unheard(scripts: list[RowScript], plan: Plan, base: Configuration) -> Unheard:
+    """What a world must be told of these rows, even if nobody listens."""
+    if base.program.has_tasks:
+        return "report"
+    if any(_matters_to_a_world(script, base) for script in scripts):
+        return "schedule"
+    return "schedule if new" if any(each.row.update for each in plan.transitions) else None
+
+
 def _matters_to_a_world(script: RowScript, base: Configuration) -> bool:
-    """Tell whether the row can change when its actor next has something to do, or its object."""
+    """Tell whether the row can change when its actor next has something to do."""
     end = script.target or base
     may_differ = script.changes_more or script.finish or end.ticks != base.ticks or not end.is_quiet
     return script.guards is not None and bool(may_differ)

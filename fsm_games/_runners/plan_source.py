@@ -9,12 +9,20 @@ from .._core.step.planner import Finish
 from .._core.step.run import Action, Configuration, Fire, Fired, Plan, Run
 from .._core.step.transaction import roll_back
 
+Unheard = Literal["report", "schedule", "schedule if new"] | None
+
 _NOTE_THE_START = "configuration, old_data, memory = run.configuration, data, run.memory"
 _IS_HEARD = "run.listeners or run.loop.is_heard"
 _REPORT = "run.loop.report(run, plan, payload, FIRED, fired)"
 _AFTER_A_ROW = {
     "report": [_REPORT],
     "schedule": [f"if {_IS_HEARD}:", f"    {_REPORT}", "else:", "    run.loop.schedule(run)"],
+    "schedule if new": [
+        f"if {_IS_HEARD}:",
+        f"    {_REPORT}",
+        "elif run.data is not old_data:",
+        "    run.loop.schedule(run)",
+    ],
     None: [f"if {_IS_HEARD}:", f"    {_REPORT}"],
 }
 
@@ -29,7 +37,7 @@ class RowScript(NamedTuple):
     target: Configuration | None = None  # if it is known
     arriving: Sequence[Action] = ()
     result: Fired = ()  # if it is known; otherwise the last call answers with it
-    changes_more: bool = True  # than the configuration
+    changes_more: bool = True  # than the configuration and the data
     finish: Finish | None = None
 
 
@@ -41,7 +49,7 @@ def fire_function(rows: Sequence[RowScript]) -> Fire:
 
 
 def take_function(
-    rows: Sequence[RowScript], unheard: Literal["report", "schedule"] | None
+    rows: Sequence[RowScript], unheard: Unheard, has_updates: bool
 ) -> Callable[[Run, Plan, Any], Outcome]:
     """As `fire_function`, inside the same transaction as `transact`.
 
@@ -57,16 +65,18 @@ def take_function(
         "configuration = None" if is_lazy else _NOTE_THE_START,
         "try:",
         *indented(body),
+        *["    if run.undo:", "        run.undo = ()"] * has_updates,
         "except BaseException as error:",
         "    before = configuration and (configuration, old_data, memory)",
         f"    {writer.named('roll_back', roll_back)}(run, plan, payload, before, error)",
         "    raise",
+        "if run.listeners is None:",
+        "    return FIRED if fired else REFUSED",
         "if not fired:",
-        f"    if ({_IS_HEARD}) and run.listeners is not None:",
+        f"    if {_IS_HEARD}:",
         "        run.loop.report(run, plan, payload, REFUSED, ())",
         "    return REFUSED",
-        "if run.listeners is not None:",
-        *indented(_AFTER_A_ROW[unheard]),
+        *_AFTER_A_ROW[unheard],
         "return FIRED",
     ]
     return writer.function("take(run, plan, payload)", lines)
@@ -116,7 +126,7 @@ class _RowWriter:
             ending = f"_{len(self._values)}"
             self._values.update({name + ending: value for name, value in values.items()})
             body += (line.replace("_#", ending) for line in text)
-            may_replace_the_data = own is None or text[-1] == "run.data = answer"
+            may_replace_the_data = own is None  # an update's own lines keep `data` current
             if may_replace_the_data and not (is_last and number == len(calls)):
                 body.append(LOOK)
         return body

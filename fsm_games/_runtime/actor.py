@@ -286,6 +286,7 @@ def new_actor(kind: type[LiveRun], value: Value, loop: Loop) -> Actor:
     run.data, run.memory = resumed(held, run.memory, actor)
     configuration.program.check_data(run.data)
     set_listeners(run, NOBODY)
+    run.choose_atomicity()
     if loop.objects is NO_OBJECTS:
         note_as_taken(run.data)
     return actor
@@ -351,4 +352,5 @@ def _empty_actor(
         run.bind(attribute)
         loop.has_attached = True
     set_listeners(run, NOBODY)
+    run.choose_atomicity()
     return Actor(run)

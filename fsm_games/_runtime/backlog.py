@@ -15,7 +15,6 @@ from .._core.step.candidates import select
 from .._core.step.memory import Memory
 from .._core.step.run import BareLoop, Plan, Run
 from .._core.step.transaction import transact
-from .._core.step.undo import Undo
 from .._core.timers.buffer import buffered, without_buffered
 from .._table.chart import Transition
 from .listeners import changed, replaced
@@ -37,7 +36,6 @@ class Backlog:
         "_spared",
         "errors",
         "stepping",
-        "undo",
         "waiting",
         "when_idle",
     )
@@ -49,8 +47,6 @@ class Backlog:
         self.stepping: Run | None = None
         self.errors: list[tuple[Any, Exception]] = []  # each with its actor, if it has one
         self._spared: dict[int, Job] = {}  # what listeners sent on hearing of a failure
-        # For each step under way, how to undo its updates: by attribute, or under None, them all.
-        self.undo: dict[Run, dict[str | None, Undo]] = {}
         self.when_idle: list[Callable[[], object]] = []
 
     def add(self, run: LiveRun, trigger: str, payload: object) -> None:
@@ -127,19 +123,6 @@ class Backlog:
 
     def spare_since(self, mark: int) -> None:
         self._spared = {id(job): job for job in islice(self.waiting, mark, None)}
-
-    def undo_of(self, run: Run) -> dict[str | None, Undo]:
-        """Return a step's notes for undoing its updates, and see that the step is reported."""
-        if run not in self.undo:
-            self.undo[run], run.listeners = {}, run.listeners or ()
-            self._loop.note_who_hears()
-        return self.undo[run]
-
-    def close_undo(self, run: Run, has_failed: bool) -> None:
-        undone = self.undo.pop(run, {})
-        self._loop.note_who_hears()
-        for undo in reversed(undone.values()) if has_failed else ():
-            undo()
 
     # The queue
 

@@ -112,7 +112,7 @@ def restored(held: Any, memory: Memory, run: Run) -> tuple[Any, Memory]:
     if type(held) is not Captured:
         return held, memory
     present, actor = run.data, run.actor
-    is_attached = getattr(run, "attribute", None) is not None
+    is_attached = run.attribute is not None
     if held.owner is present or (held.run is run and not is_attached):
         onto = None
     elif held.can_fill(present) or is_attached:

@@ -44,8 +44,6 @@ def report(
     error: BaseException | None = None,
 ) -> None:
     trigger = plan.trigger
-    if loop.backlog is not None and loop.backlog.undo:
-        loop.backlog.close_undo(run, has_failed=error is not None)
     listeners = (run.listeners or NOBODY) + loop.listeners
     if fired or plan.use_up or trigger is ALWAYS or outcome is DEFERRED or error is not None:
         loop.schedule(run)
@@ -110,8 +108,7 @@ def _close(unread: Captured | None) -> None:
 def set_listeners(run: LiveRun, listeners: Listeners | None) -> None:
     """Set a run's listeners. With none, and no interest from its loop, steps skip `report`."""
     loop = run.loop
-    may_be_undone = loop.backlog is not None and run in loop.backlog.undo
-    is_of_interest = loop.driver or run.program.has_tasks or loop.holds(run) or may_be_undone
+    is_of_interest = loop.driver or run.program.has_tasks or loop.holds(run)
     run.listeners = listeners or (NOBODY if is_of_interest else None)
 
 

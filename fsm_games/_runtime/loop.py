@@ -15,7 +15,6 @@ from .._core.errors import EngineError, first_of, uninterrupted
 from .._core.limits import MAX_QUEUED_EVENTS
 from .._core.step.memory import Memory, rebased
 from .._core.step.run import BareLoop, Configuration, Fired, Run
-from .._core.step.undo import undo_of_an_assignment, undo_of_anything
 from .._table.chart import Node
 from .backlog import Backlog
 from .holding import restored
@@ -36,7 +35,6 @@ class LiveRun(Run):
 
     loop: Loop
     id: int | None = None  # in its world
-    attribute: str | None = None  # of its data, which names its state
     wants_frames = True
     is_behind = False  # the attribute has been set to something else from outside
 
@@ -56,6 +54,12 @@ class LiveRun(Run):
         configuration, data, memory = value_for(self.configuration.planner, snapshot)
         uninterrupted(partial(self.become, configuration, data, rebased(memory, self.now)))
         replaced(self, snapshot)
+
+    def choose_atomicity(self) -> None:
+        """Call it when a run has been made, has joined or left a world, or has another machine."""
+        atomic = self.program.atomic
+        is_alone = self.id is None or not self.loop.holds(self)
+        self.undo = () if atomic or (atomic is None and is_alone) else None
 
     def is_in(self, state: Node) -> bool:
         return self.program.chart.is_active(state, self.configuration.leaves)
@@ -199,16 +203,6 @@ class Loop(BareLoop):
 
     def expect_retry(self, run: Any) -> None:
         self.open_backlog().add_retry(run)
-
-    def expect_assignment(self, run: Run, name: str) -> None:
-        undo = self.open_backlog().undo_of(run)
-        if name not in undo and None not in undo:
-            undo[name] = undo_of_an_assignment(run.data, name)
-
-    def expect_changes(self, run: Run, payload: object) -> None:
-        undo = self.open_backlog().undo_of(run)
-        if None not in undo:
-            undo[None] = undo_of_anything(run.data, payload, run.program.keeping, self.objects)
 
     # A world overrides these.
 

@@ -68,6 +68,8 @@ class Machine(Generic[Data]):
         codecs: For a class that cannot be saved as it is, a pair of functions: to JSON, and back.
         cosmetic_effects: True promises that no effect changes what the rules read, or sends an
             event. What-ifs may then skip effects.
+        atomic: Whether a step that raises undoes what its updates did to objects. That has a cost
+            at each update, so by default it is True for a lone actor, and False in a `World`.
     """
 
     def __init__(
@@ -80,10 +82,13 @@ class Machine(Generic[Data]):
         keep: str | Iterable[str] | None = None,
         codecs: Codecs | None = None,
         cosmetic_effects: bool = False,
+        atomic: bool | None = None,
     ) -> None:
         if not isinstance(table, Table):
             raise TypeError(f"Machine takes a Table, not {type(table).__name__}")
-        program = Program(table, data_type, Keeping.of(keep, ignore, codecs), cosmetic_effects)
+        program = Program(
+            table, data_type, Keeping.of(keep, ignore, codecs), cosmetic_effects, atomic
+        )
         self._planners = Planners(program, runner)
         self._planners.program.machine = self
         for warning in table.warnings:
@@ -222,11 +227,10 @@ class Machine(Generic[Data]):
         except IndexError:
             stepper = Stepper(planner)
         before = stepper.settled(given) if given[0].is_unsettled else given
-        after = stepper.step(before, trigger, payload)
-        if after is None:
-            stepper.raise_if_invalid(before, trigger, payload)
+        if (after := stepper.step(before, trigger, payload)) is None:
+            stepper.raise_if_invalid(after := before, trigger, payload)
         planner.idle_steppers.append(stepper)
-        return snapshot if after is None and before is given else as_snapshot(after or before)
+        return snapshot if after is given else as_snapshot(after)
 
     def adopt(
         self, snapshot: Snapshot, renamed: Mapping[Any, Name] | None = None

@@ -50,12 +50,6 @@ class _NotingLoop(Loop):
             )
         return super().new_rng(run)
 
-    def expect_assignment(self, run: Run, name: str) -> None:
-        """Nothing needs undoing: a what-if works on a copy, which a failed step throws away."""
-
-    def expect_changes(self, run: Run, payload: object) -> None:
-        """Nothing needs undoing here either."""
-
     def report(
         self,
         run: Run,
@@ -68,10 +62,6 @@ class _NotingLoop(Loop):
         self.rows += (each.transition.number for each in fired if each.transition)
 
 
-class _PureRun(LiveRun):
-    __slots__ = ("known_value",)
-
-
 class Stepper:
     """What `Machine.step` runs. Analysis keeps one for all its moves."""
 
@@ -82,8 +72,7 @@ class Stepper:
             raise ValueError(f"only stock can tell what this tracked program would do: {losses}")
         self.planner = planner
         self._loop = _NotingLoop(minds_effects)
-        self._run: LiveRun = _PureRun(planner.initial_configuration, None, BLANK, self._loop)
-        self._run.known_value = None
+        self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)
         self._keeping = planner.program.keeping
         self._set_names = (*(self._keeping.names or ()), *planner.program.changed_names)
         self._holds_events = bool(planner.program.deferrable)
@@ -103,11 +92,7 @@ class Stepper:
 
     def _what_if(self, held: Any, is_exact: bool = False) -> WhatIf:
         what_if = WhatIf(held, self._keeping, is_exact, is_quiet=not self._loop.is_imagined)
-        if (
-            type(held) is not Captured
-            and not what_if.watch
-            and not what_if.reach.has_empty_variables
-        ):
+        if type(held) is not Captured and what_if.watch.is_inert:
             self._is_wary = self.planner.program.may_change_globals = False
         return what_if
 
@@ -125,17 +110,16 @@ class Stepper:
         except (KeyError, TypeError):
             is_a_tick = isinstance(trigger, str) and trigger == TICK
             plan, payload = (None, payload) if is_a_tick else find_plan(value[0], trigger, payload)
-        if not is_apart:
-            if (
-                type(data) is Captured
-                or self._is_wary
-                or not (payload is None or type(payload) in VALUE_CLASSES or _is_plain(payload))
-                or (self._holds_events and _objects_held(run.memory))
-            ):
-                key = plan.trigger if plan else TICK
-                again = partial(Stepper.step, self, trigger=key, is_apart=True)
-                return self._apart(value, payload, again)
-            run.known_value = data  # type: ignore[misc]
+        if not is_apart and (
+            self._is_wary
+            or type(data) is Captured
+            or not (payload is None or type(payload) in VALUE_CLASSES or _is_plain(payload))
+            or (self._holds_events and _objects_held(run.memory))
+        ):
+            key = plan.trigger if plan else TICK
+            return self._apart(
+                value, payload, partial(Stepper.step, self, trigger=key, is_apart=True)
+            )
         run.data = data
         if plan is None:
             self._pass_time(payload)
@@ -145,8 +129,6 @@ class Stepper:
         if self._loop.backlog is not None:
             self._loop.do(self, tuple)
         new, run.data = run.data, None  # it may sit idle
-        if not is_apart:
-            run.known_value = None  # type: ignore[misc]
         if not (type(new) in VALUE_CLASSES or new is data or is_apart or passes_as_a_value(new)):
             new = hold(new, self._keeping)
         return run.configuration, new, run.memory

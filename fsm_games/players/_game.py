@@ -124,11 +124,14 @@ class Game(Generic[Data]):
         try:
             run_of(actor).refresh(actor)
             # As one call, so that no timer of the wall clock ends the turn between the two.
+            run_of(actor).undo = ()  # a client's move is always atomic
             loop.do(actor, vet_and_send)
         except NotLegal:
             raise
         except ValueError as error:  # its text may quote what the seat must not see
             raise RuntimeError("the game's own code failed") from error
+        finally:
+            run_of(actor).choose_atomicity()
 
     def _seat(self, seat: int) -> int:
         if seat not in range(self._rules.players):

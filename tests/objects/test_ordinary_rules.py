@@ -167,7 +167,7 @@ def test_neither_a_what_if_nor_a_failed_step_leaves_a_mark_on_a_neighbour(option
         Row("strike", "up", None, update="strike"),
         Row("fumble", "up", None, update="strike", after="fail"),
     ]
-    machine, world = orcs(*rows, cosmetic_effects=True, **options), World()
+    machine, world = orcs(*rows, cosmetic_effects=True, atomic=True, **options), World()
     foe = world.spawn(machine, Orc()).data
     actor = world.spawn(machine, Orc(foe))
     machine.step(actor.snapshot(), "strike")

@@ -10,7 +10,7 @@ from ..._table.names import Name, quoted
 from ..._table.parts import Row
 from ..globals.finder import Reachable
 from ..globals.what_if import refuse_if_tied
-from ..keep.values import passes_as_a_value
+from ..keep.values import note_as_an_object, passes_as_a_value
 from ..timers.stopwatch import elapsed_in
 from .callback import WITH_RNG, Callback
 from .members import Member, Use
@@ -33,16 +33,17 @@ class CallContext(NamedTuple):
     is_tick: bool = False
     timed: str | None = None  # the state that `elapsed` is about
     has_left_it: bool = False
+    is_live: bool = True  # False in a what-if, which works on copies and so undoes nothing
 
 
 def bind(callback: Callback, context: CallContext, table_name: str) -> Call:
     """Return the function that calls a callback. An update's also stores the new data."""
-    if context.is_tick not in callback.texts:
+    if (key := (context.is_tick, context.is_live)) not in callback.texts:
         spelling = _spelling(callback, callback.member, context.is_tick)
         is_update = callback.role is Role.UPDATE and not callback.changed_name
-        text = call_lines(spelling, callback.role, is_update)
-        callback.texts[context.is_tick] = spelling, text, set()
-    spelling, text, usual = callback.texts[context.is_tick]
+        text = call_lines(spelling, callback.role, is_update, context.is_live)
+        callback.texts[key] = spelling, text, set()
+    spelling, text, usual = callback.texts[key]
     values: dict[str, Any] = {"site": CallSite(callback, context, table_name, spelling, usual)}
     if callback.member is None:
         values["function"] = callback.evaluate or callback.declared
@@ -124,19 +125,22 @@ class CallSite:
     def note(self) -> str:
         return f"In the table{f' {self._table_name!r}' if self._table_name else ''}, {self._what}"
 
-    def new_data(self, run: Subject, answer: Any, is_object: bool) -> Any:
+    def new_data(self, run: Subject, answer: Any) -> Any:
         """The data after an update that gave `answer`."""
         data = run.data
         if type(answer) is CoroutineType:
             self.refuse_coroutine(answer)
-        if not is_object:
+        if passes_as_a_value(data):
+            if answer is not None:
+                return answer
             cause = f"the data is a {type(data).__name__} that cannot change in place"
             raise TypeError(f"{self._what} returned None; {cause}, so it must return the new data")
+        note_as_an_object(type(data))
         if answer is None or answer is data or Member(Use.ASSIGNED, answer).is_mock:
             return data
         members = self._callback.members
         is_alike = isinstance(answer, (type(data), members.owner) if members else type(data))
-        if is_alike and getattr(run, "attribute", None) is None:
+        if is_alike and run.attribute is None:
             return answer
         raise TypeError(
             f"{self._what} returned {answer!r:.60}, which cannot take the place of this "

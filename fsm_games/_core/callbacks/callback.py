@@ -38,7 +38,7 @@ class Callback:
         self.payload_fields: list[str] = []  # those that an expression reads
         self.changed_name: str | None = None  # for an update that sets it in place
         self.runs_code = False  # of the user's own, which may reach anywhere
-        self.texts: dict[bool, Any] = {}  # its source in a tick and outside one, once it is written
+        self.texts: dict[object, Any] = {}  # its source for each kind of call, once it is written
         self.reads_elapsed = False
         self.form = form = guard_form(declared)
         self.amount: Callback | None = None  # what the form reads from the data

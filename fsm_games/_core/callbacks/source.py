@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ..._table.expressions import Role
 from ..errors import add_note
-from ..keep.values import VALUE_CLASSES
+from ..keep.values import OBJECT_CLASSES, VALUE_CLASSES
 from ..outcome import FIRED, REFUSED
 from .payloads import Args
 from .subject import Call
@@ -22,11 +22,16 @@ from .subject import Call
 _GLOBALS = {
     "__name__": __name__, "add_note": add_note, "Args": Args, "CoroutineType": CoroutineType,
     "FIRED": FIRED, "REFUSED": REFUSED, "VALUE_CLASSES": VALUE_CLASSES,
+    "OBJECT_CLASSES": OBJECT_CLASSES,
 }  # fmt: skip
 
 
 _SERIAL_NUMBERS = itertools.count(1)
 LOOK = "data = run.data"
+_BEFORE_AN_UPDATE = (
+    "if run.undo is not None and type(data) not in VALUE_CLASSES:",
+    "    run.before_an_update(payload)",
+)
 
 
 class Lines(NamedTuple):
@@ -48,7 +53,9 @@ class Spelling(NamedTuple):
     unless_callable: bool = False  # it reads an attribute, which may turn out to be a function
 
 
-def call_lines(spelling: Spelling | None, role: Role, is_update: bool) -> tuple[str, ...]:
+def call_lines(
+    spelling: Spelling | None, role: Role, is_update: bool, may_undo: bool
+) -> tuple[str, ...]:
     general = "answer = site_#.call(run, payload)"
     body = [general]
     if spelling is not None:
@@ -65,13 +72,16 @@ def call_lines(spelling: Spelling | None, role: Role, is_update: bool) -> tuple[
     lines += ["except Exception as error:", "    add_note(error, site_#.note)", "    raise"]
     if is_update:
         lines = [
-            "is_object = (data is not run.known_value and type(data) not in VALUE_CLASSES",
-            "    and run.before_an_update(payload))",
+            *_BEFORE_AN_UPDATE * may_undo,
             *lines,
-            "if is_object or answer is None or type(answer) is CoroutineType:",
-            "    answer = site_#.new_data(run, answer, is_object)",
+            "if answer is None:",
+            "    if type(data) not in OBJECT_CLASSES:",
+            "        site_#.new_data(run, None)",
+            "elif type(answer) is type(data) and not run.attribute:",
+            "    data = run.data = answer",
+            "else:",
+            "    data = run.data = site_#.new_data(run, answer)",
         ]
-        lines.append("run.data = answer")
     elif role is not Role.TASK:
         is_usual = "answer is None" if role is Role.EFFECT else "answer is False or answer is True"
         lines += [f"if not ({is_usual}) and type(answer) is CoroutineType:"]

@@ -10,7 +10,7 @@ from ..step.memory import BLANK, Memory
 class Subject:
     __slots__ = ("data", "memory", "source_time")
 
-    known_value: object = None  # data that need not be checked for being a value
+    attribute: str | None = None  # of its data, which names its state
     source_time: float  # `elapsed` for the effects after a row, whose source has been left by then
 
     def __init__(self, data: Any, memory: Memory = BLANK) -> None:
@@ -28,10 +28,6 @@ class Subject:
 
     def new_rng(self) -> Random:
         """Return a generator for a callback that takes `rng`, and move the actor's luck on."""
-        raise NotImplementedError
-
-    def before_an_update(self, payload: object) -> bool:
-        """Tell whether the data is an object, which the update may change in place."""
         raise NotImplementedError
 
 

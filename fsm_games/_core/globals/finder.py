@@ -78,6 +78,7 @@ class Reachable:
         self.code: dict[int, Any] = {}  # the own functions and classes that it names
         self.dice: set[str] = set()  # the modules whose shared generator it draws from
         self.changed: set[tuple[int, str]] = set()  # the variables that it plainly changes
+        self.is_inert = False  # a `Watch` has found that it can change no global
         self._depths: dict[tuple[int, str], float] = {}
         self._stored: dict[type | None, set[str]] = defaultdict(set)
         self._namespaces: dict[Any, None] = {}  # classes, and modules that were passed around
@@ -91,10 +92,6 @@ class Reachable:
 
     def assigned_names(self, kind: type) -> set[str]:
         return set[str]().union(*(self._stored.get(each, ()) for each in (None, *kind.__mro__)))
-
-    @property
-    def has_empty_variables(self) -> bool:
-        return bool(self._kinds)
 
     @property
     def is_stale(self) -> bool:

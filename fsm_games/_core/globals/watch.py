@@ -47,10 +47,13 @@ class Watch:
         self._entries: list[Entry] = []
         self._depths: dict[int, float] = {}
         self._others_time: float | None = None
+        self._met_something_empty = False
         self.met: list[Place] = []
 
-    def __len__(self) -> int:
-        return len(self._entries)
+    @property
+    def is_inert(self) -> bool:
+        """Tell whether there is nothing to watch, and nothing empty that play may fill."""
+        return not self._entries and not self._met_something_empty
 
     def add_variables(self, even_read_only: bool = False) -> "Watch":
         variables = list(self._reach.each_variable())
@@ -58,6 +61,7 @@ class Watch:
         for variable, depth, is_changed in variables:
             if not self._is_ignored(variable):
                 place = Place(variable.get(), variable)
+                self._met_something_empty |= place.value is None and depth < READ_ONLY
                 if is_changed or self._may_be_assigned(variable):
                     self._watch_binding(variable, place)
                 self._enter(place, 0 if even_read_only else depth, is_changed)
@@ -161,6 +165,7 @@ class Watch:
         self, place: Place, part: Part, content: Any, depth: float, is_sure: bool
     ) -> Iterator[tuple[Any, Any, float]]:
         value, kind = place.value, type(place.value)
+        self._met_something_empty |= kind in (list, dict, set, deque) and not value
         is_only_read = depth > 0 and kind in _PLAIN_CONTAINERS
         if not is_only_read and layout_of(kind).blank:  # type: ignore[union-attr]
 

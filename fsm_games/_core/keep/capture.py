@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
-from operator import is_
+from operator import is_, length_hint
 from typing import Any, NamedTuple
 
 from .helpers import rebound
@@ -75,8 +75,10 @@ class Capture:
         """Each value that is refilled in place."""
         return (value for _, _, values in self.mutables for value in values)
 
-    def __len__(self) -> int:
-        return sum([len(values) for _, _, values in self.mutables])
+    def count(self) -> int:
+        """How many values it holds, with each item of a container and each attribute."""
+        sized = (each.contents for each in self.batches if type(each.contents[0]) in (tuple, dict))
+        return sum([len(contents) + sum(map(length_hint, contents)) for contents in sized])
 
     def restore(self, targets: Copies | None = None, spared: Container[int] = ()) -> Copies:
         """Refill each value, or its target if it has one. Return what now stands for each.

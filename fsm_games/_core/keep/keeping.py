@@ -95,6 +95,10 @@ class Keeping:
         """For a value that holds parts of the data, such as a seat's view of a game."""
         return replace(self, names=None, ignored=frozenset())
 
+    @cached_property
+    def ignoring_nothing(self) -> Keeping:
+        return replace(self, ignored=frozenset(), ignored_inside=frozenset())
+
     def narrowed(self, value: Any, is_the_data: bool) -> dict[Any, Any] | None:
         """The attributes of an object that may be shown, or None if it has nothing to hide."""
         if is_the_data and self.names:

@@ -139,13 +139,7 @@ class Sandbox:
         walk.add_values(capture.references.values() if reach_out else ())
         for layout, values in narrowed:
             walk.add_roots(layout, values)
-        count = -1  # an actor's handle leads on to its data
-        while count < len(references := walk.finish().references):
-            count = len(references)
-            walk.add_values(
-                [each.data for each in references.values() if isinstance(each, Playing)]
-            )
-        return walk.capture
+        return walk.finish_through_actors()
 
     def _narrowed(self) -> Iterator[tuple[Layout, list[Any]]]:
         """The objects of which something is not kept, each with a layout for what the rules use."""

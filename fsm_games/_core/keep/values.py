@@ -16,6 +16,7 @@ from .parts import ATOMS, Attributes
 # Classes whose annotations promise values, so that a step need not look inside what it is given.
 # One that is seen to break its promise leaves for good.
 VALUE_CLASSES: set[type] = set(ATOMS)
+OBJECT_CLASSES: set[type] = set()  # classes that are known never to be values
 _MOST_CLASSES = 256
 _BROKE_THEIR_PROMISE: WeakSet[type] = WeakSet()
 
@@ -131,6 +132,13 @@ def are_values(values: list[Any]) -> bool:
             _known.clear()
         _known.update({id(each): each for each in large[:_MOST_KNOWN]})
     return True
+
+
+def note_as_an_object(kind: type) -> None:
+    if _is_never_a_value(kind):
+        if len(OBJECT_CLASSES) > _MOST_CLASSES:
+            OBJECT_CLASSES.clear()
+        OBJECT_CLASSES.add(kind)
 
 
 def _is_live(kind: type) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from .capture import Batch, Capture, Copier, Immutable, Refusal, order_of
 from .helpers import COPY_HOOK, AttachedHelper, helper_names, may_be_a_helper
 from .known import is_resource, layout_of
-from .layouts import REFERENCE, UNKNOWN, Layout
+from .layouts import REFERENCE, UNKNOWN, Layout, Playing
 from .parts import ATOMS, Attributes, Copies, Named, Numbers, Part
 from .values import are_values
 
@@ -96,6 +96,16 @@ class Walk:
             del capture.references[key]
         capture.batches.sort(key=order_of)
         return capture
+
+    def finish_through_actors(self) -> Capture:
+        """As `finish`, but a handle to an actor or a world leads on to its data."""
+        count = -1
+        while count < len(references := self.finish().references):
+            count = len(references)
+            self.add_values(
+                [each.data for each in references.values() if isinstance(each, Playing)]
+            )
+        return self.capture
 
     def _queue(self, found: _ByClass) -> bool:
         """Tell whether any of them needs a visit."""

@@ -60,7 +60,7 @@ class Candidate:
         is_tick = transition.trigger == forms.TICK
         source = transition.source.key
         self._context = context = CallContext(
-            transition.place, trigger, row, leaf.state.name, is_tick, source
+            transition.place, trigger, row, leaf.state.name, is_tick, source, is_live=effects
         )
         before, after_exits = forms.split_at_exits(row.before)
         midway = program.effects(after_exits, context, effects)
@@ -103,7 +103,7 @@ class Candidate:
             if is_frozen(type(data)):  # a subclass of the data's class may be
                 run.data = replaced(data, name, new)
             else:
-                run.loop.expect_assignment(run, name)
+                run.before_an_assignment(name)
                 setattr(data, name, new)
 
         return assign

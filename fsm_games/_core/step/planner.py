@@ -128,6 +128,8 @@ class Planner:
         else:
             by_region = self.by_region(configuration.leaves, trigger)
             plan = self._event_plan(trigger, by_region, configuration)
+        if trigger == ALWAYS:
+            configuration.always = plan
         configuration.by_key[trigger] = plan
         return plan
 
@@ -253,7 +255,8 @@ class Planner:
             rows = self._own_candidates(state, TICK, leaves)
             offered += (each.transition for each in rows)
             only_settles = index == len(states) and not program.deferrable
-            finish = partial(self._finish_tick, states, index)
+            is_last = index == len(states)
+            finish = _finish_step if is_last else partial(self._finish_tick, states, index)
             effects = self._tick_effects(state, leaves)
             turns.append(Turn(effects, *self._chooser([rows], base), finish, only_settles))
         if base.settles and any(state.state.on_tick for state in states):
@@ -284,8 +287,6 @@ class Planner:
                 displaced.update(microstep.left, microstep.suspended)
             fired.extend(more)
 
-        if done == len(states):
-            return _finish_step(run, dt, first)
         note(first)
         for state in states[done:]:
             if state not in displaced:
@@ -344,9 +345,11 @@ def _settle_after_effects(run: Run, _payload: object = None) -> Fired:
 
 
 def _finish_step(run: Run, _payload: object, fired: Fired) -> Fired:
-    if run.configuration.settles:
-        fired = [*fired, *run.fire_always_rows()]
-    if run.configuration.program.deferrable:
+    here = run.configuration
+    # Most steps fire no `always()` row, and need not pay for a loop.
+    if here.settles and (more := (here.always or here.plan(ALWAYS)).fire(run, None)):
+        fired = [*fired, *more, *run.fire_always_rows(rounds=1)]
+    if here.program.deferrable:
         run.offer_held_events()
     return fired
 

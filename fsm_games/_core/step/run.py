@@ -19,6 +19,7 @@ from ..timers.speed import Pace
 from .luck import advanced, draw, seeded
 from .memory import Memory, first_due, with_luck
 from .microsteps import Microstep
+from .undo import Undo, undo_of_an_assignment, undo_of_anything
 
 if TYPE_CHECKING:
     from .planner import Planner
@@ -31,7 +32,7 @@ Fire = Callable[["Run", Any], Fired]  # takes the payload too; no microsteps mea
 class Run(Subject):
     """The three values that a step changes, and where it takes place."""
 
-    __slots__ = ("configuration", "listeners", "loop", "pace")
+    __slots__ = ("configuration", "listeners", "loop", "pace", "undo")
 
     def __init__(
         self, configuration: Configuration, data: Any, memory: Memory, loop: BareLoop
@@ -41,6 +42,8 @@ class Run(Subject):
         self.memory = memory
         self.loop = loop
         self.pace: Pace | None = None
+        # How to undo the updates of the step under way. None if its steps are not atomic.
+        self.undo: tuple[Undo, ...] | None = None
         # None if steps need not be reported; empty if only the loop wants to hear of them.
         self.listeners: tuple[Callable[[Any], object], ...] | None = None
 
@@ -65,17 +68,23 @@ class Run(Subject):
     def new_rng(self) -> Random:
         return self.loop.new_rng(self)
 
-    def before_an_update(self, payload: object) -> bool:
-        if passes_as_a_value(self.data):
-            return False
-        self.loop.expect_changes(self, payload)
-        return True
+    def before_an_update(self, payload: object) -> None:
+        """Note how to undo an update that may change any object."""
+        undo, program = self.undo, self.configuration.program
+        is_noted = undo is None or (undo and undo[-1][1])
+        if not is_noted and (
+            type(self.data) in program.flat_classes or not passes_as_a_value(self.data)
+        ):
+            self.undo = (*undo, undo_of_anything(self.data, payload, program))  # type: ignore[misc]
 
-    def fire_always_rows(self) -> list[Microstep]:
-        """Fire `always()` and `finished()` rows until none is left to fire."""
+    def before_an_assignment(self, name: str) -> None:
+        if (undo := self.undo) is not None and not (undo and undo[-1][1]):
+            self.undo = (*undo, undo_of_an_assignment(self.data, name))
+
+    def fire_always_rows(self, rounds: int = 0) -> list[Microstep]:
+        """Fire `always()` and `finished()` rows until none is left. `rounds` have fired."""
         fired: list[Microstep] = []
         latest: list[Transition] = []
-        rounds = 0
         while self.configuration.settles and (
             more := self.configuration.plan(ALWAYS).fire(self, None)
         ):
@@ -136,12 +145,6 @@ class BareLoop:
         run.memory = with_luck(run.memory, luck)
         return Random(bits)
 
-    def expect_assignment(self, run: Run, name: str) -> None:
-        """An update is about to set this attribute of the run's data in place."""
-
-    def expect_changes(self, run: Run, payload: object) -> None:
-        """An update is about to run that may change anything in the run's data."""
-
     def schedule(self, run: Any) -> None:
         """Hear that a run's states, data or timers may have changed. `report` calls it too."""
 
@@ -189,8 +192,8 @@ class Configuration:
     """The active states. A planner keeps one object for each set of them, with its plans."""
 
     __slots__ = (
-        "__weakref__", "by_key", "done", "frame", "is_quiet", "is_unsettled", "leaves", "planner",
-        "plans", "program", "settles", "ticks", "twin",
+        "__weakref__", "always", "by_key", "done", "frame", "is_quiet", "is_unsettled", "leaves",
+        "planner", "plans", "program", "settles", "ticks", "twin",
     )  # fmt: skip
 
     def __init__(self, planner: Planner, leaves: Leaves) -> None:
@@ -210,6 +213,7 @@ class Configuration:
         self.plans: dict[object, Plan] = {}  # by what `send` was given
         self.by_key: dict[object, Plan] = {}  # by a trigger, or a timer's state and step
         self.frame: Plan | None = None  # that of a tick
+        self.always: Plan | None = None  # that of the `always()` rows
 
     def plan(self, trigger: str) -> Plan:
         return self.by_key.get(trigger) or self.planner.plan(self.interned(), trigger)

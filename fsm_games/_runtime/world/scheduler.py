@@ -51,6 +51,7 @@ class Scheduler(Loop):
         run.loop, run.resident, run.listeners = self, actor, run.listeners or NOBODY
         self.members[run.id], run.wants_frames, run.alarm = run, False, None
         self.programs.add(run.program)
+        run.choose_atomicity()
         self.objects.note(run)
         if run.attribute is not None:
             self._attached[run.id], self.has_attached = run, True
@@ -114,6 +115,7 @@ class Scheduler(Loop):
             self.objects,
         )
         set_listeners(run, run.listeners)
+        run.choose_atomicity()
 
     def follow_attributes(self) -> None:
         """Nothing tells us when an attribute is set, so each attached object is asked."""
@@ -155,8 +157,7 @@ class Scheduler(Loop):
         return lambda: put(each for each in self.observers if each is not observer)
 
     def note_who_hears(self) -> None:
-        may_undo = self.backlog is not None and self.backlog.undo
-        self.is_heard = bool(self.listeners or self.observers or self.driver or may_undo)
+        self.is_heard = bool(self.listeners or self.observers or self.driver)
 
     # Who has something to do. The index may hold too much, so that most steps need not touch it.
 

@@ -236,6 +236,7 @@ class World(Scheduled, Generic[Own]):
                     moves.append((run, *value))
             for run, configuration, data, memory in moves:
                 run.become(configuration, data, rebased(memory, run.now))
+                run.choose_atomicity()
             loop.objects.swap(program, planner.program)
             loop.programs.add(planner.program)
             for run, *_ in moves:

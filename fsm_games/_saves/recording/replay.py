@@ -17,7 +17,7 @@ from ..._core.keep.sandbox import Sandbox
 from ..._core.passing import signature
 from ..._core.step.memory import BLANK, rebased, with_timers, without_first_timer
 from ..._core.step.planner import Planner
-from ..._core.step.run import Plan, Run
+from ..._core.step.run import Plan
 from ..._core.timers.buffer import without_buffered
 from ..._core.timers.timer import SLACK, to_picoseconds, to_seconds, with_ties_in_order
 from ..._runtime.holding import objects_around
@@ -81,12 +81,6 @@ class _ReplayLoop(Loop):
         super().__init__(now)
         # Older recordings were made under older rules, and must still play.
         self.is_imagined = self.settles_after_frames = version > 4
-
-    def expect_assignment(self, run: Run, name: str) -> None:
-        """A step that fails ends the replay, so nothing is undone."""
-
-    def expect_changes(self, run: Run, payload: object) -> None:
-        """Likewise."""
 
 
 class _Player:
