@@ -1,7 +1,8 @@
 """A whole game's frame: a thousand raiders march on a wall, batter it, and are shot at.
 
-They have what any game's enemies have: `on_tick`, `tick()` rows, timeouts, a cooldown and a
-subclass. The same game is written by hand beside it.
+It is written as the manual teaches: an ordinary class, whose rules are updates. It has what any
+game's enemies have: `tick()` rows, an `always()` row, timeouts, a cooldown and a subclass.
+The same game is written by hand beside it.
 """
 
 from collections.abc import Iterator
@@ -43,13 +44,14 @@ class Rider(Raider):
     stride = 96.0
 
 
-MARCHING, RETREATING = State("marching", on_tick="march"), State("retreating", on_tick="fall_back")
-RAIDER = State("raider", children=[MARCHING, "swinging", RETREATING, "reeling"])
+RAIDER = State("raider", children=["marching", "swinging", "retreating", "reeling"])
 ROWS = [
-    Row(tick(), "marching", "swinging", conditions=["is_at_the_wall", cooldown(1.5)]),
-    Row(timeout(0.25), "swinging", "retreating", after="batter"),
+    Row(tick(), "marching", None, update="march"),
+    Row(tick(), "retreating", None, update="fall_back"),
+    Row(always(), "marching", "swinging", conditions=["is_at_the_wall", cooldown(1.5)]),
+    Row(timeout(0.25), "swinging", "retreating", update="batter"),
     Row(timeout(0.5), ["retreating", "reeling"], "marching"),
-    Row("arrow", "raider", "reeling", after="bleed"),
+    Row("arrow", "raider", "reeling", update="bleed"),
 ]
 KEPT = ("distance", "wounds", "blows")
 
@@ -144,11 +146,11 @@ def by_hand() -> dict[str, Contender]:
 SHAPES = {
     "beside a second region": {"state": State("both", parallel=[RAIDER, "banner"])},
     "with a buffer": {"state": replace(RAIDER, buffer={"arrow": 0.1})},
-    "with an `always()` row": {
+    "with a second `always()` row": {
         "rows": [*ROWS, Row(always(), "raider", None, conditions="is_dead")]
     },
     "with a guard on `elapsed`": {
-        "rows": [*ROWS, Row(tick(), "retreating", None, conditions="elapsed > 9")]
+        "rows": [Row(tick(), "retreating", None, conditions="elapsed > 9"), *ROWS]
     },
     "in slow motion": {"speed": 0.5},
 }
