@@ -26,6 +26,7 @@ from .callbacks.callback import WITH_RNG, Callback, UnusableCallback
 from .callbacks.members import Members
 from .callbacks.subject import Call, Subject
 from .data_checks import check_fields, check_payload_fields
+from .globals.baseline import note_baseline
 from .globals.sharing import Globals, Rule
 from .keep.keeping import EVERYTHING, Keeping
 from .keep.known import note_the_game
@@ -219,6 +220,8 @@ class Program:
                 raise TypeError(f"the table declares no data {name!r}{hint(name, declared)}")
             data = self.data_type(**declared | frozen(data or {}))
         self.check_data(data)
+        if not self.keeping.globals.has_a_baseline:
+            note_baseline(self.keeping.globals, data)
         return data
 
     def check_data(self, data: Any) -> None:

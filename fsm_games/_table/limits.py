@@ -7,4 +7,5 @@ MAX_DEPTH = 64
 MAX_ROW_LEAF_PAIRS = 1_000_000
 MAX_EXPRESSION_LENGTH = 1_000
 MAX_EXPRESSION_DEPTH = 32
+MAX_SAVED_CONTAINERS = 5_000_000  # lists and objects in a save
 MAX_FILE_BYTES = 64 * 2**20  # of a table file, a save, or a line of a recording

@@ -13,6 +13,7 @@ from types import CodeType
 from typing import NamedTuple
 
 READ_ONLY = math.inf
+ANY_ATTRIBUTE = "*"  # as `getattr(self, name)` may mean
 
 _LOADS = {"LOAD_GLOBAL": "global", "LOAD_NAME": "global", "LOAD_DEREF": "closure"}
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM")
@@ -57,7 +58,11 @@ def read(code: CodeType) -> Reading:
 
 def _read_step(steps: list[dis.Instruction], index: int, code: CodeType, reading: Reading) -> None:
     opname, name = steps[index].opname, steps[index].argval
-    if opname in _LOADS:
+    if opname in _LOADS and name in ("getattr", "setattr", "vars"):
+        attribute = _spelt_name(steps, index + 2 + len(_chain(steps, index + 1)))
+        reading.attributes[attribute] = 0
+        reading.stored.update([attribute] * (name != "getattr"))
+    elif opname in _LOADS:
         use = NameUse(_LOADS[opname], name, _chain(steps, index), *_follow(steps, index))
         reading.uses.append(use)
     elif opname in ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_DEREF"):
@@ -72,6 +77,15 @@ def _read_step(steps: list[dis.Instruction], index: int, code: CodeType, reading
         reading.attributes.setdefault(name, READ_ONLY)
         is_on_self = _owner(steps, index) in code.co_varnames[: min(code.co_argcount, 1)]
         (reading.stored_on_self if is_on_self else reading.stored).add(name)
+
+
+def _spelt_name(steps: list[dis.Instruction], index: int) -> str:
+    """The second argument of `getattr` or `setattr`, if it is a plain literal."""
+    if index + 1 < len(steps) and steps[index].opname == "LOAD_CONST":
+        name = steps[index].argval
+        if isinstance(name, str) and name.isidentifier() and not name.endswith("_"):  # or a prefix
+            return name
+    return ANY_ATTRIBUTE
 
 
 def _owner(steps: list[dis.Instruction], index: int) -> object:

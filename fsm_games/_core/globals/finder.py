@@ -15,7 +15,7 @@ from ..callbacks.members import MISSING
 from ..keep.ownership import is_own, is_own_module
 from ..keep.parts import ATOMS
 from ..keep.walk import Walk
-from .bytecode import NameUse, read
+from .bytecode import ANY_ATTRIBUTE, NameUse, read
 from .dice import module_of_dice
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__attrs_post_init__", "model_post_init")
@@ -88,7 +88,7 @@ class Reachable:
 
     def assigns(self, kind: type, name: str) -> bool:
         """Tell whether the code may assign this attribute of an object of this class."""
-        return not self.assigned_names(kind).isdisjoint((name, "*"))
+        return not self.assigned_names(kind).isdisjoint((name, ANY_ATTRIBUTE))
 
     def assigned_names(self, kind: type) -> set[str]:
         return set[str]().union(*(self._stored.get(each, ()) for each in (None, *kind.__mro__)))
@@ -117,6 +117,13 @@ class Reachable:
             self._add_function(function, None, has_own_closure=False)
         return self._settled()
 
+    def add_class_attributes(self, classes: Iterable[type]) -> Reachable:
+        """Add those that no code uses, too. One may list functions, for a save to name."""
+        for base in {base for kind in classes for base in kind.__mro__ if is_own(base)}:
+            for name in [name for name in vars(base) if not name.startswith("_")]:
+                self._add_variable(base, name)
+        return self._settled()
+
     def add_constructors(self, classes: Iterable[type]) -> Reachable:
         for kind in classes:
             self._add_class(kind, is_called=True)
@@ -141,7 +148,7 @@ class Reachable:
             return name in self.attributes
         is_implicit = name[:2] == "__" and name not in _NO_RULES  # as `__eq__` is
         return isinstance(value, _CODE) and (
-            self._all_methods or is_implicit or "*" in self.attributes
+            self._all_methods or is_implicit or ANY_ATTRIBUTE in self.attributes
         )
 
     def _add_variable(self, holder: Any, name: str, is_called: bool = True) -> Any:
@@ -225,9 +232,6 @@ class Reachable:
                     self._add_use(cells[use.name], use)
             elif use.name in function.__globals__ or use.is_changed:
                 self._add_use(function.__globals__, use)
-            elif use.name in ("getattr", "setattr", "vars"):  # any attribute may be meant
-                self.attributes["*"] = 0
-                self._stored[None] |= set() if use.name == "getattr" else {"*"}
         for name, each in _defaults(function).items() if has_own_closure else ():
             self._add_object(each, name)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..callbacks.members import MISSING
 from ..keep.capture import Capture
-from ..keep.content import Place, places_in
+from ..keep.content import Look, Place, children_of, places_in
 from ..keep.parts import ATOMS, Copies
 from ..keep.walk import Objects, Walk
 from .finder import Reachable, Variable
@@ -46,6 +46,7 @@ class Globals:
 
     def __init__(self, rules: Sequence[Rule] = (), data_class: type | None = None) -> None:
         self._rules, self._data_class = rules, data_class
+        self.has_a_baseline = False
         self._reaches: dict[object, Reachable] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -69,7 +70,9 @@ class Globals:
     def of_everything(self, code: Code) -> Reachable:
         def find() -> Reachable:
             reach = self._started(Reachable(all_methods=True), code)
-            return reach.add_constructors(self._classes(code))
+            return reach.add_constructors(self._classes(code)).add_class_attributes(
+                self._classes(code)
+            )
 
         return self._reach("everything", code, find)
 
@@ -126,11 +129,13 @@ def inside(roots: Iterable[Any], data: object, objects: Objects) -> Capture:
     return walk.finish()
 
 
-def addressed(variables: Iterable[Variable]) -> Iterator[tuple[Variable, Place]]:
+def addressed(
+    variables: Iterable[Variable], look: Look = children_of
+) -> Iterator[tuple[Variable, Place]]:
     """Each value in the globals that has a name for another process, by its shortest way."""
     named = sorted((each for each in variables if each.address), key=lambda each: str(each.address))
     for place in places_in(
-        [Place(each.get(), each) for each in named if each.get() is not MISSING]
+        [Place(each.get(), each) for each in named if each.get() is not MISSING], look
     ):
         yield place.trail()[0].label, place
 

@@ -17,7 +17,7 @@ from ..keep.layouts import QUEUE, UNKNOWN, Playing
 from ..keep.ownership import is_own
 from ..keep.parts import ATOMS, Attributes, Children, Part, set_quietly
 from ..keep.values import are_values
-from .bytecode import READ_ONLY
+from .bytecode import ANY_ATTRIBUTE, READ_ONLY
 from .finder import Reachable, Variable
 
 _PLAIN_CONTAINERS = (list, dict, set, tuple, frozenset, deque)
@@ -133,7 +133,7 @@ class Watch:
 
     def _named(self, kind: type, names: Iterable[str]) -> list[str]:
         used, theirs = self._reach.attributes, library_attributes(kind)
-        named = (name for name in names if name in used or name in theirs or "*" in used)
+        named = (name for name in names if name in used or name in theirs or ANY_ATTRIBUTE in used)
         return [name for name in named if not self._ignores(kind, name)]
 
     def _attributes(
@@ -142,8 +142,8 @@ class Watch:
         value, reach = place.value, self._reach
         kind = type(value)
         assigned = reach.assigned_names(kind)
-        for name in self._named(kind, sorted({*found, *assigned} - {"*"})):
-            if name in assigned or "*" in assigned or name in library_attributes(kind):
+        for name in self._named(kind, sorted({*found, *assigned} - {ANY_ATTRIBUTE})):
+            if name in assigned or ANY_ATTRIBUTE in assigned or name in library_attributes(kind):
                 self._watch_attribute(Place(found.get(name, MISSING), name, place), put)
             if name in found:
                 yield name, found[name], reach.attributes.get(name, 0)

@@ -163,7 +163,7 @@ class Captured:
 
     # Restoring
 
-    def restore(self, onto: Any, actor: Any) -> tuple[Any, Copies]:
+    def restore(self, onto: Any, actor: Any, spares_globals: bool = False) -> tuple[Any, Copies]:
         """Give the owner its own values back, or give `onto` copies.
 
         Returns the data, and what now stands for each value. A handle to its own actor becomes
@@ -175,7 +175,7 @@ class Captured:
             with self.explaining_refusals():
                 targets = self.capture.blanks(shared | targets | {id(self.owner): onto})
         spared = {name: getattr(onto, name) for name in self.left_out if hasattr(onto, name)}
-        made = self.capture.restore(targets, shared)
+        made = self.capture.restore(targets, shared if spares_globals else ())
         data = made.get(id(self.owner), self.owner)
         for name, value in spared.items():
             set_quietly(data, name, value)
@@ -197,7 +197,7 @@ class Captured:
         for name in helper_names(getattr(new, "__dict__", {})):
             if callable(vars(new).get(name)):  # it would move the original
                 del vars(new)[name]
-        return self.restore(new, actor)
+        return self.restore(new, actor, spares_globals=True)
 
     # As a value
 

@@ -19,6 +19,7 @@ from .layouts import (
     REFERENCE,
     RESOURCE,
     UNKNOWN,
+    Codec,
     Entry,
     Layout,
     Reference,
@@ -54,13 +55,26 @@ def entry_of(kind: type) -> tuple[Any, Entry | None]:
     # An `IntEnum` is an Enum before it is an int, and a widget's first base may be unlisted.
     entries = [(b, TYPES.get(package_of(b), {}).get(b.__name__)) for b in kind.__mro__]
     listed = [pair for pair in entries if pair[1] is not None]
-    if constant := next((pair for pair in listed if pair[1] is CONSTANT), None):
+    if listed and listed[0][1] is UNKNOWN:
+        return listed[0]
+    if constant := next((pair for pair in listed if _is_constant(pair[1])), None):
         return constant
     if listed and (listed[0][1] in (RESOURCE, QUEUE) or isinstance(listed[0][1], Stored)):
         return listed[0]
     native = next((each for each in kind.__mro__ if is_native(each)), object)
     is_covered = listed and (native in listed[0][0].__mro__ or not is_pythons(listed[0][0]))
     return listed[0] if is_covered else (native, None)
+
+
+def _is_constant(entry: Entry | None) -> bool:
+    return isinstance(entry, Layout) and entry.is_constant
+
+
+def codec_of(kind: type) -> Codec | None:
+    """How a save holds a library's class, if it can."""
+    entry = entry_of(kind)[1]
+    layout = entry if isinstance(entry, Layout) else layout_of(kind)
+    return layout.codec if layout and package_of(kind) in TYPES and not is_own(kind) else None
 
 
 def is_native(kind: type) -> bool:
@@ -96,7 +110,7 @@ def layout_of(kind: type) -> Layout | None:
     if (
         kind in ATOMS
         or kind is object
-        or entry is CONSTANT
+        or _is_constant(entry)
         or issubclass(kind, Charted | FrozenMap)
     ):
         return None

@@ -48,6 +48,7 @@ class Layout:
     through: Callable[[Any], Any] | None = None  # for one that a user's codec copies: to JSON
     codec: Codec | None = None
     is_frozen: bool = False
+    is_constant: bool = False  # nothing in it ever changes
     # Attributes that are no data: another part holds them, or they belong to the library.
     hidden: frozenset[str] = frozenset()
     aliases: Mapping[str, str] | None = None  # the public names of attributes behind properties
@@ -68,7 +69,7 @@ class Stored(NamedTuple):
     relations: Callable[[Any], Iterable[str]]  # takes a row
 
 
-CONSTANT = Layout()  # it never changes
+CONSTANT = Layout(is_constant=True)
 RESOURCE = Layout()  # it is not ours to rewind: a display, a file, a lock, a connection
 QUEUE = Layout()  # a resource that carries messages, which a what-if must not take or send
 REFERENCE = Layout()  # the walk notes it, and goes no further

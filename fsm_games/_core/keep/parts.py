@@ -7,6 +7,7 @@ on many values at once, so that a crowd is read by loops that run in C.
 import inspect
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from enum import Enum
 from itertools import chain, repeat
 from operator import attrgetter, is_
 from types import MemberDescriptorType
@@ -141,7 +142,8 @@ class Keyed(Part):
         return zip(content, content[len(content) // 2 :], strict=False)
 
     def children(self, content: Any) -> Children:
-        if ATOMS.issuperset(map(type, content[: len(content) // 2])):
+        keys = set(map(type, content[: len(content) // 2])) - ATOMS
+        if all(issubclass(kind, Enum) for kind in keys):
             return [((key,), each) for key, each in self.pairs(content)]
         return [
             child

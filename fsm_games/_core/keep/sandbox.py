@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn, Protocol
 
+from ..globals.bytecode import ANY_ATTRIBUTE
 from ..globals.sharing import Sharing
 from .capture import Capture
 from .content import Content
@@ -148,7 +149,7 @@ class Sandbox:
             if layout.is_partial and (whole := all_of(kind)) and whole.blank:
                 used = keeping.globals.of_the_rules(self._source.sharing.code).attributes
                 ignored = keeping.ignored | keeping.ignored_in(kind)
-                is_by_name = "*" not in used and not issubclass(kind, dict)
+                is_by_name = ANY_ATTRIBUTE not in used and not issubclass(kind, dict)
                 yield without(whole, kind, ignored - used.keys() if is_by_name else ()), values
 
     def _copy_ignored_once(

@@ -7,11 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..callbacks.members import MISSING
+from ..globals.bytecode import ANY_ATTRIBUTE
 from ..globals.sharing import Code
 from ..globals.watch import Watch
 from ..keep.capture import Capture
 from ..keep.keeping import EVERYTHING, Keeping, place_of
-from ..keep.known import all_of, row_of, without
+from ..keep.known import all_of, layout_of, row_of, without
 from ..keep.layouts import Layout
 from ..keep.parts import ATOMS, Attributes
 from ..keep.values import passes_as_a_value
@@ -71,7 +72,7 @@ def undo_of_anything(data: Any, payload: object, program: Program) -> Undo:
     if kind in program.flat_classes and (type(payload) in ATOMS or passes_as_a_value(payload)):
         attributes = data.__dict__.copy()
         held = attributes.values()
-        if ATOMS.issuperset(map(type, held)) or all(map(passes_as_a_value, held)):
+        if ATOMS.issuperset(map(type, held)) or all(map(_is_plain, held)):
             return partial(_refill, data, kind, attributes), True
     keeping, layout = program.keeping, all_of(kind)
     if layout is None:
@@ -97,7 +98,7 @@ def _capture(data: Any, payload: object, keeping: Keeping, layout: Layout) -> Ca
     kind, used = type(data), dict[str, float]()
     if keeping.ignored or keeping.ignored_inside:
         used = keeping.globals.of_the_rules(Code(frozenset([kind]))).attributes
-    is_by_name = "*" not in used and not isinstance(data, dict)
+    is_by_name = ANY_ATTRIBUTE not in used and not isinstance(data, dict)
     names_any = any(each.partition(".")[2] in used for each in keeping.ignored_inside)
     inside = keeping if is_by_name and not names_any else keeping.ignoring_nothing
     walk = Walk(inside.layout_inside, follows_links=True, is_lenient=True)
@@ -108,6 +109,11 @@ def _capture(data: Any, payload: object, keeping: Keeping, layout: Layout) -> Ca
         walk.add_roots(keeping.layout_of(kind), [data])
     walk.add_values([payload])
     return walk.finish_through_actors()
+
+
+def _is_plain(value: object) -> bool:
+    layout = layout_of(type(value))
+    return (layout is None or layout.is_frozen) and passes_as_a_value(value)
 
 
 def _refill(data: object, kind: type, attributes: dict[str, Any]) -> None:

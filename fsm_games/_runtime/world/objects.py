@@ -6,10 +6,11 @@ from typing import Any
 from weakref import ref
 
 from ..._core.callbacks.members import is_frozen
+from ..._core.globals.baseline import note_baseline
 from ..._core.keep.capture import Capture, Refusal
 from ..._core.keep.helpers import AttachedHelper
 from ..._core.keep.keeping import EVERYTHING, Keeping, explained
-from ..._core.keep.known import layout_of
+from ..._core.keep.known import layout_of, note_the_game
 from ..._core.keep.layouts import Layout, Playing
 from ..._core.keep.values import VALUE_CLASSES, passes_as_a_value
 from ..._core.keep.walk import Objects, Walk, by_class
@@ -54,6 +55,9 @@ class WorldObjects(Objects):
                 cause = f"{name!r} is not an attribute of this {type(data).__name__}"
                 raise TableError([f"keep: {cause}{hint(name, dir(data))}"])
         self.data, self.keeping = data, keeping
+        if not keeping.globals.has_a_baseline:
+            note_the_game(type(data))
+            note_baseline(keeping.globals, data)
 
     # Coming and going
 

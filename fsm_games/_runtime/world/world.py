@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -12,6 +13,7 @@ from ..._core.callbacks.members import is_frozen
 from ..._core.callbacks.payloads import NOTHING, packed
 from ..._core.callbacks.signatures import suspension_fault
 from ..._core.errors import Mismatch, UnknownTrigger, as_save_error, uninterrupted
+from ..._core.globals.sharing import Globals
 from ..._core.keep.capture import Copier
 from ..._core.keep.keeping import Codecs, Keeping, path_in
 from ..._core.program import Program
@@ -68,7 +70,8 @@ class World(Scheduled, Generic[Own]):
         seed: Seed = None,
     ) -> None:
         self._loop = Scheduler(self, seeded(seed))
-        self._loop.objects.set_data(data, Keeping.of(keep, ignore, codecs))
+        keeping = replace(Keeping.of(keep, ignore, codecs), globals=Globals((), type(data)))
+        self._loop.objects.set_data(data, keeping)
 
     @property
     def data(self) -> Own:

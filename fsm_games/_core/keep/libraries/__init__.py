@@ -20,3 +20,6 @@ TYPES = {
     )
     for package, classes in library.TYPES.items()
 }
+
+# The modules in which a save may name a class that has a codec.
+SAVED_FROM = (*python.SAVED_FROM, *pygame.SAVED_FROM, *numpy.SAVED_FROM)

@@ -15,7 +15,7 @@ from ...._table.limits import MAX_FILE_BYTES
 from ..layouts import CONSTANT, UNKNOWN, Codec, Fault, Layout, Types, each_of
 from ..parts import Children, Copies, Numbers, Part, numbered, replaced_in
 
-_MOST_LISTED = 4_096  # a save holds a larger array as compressed bytes
+_MOST_LISTED = 1_024  # a save holds a larger array as compressed bytes
 
 
 def _numpy() -> Any:
@@ -145,8 +145,9 @@ _ARRAY = Layout(
 )
 _STATE = Numbers(_state_of, _set_state, _plain)
 _GENERATOR_CODEC = Codec(lambda each: _plain(_state_of(each)), _generator_from_json)
-SCALAR_CODEC = Codec(lambda number: number.item(), lambda kind, saved: kind(saved))
+_SCALAR = Layout(is_constant=True, codec=Codec(lambda one: one.item(), lambda kind, one: kind(one)))
 
+SAVED_FROM = ("numpy", "numpy.random")
 TYPES: Types = {
     "numpy": {
         "ndarray": _ARRAY,
@@ -155,6 +156,7 @@ TYPES: Types = {
         **each_of(
             "Generator RandomState", Layout((_STATE,), copy.deepcopy, codec=_GENERATOR_CODEC)
         ),
+        **each_of("number bool bool_", _SCALAR),
         **each_of("generic dtype ufunc SeedSequence", CONSTANT),
     }
 }

@@ -1,10 +1,13 @@
 """pygame and pygame-ce: rects, vectors, colours, masks, sprites, groups and pictures."""
 
+import base64
+import gc
 import sys
 import zlib
 from collections.abc import Iterable
 from typing import Any
 
+from ...._table.limits import MAX_FILE_BYTES
 from ...by_class import once_per_class
 from ..layouts import RESOURCE, Codec, Layout, Types, each_of
 from ..ownership import package_of
@@ -31,6 +34,10 @@ def _numbers(kind: Any, base: Any) -> Layout:
     return Layout((Numbers(duplicate, base.update),), blank, codec=Codec(list, _from_numbers))
 
 
+def holds_numbers(kind: type) -> bool:
+    return TYPES.get(package_of(kind), {}).get(kind.__name__) is _numbers
+
+
 def _from_numbers(kind: Any, saved: Any) -> Any:
     if type(saved) is not list or not saved or not {int, float}.issuperset(map(type, saved)):
         raise ValueError("expected its numbers")
@@ -49,7 +56,21 @@ def _mask(kind: Any, base: Any) -> Layout:
     def plain(mask: Any) -> object:
         return mask.get_size(), _digest(mask.to_surface())
 
-    return Layout((Numbers(base.copy, put, plain),), blank)
+    return Layout((Numbers(base.copy, put, plain),), blank, codec=Codec(_mask_as_json, _mask_from))
+
+
+def _mask_as_json(mask: Any) -> list[Any]:
+    pixels = sys.modules["pygame"].image.tobytes(mask.to_surface(unsetcolor=(0, 0, 0, 0)), "RGBA")
+    return [*mask.get_size(), base64.b64encode(zlib.compress(pixels)).decode()]
+
+
+def _mask_from(kind: Any, saved: list[Any]) -> Any:
+    pygame, (width, height, text) = sys.modules["pygame"], saved
+    if not 0 <= (size := 4 * width * height) <= 4 * MAX_FILE_BYTES:
+        raise ValueError("it is too large")
+    pixels = zlib.decompressobj().decompress(base64.b64decode(text), size + 1)
+    surface = size and pygame.image.frombuffer(pixels, (width, height), "RGBA")
+    return pygame.mask.from_surface(surface) if size else kind((width, height))
 
 
 def _event(kind: Any, _base: Any) -> Layout:
@@ -202,6 +223,24 @@ def own_names_of_pygames(kind: type) -> frozenset[str]:
     return frozenset(vars(_pygames_class(kind)()))
 
 
+def is_abandoned(group: list[Any]) -> bool:
+    """Tell whether only sprites and snapshots still refer to a group, as to `Group(self)`.
+
+    Python shows no running function's variables, so those are found by counting references. For
+    that the caller gives the group in a list, and keeps no other reference to it.
+    """
+
+    def holders(one: list[Any]) -> int:
+        count = sys.getrefcount(one[0])
+        for each in gc.get_referrers(one[0]):
+            is_a_sprites = type(each) in (set, dict) and one[0] in each
+            if is_a_sprites or type(each) is tuple or (type(each) is dict and id(one[0]) in each):
+                count -= sum(inner is one[0] for inner in gc.get_referents(each))
+        return count
+
+    return holders(group) <= holders([_base_named("Group")()])
+
+
 def sprites_of(group: Any) -> list[Any]:
     return list(_pygames_class(type(group)).sprites(group))
 
@@ -233,12 +272,13 @@ def refill_group(group: Any, settings: dict[str, Any], sprites: list[Any]) -> No
             vars(sprite)["_layer"] = layer if own_layer is None else own_layer
 
 
+def is_a_picture(value: object) -> bool:
+    return "pygame" in sys.modules and isinstance(value, sys.modules["pygame"].Surface)
+
+
 def pixels_of(value: Any) -> str | None:
     """A digest by which to compare pictures, or None if this is no picture."""
-    is_a_picture = any(
-        package_of(b) == "pygame" and b.__name__ == "Surface" for b in type(value).__mro__
-    )
-    return _digest(value) if is_a_picture else None
+    return _digest(value) if is_a_picture(value) else None
 
 
 def _digest(surface: Any) -> str:
@@ -246,6 +286,13 @@ def _digest(surface: Any) -> str:
     return "{}x{} {:08x}".format(*surface.get_size(), zlib.crc32(pixels))
 
 
+# What `key.get_pressed()` gives is saved as its length, and then the keys that are down.
+_KEYS = Codec(
+    lambda keys: [len(keys), *(n for n, is_down in enumerate(tuple.__iter__(keys)) if is_down)],
+    lambda kind, saved: kind([n in saved[1:] for n in range(min(saved[0], 4096))]),
+)
+
+SAVED_FROM = ("pygame", "pygame.event", "pygame.key")
 TYPES: Types = {
     "pygame": {
         **each_of("Vector2 Vector3 Rect FRect Color", _numbers),
@@ -253,7 +300,7 @@ TYPES: Types = {
         "Sprite": _sprite,
         "AbstractGroup": _GROUP,
         "Event": _event,
-        "ScancodeWrapper": RESOURCE,  # the keyboard's state, as `key.get_pressed()` gives it
+        "ScancodeWrapper": Layout(is_constant=True, codec=_KEYS),
         **each_of("Surface Font Sound Channel Clock Joystick JoystickType Controller", RESOURCE),
         **each_of("Cursor Window Renderer Texture Image Camera PixelArray AudioDevice", RESOURCE),
     }

@@ -105,8 +105,14 @@ def _buffer(kind: Any, base: Any) -> Layout:
 def _ordered_queue(kind: Any, base: Any) -> Layout:
     """A `PriorityQueue` or a `LifoQueue` orders a game's turns. Its locks are its own."""
 
+    def read(_kind: type, saved: list[Any]) -> Any:
+        turns = base()
+        turns.maxsize, turns.queue, turns.unfinished_tasks = saved
+        return turns
+
     return Layout(
         blank=_empty(kind, base),
+        codec=Codec(lambda turns: [turns.maxsize, turns.queue, turns.unfinished_tasks], read),
         hidden=frozenset(["mutex", "not_empty", "not_full", "all_tasks_done"]),
     )
 
@@ -215,6 +221,7 @@ _FUNCTION = Layout((Pointed(_closed_over),), rebuild=_with_closure, deciding=_wh
 _PROXY = Layout((Pointed(_viewed, is_a_link=True),), rebuild=_new_view, deciding=_nothing)
 _LOCKS = "Lock Event Condition Semaphore Barrier"
 
+SAVED_FROM = ("array", "io", "queue")
 TYPES: Types = {
     "builtins": {
         **each_of("list tuple set frozenset dict bytearray", _container),
