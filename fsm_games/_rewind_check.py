@@ -12,6 +12,7 @@ from ._core.globals.what_if import name_to_ignore, path_of
 from ._core.keep.content import Content, Identity, children_of
 from ._core.keep.keeping import Keeping
 from ._core.keep.known import is_resource
+from ._core.keep.libraries.pygame import PICTURE, pixels_of
 from ._core.keep.parts import Children, is_computed, set_quietly
 from ._runtime.actor import Actor, run_of
 from ._runtime.snapshot import present_value
@@ -159,9 +160,9 @@ def _inventory(world: World, ignored: set[str]) -> Inventory:
 
     content = Content(roots, None, True, look, skipped)
     found = {
-        path: _by_name(value) if type(token) is Identity else token
+        path: pixels_of(value) or (_by_name(value) if type(token) is Identity else token)
         for path, (value, token) in content.by_path().items()
-        if not is_resource(type(value))
+        if not is_resource(type(value)) or path.endswith(f".{PICTURE}")
     }
     for actor in world:
         configuration, _, memory = present_value(run_of(actor), None)

@@ -1,6 +1,5 @@
 """The data of one actor, or a world's own, as JSON and back. Both go by the same rules."""
 
-import inspect
 import typing
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,12 +10,13 @@ from .._core.errors import Mismatch
 from .._core.keep.keeping import Keeping
 from .._core.keep.known import layout_of
 from .._core.keep.values import passes_as_a_value
+from .naming.classes import bare_name, class_name, find_class, findable_name
+from .naming.pictures import wrong_pictures
 from .schema import Document
 from .values.by_pydantic import decode
 from .values.forms import Forms
-from .values.objects import Filling, Gap, Job, blank, is_left_out
+from .values.objects import Filling, Gap, Job, blank, is_left_out, takes_nothing
 from .values.records import is_record
-from .values.subclasses import bare_name, class_name, find_class, findable_name
 from .values.walk import Reader, Writer
 
 OnLoad = Callable[[Any], object]
@@ -27,7 +27,7 @@ def written(
 ) -> Document:
     """The keys that a save has for some data. Under `keep`, `values` may stand for the object's."""
     kind, keeping = type(data), forms.keeping
-    writer.keeping = keeping
+    writer.forms = forms
     if keeping.names == () and not passes_as_a_value(data):
         return {"keep": [], "data": {}} | _subclass(forms, kind, path)
     if not forms.goes_by_attribute(kind):
@@ -67,10 +67,12 @@ def _subclass(forms: Forms, kind: type, path: str) -> Document:
     base = _base(forms)
     if kind is base or base is None:
         return {}
-    if kind not in forms.class_names:
+    if kind not in forms.subclass_names:
         is_kin = base in kind.__mro__
-        forms.class_names[kind] = findable_name(kind, [base], path) if is_kin else class_name(kind)
-    return {"subclass": forms.class_names[kind]}
+        forms.subclass_names[kind] = (
+            findable_name(kind, [base], path) if is_kin else class_name(kind)
+        )
+    return {"subclass": forms.subclass_names[kind]}
 
 
 class DataLoad:
@@ -143,8 +145,9 @@ class DataLoad:
             return
         kind = self.kind()
         derives = hasattr(kind, "__post_init__") or hasattr(kind, "__attrs_post_init__")
-        waits_for_its_fields = is_record(kind) and derives and self._was_whole
-        self._is_blank = bool(on_load) or waits_for_its_fields or not _takes_nothing(kind)
+        is_complete = self._reader.version < 6 or not self._forms.ordinary(kind).lacks(self._saved)
+        waits_for_its_fields = is_record(kind) and derives and self._was_whole and is_complete
+        self._is_blank = bool(on_load) or waits_for_its_fields or not takes_nothing(kind)
         self.data = blank(kind) if self._is_blank else kind()
 
     # Filling
@@ -168,7 +171,7 @@ class DataLoad:
                 yield partial(pour, made, self.data, how.keeping)
                 self.goes_by_attribute = False
                 return
-        form = self._forms.ordinary(type(self.data))
+        form, self._reader.by_path[self.path] = self._forms.ordinary(type(self.data)), self.data
         yield from map(
             self._guarded,
             form.jobs(self._saved, self.data, how, self.path, self._reader, self._values),
@@ -176,7 +179,7 @@ class DataLoad:
 
     def _guarded(self, job: Job) -> Job:
         def guarded() -> None:
-            self._reader.codecs = self._forms.codecs
+            self._reader.forms = self._forms
             try:
                 job()
             except RecursionError:
@@ -205,11 +208,11 @@ class DataLoad:
         on_made(self.data)
 
     def complete(self, on_load: OnLoad | None) -> None:
-        """When all are filled, a dataclass may check its fields, and work out the rest."""
+        """When all are filled, a dataclass in an older save may work out the rest."""
         is_old = self._reader.version < 5 and self._forms.keeping.is_whole
         if self.goes_by_attribute and not on_load and (self._is_blank or is_old):
             form = self._forms.ordinary(type(self.data))
-            form.complete(self.data, self._saved, self._values, self.path)
+            form.complete(self.data, self._saved, self._values, self.path, self._reader)
 
 
 def read_value(saved: object, annotation: object, form: Any, path: str, reader: Reader) -> Any:
@@ -230,23 +233,33 @@ def pour(made: object, given: object, keeping: Keeping) -> None:
         part.write(given, part.read([made])[0])
 
 
-def finish_objects(objects: list[Any], reader: Reader, on_load: OnLoad | None) -> None:
-    """Give each object to `on_load`, and then any other that still lacks what was left out."""
-    done = {id(each): each for each in objects}
-    for each in done.values() if on_load else ():
-        on_load(each)  # type: ignore[misc]
-    for path, gap in reader.gaps.items() if on_load else ():
-        if id(gap.holder) not in done and any(gap.faults(path)):
-            on_load(gap.holder)  # type: ignore[misc]
-    if faults := [fault for path, gap in reader.gaps.items() for fault in gap.faults(path)]:
+def finish_objects(
+    objects: list[Any],
+    reader: Reader,
+    on_load: OnLoad | None,
+    pictures: Callable[[], list[Any]] = list,
+) -> None:
+    """Give each object to `on_load`, and then any other that still lacks what was left out.
+
+    `pictures` gives those that the running game has, among which a sprite's own may be.
+    """
+    unfound = [each for each in reader.showings if not each.restore(reader.lookup, reader.by_path)]
+    wrong = wrong_pictures(unfound, pictures)
+    faults = [] if on_load else [fault for _, fault in wrong]
+    if on_load:
+        done = {id(each): each for each in objects}
+        in_need = [holder for holder, _ in wrong]
+        for each in done.values():
+            on_load(each)
+        for each in reader.showings:  # it may have brought the frames that others show
+            each.restore(reader.lookup, reader.by_path)
+        in_need += (gap.holder for path, gap in reader.gaps.items() if any(gap.faults(path)))
+        for each in {id(each): each for each in in_need if id(each) not in done}.values():
+            on_load(each)
+        for each in reader.showings:
+            each.restore(reader.lookup, reader.by_path)
+    if (
+        faults := [fault for path, gap in reader.gaps.items() for fault in gap.faults(path)]
+        or faults
+    ):
         raise Mismatch(*faults[:100])
-
-
-def _takes_nothing(kind: type) -> bool:
-    try:
-        inspect.signature(kind).bind()
-    except TypeError:
-        return False
-    except ValueError:  # a built-in class does not tell
-        pass
-    return True

@@ -12,13 +12,13 @@ import pydantic
 from pydantic import NegativeInt, NonNegativeInt, PositiveInt
 
 from .._core.errors import SaveError
-from .._table.limits import MAX_FILE_BYTES
+from .._table.limits import MAX_FILE_BYTES, MAX_SAVED_CONTAINERS
 from .values.by_pydantic import describe
 
 Document = dict[str, Any]
 
 SAVE, WORLD, RECORDING = "fsm_games save", "fsm_games world", "fsm_games recording"
-VERSIONS = {SAVE: 5, WORLD: 4, RECORDING: 5}
+VERSIONS = {SAVE: 6, WORLD: 5, RECORDING: 6}
 _OPENED_BY = {SAVE: "load_snapshot", WORLD: "load_world", RECORDING: "replay"}
 
 
@@ -194,7 +194,16 @@ def to_json(document: Document, what: str, indent: int | None = None, line_befor
             f"would take {size / 2**20:.0f} MiB, and only {MAX_FILE_BYTES // 2**20} can be loaded"
         )
         raise SaveError(f"{what} {cause}; keep less in the data")
+    _limit_containers(text, what)
     return text
+
+
+def _limit_containers(text: str, what: str) -> None:
+    """Each costs memory to load, however short its text is."""
+    if text.count("[") + text.count("{") > MAX_SAVED_CONTAINERS:
+        raise SaveError(
+            f"{what} has over {MAX_SAVED_CONTAINERS:,} lists and objects, which is the most"
+        )
 
 
 def parse_json(text: str | bytes, place: str) -> Any:
@@ -204,6 +213,7 @@ def parse_json(text: str | bytes, place: str) -> Any:
         text = text.removeprefix("\ufeff") if isinstance(text, str) else str(text, "utf-8-sig")
     except UnicodeDecodeError:
         raise SaveError(f"{place} is not UTF-8; if an editor saved it, save it as UTF-8") from None
+    _limit_containers(text, place)
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

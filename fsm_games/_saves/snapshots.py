@@ -12,9 +12,11 @@ from .._core.callbacks.members import is_frozen
 from .._core.callbacks.payloads import Args
 from .._core.document import Position, describe
 from .._core.errors import Mismatch, SaveError
+from .._core.globals.what_if import code_in
 from .._core.keep.captured import Captured, owner_of
 from .._core.keep.known import shallow_copy
 from .._core.keep.layouts import Playing
+from .._core.keep.libraries.pygame import PICTURE
 from .._core.keep.parts import Copies, is_computed
 from .._core.keep.values import is_value
 from .._core.keep.walk import NO_OBJECTS, Objects
@@ -28,6 +30,8 @@ from .._runtime.holding import leave_all_worlds, objects_around
 from .._runtime.snapshot import Snapshot, as_snapshot, value_of
 from .data import DataLoad, OnLoad, finish_objects, read_value, written
 from .digests import fingerprint
+from .naming.constants import Lookup, Namer
+from .naming.pictures import pictures_in
 from .schema import SAVE, VERSIONS, Document, NestedSnapshot, checked
 from .values.container_forms import PLAIN
 from .values.forms import Forms, forms_of
@@ -61,6 +65,7 @@ class Saving:
         planners: list[Planner] | None = None,
     ) -> None:
         self.writer = Writer(self._nested, self._read_nested, refer, PLAIN, checks)
+        self._is_of_a_world = refer is not refer_to_nothing  # whose writer names and finishes
         self._planners = [] if planners is None else planners  # of the snapshots inside data
 
     def snapshot(self, value: Value, prefix: str = "", objects: Objects = NO_OBJECTS) -> Document:
@@ -85,16 +90,20 @@ class Saving:
         if type(held) is Captured:
             try:
                 values, made = (
-                    (None, held.copies()) if held.keeping.is_whole else held.named_values()
+                    (None, held.copies({})) if held.keeping.is_whole else held.named_values()
                 )
             except TypeError as error:
                 raise Mismatch(str(error)) from None
             data = made.get(id(data), data)
             self.writer.refer = partial(_refer_within, held, data)
+        if not self._is_of_a_world:
+            self.writer.namer = _namer(forms, held, made)
         with _not_too_deep(f"{prefix}data"):
             document = written(forms, data, f"{prefix}data", self.writer, values)
         if made:  # copies were written, and a payload may name what they are copies of
             self.writer.take_as_written((each, made[id(each)]) for each in held.capture.values())
+        if not self._is_of_a_world:
+            self.writer.finish()
         return document
 
     def payload(
@@ -103,7 +112,7 @@ class Saving:
         forms, path = forms_of(program), _payload_path(trigger, prefix, number)
 
         def write(value: object, which: int | str, below: str = "") -> Any:
-            form, self.writer.keeping = forms.payload(program, trigger, which)[1], program.keeping
+            form, self.writer.forms = forms.payload(program, trigger, which)[1], forms
             with _not_too_deep(path + below):
                 return (
                     None if value is None else self.writer.write_checked(value, form, path + below)
@@ -130,6 +139,19 @@ class Saving:
 
     def _read_nested(self, saved: object) -> Snapshot:
         return Loading(planners=self._planners, tries_again=False).nested(saved)
+
+
+def _namer(forms: Forms, held: Any, copies: Copies) -> Namer:
+    found, owner = [forms.keeping.globals], owner_of(held)
+    if type(held) is not Captured:
+        return Namer(found, code_in(held), {}, lambda each: each is owner)
+
+    def is_data(value: object) -> bool:
+        return value is owner or held.objects.find(id(value)) is not None
+
+    namer = Namer(found, held.sharing.code, held.sharing.values, is_data)
+    namer.originals = {id(copies[id(each)]): each for each in held.capture.values()}
+    return namer
 
 
 def _refer_within(kept: Captured, data: object, each: object) -> Mark | None:
@@ -218,6 +240,10 @@ class Loading:
     ) -> Any:
         """What a snapshot holds of an entry's data. `into` is not touched: a copy is filled."""
         load, reader = self.data_load(program, entry, migrate), self.reader
+        reader.lookup, reader.has_on_load = (
+            Lookup([program.keeping.globals], self._renamed),
+            bool(on_load),
+        )
         if into is not None:
             load.use(_copy_to_fill(into, program))
         elif load.goes_by_attribute:
@@ -230,12 +256,19 @@ class Loading:
         load.complete(on_load)
         if is_value(load.data):
             return load.data
-        finish_objects([load.data], reader, on_load)
+        finish_objects([load.data], reader, on_load, partial(pictures_in, [into]))
         kept = Captured(load.data, program.keeping, objects_around(into)).now()
-        kept.own_actor, kept.left_out = handle, getattr(reader.gaps.get(load.path), "left_out", ())
+        shown = {
+            each.name
+            for each in reader.showings
+            if each.holder is load.data and each.name == PICTURE
+        }
+        left_out = getattr(reader.gaps.get(load.path), "left_out", ())
+        kept.own_actor, kept.left_out = handle, [name for name in left_out if name not in shown]
+        originals = reader.lookup.originals
         if into is not None and type(load.data) is type(into) and not is_frozen(type(into)):
-            kept.capture.rebase({id(load.data): into})
-            kept.owner = into
+            kept.owner = originals[id(load.data)] = into
+        kept.capture.rebase(originals)
         kept.is_promised = True
         return kept
 
@@ -245,7 +278,7 @@ class Loading:
         forms, path = forms_of(program), _payload_path(trigger, prefix, number)
 
         def read(each: object, which: int | str, below: str = "") -> Any:
-            self.reader.codecs, typed = program.codecs, forms.payload(program, trigger, which)
+            self.reader.forms, typed = forms, forms.payload(program, trigger, which)
             with _not_too_deep(path + below):
                 return None if each is None else read_value(each, *typed, path + below, self.reader)
 

@@ -147,14 +147,6 @@ def test_check_rewind_needs_no_word_about_resources():
     assert len(level.sprites) == 2
 
 
-def test_a_class_with_no_annotation_is_refused_with_the_line_to_add():
-    class Bow: ...
-
-    Archer(level := Level(), 1).bows = [Bow()]
-    with pytest.raises(SaveError, match=r"`bows: list\[Bow\]` to the body of class Archer"):
-        dump_world(level.world)
-
-
 def test_a_recording_that_could_not_be_replayed_is_refused_at_its_start(tmp_path):
     archer = Archer(level := Level(), 1)
     with pytest.raises(SaveError, match="no replay could follow"):

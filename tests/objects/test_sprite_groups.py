@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fsm_games import Machine, SaveError, State, Table, World, dump_world, load_world
+from fsm_games import Machine, State, Table, World, dump_world, load_world
 
 sprite = pytest.importorskip("pygame").sprite
 
@@ -64,8 +64,7 @@ def test_a_rewind_and_a_load_put_both_sides_back(seed):
     assert not any(vars(world.data).values())
 
 
-def test_a_group_with_attributes_of_its_own_is_not_saved_without_them():
+def test_a_group_is_saved_with_its_own_attributes():
     squad = sprite.Group()
     squad.morale = 3
-    with pytest.raises(SaveError, match="'morale' would be lost"):
-        dump_world(World({"squad": squad}))
+    assert load_world(dump_world(World({"squad": squad})), []).data["squad"].morale == 3

@@ -155,7 +155,7 @@ def test_a_payload_that_cannot_be_saved_ends_the_recording_and_says_so(path):
     [
         (lambda text: text[:-30] + "\n{}", r"run.jsonl:\d+ is truncated"),
         (lambda text: "", "not an fsm_games recording"),
-        (lambda text: text.replace('"version": 5', '"version": 9'), "newer"),
+        (lambda text: text.replace('"version": 6', '"version": 9'), "newer"),
         (lambda text: text.replace('"rows": [1]', '"rows": [99]'), "run.jsonl:2 is damaged"),
         (lambda text: text.replace('"cost"', '"price"'), "step 1 does not fit"),
     ],

@@ -85,7 +85,6 @@ def test_data_comes_back_equal(data_type, data):
 @pytest.mark.parametrize(
     ("data_type", "data"),
     [
-        (None, Counter()),
         (None, object()),
         (Counter, Counter("one")),
     ],
@@ -95,7 +94,7 @@ def test_what_would_not_come_back_equal_is_refused(data_type, data):
         saved(idle(data_type), data)
 
 
-def test_a_held_payload_is_typed_by_the_callback_that_takes_it():
+def test_a_held_payload_loads_with_an_annotation_or_without():
     def take(_data, counter: "Counter"): ...
 
     def holding(effect):
@@ -106,8 +105,8 @@ def test_a_held_payload_is_typed_by_the_callback_that_takes_it():
 
     machine, snapshot = holding(take)
     assert load_snapshot(machine, dump_snapshot(machine, snapshot)) == snapshot
-    with pytest.raises(SaveError, match="annotation"):
-        dump_snapshot(*holding(lambda _data, counter: None))
+    machine, snapshot = holding(lambda _data, counter: None)
+    assert load_snapshot(machine, dump_snapshot(machine, snapshot)) == snapshot
 
 
 @dataclass(frozen=True)
@@ -188,7 +187,7 @@ def test_states_that_can_no_longer_be_active_together_are_a_mismatch():
         (lambda text: "", "truncated"),
         (lambda text: "PK\x03\x04", "not from fsm_games"),
         (lambda text: '{"level": 3}', "not an fsm_games save"),
-        (lambda text: text.replace('"version": 5', '"version": 99'), "newer"),
+        (lambda text: text.replace('"version": 6', '"version": 99'), "newer"),
         (lambda text: text.replace('"one"', '"other"'), "another table"),
         (lambda text: '{"a":' * 100_000, "too deep"),
     ],

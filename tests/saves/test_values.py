@@ -168,9 +168,7 @@ def test_ordinary_game_data_comes_back_the_same(annotation, value):
 @pytest.mark.parametrize(
     ("annotation", "value", "cause"),
     [
-        (tuple[int, int], Point(1, 2), "data.it: Point.* add the line `it: Point`"),
-        (list[Dog], [Cat(1)], "data.it.0: Cat"),
-        (dict[str, int], Counter(), "`it: Counter"),
+        (list[Dog], [Cat(1)], "data.it.0: it is a Cat, and its annotation says Dog"),
         (defaultdict[str, int], defaultdict(lambda: 5), "factory"),
         (random.Random, random.SystemRandom(), "SystemRandom"),
     ],
@@ -180,6 +178,13 @@ def test_what_would_come_back_different_is_refused_with_its_path_and_advice(
 ):
     with pytest.raises(SaveError, match=cause):
         through_a_save(annotation, value)
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value"), [(tuple[int, int], Point(1, 2)), (dict, Counter())]
+)
+def test_a_subclass_of_an_annotated_container_comes_back_as_itself(annotation, value):
+    assert described(through_a_save(annotation, value)) == described(value)
 
 
 @attrs.define
@@ -214,12 +219,12 @@ class Give:
     what: int
 
 
-def test_a_chain_of_unions_builds_each_link_once():
+def test_a_chain_of_unions_loads_with_no_post_init():
     chain = None
     for number in range(30):
         chain = Give(Say(chain, "hi"), number)
     Say.built = 0
-    assert through_a_save(Say | Give, chain) == chain and Say.built == 30
+    assert through_a_save(Say | Give, chain) == chain and Say.built == 0
 
 
 def test_a_cached_property_is_no_difference():
@@ -258,9 +263,9 @@ def test_a_held_member_of_a_str_enum_is_not_turned_into_text():
         snapshot = machine.step(machine.initial(), "say", Word.yes)
         return load_snapshot(machine, dump_snapshot(machine, snapshot))._memory.held[0][1]
 
-    assert held(Word) is Word.yes
-    with pytest.raises(SaveError, match="payload of 'say'.*says Word"):
-        held(str)
+    assert held(Word) is held(str) is Word.yes
+    with pytest.raises(SaveError, match="payload of 'say'.*a Word.*says int"):
+        held(int)
 
 
 KEYS = [

@@ -30,6 +30,7 @@ from ..._table import forms
 from ..._table.expressions import Role
 from ..._table.names import printable
 from ..._table.parts import Data
+from ..naming.constants import Lookup
 from ..schema import Document, SavedSnapshot, checked
 from ..snapshots import ITS_OWN, Loading, Saving
 from ..values.forms import forms_of
@@ -238,6 +239,7 @@ class _Player:
                 return kind(*marks.get("args", ()))
             return Exception(marks.get("args"))
         loading, data = self._loading(), self._run.data
+        loading.reader.lookup = Lookup([self._program.keeping.globals], {})
         if self._sandbox and not self._unsaved and type(saved) in (list, dict):
             saving = Saving()  # it may name a part of the data, by the path that a save gives that
             saving.data(forms_of(self._program), hold(data, self._program.keeping))

@@ -3,13 +3,11 @@
 import sys
 import types
 import typing
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from inspect import Parameter, unwrap
 from typing import Any
 
 from ..._core.callbacks.signatures import annotations_of
-from ..._core.keep.libraries.pygame import is_a_group
 from ..._core.program import Program
 from ..._table.expressions import Role
 from ..._table.parts import CALLBACK_COLUMNS
@@ -65,27 +63,6 @@ def _filled(annotation: Any, arguments: dict[Any, Any]) -> Any:
     if not arguments or not parameters:
         return annotation
     return annotation[tuple([arguments.get(each, each) for each in parameters])]
-
-
-def annotation_for(value: Any, refer: Callable[[Any], object], depth: int = 0) -> str:
-    """An annotation that fits a value, as text for an error message."""
-
-    def of_all(items: Iterable[Any]) -> str:
-        texts = (annotation_for(each, refer, depth + 1) for each in items if not refer(each))
-        return " | ".join(dict.fromkeys(texts)) or "object"
-
-    name = "None" if value is None else type(value).__name__
-    if depth > 4 or hasattr(value, "_fields"):
-        return name
-    if is_a_group(type(value)):
-        return f"{name}[{of_all(value.sprites())}]"
-    if type(value).__module__ not in ("builtins", "collections"):
-        return name
-    if isinstance(value, dict):
-        return f"{name}[{of_all(value)}, {of_all(value.values())}]"
-    if isinstance(value, list | set | frozenset | deque | tuple):
-        return f"{name}[{of_all(value)}{', ...' * isinstance(value, tuple)}]"
-    return name
 
 
 def payload_type(program: Program, trigger: str, which: int | str = 0) -> Any:

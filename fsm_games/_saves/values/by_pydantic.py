@@ -44,6 +44,14 @@ def _adapter(annotation: Any) -> pydantic.TypeAdapter[Any]:
     return pydantic.TypeAdapter(list[annotation], config=_CONFIG)
 
 
+def knows(annotation: Any) -> bool:
+    try:
+        _adapter(annotation).core_schema["type"]
+    except (pydantic.PydanticUserError, TypeError, NameError):
+        return False
+    return True
+
+
 @contextmanager
 def _as_mismatch(path: str, annotation: object) -> Iterator[None]:
     try:

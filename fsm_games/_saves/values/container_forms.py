@@ -4,17 +4,24 @@ import json
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from datetime import date, timedelta
+from decimal import Decimal
 from fractions import Fraction
 from itertools import repeat
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+from uuid import UUID
 
 from ..._core.errors import Mismatch
 from ..._core.keep.content import rough_text
+from ..._core.keep.known import codec_of
 from ..._table.frozen import FrozenMap
-from .leaf_forms import TEXT_FORMS, Scalar
-from .pygame_forms import Numbers, OfGroup, is_numbers, numbers_named
+from .leaf_forms import MORE_TEXT_FORMS, TEXT_FORMS, ByPydantic, Scalar
+from .library_forms import LibraryValue, OfGroup, library_value_named
 from .walk import JSON_ATOMS, Form, Reader, Writer, built, unexpected
 
+_KNOWN_TO_PYDANTIC = (bytes, complex, date, timedelta, Decimal, UUID)
 _FACTORIES: dict[str | None, Any] = {None: None} | {
     each.__name__: each
     for each in (int, float, str, bool, list, tuple, set, dict, deque, Counter, OrderedDict)
@@ -25,7 +32,7 @@ class Items:
     """A list, a tuple, a set or a deque. A tuple of a fixed length has a form for each item."""
 
     def __init__(self, kind: type, forms: Form | list[Form]) -> None:
-        self.name = kind.__name__
+        self.name, self.built_ins = kind.__name__, (kind,)
         self._kind, self._forms = kind, forms
 
     def fits(self, value: object) -> bool:
@@ -33,6 +40,10 @@ class Items:
 
     def could_read(self, saved: object) -> bool:
         return type(saved) is list or (type(saved) is dict and "$maxlen" in saved)
+
+    def _are_atoms(self, items: Any) -> bool:
+        """Numbers and text with no annotation are their own JSON, and need no path each."""
+        return isinstance(self._forms, Plain) and JSON_ATOMS.issuperset(map(type, items))
 
     def _placed(self, items: Any, path: str) -> Iterable[tuple[Any, Form, str]]:
         forms = self._forms
@@ -45,7 +56,9 @@ class Items:
     def write(self, value: object, path: str, writer: Writer) -> Any:
         if isinstance(value, set | frozenset):
             value = sorted(value, key=rough_text)  # so that equal sets are written alike
-        saved = [writer.write(*placed) for placed in self._placed(value, path)]
+        saved = (
+            list(value) if self._are_atoms(value) else writer.write_all(self._placed(value, path))
+        )  # type: ignore[call-overload]
         maxlen = getattr(value, "maxlen", None)
         return saved if maxlen is None else {"$maxlen": maxlen, "$items": saved}
 
@@ -60,7 +73,7 @@ class Items:
         is_mutable = self._kind not in (tuple, frozenset)
         empty = reader.begin(path, built(self._kind, path, (), *extra)) if is_mutable else None
         with reader.hashing() if self._kind in (set, frozenset) else nullcontext():
-            items = reader.read_all(self._placed(saved, path))
+            items = saved if self._are_atoms(saved) else reader.read_all(self._placed(saved, path))
         if empty is None:
             return built(self._kind, path, items)
         built(empty.update if self._kind is set else empty.extend, path, items)
@@ -71,7 +84,7 @@ class Pairs:
     """A dict of any kind. Keys that are not plain text make it a list of pairs."""
 
     def __init__(self, kind: type, keys: Form, values: Form, value_class: Any = None) -> None:
-        self.name = kind.__name__
+        self.name, self.built_ins = kind.__name__, (kind,)
         self._kind, self._keys, self._values = kind, keys, values
         self._factories = _FACTORIES | ({"annotated": value_class} if value_class else {})
 
@@ -82,9 +95,11 @@ class Pairs:
         return type(saved) is dict
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
-        keys = [writer.write(key, self._keys, f"{path}, key {n}") for n, key in enumerate(value, 1)]
-        placed = zip(keys, value.values(), _value_paths(path, keys, True), strict=True)
-        pairs = [[key, writer.write(item, self._values, below)] for key, item, below in placed]
+        keys = writer.write_all((k, self._keys, f"{path}, key {n}") for n, k in enumerate(value, 1))
+        items = writer.write_all(
+            zip(value.values(), repeat(self._values), _value_paths(path, keys, True))
+        )
+        pairs = list(map(list, zip(keys, items, strict=True)))
         if self._kind is defaultdict:
             return {"$factory": self._factory_name(value.default_factory, path), "$items": pairs}
         is_plain = all(type(key) is str and not key.startswith("$") for key, _ in pairs)
@@ -94,8 +109,8 @@ class Pairs:
         for name, known in self._factories.items():
             if known is factory:
                 return name
-        advice = "use a built-in type, or the class that its values are annotated with"
-        raise Mismatch(f"{path}: its factory {factory!r:.60} cannot be saved; {advice}")
+        advice = "use a built-in type, or annotate it, as in defaultdict[str, Stack]"
+        raise Mismatch(f"{path}: its factory cannot be saved; {advice}")
 
     def read(self, saved: object, path: str, reader: Reader) -> Any:
         if type(saved) is not dict:
@@ -184,11 +199,13 @@ class Untyped(Plain):
             **{kind: Pairs(kind, self, self) for kind in (defaultdict, Counter, OrderedDict)},
             **TEXT_FORMS,
             Fraction: Scalar(Fraction),
+            **{kind: ByPydantic(kind) for kind in _KNOWN_TO_PYDANTIC},
+            **MORE_TEXT_FORMS,
         }
-        self._types |= {tuple, *self._listed}
+        self._types |= {tuple, SimpleNamespace, *self._listed}
 
     def fits(self, value: object) -> bool:
-        return type(value) in self._types or is_numbers(type(value)) or self._groups.fits(value)
+        return type(value) in self._types or bool(codec_of(type(value))) or self._groups.fits(value)
 
     def write(self, value: object, path: str, writer: Writer) -> Any:
         kind = type(value)
@@ -200,7 +217,8 @@ class Untyped(Plain):
             return {"$type": kind.__name__, "value": writer.by_codec(value, path)}
         if self._groups.fits(value):
             return self._groups.write(value, path, writer)
-        form = self._listed.get(kind) or Numbers(kind)
+        form = writer.forms.ordinary(kind) if kind is SimpleNamespace else self._listed.get(kind)
+        form = form or LibraryValue(kind)
         return {"$type": kind.__name__, "value": form.write(value, path, writer)}
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:
@@ -212,7 +230,11 @@ class Untyped(Plain):
             return super().read(saved, path, reader)
         name = saved["$type"]
         listed = (form for kind, form in self._listed.items() if kind.__name__ == name)
-        if form := next(listed, None) or numbers_named(name):
+        if name == "SimpleNamespace":
+            return reader.forms.ordinary(SimpleNamespace).read(saved.get("value"), path, reader)
+        if name in ("PosixPath", "WindowsPath"):  # a save may come from the other system
+            name = type(Path()).__name__
+        if form := next(listed, None) or library_value_named(name):
             return form.read(saved.get("value"), path, reader)
         raise Mismatch(f"{path}: the machine has no codec for {name!r:.100}")
 

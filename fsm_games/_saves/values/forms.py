@@ -11,17 +11,18 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..._core.keep.keeping import Keeping
-from ..._core.keep.known import is_resource
+from ..._core.keep.known import codec_of, is_resource
 from ..._core.keep.libraries.pygame import is_a_group
 from ..._core.keep.libraries.sqlalchemy import column_type
 from ..._core.program import Program
 from ..._runtime.snapshot import Snapshot
 from ..._table.frozen import Declared
 from .annotations import field_types, payload_type
+from .by_pydantic import knows
 from .container_forms import FROZEN_PLAIN, PLAIN, Items, Pairs
 from .leaf_forms import TEXT_FORMS, ByCodec, ByPydantic, Choice, OfSnapshot, Scalar
+from .library_forms import LibraryValue, OfGroup
 from .objects import Ordinary, is_ordinary
-from .pygame_forms import Numbers, OfGroup, is_numbers
 from .records import Fields, field_names
 from .unions import OneOf
 from .walk import Form
@@ -42,7 +43,8 @@ class Forms:
         self.data_type, self.keeping, self.codecs = data_type, keeping, keeping.codecs
         self._by_class: dict[Any, Any] = {}
         self._payloads: dict[tuple[str, int | str], tuple[Any, Form]] = {}
-        self.class_names: dict[type, str] = {}  # of the subclasses that have been saved
+        self.class_names: dict[type, str] = {}  # of the own classes that have been saved
+        self.subclass_names: dict[type, str] = {}  # likewise, of the data's subclasses
         self.data = self.of(data_type or Any)
 
     def goes_by_attribute(self, kind: type) -> bool:
@@ -51,6 +53,10 @@ class Forms:
             return True
         is_narrowed = is_resource(kind) and bool(self.keeping.ignored)
         return (is_ordinary(kind) or is_narrowed) and kind not in self.codecs
+
+    def can_save(self, kind: type) -> bool:
+        """Tell whether an own class that no annotation names has a form."""
+        return not is_a_group(kind) and self.of(kind) is not PLAIN
 
     def ordinary(self, annotation: Any) -> Ordinary:
         if annotation is typing.get_origin(self.data_type):
@@ -67,6 +73,13 @@ class Forms:
         return self._payloads[trigger, which]
 
     def of(self, annotation: Any, untyped: Form = PLAIN) -> Form:
+        if not isinstance(annotation, type) or untyped is not PLAIN:
+            return self._of(annotation, untyped)
+        if (Form, annotation) not in self._by_class:
+            self._by_class[Form, annotation] = self._of(annotation, untyped)
+        return self._by_class[Form, annotation]  # type: ignore[no-any-return]
+
+    def _of(self, annotation: Any, untyped: Form) -> Form:
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
         kind = origin or annotation
         if (
@@ -87,11 +100,13 @@ class Forms:
         if type(annotation).__name__ == "TypeAliasType" and not _mentions_itself(annotation):
             return self.of(annotation.__value__)
         if origin in (typing.Union, types.UnionType):
-            return OneOf([self.of(each, untyped) for each in arguments])
+            members = [self.of(each, untyped) for each in arguments]
+            is_vague = untyped in members and not any(each in (Any, object) for each in arguments)
+            return untyped if is_vague else OneOf(members)
         if origin is typing.Literal:
             return Choice(str(annotation).removeprefix("typing."), arguments)
         if not isinstance(kind, type | None):
-            return ByPydantic(annotation)
+            return _by_pydantic(annotation, untyped)
         return self._of_class(kind or type(None), annotation, untyped)
 
     def _of_class(self, kind: Any, annotation: object, untyped: Form) -> Form:
@@ -105,8 +120,8 @@ class Forms:
             return OfSnapshot()
         if issubclass(kind, Enum):
             return Choice(kind.__name__, kind)
-        if is_numbers(kind):
-            return Numbers(kind)
+        if codec_of(kind):
+            return LibraryValue(kind)
         if is_a_group(kind):
             return OfGroup(self.of(next(iter(typing.get_args(annotation)), Any)))
         if is_ordinary(kind):
@@ -125,7 +140,7 @@ class Forms:
     def _container(self, kind: Any, annotation: object, untyped: Form) -> Form:
         arguments = typing.get_args(annotation)
         if kind not in (list, tuple, set, frozenset, collections.deque, *_MAPPINGS):
-            return ByPydantic(annotation)
+            return untyped if kind in (type, abc.Callable) else _by_pydantic(annotation, untyped)
         forms = [self.of(each, untyped) for each in arguments if each is not ...]
         if kind in _MAPPINGS:
             keys, values, *_ = (*forms, untyped, untyped)
@@ -140,6 +155,11 @@ class Forms:
         return {
             name: self.of(declared.get(name, Any), untyped) for name in _field_names(kind) or ()
         }
+
+
+def _by_pydantic(annotation: object, untyped: Form) -> Form:
+    """An annotation that gives no way to save its values, such as a `Protocol`, does no harm."""
+    return ByPydantic(annotation) if knows(annotation) else untyped
 
 
 def _field_names(kind: Any) -> list[str] | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from datetime import datetime, time
 from enum import Enum
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -27,6 +28,7 @@ class Scalar:
 
     def __init__(self, kind: type) -> None:
         self.name = "null" if kind is type(None) else kind.__name__
+        self.built_ins = (kind,)
         self._types = (kind, *_ALSO_TAKEN.get(kind, ()))
 
     def fits(self, value: object) -> bool:
@@ -132,6 +134,15 @@ TEXT_FORMS: dict[Any, Text] = {
     random.Random: Text(random.Random, _random_as_text, _random_from_text),
     datetime: Text(datetime, _moment_as_text, _datetime_from_text),
     time: Text(time, _moment_as_text, _time_from_text),
+}
+
+
+MORE_TEXT_FORMS: dict[Any, Text] = {  # where an annotation names one of these, pydantic writes it
+    type(Path()): Text(type(Path()), Path.as_posix, Path),
+    bytearray: Text(bytearray, bytearray.hex, bytearray.fromhex),
+    range: Text(
+        range, lambda r: f"{r.start} {r.stop} {r.step}", lambda t: range(*map(int, t.split()))
+    ),
 }
 
 

@@ -78,7 +78,8 @@ class Fields:
         if not self._is_dict:
             value = {name: getattr(value, name) for name in self._forms if hasattr(value, name)}
         check_names(value, self._forms, (), path)
-        saved = {n: writer.write(each, self._forms[n], f"{path}.{n}") for n, each in value.items()}
+        placed = ((each, self._forms[n], f"{path}.{n}") for n, each in value.items())
+        saved = dict(zip(value, writer.write_all(placed), strict=True))
         return list(saved.values()) if issubclass(self._kind, tuple) else saved
 
     def read(self, saved: object, path: str, reader: Reader) -> Any:
@@ -140,10 +141,25 @@ def completed(instance: Any, values: dict[str, Any]) -> Any:
             object.__setattr__(instance, name, value)
         elif default is not None and name not in attributes_of(instance):
             object.__setattr__(instance, name, default(instance))
+    clear_cached_hash(instance)
     _after_init(instance)
     for name, value in values.items():
         object.__setattr__(instance, name, value)
     return instance
+
+
+def clear_cached_hash(instance: Any) -> None:
+    """With `cache_hash`, attrs expects its own constructor to have set this."""
+    if "_attrs_cached_hash" in getattr(
+        getattr(type(instance).__hash__, "__code__", None), "co_names", ()
+    ):
+        object.__setattr__(instance, "_attrs_cached_hash", None)
+
+
+def validate(instance: Any) -> None:
+    for field in getattr(type(instance), "__attrs_attrs__", ()):
+        if field.validator is not None and hasattr(instance, field.name):
+            field.validator(instance, field, getattr(instance, field.name))
 
 
 def _after_init(instance: Any) -> None:
@@ -154,8 +170,6 @@ def _after_init(instance: Any) -> None:
         if hasattr(instance, "__post_init__") and dataclasses.MISSING not in init_only:
             instance.__post_init__(*init_only)
         return
-    for field in instance.__attrs_attrs__:
-        if field.validator is not None and hasattr(instance, field.name):
-            field.validator(instance, field, getattr(instance, field.name))
+    validate(instance)
     if hasattr(instance, "__attrs_post_init__"):
         instance.__attrs_post_init__()

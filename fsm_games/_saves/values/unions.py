@@ -4,7 +4,7 @@ from typing import Any
 
 from ..._core.errors import Mismatch
 from .sameness import difference
-from .walk import Form, Reader, Writer, families_of
+from .walk import Form, Reader, Writer, built_ins_of, families_of
 
 
 class OneOf:
@@ -13,6 +13,7 @@ class OneOf:
     def __init__(self, forms: list[Form]) -> None:
         self.name = " or ".join(form.name for form in forms)
         self.families = {base: of for form in forms for base, of in families_of(form).items()}
+        self.built_ins = tuple([each for form in forms for each in built_ins_of(form)])
         self._forms = forms
         self.takes_groups = any(getattr(form, "takes_groups", False) for form in forms)
         names = [form.name for form in forms]

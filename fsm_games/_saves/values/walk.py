@@ -5,21 +5,31 @@ What each annotation looks like in JSON is a `Form`. Keys that start with `$` ar
 
 import inspect
 import json
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from types import FunctionType, MethodType
 from typing import Any, Protocol
 
-from ..._core.errors import Mismatch
-from ..._core.keep.keeping import EVERYTHING, Codecs
-from ..._core.keep.known import is_resource
+from ..._core.errors import Mismatch, SaveError
+from ..._core.globals.sharing import NO_CODE
+from ..._core.keep.keeping import Codecs
+from ..._core.keep.known import is_left_alone
 from ..._core.keep.layouts import Playing
-from ..._core.keep.libraries.pygame import is_a_group
+from ..._core.keep.libraries.pygame import is_a_group, is_abandoned, partners_of
+from ..._core.keep.ownership import is_own, is_pythons
 from ..._core.keep.values import is_mutable
+from ..naming.classes import ANY_OWN, find_class, findable_name
+from ..naming.constants import Lookup, Namer
+from ..naming.pictures import Gallery, Showing
 from .sameness import difference, shown
-from .subclasses import find_class, findable_name
 
 JSON_ATOMS = frozenset((int, float, str, bool, type(None)))
+
+_PLACE = re.compile(r"^(?:(?:departed )?actor \d+: )?.*?: ")
+_MOST_PATH_TEXT = 10**9  # characters, in the paths of all that one load reads
 
 Mark = tuple[str, Any]  # such as ("$data", 3), for the data of actor 3
 Refer = Callable[[Any], Mark | None]  # for an object that is not saved here, raises Mismatch
@@ -41,8 +51,9 @@ def families_of(form: Form) -> Mapping[type, Callable[[type], Form]]:
     return getattr(form, "families", {})
 
 
-class Unannotated(Mismatch):
-    """No annotation names the class of a value, so loading could not build it."""
+def built_ins_of(form: Form) -> tuple[type, ...]:
+    """The built-in classes whose subclasses a form's annotation allows too."""
+    return getattr(form, "built_ins", ())
 
 
 class Writer:
@@ -60,7 +71,12 @@ class Writer:
         untyped: Form,
         checks: bool,
     ) -> None:
-        self.keeping = EVERYTHING  # of the data that is being written
+        self.forms: Any = None  # those of the data that is being written
+        self.namer = Namer((), NO_CODE, {}, refer)
+        self.gallery = Gallery()
+        self.sprites: list[tuple[dict[str, Any], Any]] = []  # each with what was written of it
+        self.depth = 0  # in objects
+        self.postponed: list[tuple[Any, Any]] = []  # objects that lie too deep, with their forms
         self.write_snapshot = write_snapshot
         self.read_snapshot = read_snapshot
         self.refer = refer
@@ -74,7 +90,7 @@ class Writer:
 
     @property
     def codecs(self) -> Codecs:
-        return self.keeping.codecs
+        return self.forms.codecs  # type: ignore[no-any-return]
 
     def write_checked(self, value: object, form: Form, path: str, is_a_root: bool = False) -> Any:
         """A root is written whole, although other values only refer to it."""
@@ -100,11 +116,31 @@ class Writer:
         if isinstance(value, Playing):
             advice = "dump_world saves the actors that are in one world; or hold a Snapshot"
             raise Mismatch(f"{path}: {shown(value)} is not saved with it; {advice}")
+        name = self.namer.name_of(value)
+        if name and "$constant" in name:
+            self.by_path[path], self.originals[id(value)] = value, ("a constant", path)
+            return dict(name)
         if is_mutable(value):
             if id(value) in self.written:
                 return {"$same": self.written[id(value)]}
             self.written[id(value)], self.by_path[path] = path, value
-        return self._in_its_form(value, form, path)
+        saved = self._in_its_form(value, form, path)
+        return name | {"value": saved} if name else saved
+
+    def write_all(self, items: Iterable[tuple[Any, Form, str]]) -> list[Any]:
+        """Write (value, form, path) triples, and tell of all that cannot be."""
+        return gathered(partial(self.write, *each) for each in items)
+
+    def finish(self) -> None:
+        """Add what can be told only when all the objects have been written."""
+        self.gallery.finish()
+        abandoned: dict[int, bool] = {}
+        for saved, sprite in self.sprites:
+            for group in [[each] for each in partners_of(sprite) if id(each) not in self.written]:
+                if id(group[0]) not in abandoned:
+                    abandoned[id(group[0])] = is_abandoned(group)
+                saved["$groups"] -= abandoned[id(group[0])]
+        self.sprites = []
 
     def _in_its_form(self, value: object, form: Form, path: str) -> Any:
         if form.fits(value):
@@ -119,13 +155,16 @@ class Writer:
             if isinstance(value, base):
                 saved = of_class(kind).write(value, path, self)
                 return {"$class": findable_name(kind, families, path), "value": saved}
-        if is_resource(kind) or isinstance(value, type) or inspect.isroutine(value):
-            advice = "leave its attribute out with ignore=, or save a name for it"
-            raise Mismatch(f"{path}: {shown(value)} is no data, and cannot be saved; {advice}")
-        raise Unannotated(
-            f"{path}: {shown(value)} is a {kind.__name__}, which is not {form.name}; "
-            f"give it an annotation that says {kind.__name__}, or give the machine a codec for that"
-        )
+        if type(value) is MethodType and (name := _method_name(value)):
+            return {"$method": name, "of": self.write(value.__self__, self.untyped, f"{path}.self")}
+        if isinstance(value, built_ins_of(form)):  # a named tuple, say, where a tuple is annotated
+            return {"$untyped": self._in_its_form(value, self.untyped, path)}
+        if form is self.untyped and is_own(kind) and self.forms.can_save(kind):
+            if kind not in self.forms.class_names:
+                self.forms.class_names[kind] = findable_name(kind, ANY_OWN, path)
+            saved = self.forms.of(kind).write(value, path, self)
+            return {"$class": self.forms.class_names[kind], "value": saved}
+        raise Mismatch(f"{path}: {_why_not(value, None if form is self.untyped else form)}")
 
     def by_codec(self, value: object, path: str) -> Any:
         self.doubts += 1
@@ -150,9 +189,64 @@ class Writer:
     def reader(self) -> "Reader":
         """One that reads a part of what was written, and finds the originals for the rest."""
         reader = Reader(self.read_snapshot, self.referents, {}, self.untyped)
-        reader.codecs, reader.by_path = self.codecs, _Overlay(self.by_path)
+        reader.forms, reader.by_path = self.forms, _Overlay(self.by_path)
         reader.is_checking = True
         return reader
+
+
+def _method_name(method: Any) -> str | None:
+    name = method.__name__
+    is_its_own = _own_method(type(method.__self__), name) is method.__func__
+    return name if is_its_own else None
+
+
+def _own_method(kind: type, name: str) -> Any:
+    found = inspect.getattr_static(kind, name, None)
+    is_plain = isinstance(found, FunctionType) and not name.startswith("__")
+    return found if is_plain and is_own(found) else None  # type: ignore[arg-type]
+
+
+def _why_not(value: object, form: Form | None) -> str:
+    """Why a value cannot be saved, and what to do. The attribute's holder completes `ignore=`."""
+    name = type(value).__name__
+    if getattr(value, "__name__", "") == "<lambda>":
+        cause, advice = "it is a lambda, which has no name", "make it a method of a saved object"
+    elif isinstance(value, FunctionType | type) and is_own(value):  # type: ignore[arg-type]
+        cause = f"no method or rule names {value.__name__}, so no save may"
+        advice = f"list it in the body of the data's class, as in `uses = [{value.__name__}]`"
+    elif callable(value) and is_pythons(type(value)):
+        cause, advice = (
+            f"it is a {name}, which is no data",
+            "hold a method of a saved object instead",
+        )
+    elif is_left_alone(value):
+        cause = f"it is a {name}, which is no data, in a container that holds data too"
+        advice = "give it an attribute of its own, which a save leaves out"
+    elif form is not None:
+        cause, advice = (
+            f"it is a {name}, and its annotation says {form.name}",
+            "mend or remove the annotation",
+        )
+    else:
+        cause, advice = (
+            f"a {name} has no JSON form",
+            f"give codecs={{{name}: (to_json, from_json)}}",
+        )
+    return f"{cause}; {advice}, or leave it out with ignore="
+
+
+def gathered(jobs: Iterable[Callable[[], Any]]) -> list[Any]:
+    """Do all the jobs, and then raise every kind of reason for which any has failed, once each."""
+    results, causes = [], dict[str, str]()
+    for job in jobs:
+        try:
+            results.append(job())
+        except Mismatch as mismatch:
+            for cause in mismatch.args:
+                causes.setdefault(_PLACE.sub("", cause), cause)
+    if causes:
+        raise Mismatch(*causes.values())
+    return results
 
 
 class _Overlay(dict[str, Any]):
@@ -174,10 +268,16 @@ class Reader:
         referents: dict[Mark, Any],
         renamed: Mapping[str, str],
         untyped: Form,
-        version: int = 5,
+        version: int = 6,
     ) -> None:
-        self.codecs: Codecs = {}
-        self.version, self._untyped = version, untyped
+        self.forms: Any = None  # those of the data that is being read
+        self.version, self.untyped = version, untyped
+        self.lookup = Lookup((), renamed)
+        self.showings: list[Showing] = []
+        self.has_on_load = False
+        self.postponed: dict[object, Callable[[Any, str], None]] = {}  # each fills one object
+        self._classes: dict[tuple[str, Any], type] = {}
+        self._path_text = 0
         self.has_exact_paths = version > 3  # until then, all the keys of a dict had one path
         self.is_checking = False  # it reads what has just been written, beside the originals
         self.is_in_place = False  # it fills live objects, and may refill their groups
@@ -193,7 +293,14 @@ class Reader:
         self._is_early = False
         self._references_met = 0
 
+    @property
+    def codecs(self) -> Codecs:
+        return self.forms.codecs  # type: ignore[no-any-return]
+
     def read(self, saved: Any, form: Form, path: str) -> Any:
+        self._path_text += len(path)
+        if self._path_text > _MOST_PATH_TEXT:
+            raise SaveError("the save is damaged: its keys are too long for so many values")
         mark = next(iter(saved), "") if type(saved) is dict else ""
         if mark in ("$same", "$actor", "$data", "$world"):
             return self._referent(mark, saved, path)
@@ -202,22 +309,63 @@ class Reader:
         if type(saved) is dict and "$type" in saved:
             kind = next((each for each in self.codecs if each.__name__ == saved["$type"]), None)
             value = (
-                self._untyped.read(saved, path, self)
+                self.untyped.read(saved, path, self)
                 if kind is None
                 else self.by_codec(kind, saved.get("value"), path)
             )
+        elif mark in ("$constant", "$global", "$method"):
+            value = self._named(mark, saved, form, path)
         elif mark == "$untyped":
-            value = self._untyped.read(saved[mark], path, self)
+            value = self.read(saved[mark], self.untyped, path)
+            if type(value) not in JSON_ATOMS and not isinstance(value, built_ins_of(form)):
+                raise unexpected(saved, form.name, path)
         elif mark == "$sprites" and not getattr(form, "takes_groups", False):
-            value = self._untyped.read(saved, path, self)
-        elif type(saved) is dict and "$class" in saved and (families := families_of(form)):
-            kind = find_class(str(saved["$class"]), families, self.renamed, path)
-            of_class = next(of for base, of in families.items() if issubclass(kind, base))
-            value = of_class(kind).read(saved.get("value"), path, self)
+            value = self.untyped.read(saved, path, self)
+        elif (
+            type(saved) is dict
+            and "$class" in saved
+            and (form is self.untyped or families_of(form))
+        ):
+            value = self._form_of_class(str(saved["$class"]), form, path).read(
+                saved.get("value"), path, self
+            )
         else:
             value = form.read(saved, path, self)
         if type(value) not in JSON_ATOMS:
             self.by_path[path] = value
+        return value
+
+    def _form_of_class(self, name: str, form: Form, path: str) -> Form:
+        families = families_of(form) or {object: self.forms.of}
+        if (key := (name, tuple(families))) not in self._classes:
+            self._classes[key] = find_class(name, families, self.renamed, path)
+        kind = self._classes[key]
+        if form is self.untyped and not self.forms.can_save(kind):
+            raise Mismatch(f"{path}: a {kind.__name__} has no JSON form")
+        return next(of for base, of in families.items() if base in kind.__mro__)(kind)
+
+    def _named(self, mark: str, saved: dict[str, Any], form: Form, path: str) -> Any:
+        if mark == "$method":
+            owner = self.read(saved.get("of"), self.untyped, f"{path}.self")
+            name = self.renamed.get(str(saved[mark]), str(saved[mark]))
+            if (function := _own_method(type(owner), name)) is None:
+                raise Mismatch(
+                    f"{path}: a {type(owner).__name__} has no method {name!r:.100} of your own"
+                )
+            return MethodType(function, owner)
+        if mark == "$constant":
+            value = self.by_path[path] if self.is_checking else self.lookup.constant(saved, path)
+            if (families := tuple(families_of(form))) and not (
+                isinstance(value, families) or form.fits(value)
+            ):
+                raise unexpected(saved, form.name, path)
+            return value
+        live = None
+        with suppress(Mismatch):  # if the global is gone, nothing can be compared with it
+            self.present[path] = live = self.lookup.find(saved, mark, path)[1]
+        value = self.read(saved.get("value"), form, path)
+        if type(live) is type(value) and is_mutable(value) and live is not value:
+            self.lookup.originals[id(value)] = live
         return value
 
     def begin(self, path: str, empty: Any) -> Any:
@@ -242,9 +390,12 @@ class Reader:
                 warnings.warn(f"{path}: {cause}, so it gets the last", UserWarning, stacklevel=2)
             return self.by_path[key] if mark == "$same" else self.referents[mark, key]
         except (KeyError, TypeError):
-            if self._is_early:
-                raise TooEarly from None
-            raise Mismatch(f"{path}: it refers to {shown(saved)}, which is not here") from None
+            raise self.not_here(saved, path) from None
+
+    def not_here(self, saved: object, path: str) -> Exception:
+        if self._is_early:
+            return TooEarly()
+        return Mismatch(f"{path}: it refers to {shown(saved)}, which is not here")
 
     @contextmanager
     def hashing(self) -> Iterator[None]:

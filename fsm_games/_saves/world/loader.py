@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, cast
 from ..._core.callbacks.signatures import signature_of
 from ..._core.document import Position, events_in
 from ..._core.errors import Mismatch, SaveError, as_save_error
+from ..._core.keep.capture import Capture
 from ..._core.keep.keeping import Codecs
 from ..._core.migration import Fitter
 from ..._core.passing import unsettled_if_needed
@@ -33,12 +34,13 @@ from ..._runtime.world.world_run import WorldRun
 from ..._table.names import Name, hint, renaming
 from ..._table.problems import TableError
 from ..data import DataLoad, OnLoad, finish_objects
+from ..naming.constants import Lookup
 from ..schema import WORLD, Document, SavedWorld, checked, parse_json, without_envelope
 from ..snapshots import Loading, Migrate
 from ..values.forms import forms_of_a_world
 from ..values.objects import Job
 from ..values.walk import Mark
-from .stage import Scenery, capture_everything, rebind_handles
+from .stage import Scenery, capture_everything, rebind_handles, refill_globals
 from .writer import prefix_of, require_distinct_names
 
 _NEED_NO_INTO = (
@@ -144,24 +146,29 @@ class WorldLoader:
         self._loading = Loading(
             version + 1, self._renamed, planners, self._referents
         )  # as a save's
-        self._loading.reader.is_in_place = True
+        reader = self._loading.reader
+        found = [loop.objects.keeping.globals, *(each.program.keeping.globals for each in planners)]
+        reader.is_in_place, reader.has_on_load = True, bool(hooks.on_load)
+        reader.lookup = Lookup(found, self._renamed)
+        self._globals_before = Capture()
 
     def load(self, saved: Document) -> None:
         """Load a save. If that fails, put the world and its objects back as they were."""
         loop = self._loop
         before = WorldMoment.of(loop, capture_everything(loop.objects, self._hooks.known.values()))
         try:
-            self._load(saved)
+            self._load(saved, before.capture)
         except BaseException:
+            self._globals_before.restore()
             before.go_back()
             raise
         if loop.is_heard or any(run.listeners for run in loop.members.values()):
             loop.do(loop.world, partial(tell_of_a_jump, loop))
         loop.reindex()
 
-    def _load(self, saved: Document) -> None:
+    def _load(self, saved: Document, before: Capture) -> None:
         loop, on_load, reader = self._loop, self._hooks.on_load, self._loading.reader
-        scenery = Scenery(loop.objects, [run.data for run in self._present.values()])
+        scenery = Scenery(loop.objects, [run.data for run in self._present.values()], before)
         entries = [*saved["actors"], *saved.get("leavers", ())]
         jobs = self._own_jobs(saved.get("own"))
         for entry in (*saved["actors"], *saved.get("departed", ()), *saved.get("leavers", ())):
@@ -187,7 +194,9 @@ class WorldLoader:
         objects = [load.data for n, load in self._loads.items() if n != "world"]
         scenery.clear_away(reader.taken | set(map(id, objects)))
         rebind_handles(self._made, self._actor_of.values())
-        finish_objects(list(filter(is_an_entity, objects)), reader, on_load)
+        if reader.lookup.originals:
+            self._globals_before = refill_globals(loop.objects, reader.lookup.originals)
+        finish_objects(list(filter(is_an_entity, objects)), reader, on_load, scenery.pictures)
         for entry, run in zip(saved["actors"], runs, strict=False):
             value, passed = present_value(run, run.data), entry.get("passing", ())
             is_migrated = self._migration(run.program.chart.name) is not None

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..._core.keep.capture import Capture
 from ..._core.keep.known import all_of, attributes_of
-from ..._core.keep.libraries.pygame import is_a_group, is_a_sprite, part_from_all
-from ..._core.keep.parts import set_quietly
+from ..._core.keep.libraries.pygame import is_a_group, is_a_picture, is_a_sprite, part_from_all
+from ..._core.keep.parts import Copies, set_quietly
 from ..._core.keep.walk import Walk
 from ..._runtime.actor import Actor, run_of
 from ..._runtime.world.objects import WorldObjects, is_an_entity
@@ -28,16 +28,33 @@ def capture_everything(objects: WorldObjects, more: Iterable[Any]) -> Capture:
     return walk.finish()
 
 
-class Scenery:
-    """The groups in a running world's data, and its actors' sprites, before a load."""
+def refill_globals(objects: WorldObjects, originals: Copies) -> Capture:
+    """Put each global, with the loaded content, in the place of its copy. Return how they were."""
+    walk = Walk(is_lenient=True)
+    walk.add_values(originals.values())
+    before, loaded = walk.finish(), capture_everything(objects, ())
+    loaded.rebase(originals)
+    loaded.restore()
+    return before
 
-    def __init__(self, objects: WorldObjects, actors_data: list[Any]) -> None:
+
+class Scenery:
+    """The groups, the actors' sprites and the pictures of a running world, before a load."""
+
+    def __init__(self, objects: WorldObjects, actors_data: list[Any], before: Capture) -> None:
+        self._before = before
         self._sprites = [each for each in actors_data if is_a_sprite(type(each))]
         walk = Walk(is_lenient=True)
         for (keeping, kind), values in objects.roots().items() if self._sprites else ():
             if is_an_entity(values[0]):
                 walk.add_roots(keeping.layout_of(kind), values)
         self._groups = [each for each in walk.finish().values() if is_a_group(type(each))]
+
+    def pictures(self) -> list[Any]:
+        batches = self._before.batches
+        return [
+            v for part, _, contents, _ in batches for v in part.inside(contents) if is_a_picture(v)
+        ]
 
     def clear_away(self, staying: Container[int]) -> None:
         """Part old sprites from their groups, so that none is still drawn after the load."""

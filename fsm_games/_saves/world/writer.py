@@ -1,10 +1,15 @@
 """Save a whole world as text."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import count
 from typing import Any
 
-from ..._core.errors import SaveError, as_save_error
+from ..._core.errors import Mismatch, SaveError, as_save_error
+from ..._core.globals.sharing import Code, Sharing
+from ..._core.keep.capture import Refusal
+from ..._core.keep.keeping import explained
+from ..._core.keep.parts import Copies
 from ..._core.program import Program
 from ..._runtime.actor import Actor, run_of
 from ..._runtime.snapshot import present_value
@@ -13,10 +18,11 @@ from ..._runtime.world.scheduler import Scheduler, scheduler_of
 from ..._runtime.world.world import World
 from ..._runtime.world.world_run import WorldRun
 from ..digests import fingerprint
+from ..naming.constants import Namer
 from ..schema import WORLD, Document, to_json, with_envelope
 from ..snapshots import Saving
 from ..values.forms import forms_of, forms_of_a_world
-from ..values.walk import Mark
+from ..values.walk import Mark, gathered
 
 
 def dump_world(world: World) -> str:
@@ -53,6 +59,7 @@ class WorldWriter:
     def text(self) -> str:
         with as_save_error("the world cannot be saved"):
             body = self._body()
+            self._saving.writer.finish()
         # An indent would cost more than all the rest, so each actor just gets a line.
         return to_json(with_envelope(WORLD, body), "the world", line_before='{"id": ')
 
@@ -61,14 +68,39 @@ class WorldWriter:
         require_distinct_names(run.program for run in loop.members.values())
         body: Document = {"time_ps": loop.now, "next_id": loop.next_id}
         body["luck"] = f"{loop.luck:016x}"
-        if self._objects.data is not None:
-            body["own"] = self._own_data()
-        body["actors"] = [self._actor(number, run) for number, run in loop.members.items()]
-        if self._departed:
-            body["departed"] = [self._one_departed(*each) for each in self._departed]
-        if self._leavers:
-            body["leavers"] = [self._actor(number, run) for run, number in self._leavers.items()]
-        return body
+        sections = {
+            "own": [self._own_data] * (self._objects.data is not None),
+            "actors": [partial(self._actor, *each) for each in loop.members.items()],
+            "departed": [partial(self._one_departed, *each) for each in self._departed],
+            "leavers": [partial(self._actor, n, run) for run, n in self._leavers.items()],
+        }
+        _, *written = gathered(
+            [self._name_the_globals, *(partial(gathered, each) for each in sections.values())]
+        )
+        body |= {
+            key: each
+            for key, each in zip(sections, written, strict=True)
+            if each or key == "actors"
+        }
+        return body | ({"own": body["own"][0]} if "own" in body else {})
+
+    def _name_the_globals(self) -> None:
+        """Also refuse what would come back cut off from its whole, as a view of an array."""
+        objects = self._objects
+        try:
+            capture = objects.capture(follows_links=False)
+            capture.require_copyable(
+                {id(v) for v in capture.values() if hasattr(v, "__del__")} | self._entries.keys()
+            )
+        except TypeError as error:
+            raise Mismatch(str(error)) from None
+        except Refusal as refusal:
+            raise Mismatch(str(explained(refusal, objects.each_root()))) from None
+        found = [objects.keeping.globals, *(each.keeping.globals for each in self.programs)]
+        code, shared = Code.of(capture), Copies()
+        for each in found:
+            shared |= Sharing.of(each, code, self, objects).values
+        self._saving.writer.namer = Namer(found, code, shared, self._refer)
 
     def _refer(self, value: object) -> Mark | None:
         if id(value) in self._entries:
