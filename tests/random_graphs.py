@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from random import Random
 
+import numpy
+import pygame
+
 LOCK = threading.Lock()
 
 
@@ -40,13 +43,25 @@ class Record(Thing):
     bag: object = field(default_factory=list)
 
 
+class Mob(Thing, pygame.sprite.Sprite):
+    def __init__(self):
+        Thing.__init__(self), pygame.sprite.Sprite.__init__(self)
+        self.rect = pygame.Rect(0, 0, 1, 1)
+
+
 def children(value):
     """Each with its label, in an order that does not depend on addresses."""
     if isinstance(value, Thing):
         slots = (
             {"mood": value.mood} if isinstance(value, Slotted) and hasattr(value, "mood") else {}
         )
-        return sorted((vars(value) | slots).items())
+        own = {name: each for name, each in vars(value).items() if name != "_Sprite__g"}
+        return sorted((own | slots).items())
+    if isinstance(value, pygame.sprite.Group):
+        assert all(value in each.groups() for each in value)
+        return list(enumerate(value.sprites()))
+    if isinstance(value, pygame.Rect | numpy.ndarray):
+        return [("numbers", str(value))]
     if isinstance(value, dict):
         return list(value.items())
     if isinstance(value, set):
@@ -86,7 +101,8 @@ def plain(root, luck, depth=0):
     known = [
         each
         for each in parts(root)
-        if type(each) in (list, dict, set, deque, Random) and not is_a_crowd(root, each)
+        if type(each) in (list, dict, set, deque, Random, pygame.Rect)
+        and not is_a_crowd(root, each)
     ]
     if known and luck.random() < 0.25:
         return luck.choice(known)
@@ -103,6 +119,9 @@ def plain(root, luck, depth=0):
             defaultdict(list, zip("xy", inner, strict=False)),
             {luck.randrange(5)},
             Random(luck.random()),
+            pygame.Rect(luck.randrange(5), 0, 1, 1),
+            pygame.sprite.Group(),
+            numpy.arange(4),
         ]
     )
 
@@ -136,6 +155,19 @@ def change(root, luck, has_resources=False):
         target ^= {luck.randrange(5)}
     elif isinstance(target, Random):
         target.random()
+    elif isinstance(target, pygame.Rect):
+        target.x += 1
+    elif isinstance(target, numpy.ndarray):
+        target[luck.randrange(len(target))] += 1
+    elif isinstance(target, pygame.sprite.Group):
+        mobs = [each for each in things if isinstance(each, Mob)]
+        mob = luck.choice([*mobs, Mob()])
+        target.remove(mob) if mob in target else target.add(mob)
+
+
+def add_views(root):
+    """A view can be rewound, but not copied."""
+    root.views = [each[1:] for each in parts(root) if isinstance(each, numpy.ndarray)]
 
 
 def grown(luck, has_resources=False):

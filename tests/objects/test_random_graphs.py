@@ -16,7 +16,7 @@ from fsm_games import (
     load_snapshot,
     load_world,
 )
-from random_graphs import Thing, change, frozen_copy, grown, parts, shape
+from random_graphs import Thing, add_views, change, frozen_copy, grown, parts, shape
 
 TABLE = Table(
     ["here"],
@@ -38,7 +38,7 @@ def stirred(root, luck, has_resources=False):
 
 @given(lucks, st.sampled_from(["alone", "in a world", "the world's own"]))
 def test_every_restore_gives_back_the_graph_of_its_moment_in_the_same_objects(luck, how):
-    root = grown(luck, has_resources=True)
+    add_views(root := grown(luck, has_resources=True))
     subject = THINGS.start(root) if how == "alone" else World(None if "in" in how else root)
     if how == "in a world":
         subject.spawn(THINGS, root)
@@ -52,6 +52,17 @@ def test_every_restore_gives_back_the_graph_of_its_moment_in_the_same_objects(lu
             subject.restore(snapshot)
             assert shape(root) == shape(expected)
             assert [id(v) for v in parts(root) if type(v) is not tuple] == list(map(id, objects))
+
+
+@given(lucks)
+def test_no_reading_of_a_snapshot_changes_a_live_object(luck):
+    actor = THINGS.start(root := grown(luck))
+    old = actor.snapshot()
+    stirred(root, luck)
+    expected = shape(root)
+    repr(old), hash(old), dump_snapshot(THINGS, old), THINGS.step(old, "stir", 1)
+    stirred(old.data, luck), stirred(THINGS.resume(old).data, luck)
+    assert shape(root) == expected
 
 
 @given(lucks)
