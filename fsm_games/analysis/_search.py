@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from typing import Any
 
 from .._core.errors import LimitError
 from .._core.keep.captured import Captured
@@ -12,6 +13,7 @@ from ._moves import GameTree, Move, TooLarge
 from ._progress import Progress, reporting
 
 DEFAULT_LIMIT = 1_000_000
+MAX_SEARCH_BYTES = 2 * 2**30  # for snapshots of objects, for each million of the limit
 
 
 class Edges:
@@ -66,14 +68,20 @@ class Search:
             reporting(progress, "snapshots explored") as report,
             game.stepper.searching(game.start, is_exact=True) as what_if,
         ):
-            for number in self._run(game, limit, edges):
-                report(number)
-                if number <= 256:  # to fail early; the end is checked too
-                    what_if.check()
+            try:
+                for number in self._run(game, limit, edges):
+                    report(number)
+                    if number <= 256:  # to fail early; the end is checked too
+                        what_if.check()
+            except MemoryError:
+                count, self.values, self.numbers = len(self.values), [], {}
+                raise _too_heavy(count) from None
 
     def _run(self, game: GameTree, limit: int, edges: Edges | None) -> Iterator[int]:
         values, numbers, step = self.values, self.numbers, game.stepper.step
         count, is_plain = 1, game.is_plain
+        is_on_objects = type(game.start[1]) is Captured
+        room = MAX_SEARCH_BYTES * max(1, limit // DEFAULT_LIMIT)
         for number, value in enumerate(values):  # the list grows as it is walked
             target = None
             for move in game.moves(value):
@@ -92,6 +100,8 @@ class Search:
                 if target == count:
                     if count >= limit:
                         raise _too_many(limit, value if type(value) is tuple else game.start)
+                    if is_on_objects and (room := room - _bytes_of(after)) < 0:
+                        raise _too_heavy(count)
                     values.append(after)
                     count += 1
                     if edges is None:
@@ -132,6 +142,18 @@ def _unhashable(value: Value, error: TypeError) -> TypeError:
     return TypeError(
         f"analysis tells snapshots apart by their hashes, and a held payload or a value in "
         f"{as_snapshot(value)!r:.200} has none ({error})"
+    )
+
+
+def _bytes_of(value: Any) -> int:
+    """With the key by which it is compared, a snapshot takes about three times its capture."""
+    return 3 * value[1].capture.size() if type(value) is tuple and type(value[1]) is Captured else 0
+
+
+def _too_heavy(count: int) -> LimitError:
+    return TooLarge(
+        f"the {count:,} snapshots so far fill the memory that a search may take, and more can be "
+        "reached; raise the limit by a million for each 2 GiB more, or use frozen data"
     )
 
 
