@@ -6,27 +6,29 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from .._core.callbacks.payloads import Args
 from .._core.globals.what_if import WhatIf
 from .._core.keep.capture import Capture
 from .._core.keep.captured import Captured, hold, leaving_alone, owner_of
 from .._core.keep.keeping import EVERYTHING, place_of
-from .._core.keep.originals import with_copies
-from .._core.keep.sandbox import NoCopy, ReadOnly, Sandbox, SearchCopies
+from .._core.keep.parts import is_computed
+from .._core.keep.sandbox import NoCopy, ReadOnly, SearchCopies
 from .._core.keep.values import VALUE_CLASSES, passes_as_a_value
 from .._core.outcome import REFUSED, Outcome
+from .._core.step.candidates import first_refusal
 from .._core.step.memory import BLANK, Memory, rebased
 from .._core.step.planner import Planner
 from .._core.step.run import Fired, Plan, Run, Value
 from .._core.step.transaction import transact
 from .._core.step.triggers import find_plan, raise_if_invalid
-from .._core.timers.buffer import buffered, with_each_payload
+from .._core.timers.buffer import with_each_payload
 from .._table.forms import TICK
 from .attach.attached import Attached
 from .attach.helpers import helper_of
 from .clock import pass_time_alone, tick
 from .listeners import NOBODY
 from .loop import LiveRun, Loop
+from .own_copy import Lent, OwnCopy, is_plain, left_by, waiting_objects
+from .snapshot import Glance, Snapshot, as_snapshot
 
 Picker = Callable[[Sequence[Any]], int]
 _NO_WATCH = nullcontext()
@@ -78,6 +80,7 @@ class Stepper:
         self._holds_events = bool(planner.program.deferrable)
         self._is_wary = planner.program.may_change_globals
         self._search: SearchCopies | None = None
+        self._own: OwnCopy | None = None
 
     @contextmanager
     def searching(self, start: Value, is_exact: bool = False) -> Iterator[WhatIf]:
@@ -89,6 +92,64 @@ class Stepper:
                 yield what_if
         finally:
             self._search, self._is_wary = was
+            self._own = self._loop.source = None
+
+    def own(self, value: Value, for_users: bool = False) -> Value:
+        """In a search, the same value on a copy of its own, which each later step changes in place.
+
+        So it can be stepped from only once. It ends any earlier copy's game. A value that needs no
+        copy, or that needs more than a copy, is returned as it is.
+        """
+        (configuration, held, memory), program = value, self.planner.program
+        if type(held) is not Captured or held.own_actor or held.lost_change or program.tracking:
+            return value
+        if helper_of(program, held.owner) or any(
+            is_computed(held.owner, n) for n in self._set_names
+        ):
+            return value
+        waiting = waiting_objects(memory) if self._holds_events else []
+        sandbox = held.sandbox(waiting, program.reaches_out, None, self._search)
+        self._own, self._loop.source = OwnCopy(held, sandbox), held
+        if for_users:
+            self._own.let_users_name_its_parts()
+        return (
+            configuration,
+            sandbox.data,
+            with_each_payload(memory, sandbox.copy_of) if waiting else memory,
+        )
+
+    def is_own(self, value: Value) -> bool:
+        return self._own is not None and value[1] is self._own.data
+
+    def captured(self, value: Value) -> Value:
+        """A value that later steps leave as it is."""
+        return self._own.captured(value) if self._own and self.is_own(value) else value
+
+    def glance(self, value: Value) -> Snapshot:
+        """A snapshot for one call of a game's own function. It copies the data once at most."""
+        if (own := self._own) is not None and value[1] is own.data:
+            return Lent(own, value)
+        return as_snapshot(value, Glance)
+
+    def takes(self, value: Value, trigger: Any, payload: Any) -> bool:
+        """Tell whether the table takes an event. It leaves the value as it is."""
+        if self._own is None or not self.is_own(value):
+            return self.step(value, trigger, payload) is not None
+        if isinstance(trigger, str) and trigger == TICK:
+            return True
+        run, (configuration, _, memory) = self._run, value
+        run.configuration, run.data, run.memory = value
+        plan, payload = find_plan(configuration, trigger, payload)
+        payload, program = self._own.adopted(payload), configuration.program
+        rows = (
+            row
+            for each in self.planner.by_region(configuration.leaves, plan.trigger)
+            for row in each
+        )
+        return any(first_refusal(row.guards, run, payload) is None for row in rows) or (
+            plan.deferrable
+            and program.holds_back(configuration.leaves, memory.stacks, plan.trigger)
+        )
 
     def _what_if(self, held: Any, is_exact: bool = False) -> WhatIf:
         what_if = WhatIf(held, self._keeping, is_exact, is_quiet=not self._loop.is_imagined)
@@ -113,13 +174,15 @@ class Stepper:
         if not is_apart and (
             self._is_wary
             or type(data) is Captured
-            or not (payload is None or type(payload) in VALUE_CLASSES or _is_plain(payload))
-            or (self._holds_events and _objects_held(run.memory))
+            or not (payload is None or type(payload) in VALUE_CLASSES or is_plain(payload))
+            or (self._holds_events and waiting_objects(run.memory))
         ):
-            key = plan.trigger if plan else TICK
-            return self._apart(
-                value, payload, partial(Stepper.step, self, trigger=key, is_apart=True)
-            )
+            if self._own is not None and data is self._own.data:
+                payload = self._own.adopted(payload)
+            else:
+                key = plan.trigger if plan else TICK
+                again = partial(Stepper.step, self, trigger=key, is_apart=True)
+                return self._apart(value, payload, again)
         run.data = data
         if plan is None:
             self._pass_time(payload)
@@ -165,7 +228,7 @@ class Stepper:
             self._loop.do(self, lambda: transact(run, plan, payload))
             return run.configuration, run.data, run.memory
 
-        if type(value[1]) is Captured or self._is_wary or _objects_held(value[2]):
+        if type(value[1]) is Captured or self._is_wary or waiting_objects(value[2]):
             return self._apart(value, None, go) or value
         configuration, data, memory = go(value, None)
         return configuration, hold(data, self._keeping), memory
@@ -183,7 +246,7 @@ class Stepper:
     ) -> Value | None:
         """Call `go(value, payload=...)` on copies of the objects in both."""
         (configuration, held, memory), program, usual = value, self.planner.program, self._run
-        owner, waiting = owner_of(held), _objects_held(memory) if self._holds_events else []
+        owner, waiting = owner_of(held), waiting_objects(memory) if self._holds_events else []
         helper = helper_of(program, owner)
         if self._loop.is_imagined and getattr(held, "lost_change", ""):
             advice = "move that into this actor's own data, or use the world's snapshot and restore"
@@ -196,7 +259,7 @@ class Stepper:
         try:
             handle = helper.actor if helper else getattr(held, "own_actor", None)
             actor = handle and getattr(handle, "actor_class", type(handle))(self._run)
-            payloads = waiting if _is_plain(payload) else [payload, *waiting]
+            payloads = waiting if is_plain(payload) else [payload, *waiting]
             to_be_set = self._set_names + ((helper.attribute,) if helper else ())
             reach_out = program.reaches_out or bool(helper)
             with (
@@ -217,34 +280,10 @@ class Stepper:
             error.path = place.path if place else ""
             raise
         finally:
-            self._run, self._loop.source = usual, None
+            self._run, self._loop.source = usual, self._own and self._own.source
         return after and left_by(after, source, sandbox)
-
-
-def left_by(after: Value, source: Captured, sandbox: Sandbox) -> Value:
-    """The value that a snapshot holds of a what-if that ran on the copies in `sandbox`."""
-    configuration, data, memory = after
-    held = source.after(sandbox, data, configuration.program.keeping)
-    if type(held) is Captured and configuration.program.deferrable and _objects_held(memory):
-        # An event that waits may name a card, which the snapshot knows by the live one.
-        live = set(map(id, held.capture.values()))
-        originals = {key: each for key, each in sandbox.originals().items() if id(each) in live}
-        memory = with_each_payload(memory, partial(with_copies, copies=originals))
-    return configuration, held, memory
 
 
 def _nothing(_held: Captured) -> Capture:
     """The data is a value, and only the payloads need copies."""
     return Capture()
-
-
-def _is_plain(payload: object) -> bool:
-    if type(payload) is Args:
-        return all(map(passes_as_a_value, (*payload.args, *payload.kwargs.values())))
-    return passes_as_a_value(payload)
-
-
-def _objects_held(memory: Memory) -> list[Any]:
-    """The payloads of deferred and buffered events that a row could change."""
-    payloads = [each for _, each in memory.held] + [t.payload for t in buffered(memory.timers)]
-    return [each for each in payloads if not _is_plain(each)]

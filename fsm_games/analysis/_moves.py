@@ -20,7 +20,7 @@ from .._core.step.memory import BLANK, first_due, with_luck
 from .._core.step.run import Value
 from .._core.timers.timer import PICOSECONDS, to_picoseconds
 from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Dealt, Glance, Snapshot, as_snapshot, value_for, value_of
+from .._runtime.snapshot import Dealt, Snapshot, as_snapshot, value_for, value_of
 from .._table.forms import TICK
 from .._table.parts import Data
 
@@ -170,7 +170,7 @@ class GameTree:
         """The moves on offer: all of them luck's, or all a player's."""
         if value[0].done:
             return ()
-        moves = tuple(self._moves(as_snapshot(value, Glance)))
+        moves = tuple(self._moves(self.stepper.glance(value)))
         if moves is self._choice:
             return moves
         if len(moves) == len(self._lottery) and all(map(operator.is_, moves, self._lottery)):
@@ -205,6 +205,9 @@ class GameTree:
     def after(self, value: Value, move: Move) -> Value | None:
         """Where a move leads, or None for a player's move that the table refuses."""
         return self.stepper.step(value, move.trigger, move.payload) or self.refused(value, move)
+
+    def is_legal(self, value: Value, move: Move) -> bool:
+        return self.stepper.takes(value, move.trigger, move.payload)
 
     def refused(self, value: Value, move: Move) -> Value | None:
         """Luck that the guards refuse changes nothing, as in `Machine.step`."""

@@ -11,7 +11,7 @@ from .._core.globals.dice import seeded
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Glance, Snapshot, as_snapshot
+from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.parts import Data
 from .._table.problems import TableWarning
 from ._moves import GameTree, Move, Moves, Number, Start
@@ -80,11 +80,11 @@ class _Player:
 
     def _play_one(self, game: GameTree, rng: Random) -> tuple[float, str]:
         """Play a game. Return its reward, and where it was stuck, if it was."""
-        value = game.first(rng)
+        value = game.stepper.own(game.first(rng))
         for _ in range(self.limit + 1):
             after = self._next(game, value, rng)
             if after is None:
-                end = as_snapshot(value, Glance)
+                end = game.stepper.glance(value)
                 return float(self.reward(end)), repr(end) if game.is_stuck(value) else ""
             value = after
         cause = f"a game took more than {self.limit:,} moves, and reached {as_snapshot(value)!r}"
@@ -97,9 +97,9 @@ class _Player:
         if self.policy is None:
             shuffled = rng.sample(moves, len(moves))
             return next(filter(None, (game.after(value, move) for move in shuffled)), None)
-        if not any(game.after(value, move) for move in moves):
+        if not any(game.is_legal(value, move) for move in moves):
             return None
-        snapshot = as_snapshot(value)
+        snapshot = as_snapshot(game.stepper.captured(value))
         move = self.policy(snapshot, rng)
         after = game.after(value, move)
         if after is None:

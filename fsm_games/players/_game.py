@@ -23,13 +23,14 @@ from ..analysis._moves import Move, Moves, Number, Start
 from ..analysis._playing import play_all
 from ..analysis._progress import Progress
 from ._messages import NotLegal, as_json, move_among, moves_as_json
-from ._referee import Bot, Referee, Rules
+from ._move_keys import keys_of
+from ._referee import Bot, Referee, Rules, is_lucks
 from ._report import Played, Report, report_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_GAMES_CHECKED = 50
+_GAMES_CHECKED, _GAMES_CHECKED_FOR_CHANGES = 50, 5
 
 
 class Game(Generic[Data]):
@@ -145,7 +146,9 @@ class Game(Generic[Data]):
         """
         referee, rng = Referee(self._rules), Random(f"{seed}")
         with referee.stepper.searching(referee.start), seeded(referee.dice(*bots), f"{seed}"):
-            return as_snapshot(referee.play(referee.first(rng), _all_seated(bots), rng)[0])
+            first = referee.stepper.own(referee.first(rng), for_users=True)
+            end, _ = referee.play(first, _all_seated(bots), rng)
+            return as_snapshot(referee.stepper.captured(end))
 
     def advance(self, actor: Actor[Data], bots: Sequence[Bot | None], rng: Random) -> None:
         """Play luck and bots, until the game is done or only people are on turn.
@@ -170,12 +173,15 @@ class Game(Generic[Data]):
     def check(self) -> None:
         """Play at random, and raise `ValueError` with an example if the parts do not agree.
 
-        What `imagine` gives must have the same view, seat on turn and legal moves.
+        What `imagine` gives must have the same view, seat on turn and legal moves. And `moves`,
+        `turn`, `view` and `scores` must not change the data, since a search lends them its own.
         """
         referee, dreams = Referee(self._rules), Random(0)
         referee.require_fair_dice()
 
         def make(value: Value, move: Move) -> Value | None:
+            if game < _GAMES_CHECKED_FOR_CHANGES:
+                _check_nothing_changes(referee, value)
             for seat, _ in referee.legal_by_seat(value):
                 if seat is not None:
                     _check_turn(referee, value, seat, dreams)
@@ -183,8 +189,10 @@ class Game(Generic[Data]):
 
         bots = [lambda _view, moves, rng: rng.choice(moves)] * self._rules.players
         with referee.stepper.searching(referee.start):
-            for rng in map(Random, range(_GAMES_CHECKED)):
-                referee.scores(referee.play(referee.first(rng), bots, rng, make)[0])
+            for game in range(_GAMES_CHECKED):
+                end, _ = referee.play(referee.first(rng := Random(game)), bots, rng, make)
+                referee.scores(end)
+                _check_nothing_changes(referee, end)
 
     def match(
         self,
@@ -217,7 +225,7 @@ def rules_of(game: Game) -> Rules:
 def _send(actor: Actor, now: Value, move: Move) -> None:
     """Make a move in the live game. A card that it took from a snapshot becomes the real one."""
     live = set(map(id, now[1].capture.values())) if type(now[1]) is Captured else ()
-    actor.send(*with_originals(move[:2], live, {}))
+    actor.send(*with_originals(move[:2], live))
 
 
 def _for_a_client(moves: Iterable[Move]) -> list[Move]:
@@ -231,6 +239,24 @@ def _all_seated(bots: Sequence[Bot]) -> list[Bot]:
     return list(bots)
 
 
+def _check_nothing_changes(referee: Referee, value: Value) -> None:
+    stepper = referee.stepper
+    if not stepper.is_own(own := stepper.own(value)):
+        return
+    calls: dict[str, Callable[[], object]] = {"scores": lambda: referee.scores(own)}
+    if not value[0].done and (moves := referee.moves(value)):
+        calls = {"moves": lambda: referee.moves(own)}
+        calls |= {} if is_lucks(moves) else {"turn": lambda: referee.seats(own)}
+    if "turn" in calls:
+        calls["view"] = lambda: [referee.held_view(own, seat) for seat in referee.seats(own)]
+    before = stepper.captured(own)
+    for name, call in calls.items():
+        call()
+        if stepper.captured(own) != before:
+            cause = "it must only read the data, or change a copy of its own"
+            raise ValueError(f"{name} changed the data in {as_snapshot(value)!r:.300}; {cause}")
+
+
 def _check_turn(referee: Referee, value: Value, seat: int, rng: Random) -> None:
     view = referee.held_view(value, seat)
     if referee.rules.imagine is None:
@@ -239,7 +265,9 @@ def _check_turn(referee: Referee, value: Value, seat: int, rng: Random) -> None:
     parts: dict[str, Callable[[Value], object]] = {
         "seat on turn": lambda each: seat if seat in referee.seats(each) else referee.seat(each),
         "view": lambda each: referee.held_view(each, seat),
-        "set of legal moves": lambda each: sorted(map(rough_text, referee.legal(each, seat))),
+        "set of legal moves": lambda each: sorted(
+            map(rough_text, keys_of(referee.legal(each, seat)))
+        ),
     }
     for name, part in parts.items():
         if part(dream) != part(value):
@@ -266,7 +294,7 @@ def _play_some(
         nonlocal rows
         rng, shift = Random(f"{seed}/{number}"), number % len(bots) if rotate else 0
         with referee.stepper.noting_rows() as fired:
-            first = referee.first(rng)
+            first = referee.stepper.own(referee.first(rng), for_users=True)
         rows = Counter(fired or at_the_start)  # with luck, each game makes its own start
         end, made = referee.play(first, bots[-shift:] + bots[:-shift], rng, make)
         return Played(referee.scores(end), shift, as_snapshot(end).state, len(made), rows)

@@ -6,13 +6,15 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple, cast
+from weakref import ref
 
 from .._core.errors import LimitError, add_note
 from .._core.keep.captured import as_data, hold
+from .._core.keep.originals import holding_on_to_originals
 from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
-from .._runtime.snapshot import Glance, Snapshot, as_snapshot, value_for, value_of
+from .._runtime.snapshot import Snapshot, as_snapshot, value_for
 from ..analysis._moves import GameTree, Move, Number, Start, index_of, with_new_luck, without_luck
 from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
 
@@ -42,7 +44,7 @@ class Referee(GameTree):
     def _first_moves(self, snapshot: Snapshot) -> Iterable[Move]:
         """Return the moves of the lowest seat on turn; or with nobody on turn, luck's."""
         assert self.rules.moves is not None
-        seats = self.seats(value_of(snapshot))
+        seats = self._seats(snapshot)
         moves = list(self.rules.moves(snapshot, seats[0] if seats else None))
         return moves if seats or is_lucks(moves) else ()
 
@@ -56,13 +58,13 @@ class Referee(GameTree):
             yield None, list(moves)
         elif self.rules.moves is not None and self.rules.has_moves_by_seat:
             for seat in () if value[0].done else self.seats(value):
-                if legal := self._taken(value, self.rules.moves(as_snapshot(value, Glance), seat)):
+                if legal := self._taken(value, self.rules.moves(self.stepper.glance(value), seat)):
                     yield seat, legal
         elif legal := self._taken(value, moves):
             yield self.seat(value), legal
 
     def _taken(self, value: Value, moves: Iterable[Move]) -> list[Move]:
-        return [move for move in moves if self.after(value, move) is not None]
+        return [move for move in moves if self.is_legal(value, move)]
 
     def legal(self, value: Value, seat: int | None = None) -> list[Move]:
         """With no `seat`, the moves of all who are on turn."""
@@ -70,7 +72,10 @@ class Referee(GameTree):
         return [move for each, moves in by_seat if seat in (None, each) for move in moves]
 
     def seats(self, value: Value) -> list[int]:
-        given = self.rules.turn(as_snapshot(value, Glance))
+        return self._seats(self.stepper.glance(value))
+
+    def _seats(self, snapshot: Snapshot) -> list[int]:
+        given = self.rules.turn(snapshot)
         seats = sorted(given) if isinstance(given, Iterable) else [given]
         if not all(seat in range(self.rules.players) for seat in seats):
             cause = f"seats count from 0 to {self.rules.players - 1}"
@@ -78,11 +83,11 @@ class Referee(GameTree):
             cause = "for several seats at once, moves must take the seat: moves(snapshot, seat)"
         else:
             return seats
-        raise ValueError(f"turn gave {given!r} in {as_snapshot(value)!r}; {cause}")
+        raise ValueError(f"turn gave {given!r} in {snapshot!r}; {cause}")
 
     def seat(self, value: Value) -> int:
         """The lowest that is on turn."""
-        given = self.rules.turn(as_snapshot(value, Glance))
+        given = self.rules.turn(self.stepper.glance(value))
         is_plain = type(given) is int and 0 <= given < self.rules.players
         return cast(int, given) if is_plain else self.seats(value)[0]
 
@@ -91,10 +96,17 @@ class Referee(GameTree):
 
         Not even the game's own `view` sees the luck, so it cannot give that away.
         """
-        snapshot = as_snapshot(without_luck(value))
+        value = without_luck(value)
         if self.rules.view is None:
-            return snapshot
-        return hold(self.rules.view(snapshot, seat), self.keeping_of_views)
+            return as_snapshot(self.stepper.captured(value))
+        if not self.stepper.is_own(value):
+            return hold(self.rules.view(as_snapshot(value), seat), self.keeping_of_views)
+        lent: Any = self.stepper.glance(value)
+        seen, is_kept = self.rules.view(lent, seat), ref(lent)
+        del lent
+        if (lent := is_kept()) is not None:  # the view is the snapshot, or holds it
+            lent.detach()
+        return hold(seen, self.keeping_of_views)
 
     def view(self, value: Value, seat: int) -> Any:
         return as_data(self.held_view(value, seat))
@@ -110,7 +122,7 @@ class Referee(GameTree):
     def checked_scores(
         self, score: Callable[[Snapshot], Sequence[Number]], value: Value
     ) -> list[float]:
-        given = score(as_snapshot(value, Glance))
+        given = score(self.stepper.glance(value))
         try:
             scores = list(map(float, given))
         except (TypeError, ValueError):
@@ -159,7 +171,8 @@ class Referee(GameTree):
             if (bot := bots[seat]) is None:
                 is_waiting = True
                 continue
-            move = bot(self.view(value, seat), list(legal), rngs[seat])
+            with holding_on_to_originals():
+                move = bot(self.view(value, seat), list(legal), rngs[seat])
             if (index := index_of(move, legal)) is None:
                 cause = f"which is not legal in {as_snapshot(value)!r}; it had {legal!r:.300}"
                 raise _Foul(f"the bot in seat {seat} chose {move!r}, {cause}")

@@ -17,6 +17,7 @@ from .._core.step.run import Value
 from .._runtime.snapshot import Snapshot, as_snapshot
 from ..analysis._moves import Move, Number, without_luck
 from ..analysis._playing import lucks_move
+from ._move_keys import MoveKey, keys_of
 from ._referee import Referee, is_lucks
 
 _CURIOSITY = 1.0  # how far a seldom tried move may be overrated, in ranges of the scores
@@ -29,11 +30,12 @@ Evaluate = Callable[[Snapshot], Sequence[Number]]
 class _Edge:
     __slots__ = ("doubt", "ends", "known", "mean", "move", "visits")
 
-    def __init__(self, move: Move) -> None:
+    def __init__(self, move: Move | MoveKey) -> None:
         self.move = move
         self.visits, self.mean, self.doubt = 0, 0.0, 1.0
         self.ends = True  # the game, every time so far
-        self.known: tuple[_Node, Value] | None = None  # where it leads, if that is always the same
+        # Where it leads, if that is always the same. An object must still be played there.
+        self.known: tuple[_Node, Value | None] | None = None
 
 
 class _Node:
@@ -44,7 +46,7 @@ class _Node:
     def __init__(self, seat: int, moves: Sequence[Move], view: Any = None) -> None:
         self.seat = seat
         self.view = view
-        self.untried = list(moves)  # the table has yet to say which it takes
+        self.untried = keys_of(moves)  # the table has yet to say which it takes
         self.edges: list[_Edge] = []
         self.visits = self.last_simulation = 0
 
@@ -70,7 +72,7 @@ class TreeSearch:
         referee, count, view = self._referee, 0, hold(view, self._referee.keeping_of_views)
         first = referee.imagined(view, self._rng)
         seat = self._seat_of(view, moves, first)
-        root = self._nodes[self._key(first, seat)] = _Node(seat, moves, view)
+        root = self._root = self._nodes[self._key(first, seat)] = _Node(seat, moves, view)
         with referee.stepper.searching(first) as what_if, suppress(_OutOfTime):
             self._is_certain &= not what_if.reach.dice
             while count < simulations and time.monotonic() < self._deadline:
@@ -94,7 +96,8 @@ class TreeSearch:
             )
             return edge.ends and is_the_best_there_is, edge.visits, mean
 
-        return max(tried, key=merit).move
+        best = max(tried, key=merit).move
+        return best if isinstance(best, Move) else moves[keys_of(moves).index(best)]
 
     def _seat_of(self, view: object, moves: Sequence[Move], value: Value) -> int:
         """A bot is not told its seat. Of those on turn, it is the one with its view and moves."""
@@ -103,12 +106,14 @@ class TreeSearch:
         if len(seats) > 1 and not self._sees_all:
             seats = [seat for seat in seats if referee.held_view(value, seat) == view] or seats
         if len(seats) > 1:
-            seats = [seat for seat in seats if moves[0] in referee.legal(value, seat)] or seats
+            seats = [
+                seat for seat in seats if keys_of(moves)[0] in keys_of(referee.legal(value, seat))
+            ] or seats
         return seats[0]
 
     def _simulate(self, root: _Node, given: Value | None) -> list[_Node]:
         """Play once from a world that fits the root's view. Return the other seats' nodes met."""
-        value = given or self._referee.imagined(root.view, self._rng)
+        value = self._referee.stepper.own(given or self._referee.imagined(root.view, self._rng))
         path: list[tuple[_Node, _Edge]] = []
         others: list[_Node] = []
         node: _Node | None = root
@@ -120,7 +125,7 @@ class TreeSearch:
                 others.append(node)
                 if node.untried or not node.visits:
                     break
-                node, value = self._next_node(self._take(self._habit(node), value))
+                node, value = self._next_node(self._take(node, self._habit(node), value))
                 continue
             edge, after = self._try_one(node, value) if node.untried else (None, None)
             if edge is None and not node.edges:
@@ -128,11 +133,11 @@ class TreeSearch:
             edge = edge or self._most_hopeful(node)
             path.append((node, edge))
             if edge.known is not None:
-                node, value = edge.known
+                node, value = edge.known[0], edge.known[1] or self._take(node, edge.move, value)
                 continue
-            after = after or self._take(edge.move, value)
+            after = after or self._take(node, edge.move, value)
             edge.ends = edge.ends and after[0].done
-            node, value = self._next_node(after)
+            node, value = self._next_node(after, edge)
             if self._is_certain and node is not None and value is after:
                 edge.known = node, value
         scores = self._outcome(value)
@@ -148,12 +153,12 @@ class TreeSearch:
             edge.doubt = edge.visits**-0.5
         return others
 
-    def _habit(self, node: _Node) -> Move:
+    def _habit(self, node: _Node) -> Move | MoveKey:
         """What a seat would play here. Squaring favours the moves that it has come to prefer."""
         return self._rng.choices(node.edges, [each.visits**2 for each in node.edges])[0].move
 
     def _try_one(self, node: _Node, value: Value) -> tuple[_Edge | None, Value | None]:
-        move, after = self._any_legal(value, node.untried)
+        move, after = self._any_legal(value, node.untried, node)
         if move is None:
             return None, None
         node.edges.append(edge := _Edge(move))
@@ -169,30 +174,45 @@ class TreeSearch:
                 best, edge = hope, each
         return edge
 
-    def _take(self, move: Move, value: Value) -> Value:
-        after = self._step(value, move[0], move[1])
+    def _found(self, node: _Node | None, key: Any, value: Value) -> Any:
+        """The move of this imagined game that a key stands for, or None if it has no such move."""
+        if type(key) is not MoveKey or node is None:
+            return key
+        referee = self._referee  # the bot was given only legal moves, and other nodes have all
+        moves = referee.legal(value, node.seat) if node is self._root else referee.moves(value)
+        return next(
+            (m for m, its_key in zip(moves, keys_of(moves), strict=True) if its_key == key), None
+        )
+
+    def _take(self, node: _Node, key: Move | MoveKey, value: Value) -> Value:
+        after = (move := self._found(node, key, value)) and self._step(value, move[0], move[1])
         if after is None:
             raise ValueError(
-                f"{move!r} is refused in {as_snapshot(value)!r}, but legal in another snapshot "
-                "with the same view; the view must tell the legal moves, as game.check() tests"
+                f"{move or 'a move'} is refused in {as_snapshot(value)!r}, but legal in another "
+                "snapshot with the same view; the view must tell the legal moves, as "
+                "game.check() tests"
             )
-        return after
+        return after  # type: ignore[no-any-return]
 
     def _key(self, value: Value, seat: int | None = None) -> Any:
         if self._sees_all:
-            return without_luck(value)
+            return without_luck(self._referee.stepper.captured(value))
         seat = self._referee.seat(value) if seat is None else seat
         return seat, self._referee.held_view(value, seat)
 
-    def _next_node(self, value: Value) -> tuple[_Node | None, Value]:
+    def _next_node(self, value: Value, edge: _Edge | None = None) -> tuple[_Node | None, Value]:
         """Play luck up to a seat's turn. A node that is new has its first visit from a playout."""
-        referee = self._referee
+        referee, given = self._referee, value
         for _ in range(MOST_MOVES_IN_A_SIMULATION):
             moves = referee.moves(value)
             if not is_lucks(moves):
                 break
             value = referee.after(value, lucks_move(moves, self._rng)) or value
         if not moves or is_lucks(moves):
+            return None, value
+        if edge and self._is_certain and value is given and referee.stepper.is_own(value):
+            # To compare a whole object with the other positions would cost more than a playout.
+            edge.known = _Node(referee.seat(value), moves), None
             return None, value
         node = self._nodes.get(key := self._key(value))
         if node is None:
@@ -217,10 +237,13 @@ class TreeSearch:
                 raise _OutOfTime
         return [0.0] * referee.rules.players  # as in `solve`, endless play scores 0
 
-    def _any_legal(self, value: Value, left: list[Move]) -> tuple[Move | None, Value | None]:
-        """Take moves out of `left` at random, until the table takes one."""
+    def _any_legal(
+        self, value: Value, left: list[Any], node: _Node | None = None
+    ) -> tuple[Any, Value | None]:
+        """Take moves, or a node's keys, out of `left` at random, until the table takes one."""
         while left:
-            move = left.pop(int(self._rng.random() * len(left)))
-            if (after := self._step(value, move[0], move[1])) is not None:
-                return move, after
+            key = left.pop(int(self._rng.random() * len(left)))
+            move = self._found(node, key, value)
+            if move and (after := self._step(value, move[0], move[1])) is not None:
+                return key, after
         return None, None

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from operator import is_, length_hint
+from sys import getsizeof
 from typing import Any, NamedTuple
 
 from .helpers import rebound
@@ -79,6 +80,10 @@ class Capture:
         """How many values it holds, with each item of a container and each attribute."""
         sized = (each.contents for each in self.batches if type(each.contents[0]) in (tuple, dict))
         return sum([len(contents) + sum(map(length_hint, contents)) for contents in sized])
+
+    def size(self) -> int:
+        """Roughly the bytes that it takes."""
+        return sum([sum(map(getsizeof, each.contents)) + 500 for each in self.batches])
 
     def restore(self, targets: Copies | None = None, spared: Container[int] = ()) -> Copies:
         """Refill each value, or its target if it has one. Return what now stands for each.

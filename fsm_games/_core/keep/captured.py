@@ -126,7 +126,7 @@ class Captured:
 
         def take(new: Captured) -> Capture:
             capture = new.walk(data, sandbox.stops)
-            capture.rebase(sandbox.originals())
+            capture.rebase(sandbox.originals)
             return capture
 
         new = Captured(self.owner if data is sandbox.data else data, keeping, self.objects, take)

@@ -1,16 +1,21 @@
 """A card in `snapshot.data` is a copy, and a move may name it. This finds the card itself."""
 
-from collections.abc import Callable, Container
+from collections import deque
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from typing import Any
 from weakref import ref
 
 from .capture import Capture
+from .ownership import is_own
 from .parts import Copies
 from .walk import Objects, Walk
 
 # By the id of each copy that a user has been given, for as long as that lives.
 _ORIGINALS: dict[int, Any] = {}
 _WATCHERS: dict[ref[Any], int] = {}
+# A class with slots takes no weak reference, so we hold on to the copies of the latest readings.
+_RECENT: deque[dict[int, tuple[Any, Any]]] = deque(maxlen=32)
 
 
 class _Watcher(ref[Any]):
@@ -25,19 +30,39 @@ def _forget(watcher: ref[Any]) -> None:
 
 
 def note_originals(capture: Capture, copies: Copies) -> None:
+    others = {}
     for kind, _, values in capture.mutables:
-        for value in values if kind.__weakrefoffset__ else ():
-            if (new := copies[id(value)]) is not value and id(new) not in _ORIGINALS:
+        for value in values:
+            if (new := copies[id(value)]) is value or id(new) in _ORIGINALS:
+                continue
+            if kind.__weakrefoffset__:
                 _ORIGINALS[id(new)], _WATCHERS[_Watcher(new, _forget)] = value, id(new)
+            elif is_own(kind):
+                others[id(new)] = new, value
+    _RECENT.extend([others] * bool(others))
 
 
-def with_originals(payload: Any, captured: Container[int], more: Copies) -> Any:
-    """Replace each copy of a `captured` value by that value. `more` knows of further copies."""
+@contextmanager
+def holding_on_to_originals() -> Iterator[None]:
+    """Around a bot's thinking, whose readings must not crowd out those of its moves."""
+    earlier = list(_RECENT)
+    yield
+    _RECENT.extend(earlier)
+
+
+def _original_of(key: int) -> Any:
+    if key in _ORIGINALS:
+        return _ORIGINALS[key]
+    return next((each[key][1] for each in list(_RECENT) if key in each), None)
+
+
+def with_originals(payload: Any, captured: Container[int]) -> Any:
+    """Replace each copy of a `captured` value by that value."""
 
     def original(key: int) -> Any:
         found = None
         while key not in captured:  # an actor may have been started on a copy
-            if (found := more.get(key, _ORIGINALS.get(key))) is None:
+            if (found := _original_of(key)) is None:
                 return None
             key = id(found)
         return found

@@ -1,6 +1,7 @@
 """The copies that a what-if works on, so that it changes no live object."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NoReturn, Protocol
 
 from ..globals.bytecode import ANY_ATTRIBUTE
@@ -87,7 +88,6 @@ class SearchCopies:
     def __init__(self) -> None:
         self.ignored: Copies = {}  # one copy of each ignored value serves them all
         self.entangled: set[int] = set()  # but not of one that leads back into the data
-        self.originals: Copies = {}  # of the copy that the latest moves were taken from
 
 
 class Sandbox:
@@ -115,8 +115,7 @@ class Sandbox:
         is_open = reach_out and (is_partial or not capture.references.keys() <= self._given.keys())
         if payloads or source.own_actor is not None or is_open:
             captured = {id(each): each for each in capture.values()}
-            more = search.originals if search else {}
-            self._payloads = {id(each): with_originals(each, captured, more) for each in payloads}
+            self._payloads = {id(each): with_originals(each, captured) for each in payloads}
             self._copy_with(self._surroundings(captured, reach_out), captured, actor)
         else:
             self.copies = capture.copy(self._given)
@@ -205,6 +204,7 @@ class Sandbox:
         """Where a capture of the changed data stops."""
         return tuple(filter(None, (self._foreign, self._source.sharing.values)))
 
+    @cached_property
     def originals(self) -> Copies:
         """By the id of each copy, the live value that it stands for."""
         copies = self.copies

@@ -23,7 +23,7 @@ from ..._core.timers.timer import SLACK, to_picoseconds, to_seconds, with_ties_i
 from ..._runtime.holding import objects_around
 from ..._runtime.loop import LiveRun, Loop
 from ..._runtime.machine import Machine, planners_of
-from ..._runtime.pure_step import left_by
+from ..._runtime.own_copy import left_by
 from ..._runtime.snapshot import Snapshot, as_snapshot, present_value
 from ..._runtime.step_record import RESTORE, Step
 from ..._table import forms
