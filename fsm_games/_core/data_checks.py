@@ -37,7 +37,7 @@ def check_fields(program: Program, problems: Problems) -> None:
                     )
         # An attribute may be set from outside the class, so only a near miss is a mistake.
         for name in sorted(program.keeping.ignored - program.keeping.not_data):
-            nearest = not members.find(name) and hint(name, members.public, cutoff=0.8)
+            nearest = "" if members.find(name) else hint(name, members.public, cutoff=0.8)
             if nearest and not _is_a_global(name, program.keeping):
                 problems.add(
                     "ignore", f"{name!r} is not a field of {members.owner.__name__}{nearest}"

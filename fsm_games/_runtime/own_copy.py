@@ -69,10 +69,10 @@ class Lent(Snapshot[Data]):
 
     @property
     def data(self) -> Data:
-        return super().data if self._own is None else self._own.data  # type: ignore[no-any-return]
+        return super().data if self._own is None else self._own.data
 
     @property
-    def _data(self) -> Any:  # type: ignore[override]
+    def _data(self) -> Any:
         """Only what takes it for a whole snapshot, as `step` and `hash` do, pays for a capture."""
         if self._own is not None and not hasattr(self, "_captured"):
             value = self._configuration, self._own.data, self._memory

@@ -248,7 +248,7 @@ class Stepper:
         (configuration, held, memory), program, usual = value, self.planner.program, self._run
         owner, waiting = owner_of(held), waiting_objects(memory) if self._holds_events else []
         helper = helper_of(program, owner)
-        if self._loop.is_imagined and getattr(held, "lost_change", ""):
+        if self._loop.is_imagined and type(held) is Captured and held.lost_change:
             advice = "move that into this actor's own data, or use the world's snapshot and restore"
             raise ValueError(f"{held.lost_change}, and no snapshot can hold that; {advice}")
         self._loop.source = held if self._loop.is_imagined else None

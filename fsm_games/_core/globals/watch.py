@@ -25,7 +25,7 @@ _MOVING_CALLS = ("send", "broadcast", "spawn", "restore")
 _OTHER_THREADS_RAN = 5e-5  # seconds of their processor time
 
 
-class Entry(NamedTuple):
+class Watched(NamedTuple):
     """One thing that may change, as it was."""
 
     place: Place
@@ -44,7 +44,7 @@ class Watch:
         skipped: Container[int] = (),
     ) -> None:
         self._reach, self._ignores, self._skipped = reach, ignores, skipped
-        self._entries: list[Entry] = []
+        self._entries: list[Watched] = []
         self._depths: dict[int, float] = {}
         self._others_time: float | None = None
         self._met_something_empty = False
@@ -84,9 +84,9 @@ class Watch:
         def has_changed() -> bool:
             return _differ(place.value, variable.get())
 
-        self._note(Entry(place, has_changed, lambda: variable.set(place.value), True))
+        self._note(Watched(place, has_changed, lambda: variable.set(place.value), True))
 
-    def _note(self, entry: Entry) -> None:
+    def _note(self, entry: Watched) -> None:
         if not self._entries and threading.active_count() > 1:
             self._others_time = _time_of_other_threads()
         self._entries.append(entry)
@@ -121,7 +121,7 @@ class Watch:
         elif layout.duplicate:
             before = Content(value).tokens
             self._note(
-                Entry(place, lambda: Content(value).tokens != before, _replacer(place), is_sure)
+                Watched(place, lambda: Content(value).tokens != before, _replacer(place), is_sure)
             )
         elif not (layout.is_left_alone and layout.is_left_alone(value) and not is_own(kind)):
             for part in layout.parts:
@@ -159,7 +159,7 @@ class Watch:
         def put_back() -> None:
             object.__delattr__(owner, name) if was is MISSING else put(owner, name, was)
 
-        self._note(Entry(place, has_changed, put_back, True))
+        self._note(Watched(place, has_changed, put_back, True))
 
     def _items(
         self, place: Place, part: Part, content: Any, depth: float, is_sure: bool
@@ -173,14 +173,14 @@ class Watch:
                 now = part.children(part.read([value])[0])
                 return _children_differ(part.children(content), now) and not _are_pictures(value)
 
-            self._note(Entry(place, has_changed, lambda: part.write(value, content), is_sure))
+            self._note(Watched(place, has_changed, lambda: part.write(value, content), is_sure))
         if not part.is_a_link and not are_values(list(part.inside([content]))):
             inner = depth - 1 if is_only_read else 0
             yield from ((label, each, inner) for label, each in part.children(content))
 
     # Afterwards
 
-    def changes(self) -> list[Entry]:
+    def changes(self) -> list[Watched]:
         """What has changed, less what another thread may have changed meanwhile."""
         changed = [each for each in self._entries if each.has_changed()]
         since = self._others_time

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..callbacks.members import MISSING
 from ..globals.bytecode import ANY_ATTRIBUTE
@@ -28,7 +29,8 @@ NOT_ATOMIC = (
 )
 
 
-class _Impossible(NamedTuple):
+@dataclass(frozen=True)
+class _Impossible:
     """Takes the place of an undo that could not be whole, because of `value`."""
 
     data: Any

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from types import FunctionType
+from typing import Any
 
 from ..._core.errors import Mismatch
 from ..._core.keep.ownership import is_own, package_of
@@ -11,7 +12,7 @@ from ..._table.names import hint
 ANY_OWN = (object,)  # as the bases, where there is no annotation
 
 
-def class_name(kind: type) -> str:
+def class_name(kind: Any) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
@@ -70,7 +71,8 @@ def find_class(name: str, bases: Iterable[type], renamed: Mapping[str, str], pat
 def _family(bases: tuple[type, ...]) -> list[type]:
     family, met = list(bases), set(map(id, bases))
     for kind in family:  # the list grows as it is walked
-        new = [each for each in type.__subclasses__(kind) if id(each) not in met]
+        children: list[type] = type.__subclasses__(kind)
+        new = [each for each in children if id(each) not in met]
         met.update(map(id, new))
         family += new
     return family

@@ -46,8 +46,9 @@ class _Scope:
 
     def code(self, extra: type | None) -> dict[str, Any]:
         found = (each for reach in self.reaches(extra) for each in reach.code.values())
-        named = (each for each in found if isinstance(each, FunctionType | type) and is_own(each))  # type: ignore[arg-type]
-        return {class_name(each): each for each in named if not each.__name__.endswith((">", "__"))}  # type: ignore[arg-type]
+        code: list[Any] = [each for each in found if isinstance(each, FunctionType | type)]
+        named = filter(is_own, code)
+        return {class_name(each): each for each in named if not each.__name__.endswith((">", "__"))}
 
 
 class Namer(_Scope):
@@ -91,7 +92,7 @@ class Namer(_Scope):
         if isinstance(value, FunctionType | type) and (
             name := self._with_scope(
                 class_name(value), lambda e: self.code(e).get(class_name(value)) is value
-            )  # type: ignore[arg-type]
+            )
         ):
             return name
         if id(original) not in self._places or self._is_data(value):

@@ -53,12 +53,12 @@ class Items:
             raise Mismatch(f"{path}: it has {len(items)} items, and its annotation {len(forms)}")
         return [(item, forms[index], f"{path}.{index}") for index, item in enumerate(items)]
 
-    def write(self, value: object, path: str, writer: Writer) -> Any:
+    def write(self, value: Any, path: str, writer: Writer) -> Any:
         if isinstance(value, set | frozenset):
             value = sorted(value, key=rough_text)  # so that equal sets are written alike
         saved = (
             list(value) if self._are_atoms(value) else writer.write_all(self._placed(value, path))
-        )  # type: ignore[call-overload]
+        )
         maxlen = getattr(value, "maxlen", None)
         return saved if maxlen is None else {"$maxlen": maxlen, "$items": saved}
 

@@ -203,7 +203,7 @@ def _method_name(method: Any) -> str | None:
 def _own_method(kind: type, name: str) -> Any:
     found = inspect.getattr_static(kind, name, None)
     is_plain = isinstance(found, FunctionType) and not name.startswith("__")
-    return found if is_plain and is_own(found) else None  # type: ignore[arg-type]
+    return found if is_plain and is_own(found) else None
 
 
 def _why_not(value: object, form: Form | None) -> str:

@@ -1,6 +1,6 @@
 """Save a whole world as text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
 from typing import Any
@@ -68,7 +68,7 @@ class WorldWriter:
         require_distinct_names(run.program for run in loop.members.values())
         body: Document = {"time_ps": loop.now, "next_id": loop.next_id}
         body["luck"] = f"{loop.luck:016x}"
-        sections = {
+        sections: dict[str, list[Callable[[], Any]]] = {
             "own": [self._own_data] * (self._objects.data is not None),
             "actors": [partial(self._actor, *each) for each in loop.members.items()],
             "departed": [partial(self._one_departed, *each) for each in self._departed],
