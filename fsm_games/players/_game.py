@@ -176,23 +176,25 @@ class Game(Generic[Data]):
         What `imagine` gives must have the same view, seat on turn and legal moves. And `moves`,
         `turn`, `view` and `scores` must not change the data, since a search lends them its own.
         """
-        referee, dreams = Referee(self._rules), Random(0)
+        referee, dreamer, dreams = Referee(self._rules), Referee(self._rules), Random(0)
         referee.require_fair_dice()
 
-        def make(value: Value, move: Move) -> Value | None:
-            if game < _GAMES_CHECKED_FOR_CHANGES:
+        def checked(value: Value | None) -> Any:
+            if value and game < _GAMES_CHECKED_FOR_CHANGES:
                 _check_nothing_changes(referee, value)
+            return value
+
+        def make(value: Value, move: Move) -> Any:
             for seat, _ in referee.legal_by_seat(value):
                 if seat is not None:
-                    _check_turn(referee, value, seat, dreams)
-            return referee.after(value, move)
+                    _check_turn(referee, value, seat, dreamer, dreams)
+            return checked(referee.after(value, move))
 
         bots = [lambda _view, moves, rng: rng.choice(moves)] * self._rules.players
-        with referee.stepper.searching(referee.start):
+        with referee.stepper.searching(referee.start), dreamer.stepper.searching(referee.start):
             for game in range(_GAMES_CHECKED):
-                end, _ = referee.play(referee.first(rng := Random(game)), bots, rng, make)
-                referee.scores(end)
-                _check_nothing_changes(referee, end)
+                first = checked(referee.stepper.own(referee.first(rng := Random(game))))
+                referee.scores(referee.play(first, bots, rng, make)[0])
 
     def match(
         self,
@@ -241,39 +243,42 @@ def _all_seated(bots: Sequence[Bot]) -> list[Bot]:
 
 def _check_nothing_changes(referee: Referee, value: Value) -> None:
     stepper = referee.stepper
-    if not stepper.is_own(own := stepper.own(value)):
+    if not stepper.is_own(value):
         return
-    calls: dict[str, Callable[[], object]] = {"scores": lambda: referee.scores(own)}
-    if not value[0].done and (moves := referee.moves(value)):
-        calls = {"moves": lambda: referee.moves(own)}
-        calls |= {} if is_lucks(moves) else {"turn": lambda: referee.seats(own)}
-    if "turn" in calls:
-        calls["view"] = lambda: [referee.held_view(own, seat) for seat in referee.seats(own)]
-    before = stepper.captured(own)
-    for name, call in calls.items():
-        call()
-        if stepper.captured(own) != before:
+    before = stepper.captured(value)
+
+    def call(name: str, function: Callable[[Value], Any]) -> Any:
+        result = function(value)
+        if stepper.captured(value) != before:
             cause = "it must only read the data, or change a copy of its own"
-            raise ValueError(f"{name} changed the data in {as_snapshot(value)!r:.300}; {cause}")
+            raise ValueError(f"{name} changed the data in {as_snapshot(before)!r:.300}; {cause}")
+        return result
+
+    if not (moves := call("moves", referee.moves)):
+        call("scores", referee.scores)
+    elif not is_lucks(moves):
+        for seat in call("turn", referee.seats):
+            call("view", partial(referee.held_view, seat=seat))
 
 
-def _check_turn(referee: Referee, value: Value, seat: int, rng: Random) -> None:
+def _check_turn(referee: Referee, value: Value, seat: int, dreamer: Referee, rng: Random) -> None:
+    """The `dreamer` holds the imagined game, since a referee plays on one copy at a time."""
     view = referee.held_view(value, seat)
     if referee.rules.imagine is None:
         return
-    dream = referee.imagined(view, rng)
-    parts: dict[str, Callable[[Value], object]] = {
-        "seat on turn": lambda each: seat if seat in referee.seats(each) else referee.seat(each),
-        "view": lambda each: referee.held_view(each, seat),
-        "set of legal moves": lambda each: sorted(
-            map(rough_text, keys_of(referee.legal(each, seat)))
+    dream = dreamer.stepper.own(dreamer.imagined(view, rng))
+    parts: dict[str, Callable[[Referee, Value], object]] = {
+        "seat on turn": lambda judge, now: seat if seat in judge.seats(now) else judge.seat(now),
+        "view": lambda judge, now: judge.held_view(now, seat),
+        "set of legal moves": lambda judge, now: sorted(
+            map(rough_text, keys_of(judge.legal(now, seat)))
         ),
     }
     for name, part in parts.items():
-        if part(dream) != part(value):
+        if (imagined := part(dreamer, dream)) != (real := part(referee, value)):
             raise ValueError(
                 f"for the view {view!r:.300}, imagine gave {as_snapshot(dream)!r}, whose {name} is "
-                f"{part(dream)!r:.300}; in {as_snapshot(value)!r} it is {part(value)!r:.300}"
+                f"{imagined!r:.300}; in {as_snapshot(value)!r} it is {real!r:.300}"
             )
 
 

@@ -62,7 +62,8 @@ class TreeSearch:
         self._referee, self._evaluate, self._rng, self._deadline = referee, evaluate, rng, deadline
         self._step = referee.stepper.step
         self._sees_all = referee.rules.view is None
-        self._is_certain = self._sees_all and not referee.stepper.planner.program.has_luck
+        # Whether a move that draws no random number always leads to the same position.
+        self._is_repeatable = self._sees_all
         self._simulations = 0
         self._nodes: dict[object, _Node] = {}
         self._lowest = [math.inf] * referee.rules.players
@@ -74,10 +75,11 @@ class TreeSearch:
         seat = self._seat_of(view, moves, first)
         root = self._root = self._nodes[self._key(first, seat)] = _Node(seat, moves, view)
         with referee.stepper.searching(first) as what_if, suppress(_OutOfTime):
-            self._is_certain &= not what_if.reach.dice
+            self._is_repeatable &= not what_if.reach.dice
+            is_certain = self._is_repeatable and first[2].luck is None
             while count < simulations and time.monotonic() < self._deadline:
                 count += 1
-                others = self._simulate(root, first if self._is_certain else None)
+                others = self._simulate(root, first if is_certain else None)
                 if count == 1:  # to fail early; the end is checked too
                     what_if.check()
                 for _ in range(_MOST_LESSONS):
@@ -137,8 +139,10 @@ class TreeSearch:
                 continue
             after = after or self._take(node, edge.move, value)
             edge.ends = edge.ends and after[0].done
-            node, value = self._next_node(after, edge)
-            if self._is_certain and node is not None and value is after:
+            luck = value[2].luck
+            is_repeatable = self._is_repeatable and after[2].luck == luck
+            node, value = self._next_node(after, edge if is_repeatable else None)
+            if is_repeatable and luck is None and node is not None and value is after:
                 edge.known = node, value
         scores = self._outcome(value)
         for seat, score in enumerate(scores):
@@ -192,7 +196,7 @@ class TreeSearch:
                 "snapshot with the same view; the view must tell the legal moves, as "
                 "game.check() tests"
             )
-        return after  # type: ignore[no-any-return]
+        return after
 
     def _key(self, value: Value, seat: int | None = None) -> Any:
         if self._sees_all:
@@ -210,7 +214,7 @@ class TreeSearch:
             value = referee.after(value, lucks_move(moves, self._rng)) or value
         if not moves or is_lucks(moves):
             return None, value
-        if edge and self._is_certain and value is given and referee.stepper.is_own(value):
+        if edge and value is given and referee.stepper.is_own(value):
             # To compare a whole object with the other positions would cost more than a playout.
             edge.known = _Node(referee.seat(value), moves), None
             return None, value
