@@ -21,7 +21,7 @@ def parser_for(
     parser = argparse.ArgumentParser(
         f"fsm-games play {game}", description=about, allow_abbrev=False
     )
-    parser.set_defaults(save=None, resume=None)
+    parser.set_defaults(save=None, resume=None, seed=None)
     if luck:
         seed = random.randrange(10**9)
         parser.add_argument("--seed", type=int, default=seed, help="the same seed, the same luck")
@@ -38,7 +38,7 @@ def begin(
     machine: Machine[Data], options: argparse.Namespace, new: Callable[[], Data]
 ) -> Actor[Data]:
     if options.resume is None:
-        return machine.start(new())
+        return machine.start(new(), seed=options.seed)
     try:
         snapshot = fsm_games.load_snapshot(machine, options.resume.read_bytes())
     except fsm_games.SaveError as error:
