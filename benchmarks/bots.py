@@ -1,5 +1,6 @@
 """The search bot's speed, beside OpenSpiel's."""
 
+import copy
 from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
@@ -12,7 +13,10 @@ from open_spiel.python.games import tic_tac_toe  # noqa: F401 (importing registe
 from fsm_games import Machine, Row, State, Table, always
 from fsm_games.analysis import Move
 from fsm_games.players import Game, search_bot
+from fsm_games_examples.eights import bots as eights
+from fsm_games_examples.eights.rules import EIGHTS, Eights, Suit
 
+from .saves import compared
 from .timing import Contender, Figure, race, ratio
 
 SIMULATIONS = 1000
@@ -86,7 +90,30 @@ def theirs(name: str) -> Contender:
     )
 
 
+def card_game(rounds: int) -> Figure:
+    """Crazy Eights with all hands open, so that nothing but copying and playing is timed."""
+    start, rng = EIGHTS.initial(Eights(2), seed=1), Random(1)
+    game = Game(EIGHTS, start, eights.moves, turn=lambda now: now.data.turn, scores=eights.scores)
+    bot, legal, dealt = search_bot(game, simulations=30), game.legal(start), start.data
+
+    def by_hand() -> None:
+        for cards in (copy.deepcopy(dealt) for _ in range(30)):
+            while all(player.hand for player in cards.players):
+                if playable := [card for card in cards.hand if cards.may_play(card)]:
+                    cards.play(card := rng.choice(playable))
+                    if cards.is_wild(card):
+                        cards.name_suit(rng.choice(list(Suit)))
+                elif cards.may_draw():
+                    cards.draw(rng=rng)
+                    continue
+                cards.next_turn()
+
+    work = "A simulation of Crazy Eights: cost, against `deepcopy` and random play by hand"
+    return ratio(work, compared(rounds, lambda: bot(start, legal, rng), by_hand))
+
+
 def figures(rounds: int) -> Iterator[Figure]:
+    yield card_game(rounds // 2 + 1)
     rivals = {"Python": theirs("python_tic_tac_toe"), "C++": theirs("tic_tac_toe")}
     kinds = {"an ordinary class": ours(OrdinaryGrid), "frozen data": ours(Grid)}
     times = race(kinds | rivals, rounds // 4 + 1, check=1)
