@@ -25,8 +25,8 @@ from .._runtime.machine import Machine
 from .._runtime.snapshot import Snapshot, value_for, value_of
 from .._runtime.step_record import Step
 from .._table.names import Name
-from .ear import Firing, listen_to
-from .mirror import Mirror
+from .adapter import Adapter
+from .hook import Firing, listen_to
 
 _LOG = logging.getLogger("fsm_games")
 
@@ -57,8 +57,8 @@ def track(
         count = len(machine.models)
         raise ValueError(f"the machine has {count} models; say which, as in track(machine, model)")
     model = machine.models[0] if model is None else model
-    new_mirror = partial(Mirror, machine, type(model), Keeping.of(keep, ignore, codecs))
-    return Tracker(_TrackedRun(machine, model, new_mirror))
+    new_adapter = partial(Adapter, machine, type(model), Keeping.of(keep, ignore, codecs))
+    return Tracker(_TrackedRun(machine, model, new_adapter))
 
 
 class Tracker(Followed):
@@ -72,7 +72,7 @@ class Tracker(Followed):
     def machine(self) -> Machine:
         """Our machine for the stock one as it is now, for `dump_snapshot` and `load_snapshot`."""
         with self._run.locked():
-            return self._run.mirror.machine
+            return self._run.adapter.machine
 
     @property
     def data(self) -> Any:
@@ -92,13 +92,13 @@ class Tracker(Followed):
             return self._names(self._actor.states)
 
     def _names(self, states: Iterable[Name]) -> tuple[Name, ...]:
-        mirror, chart = self._run.mirror, self._run.program.chart
-        return tuple([mirror.name_of(node) for node in filter(None, map(chart.find, states))])
+        adapter, chart = self._run.adapter, self._run.program.chart
+        return tuple([adapter.name_of(node) for node in filter(None, map(chart.find, states))])
 
     def is_in(self, state: Name) -> bool:
         """Tell whether `state` is active, at any depth."""
         with self._run.locked():
-            return all(map(self._run.is_in, self._run.mirror.nodes_in(state)))
+            return all(map(self._run.is_in, self._run.adapter.nodes_in(state)))
 
     def snapshot(self) -> Snapshot:
         """The model's state and its data."""
@@ -129,12 +129,12 @@ class Tracker(Followed):
 
 
 class _TrackedRun(LiveRun):
-    def __init__(self, stock: Any, model: object, new_mirror: Callable[[], Mirror]) -> None:
-        self.stock, self.attribute, self._new_mirror = stock, stock.model_attribute, new_mirror
-        self.mirror = new_mirror()
+    def __init__(self, stock: Any, model: object, new_adapter: Callable[[], Adapter]) -> None:
+        self.stock, self.attribute, self._new_adapter = stock, stock.model_attribute, new_adapter
+        self.adapter = new_adapter()
         if not hasattr(model, stock.model_attribute):
             raise ValueError(f"this {type(model).__name__} has no {stock.model_attribute!r} yet")
-        where = self.mirror.configuration(getattr(model, stock.model_attribute))
+        where = self.adapter.configuration(getattr(model, stock.model_attribute))
         super().__init__(where, model, BLANK, Loop())
         self.loop.has_attached, self._actor = True, Actor(self)
         note_as_taken(model)
@@ -157,24 +157,24 @@ class _TrackedRun(LiveRun):
 
     def refresh(self, caller: object) -> None:
         """`set_state` moves a model with no event, and a machine may gain states and rows."""
-        if self.mirror.is_stale:
-            self.mirror = self._new_mirror()
+        if self.adapter.is_stale:
+            self.adapter = self._new_adapter()
         self._follow()
 
     def _follow(self) -> None:
-        self.configuration = self.mirror.configuration(getattr(self.data, str(self.attribute)))
+        self.configuration = self.adapter.configuration(getattr(self.data, str(self.attribute)))
 
     def hear(self, event: Any, firings: list[Firing]) -> None:
         if not self.listeners or event.event is None:  # a nested machine has no such trigger
             return
         with self._sparing_the_program():
-            if not all(map(self.mirror.knows, firings)):
+            if not all(map(self.adapter.knows, firings)):
                 self.refresh(None)
             self._follow()
             payload = packed(next(iter(event.args), NOTHING), event.args[1:], dict(event.kwargs))
             plan = Plan(event.event.name, lambda *_: (), ())
             outcome = FIRED if firings else REFUSED
-            fired = list(map(self.mirror.microstep, firings))
+            fired = list(map(self.adapter.microstep, firings))
             self.loop.report(self, plan, payload, outcome, fired, event.error)
 
     @contextmanager
@@ -188,7 +188,7 @@ class _TrackedRun(LiveRun):
             _LOG.error("a listener of a tracked machine failed", exc_info=raised)
 
     def restore(self, snapshot: Snapshot) -> None:
-        for node, state in self.mirror.states.items():
+        for node, state in self.adapter.states.items():
             if getattr(state, "timeout", 0) or getattr(state, "retries", 0):
                 cause = f"stock keeps a Timeout's timer or a Retry's count for {node.key!r}"
                 raise EngineError(f"it cannot be restored: {cause}, and that cannot be rewound")
@@ -200,10 +200,10 @@ class _TrackedRun(LiveRun):
         if not isinstance(snapshot, Snapshot) or not value_of(snapshot)[0].program.tracking:
             return value_for(self.configuration.planner, snapshot)
         # It may be from before the machine gained states, so it goes by their names.
-        return self.mirror.among(snapshot.states), *value_of(snapshot)[1:]
+        return self.adapter.among(snapshot.states), *value_of(snapshot)[1:]
 
     def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
-        value = self.mirror.value_of(configuration.leaves)
+        value = self.adapter.value_of(configuration.leaves)
         # The state goes first, since a property may note in the data that it was set.
         setattr(self.data, str(self.attribute), value)
         restored(data, memory, self)

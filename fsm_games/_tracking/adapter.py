@@ -19,11 +19,11 @@ from .._runtime.snapshot import unknown_state
 from .._stock.reader import StockReader
 from .._table.chart import Leaves, Node, states_around
 from .._table.names import Name, key_of, listed
-from .ear import Firing
+from .hook import Firing
 
 
-class Mirror:
-    """Our table for a stock machine. One that gains states or rows gets a new mirror."""
+class Adapter:
+    """Our table for a stock machine. One that gains states or rows gets a new adapter."""
 
     def __init__(self, stock: Any, kind: type, keeping: Keeping) -> None:
         self._stock = stock
