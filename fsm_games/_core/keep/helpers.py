@@ -51,14 +51,32 @@ def _as_partial(argument: object) -> object:
     return partial(argument) if callable(argument) and hasattr(argument, "__self__") else None
 
 
+def trigger_of(value: object) -> tuple[Any, str] | None:
+    """If `value` is a trigger that `transitions` gave to a model, that model and its name."""
+    if type(value) is not partial:
+        return None
+    function: Any = value.func
+    arguments = value.args
+    while type(function) is partial or (arguments and hasattr(arguments[0], "__func__")):
+        if type(function) is partial:
+            arguments, function = (*function.args, *arguments), function.func
+        else:  # a LockedMachine passes its method to the one that takes the lock
+            function, arguments = arguments[0], arguments[1:]
+    owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+    if isinstance(owner, transitions.Event) and len(arguments) == 1:
+        return arguments[0], owner.name
+    is_nested = isinstance(owner, transitions.Machine) and name == "trigger_event"
+    return (arguments[0], arguments[1]) if is_nested and len(arguments) == 2 else None
+
+
 def helper_names(attributes: Mapping[str, Any]) -> set[str]:
     """The names of the helpers among these, and of the state attribute of each attached machine."""
     names = set[str]()
     for name, value in attributes.items():
         if isinstance(value, AttachedHelper):
             names.update((name, value.attribute))
-        elif state_attribute_of(value):
-            names.add(name)
+        elif state_attribute_of(value) and (trigger_of(value) or (None, name))[1] == name:
+            names.add(name)  # under another name, as in `self.on_ok = self.start`, it is data
     return names
 
 

@@ -4,7 +4,7 @@ from ..layouts import RESOURCE, Layout, Types, each_of
 
 # `track` adds `callbacks`. The state is set by name, so it does not count as the library's own.
 HOOK = "callbacks"
-MACHINE = Layout(hidden=frozenset([HOOK]))
+MACHINE = Layout(hidden=frozenset([HOOK, "get_graph"]))
 
 TYPES: Types = {
     "transitions": {"Machine": MACHINE, **each_of("Event EventData State Transition", RESOURCE)}
