@@ -136,5 +136,5 @@ def _chart(subject: Drawable) -> Chart:
         return chart_of(subject.table if isinstance(subject, Machine) else subject)
     raise TypeError(
         f"cannot draw a {type(subject).__name__}; give a Table, a Machine, an Actor or a Snapshot "
-        "(for a stock machine, draw track(machine))"
+        "(for a transitions machine, draw track(machine))"
     )

@@ -41,10 +41,12 @@ from .timers.timer import Timer, length_of, to_picoseconds
 
 
 class Tracking(NamedTuple):
-    """What is special about the program of a tracker, whose steps stock takes."""
+    """What is special about the program of a tracker, whose steps `transitions` takes."""
 
     show: Callable[[Any, Leaves], None]  # it sets the state attribute of a copy of the model
-    losses: tuple[str, ...]  # what stock does, and a what-if would not
+    losses: tuple[str, ...]  # what `transitions` does, and a what-if would not
+    model: Any
+    bound: tuple[Any, ...]  # the objects that its callbacks hold
 
 
 class Program:
@@ -78,7 +80,9 @@ class Program:
         declared = list(declared_callbacks(chart))
         by_key = {callback_key(*each[:2]): each for each in reversed(declared)}
         rules = [Rule(c, at, role in (Role.EFFECT, Role.TASK)) for c, role, at in by_key.values()]
-        self.keeping = replace(keeping, globals=Globals(rules[::-1], data_class))
+        self.keeping = replace(
+            keeping, globals=Globals(rules[::-1], data_class, keeping.is_tracked)
+        )
         self.codecs = keeping.codecs
 
         problems = Problems()

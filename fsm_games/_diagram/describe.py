@@ -10,7 +10,7 @@ from typing import Any
 from .._table import forms
 from .._table.chart import Chart, Kind, Node, PlacedRow, Transition
 from .._table.names import Name, Trigger, callback_name, key_of, printable, quoted
-from .._table.parts import Row, as_tuple
+from .._table.parts import HAS_NO_INITIAL, Row, as_tuple
 from .picture import Arrow, Box, Entry, Label, Picture
 
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
@@ -29,7 +29,7 @@ def whole_picture(chart: Chart, active: Iterable[Name] = ()) -> Picture:
             box.parent = boxes[node.parent]
             box.parent.children.append(box)
     for node, box in boxes.items():
-        if node.children and not node.parallel:
+        if node.children and not node.parallel and HAS_NO_INITIAL not in node.state.meta:
             box.initial = boxes[node.initial or node.children[0]]
 
     by_row: dict[int, list[tuple[Transition, Label]]] = {}

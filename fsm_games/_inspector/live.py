@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from collections import Counter, defaultdict, deque
+from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -21,6 +22,7 @@ from .._runtime.loop import LiveRun
 from .._runtime.step_record import RESTORE, Step, details_of
 from .._runtime.world.scheduler import scheduler_of
 from .._runtime.world.world import World
+from .._saves.digests import row_key
 from .._saves.recording.outline import Outline, outline, payload_outline
 from .._table.chart import Transition
 from .._table.forms import TICK
@@ -66,6 +68,21 @@ class _Tally:
         self.last_tick: Fired = ()
         self.rows: dict[Transition | None, int] = defaultdict(int)
 
+    def counts_in(self, program: Program) -> list[tuple[int, int]]:
+        """Each row's number and count. A row that outlives an edit of its table keeps its count."""
+        chart, counts = program.chart, Counter[int]()
+        for row, count in self.rows.copy().items():
+            if row is not None and chart.nodes.get(row.source.key) is row.source:
+                counts[row.number] += count
+            elif row is not None and (number := _numbers_of(program).get(row_key(row.row))):
+                counts[number] += count
+        return list(counts.items())
+
+
+@lru_cache(maxsize=4)
+def _numbers_of(program: Program) -> dict[tuple[str, str], int]:
+    return {row_key(row): number for number, row, _ in reversed(program.chart.rows)}
+
 
 class Chosen:
     """An actor that some browser has chosen."""
@@ -81,7 +98,8 @@ class Chosen:
 
 
 class Live:
-    def __init__(self, subject: Actor | World) -> None:
+    def __init__(self, subject: Actor | World, payloads: bool = False) -> None:
+        self._shows_all_payloads = payloads  # a tracker's may be passwords
         self._tallies: dict[LiveRun, _Tally] = {}
         self._notes: dict[LiveRun, deque[_Note]] = {}
         # It is replaced whole, so the game's thread needs no lock.
@@ -105,7 +123,9 @@ class Live:
     def _hear(self, step: Step) -> None:
         assert self._alone is not None
         result = step.error or step.outcome
-        self.note(self._alone, key_of(step.trigger), step.payload, result, details_of(step).fired)
+        is_hidden = self._alone.program.tracking and not self._shows_all_payloads
+        payload = None if is_hidden else step.payload
+        self.note(self._alone, key_of(step.trigger), payload, result, details_of(step).fired)
 
     def note(self, run: LiveRun, trigger: str, payload: Any, result: object, fired: Fired) -> None:
         tally = self._tallies.get(run)
@@ -287,12 +307,7 @@ class Live:
         moment["done"] = configuration.done
         moment["gone"] = self.is_a_world and not self._loop.holds(run)
         tally = self._tallies.get(run, _Tally())
-        nodes = configuration.program.chart.nodes
-        counts: Counter[int] = Counter()
-        for row, count in tally.rows.copy().items():
-            if row is not None and nodes.get(row.source.key) is row.source:
-                counts[row.number] += count
-        moment["counts"], moment["steps"] = list(counts.items()), tally.steps
+        moment["counts"], moment["steps"] = tally.counts_in(configuration.program), tally.steps
         if (
             judgement is None
             or judgement.configuration.leaves != configuration.leaves
@@ -343,7 +358,9 @@ def _unjudged(configuration: Configuration) -> list[dict[str, Any]]:
         timers = {each.trigger: each for each in program.microsteps.timers.get(state, ())}
         for row in state.transitions:
             is_open = True if program.tracking and not row.guarded else None
-            found.append(_option(row, is_open, not is_open and reason, [], timers.get(row.trigger)))
+            found.append(
+                _option(row, is_open, None if is_open else reason, [], timers.get(row.trigger))
+            )
     return found
 
 

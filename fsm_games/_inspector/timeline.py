@@ -65,6 +65,7 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
     for place, step in entries:
         if "end_ps" in step:
             continue
+        rows = _rows_today(chart, header) if step.get("new_rows") else rows
         before, active = active, states(step["states"], place)
         is_news = bool(step.get("left") or step.get("entered")) or active != before
         if step["trigger"] == TICK:
@@ -100,7 +101,7 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
                 if is_dropped
                 else [trigger for trigger in held if trigger not in step.get("held", ())]
             )
-            if step.get("payload") is not None:
+            if step.get("payload") not in (None, {"$unsaved": True}):
                 shown = step.get("payload_shown")
                 moment["payload"] = shown or payload_outline(step["trigger"], step["payload"])
         if step.get("shown") or step.get("changed"):

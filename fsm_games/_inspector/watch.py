@@ -14,7 +14,11 @@ _SECONDS_FOR_A_LAST_WORD = 0.3
 
 
 def watch(
-    subject: Actor | World | Followed, *, port: int = 0, open_browser: bool = True
+    subject: Actor | World | Followed,
+    *,
+    port: int = 0,
+    open_browser: bool = True,
+    payloads: bool = False,
 ) -> "Watcher":
     """Serve a read-only page that shows a game as it runs. Call it on the game's thread.
 
@@ -25,18 +29,19 @@ def watch(
         subject: An actor, a tracker or a world.
         port: On 127.0.0.1, where the page is served under a random token. 0 picks a free one.
         open_browser: False to leave the opening of `url` to you.
+        payloads: Whether to show the arguments of a tracker's triggers, which may be passwords.
     """
     if not isinstance(subject := actor_behind(subject), Actor | World):
         raise TypeError(f"watch takes an Actor, a World or a tracker, not {type(subject).__name__}")
-    watcher = Watcher(subject, port)
+    watcher = Watcher(subject, port, payloads)
     if open_browser:  # some browsers keep their caller waiting
         threading.Thread(target=webbrowser.open, args=[watcher.url], daemon=True).start()
     return watcher
 
 
 class Watcher:
-    def __init__(self, subject: Actor | World, port: int) -> None:
-        self._subject, self._live = subject, Live(subject)
+    def __init__(self, subject: Actor | World, port: int, payloads: bool) -> None:
+        self._subject, self._live, self._payloads = subject, Live(subject, payloads), payloads
         try:
             self._server = server = Server(self._live, port)
         except BaseException:
@@ -57,7 +62,7 @@ class Watcher:
         if subject is not self._subject and not self._server.has_ended.is_set():
             self._live.stop()
             self._subject = actor_behind(subject)
-            self._live = self._server.live = Live(self._subject)
+            self._live = self._server.live = Live(self._subject, self._payloads)
 
     def close(self) -> None:
         """Tell the page that the game has ended, and stop serving."""

@@ -53,7 +53,7 @@ def report(
     if trigger and (trigger is not ALWAYS or fired or error or run.memory.released):
         if listeners:
             waiting = len(loop.backlog.waiting) if loop.backlog else 0
-            _publish(run, listeners, trigger, payload, outcome, fired, error, plan.task_state)
+            publish(run, listeners, trigger, payload, outcome, fired, error, plan.task_state)
             if error is not None:
                 loop.open_backlog().spare_since(waiting)
         for observer in loop.observers:
@@ -68,7 +68,7 @@ def replaced(run: LiveRun, by: Snapshot | None = None, keeps_tasks: bool = False
     listeners = (run.listeners or NOBODY) + loop.listeners
     changed(run, () if keeps_tasks else None)
     if listeners:
-        _publish(run, listeners, RESTORE, by, FIRED)
+        publish(run, listeners, RESTORE, by, FIRED)
     for observer in loop.observers:
         observer.note(run, RESTORE, None, FIRED, ())
 
@@ -80,7 +80,7 @@ def changed(run: LiveRun, fired: Fired | None) -> None:
         loop.driver.notice(run, fired, None)
 
 
-def _publish(run: LiveRun, listeners: Listeners, *what_happened: Any) -> None:
+def publish(run: LiveRun, listeners: Listeners, *what_happened: Any) -> None:
     step = step_of(run, *what_happened)
     for listener in listeners:
         try:

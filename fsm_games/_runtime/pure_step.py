@@ -71,7 +71,9 @@ class Stepper:
         """If it `minds_effects`, it refuses to skip one that might matter."""
         if minds_effects and planner.program.tracking and planner.program.tracking.losses:
             losses = "; ".join(planner.program.tracking.losses)
-            raise ValueError(f"only stock can tell what this tracked program would do: {losses}")
+            raise ValueError(
+                f"only transitions can tell what this tracked program would do: {losses}"
+            )
         self.planner = planner
         self._loop = _NotingLoop(minds_effects)
         self._run = LiveRun(planner.initial_configuration, None, BLANK, self._loop)

@@ -4,11 +4,17 @@ import hashlib
 from types import CodeType
 from weakref import WeakKeyDictionary
 
+from .._core.passing import signature
 from .._core.program import Program
 from .._table.names import callback_name
 from .._table.parts import CALLBACK_COLUMNS, Row
 
 _fingerprints: WeakKeyDictionary[Program, str] = WeakKeyDictionary()
+
+
+def row_key(row: Row) -> tuple[str, str]:
+    """Identify a row across edits of its table, which may renumber it."""
+    return signature(row), callbacks_text(row)
 
 
 def callbacks_text(row: Row) -> str:

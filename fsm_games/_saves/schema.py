@@ -151,12 +151,18 @@ class RecordingHeader(_Strict):
     shown: Any = None  # the data as the page shows it
 
 
+class _NewRow(_Strict):
+    row: str
+    callbacks: str
+
+
 class RecordedStep(_Strict):
     time_ps: NonNegativeInt
     trigger: str
     payload: Any = None
     outcome: str
     rows: list[PositiveInt] = []
+    new_rows: list[_NewRow] = []  # of a tracked machine; they are numbered after the header's
     sources: list[str] = []  # for each row, the source that it fired from
     left: list[str] = []
     entered: list[str] = []

@@ -33,6 +33,7 @@ from .digests import fingerprint
 from .naming.constants import Lookup, Namer
 from .naming.pictures import pictures_in
 from .schema import SAVE, VERSIONS, Document, NestedSnapshot, checked
+from .tracked import pair_with_the_model
 from .values.container_forms import PLAIN
 from .values.forms import Forms, forms_of
 from .values.walk import Mark, Reader, Refer, Writer, unexpected
@@ -240,10 +241,10 @@ class Loading:
     ) -> Any:
         """What a snapshot holds of an entry's data. `into` is not touched: a copy is filled."""
         load, reader = self.data_load(program, entry, migrate), self.reader
-        reader.lookup, reader.has_on_load = (
-            Lookup([program.keeping.globals], self._renamed),
-            bool(on_load),
-        )
+        reader.lookup = Lookup([program.keeping.globals], self._renamed)
+        tracking, is_for_the_model, live = program.tracking, into is None, Copies()
+        reader.has_on_load = bool(on_load or tracking)  # so no constructor is needed
+        into = tracking.model if tracking and into is None else into
         if into is not None:
             load.use(_copy_to_fill(into, program))
         elif load.goes_by_attribute:
@@ -256,8 +257,12 @@ class Loading:
         load.complete(on_load)
         if is_value(load.data):
             return load.data
+        if tracking:
+            now = Captured(into, program.keeping)
+            live = pair_with_the_model(load.data, now, tracking.bound, reader)
         finish_objects([load.data], reader, on_load, partial(pictures_in, [into]))
-        kept = Captured(load.data, program.keeping, objects_around(into)).now()
+        take = partial(Captured.walk, root=load.data, stops=(live,) if live else ())
+        kept = Captured(load.data, program.keeping, objects_around(into), take).now()
         shown = {
             each.name
             for each in reader.showings
@@ -269,7 +274,7 @@ class Loading:
         if into is not None and type(load.data) is type(into) and not is_frozen(type(into)):
             kept.owner = originals[id(load.data)] = into
         kept.capture.rebase(originals)
-        kept.is_promised = True
+        kept.is_promised = not (tracking and is_for_the_model)
         return kept
 
     def payload(

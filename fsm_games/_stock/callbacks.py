@@ -74,7 +74,7 @@ class StockCallbacks:
         self._triggers = triggers
         infix = "" if machine.model_attribute == "state" else f"{machine.model_attribute}_"
         self._state_tests = {f"is_{infix}{name}": name for name in states}
-        self._models = list(machine.models)
+        self._models = machine.models  # the list itself, so that a removed model can be freed
         self._members = [Members(kind) for kind in dict.fromkeys(map(type, self._models))]
         self.notes: dict[str, None] = {}
         self.faults: dict[str, None] = {}  # names that stock could not call either
@@ -97,9 +97,7 @@ class StockCallbacks:
 
     def _as_a_name(self, callback: object) -> Any:
         """A model's own method becomes its name, so that it acts on whichever object moves."""
-        held = [
-            model for model in self._models if any(each is model for each in _held_by(callback))
-        ]
+        held = [model for model in self._models if any(each is model for each in held_by(callback))]
         for model in held:
             for name in (*getattr(model, "__dict__", ()), *dir(type(model))):
                 found = inspect.getattr_static(model, name)
@@ -150,11 +148,14 @@ class StockCallbacks:
         if "." in name:
             return  # stock would import it, and `Machine` says that we do not
         for model in self._models:
-            members = next(each for each in self._members if each.owner is type(model))
-            if members.find(name) is None and not _has(model, name):
+            if not self.may_have(model, name):
                 nearest = hint(name, [each for each in dir(model) if not each.startswith("_")])
                 fault = f"{name!r} is not an attribute of {type(model).__name__}{nearest}"
                 self.faults[fault] = None
+
+    def may_have(self, model: object, name: str) -> bool:
+        members = next(each for each in self._members if each.owner is type(model))
+        return members.find(name) is not None or _has(model, name)
 
     def triggers_sent_by(self, callback: Any) -> set[str]:
         """The triggers that a callback names, or that its code and the methods that it calls do."""
@@ -182,7 +183,7 @@ class StockCallbacks:
         ]
 
 
-def _held_by(callback: object, depth: int = 3) -> Iterator[object]:
+def held_by(callback: object, depth: int = 3) -> Iterator[object]:
     """The objects that a bound method, a partial or a function carries with it."""
     held: list[object] = []
     if inspect.ismethod(callback):
@@ -196,7 +197,7 @@ def _held_by(callback: object, depth: int = 3) -> Iterator[object]:
         held += callback.__defaults__ or ()
     for each in held:
         yield each
-        yield from _held_by(each, depth - 1) if depth else ()
+        yield from held_by(each, depth - 1) if depth else ()
 
 
 def _has(model: object, name: str) -> bool:

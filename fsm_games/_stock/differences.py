@@ -9,7 +9,7 @@ from .._table import forms
 from .._table.chart import Chart, Kind, Node, Scope, Transition, entry_set
 from .._table.names import listed
 
-_MACHINE_HOOKS = ("prepare_event", "finalize_event", "on_exception", "on_final")
+MACHINE_HOOKS = ("prepare_event", "finalize_event", "on_exception", "on_final")
 # Stock's own classes that do something which a table does not.
 _FEATURES = {
     "Error": "the Error feature, which raises in a state that has no rows",
@@ -22,7 +22,7 @@ _HARMLESS_OVERRIDES = ("__init__", "__repr__", "__str__", "__getstate__", "__set
 
 def lost_from_the_machine(machine: Any, parts: Iterable[object]) -> Iterator[str]:
     """Name what a table would lose. `parts` are stock's states, events, rows and conditions."""
-    for hook in _MACHINE_HOOKS:
+    for hook in MACHINE_HOOKS:
         if getattr(machine, hook, None):
             yield f"the machine's {hook} callbacks"
     for kind in dict.fromkeys(map(type, [machine, *parts])):

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum
 from itertools import repeat, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import transitions
 
 from .._table.chart import Scope, chart_of, entry_set, leaves_among
 from .._table.names import Name, callback_name, key_of, listed
-from .._table.parts import Row, State, as_tuple
+from .._table.parts import HAS_NO_INITIAL, Row, State, as_tuple
 from .._table.problems import TableError, TableWarning
 from .._table.table import Table
 from .callbacks import StockCallbacks
-from .differences import differences_of_play, lost_from_the_machine
+from .differences import MACHINE_HOOKS, differences_of_play, lost_from_the_machine
 
 # What the mix-ins in transitions.extensions.states add to a state.
 _STATE_EXTRAS = ("on_final", "timeout", "retries")
+TOGETHER = "all states"  # the parent that we give to top-level states that are active at once
 
 
 def from_transitions(machine: transitions.Machine) -> Table:
@@ -43,10 +44,27 @@ def from_transitions(machine: transitions.Machine) -> Table:
     return table
 
 
-class StockReader:
-    """Reads a stock machine. If it `takes_anything`, what could not be played is no error."""
+class Top(NamedTuple):
+    """The states and the events at a machine's top level."""
 
-    def __init__(self, machine: Any, takes_anything: bool = False) -> None:
+    states: dict[str, Any]
+    events: dict[str, Any]
+
+
+def top_of(machine: Any) -> Top:
+    """During an event, a nested machine shows only the states inside the one that it is at."""
+    outer = vars(machine).get("_stack")
+    return Top(*outer[0][1:3]) if outer else Top(machine.states, machine.events)
+
+
+class StockReader:
+    """Reads a `transitions` machine, and changes nothing in it.
+
+    If it `takes_anything`, the table describes the machine as it is, even where it cannot be played
+    by our rules. `top` is what `top_of` gave at some earlier time.
+    """
+
+    def __init__(self, machine: Any, takes_anything: bool = False, top: Top | None = None) -> None:
         if not isinstance(machine, transitions.Machine):
             raise TypeError(f"expected a transitions.Machine, not {type(machine).__name__}")
         self.losses: dict[str, None] = {}  # what a table would not do in play
@@ -55,11 +73,14 @@ class StockReader:
         self._origins: list[tuple[Row, str, list[Any]]] = []  # with its scope, and stock's rows
         self._machine: Any = machine
         self._separator: str = getattr(machine.state_cls, "separator", "")
-        self._scopes = dict(self._walk(machine, ""))
+        self._top = top or top_of(machine)
+        self._scopes = dict(self._walk(self._top, ""))
+        self.unknown_states: dict[str, None] = {}  # that rows name
         self._sources: set[str] = set()
         self._events = [e for scope in self._scopes.values() for e in _events_of(scope).values()]
-        triggers = {event.name for event in self._events}
-        self._callbacks = StockCallbacks(machine, triggers, set(self._scopes), takes_anything)
+        self.triggers = {event.name for event in self._events}
+        self._callbacks = StockCallbacks(machine, self.triggers, set(self._scopes), takes_anything)
+        self.may_have = self._callbacks.may_have
         self._sent = self._note_triggers_in_callbacks()
 
     @property
@@ -72,16 +93,20 @@ class StockReader:
         # Rows declared inside a state go first there too.
         scopes = sorted(self._scopes.items(), key=lambda scope: -len(scope[0]))
         self._origins = [each for name, scope in scopes for each in self._rows(scope, name)]
-        states = [self._state(state, "") for state in machine.states.values()]
+        states = [self._state(state, "") for state in self._top.states.values()]
         everywhere = {key_of(state.name) for state in states if not state.final}
         guards = [guard for row in self.stock_rows for guard in row.conditions]
-        parts = [*self._scopes.values(), *self._events, *self.stock_rows, *guards]
+        parts = [*self._states, *self._events, *self.stock_rows, *guards]
         for lost in lost_from_the_machine(machine, parts):
             self._lose(lost)
+        initial = self._initial(states)
+        states += (State(n, meta={"label": f"{n} (no such state)"}) for n in self.unknown_states)
+        if self._starts_in_several(""):
+            states, initial = [State(TOGETHER, parallel=states)], None
         return Table(
             states,
             [self._with_wildcard(row, everywhere) for row, _, _ in self._origins],
-            self._initial(states),
+            initial,
             name=machine.name.removesuffix(": ") or _title_of(machine),
             ignore_invalid_triggers=bool(machine.ignore_invalid_triggers),
         )
@@ -96,6 +121,20 @@ class StockReader:
         for note in (*self._callbacks.notes, *differences_of_play(chart_of(table), scopes)):
             self._differ(note)
         return list(self._notes)
+
+    @property
+    def _states(self) -> list[Any]:
+        return [scope for name, scope in self._scopes.items() if name]
+
+    def callback_lists(self) -> list[list[Any]]:
+        """Each list of callbacks that the machine, a state or a row has."""
+        parts = (self._machine, *self._states, *self.stock_rows)
+        found = (getattr(part, name, None) for part in parts for name in _lists_of(part))
+        return [each for each in found if isinstance(each, list)]
+
+    def callbacks(self) -> list[Any]:
+        guards = [guard.func for row in self.stock_rows for guard in row.conditions]
+        return guards + [each for group in self.callback_lists() for each in group]
 
     @property
     def stock_rows(self) -> list[Any]:
@@ -117,8 +156,7 @@ class StockReader:
     def _note_triggers_in_callbacks(self) -> set[str]:
         """Return the triggers that callbacks send. Unless queued, stock runs those at once."""
         machine = self._machine
-        states = [scope for name, scope in self._scopes.items() if name]
-        early = [each for state in states for each in (*state.on_enter, *state.on_exit)]
+        early = [each for state in self._states for each in (*state.on_enter, *state.on_exit)]
         last = []
         for row in self.stock_rows:
             after = [*row.after, *machine.after_state_change]
@@ -136,7 +174,7 @@ class StockReader:
 
     def _walk(self, scope: object, name: str) -> Iterator[tuple[str, Any]]:
         yield name, scope
-        for key, state in getattr(scope, "states", {}).items():
+        for key, state in getattr(scope, "states", {}).copy().items():
             yield from self._walk(state, self._full_name(name, key))
 
     def _full_name(self, scope: str, name: Name) -> str:
@@ -145,7 +183,7 @@ class StockReader:
 
     def _declared(self, full_name: str) -> Name:
         """A top-level Enum member stays one. Stock knows even a StrEnum member by its `.name`."""
-        state = self._machine.states.get(full_name)
+        state = self._top.states.get(full_name)
         return state.value if state else full_name
 
     def _reference(self, scope: str, name: object) -> Any:
@@ -163,8 +201,9 @@ class StockReader:
             self._full_name(name, start.name if isinstance(start, transitions.State) else start)
             for start in as_tuple(getattr(stock, "initial", None) or None)
         ]
-        parallel = len(initial) > 1
+        parallel, meta = len(initial) > 1 or self._starts_in_several(name), _label_of(stock)
         if inner and not initial:
+            meta |= {HAS_NO_INITIAL: "yes"} if self._takes_anything else {}
             self._lose(f"resting in {name!r} with no child active; give it an initial state")
         if parallel and len(initial) < len(inner):
             self._lose(f"entering only some of the regions of {name!r}")
@@ -184,12 +223,21 @@ class StockReader:
             self._declared(name),
             children=() if parallel else inner,
             parallel=inner if parallel else (),
-            initial=initial[0] if len(initial) == 1 else None,
+            initial=initial[0] if initial and not parallel else None,
             final=final,
             on_enter=self._callbacks.effects(stock.on_enter),
             on_exit=self._callbacks.effects(stock.on_exit),
-            meta=_label_of(stock),
+            meta=meta,
         )
+
+    def _starts_in_several(self, scope: str) -> bool:
+        """Tell whether a list as the machine's `initial` makes regions of a scope's children."""
+        starts = self._names(self._machine.initial)
+        if not self._takes_anything or len(starts) < 2:
+            return False
+        children = (self._full_name(scope, key) for key in self._scopes[scope].states)
+        end = self._separator
+        return sum(any((s + end).startswith(c + end) for s in starts) for c in children) > 1
 
     def _rows(self, scope: object, scope_name: str) -> Iterator[tuple[Row, str, list[Any]]]:
         for trigger, event in _events_of(scope).items():
@@ -202,11 +250,9 @@ class StockReader:
                 alike: dict[object, list[tuple[Row, Any]]] = {}
                 for stock in filter(None, rank):
                     row = self._row(trigger, stock, scope_name)
-                    if not self._takes_anything or self._has_its_states(row):
-                        likeness = (
-                            replace(row, source=(), dest=repr(row.dest)),
-                            row.meta.get("label"),
-                        )
+                    if not self._takes_anything or self._can_be_shown(row):
+                        label = row.meta.get("label")
+                        likeness = replace(row, source=(), dest=repr(row.dest)), label
                         alike.setdefault(likeness, []).append((row, stock))
                         self._sources.add(self._full_name(scope_name, stock.source))
                 for group in alike.values():
@@ -214,9 +260,18 @@ class StockReader:
                     sources = tuple([row.source for row in rows])
                     yield replace(rows[0], source=sources), scope_name, list(stock_rows)
 
-    def _has_its_states(self, row: Row) -> bool:
-        ends = (row.source, row.dest or row.source)
-        return all(isinstance(end, Enum) or (end in self._scopes) for end in ends)
+    def _can_be_shown(self, row: Row) -> bool:
+        """A misspelt state gets a box of its own."""
+        ends = [end for end in (row.source, row.dest or row.source) if not isinstance(end, Enum)]
+        unknown = [end for end in ends if end not in self._scopes]
+        if not all(
+            isinstance(end, str) and end.replace(" ", "_").isidentifier() for end in unknown
+        ):
+            return False
+        for name in map(str, unknown):
+            self.unknown_states[name] = None
+            self._lose(f"a row with the unknown state {name!r}")
+        return True
 
     def _row(self, trigger: str, stock: Any, scope: str) -> Row:
         machine, callbacks = self._machine, self._callbacks
@@ -242,12 +297,11 @@ class StockReader:
         # A hierarchical machine repeats its own rows, but not for states that hold no others.
         may_repeat = any(
             getattr(self._scopes.get(rows[0].dest), "states", 0)
-            or rows[0].dest not in self._machine.states
+            or rows[0].dest not in self._top.states
             for rows in lists
         )
         return all(
-            rows[0].source in self._machine.states and (len(rows) == 1 or may_repeat)
-            for rows in lists
+            rows[0].source in self._top.states and (len(rows) == 1 or may_repeat) for rows in lists
         )
 
     def _looks_automatic(self, stock: Any, trigger: str) -> bool:
@@ -271,6 +325,10 @@ class StockReader:
         """Where the models are, if they agree: `set_state` and `add_model` may have moved them."""
         machine = self._machine
         declared = self._names(machine.initial)
+        if self._takes_anything:
+            if len(declared) > 1:
+                self._lose(f"starting in {listed(declared)} at once")
+            return next((self._declared(name) for name in declared if name in self._scopes), None)
         places = {self._names(getattr(m, machine.model_attribute, None)) for m in machine.models}
         if declared and places and set(declared) <= self._scopes.keys():
             chart = chart_of(Table(states, []))
@@ -304,6 +362,12 @@ class StockReader:
         self._notes[f"differs from stock: {how}"] = None
 
 
+def _lists_of(part: Any) -> list[str]:
+    if not isinstance(part, transitions.Machine):
+        return part.dynamic_methods  # type: ignore[no-any-return]
+    return [*MACHINE_HOOKS, "before_state_change", "after_state_change"]
+
+
 def _title_of(machine: object) -> str:
     """What a graph machine writes above its diagram, unless that is stock's default."""
     title = getattr(machine, "title", "")
@@ -316,11 +380,11 @@ def _label_of(part: object) -> dict[str, str]:
 
 
 def _events_of(scope: object) -> dict[str, Any]:
-    return getattr(scope, "events", {})
+    return dict(getattr(scope, "events", {}))  # a copy, since another thread may be playing
 
 
 def _transitions_of(event: Any) -> Iterator[Any]:
-    return (row for rows in event.transitions.values() for row in rows)
+    return (row for rows in list(event.transitions.values()) for row in rows)
 
 
 def _is_bare(stock: Any) -> bool:

@@ -12,6 +12,9 @@ from .forms import seconds_of, timeout
 from .frozen import FrozenMap
 from .names import Name, Trigger
 
+# In the meta of a parent that `transitions` rests in, so that no initial state is drawn.
+HAS_NO_INITIAL = "fsm_games.has_no_initial"
+
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 

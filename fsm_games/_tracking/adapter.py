@@ -1,58 +1,63 @@
-"""A stock machine as a table of ours, and the way between its states and ours."""
+"""A `transitions` machine as a table of ours, and the way between its states and ours."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import replace
 from enum import Enum
+from itertools import chain
 from typing import Any
 
-import transitions
-
-from .._core.callbacks.members import assigned_by
+from .._core.callbacks.members import assigned_in
 from .._core.keep.keeping import Keeping
-from .._core.keep.parts import is_computed, set_quietly
+from .._core.keep.libraries.transitions import HOOK
+from .._core.keep.ownership import package_of
+from .._core.keep.parts import ATOMS, is_computed, set_quietly
 from .._core.program import Program, Tracking
 from .._core.step.microsteps import Microstep, by_region
 from .._core.step.run import Configuration
 from .._runtime.machine import machine_of, planners_of
 from .._runtime.snapshot import unknown_state
-from .._stock.reader import StockReader
+from .._stock.callbacks import held_by
+from .._stock.reader import StockReader, Top
 from .._table.chart import Leaves, Node, states_around
 from .._table.names import Name, key_of, listed
 from .hook import Firing
 
 
 class Adapter:
-    """Our table for a stock machine. One that gains states or rows gets a new adapter."""
+    """Our table for a `transitions` machine. One whose states or rows change gets a new adapter."""
 
-    def __init__(self, stock: Any, kind: type, keeping: Keeping) -> None:
-        self._stock = stock
-        with _at_the_top(stock):
-            self._reader = reader = StockReader(stock, takes_anything=True)
-            program = Program(reader.table(), kind, _less_stocks(keeping, stock, kind))
-            self._chart = chart = program.chart
-            self.states = {chart.nodes[key_of(n)]: s for n, s in reader.states_by_name().items()}
-            ours = {(each.number, each.source.key): each for each in chart.transitions}
-            self._rows: dict[Any, Any] = dict.fromkeys(reader.stock_rows)
-            self._rows |= {row: ours.get((n, key_of(at))) for row, n, at in reader.row_numbers()}
-            self._size = _size_of(stock)
+    def __init__(self, stock: Any, top: Top, model: object, keeping: Keeping) -> None:
+        self._stock, self._top, self._parts = stock, top, _parts_of(top)
+        self._reader = reader = StockReader(stock, takes_anything=True, top=top)
+        program = Program(reader.table(), type(model), _for_a_model(keeping, stock, model))
+        self._chart = chart = program.chart
+        self.states = {chart.nodes[key_of(n)]: s for n, s in reader.states_by_name().items()}
+        ours = {(each.number, each.source.key): each for each in chart.transitions}
+        self._rows: dict[Any, Any] = dict.fromkeys(reader.stock_rows)
+        self._rows |= {row: ours.get((n, key_of(at))) for row, n, at in reader.row_numbers()}
         losses = tuple([each for each in reader.losses if "lock" not in each])
-        program.tracking = Tracking(self._show_on_a_copy, losses)
+        callbacks = {id(each): each for each in reader.callbacks()}.values()
+        bound = tuple([held for each in callbacks for held in held_by(each, depth=1)])
+        program.tracking = Tracking(self._show_on_a_copy, losses, model, bound)
         self.machine = machine_of(program)
-        self._values: dict[Leaves, Any] = {}  # as stock had them, for it orders regions its own way
+        self._values: dict[Leaves, Any] = {}  # as `transitions` had them, in its order of regions
 
     @property
     def is_stale(self) -> bool:
-        with _at_the_top(self._stock):
-            return _size_of(self._stock) != self._size
+        return _parts_of(self._top) != self._parts
+
+    def set_finalize_apart(self) -> None:
+        """The hook knows the end of an event by this list, so it must serve nothing else."""
+        last = self._stock.finalize_event
+        if sum(each is last for each in self._reader.callback_lists()) > 1:
+            self._stock.finalize_event = list(last)
 
     def knows(self, firing: Firing) -> bool:
         return firing.row in self._rows
 
     def nodes_in(self, value: Any) -> list[Node]:
         """The states that a state attribute names."""
-        with _at_the_top(self._stock):
-            return list(map(self._node, self._reader.names_in(value) or [value]))
+        return list(map(self._node, self._reader.names_in(value) or [value]))
 
     def configuration(self, value: object) -> Configuration:
         """Where a model is whose state attribute has this value."""
@@ -75,7 +80,7 @@ class Adapter:
         return node
 
     def value_of(self, leaves: Leaves) -> Any:
-        """What stock would have in the state attribute."""
+        """What `transitions` would have in the state attribute."""
         if leaves in self._values:
             return _copied(self._values[leaves])
         active = states_around(self._chart.leaves_in(leaves), self._chart.root)
@@ -87,6 +92,8 @@ class Adapter:
         return below(self._chart.root)
 
     def name_of(self, node: Node) -> Any:
+        if node not in self.states:
+            raise unknown_state(self._chart, node.key)
         value = self.states[node].value
         return value if isinstance(value, Enum) else node.key
 
@@ -96,7 +103,7 @@ class Adapter:
 
     def microstep(self, firing: Firing) -> Microstep:
         microstep, root = Microstep(self._rows.get(firing.row)), self._chart.root
-        before, after = (states_around(self.nodes_in(each), root) for each in firing[1:])
+        before, after = (states_around(self.nodes_in(each), root) for each in firing[1:3])
         kept = set(before) & set(after)
         if before == after and firing.row is not None and firing.row.dest:  # it entered again
             row = microstep.transition
@@ -107,26 +114,25 @@ class Adapter:
         return microstep
 
 
-def _less_stocks(keeping: Keeping, stock: Any, kind: type) -> Keeping:
-    """Helpers are skipped anyway. A machine that is its own model has much more of stock's."""
-    names = {stock.model_attribute}
-    if issubclass(kind, transitions.Machine):
-        bases = (each for each in kind.__mro__ if each.__module__.startswith("transitions."))
-        names.update(["callbacks"], *(assigned_by(m) for b in bases for m in vars(b).values()))
+def _for_a_model(keeping: Keeping, stock: Any, model: object) -> Keeping:
+    """Leave out what `transitions` put on the model. Its helpers are skipped anyway."""
+    names, keeping = {stock.model_attribute}, replace(keeping, is_tracked=True)
+    if model is stock:
+        theirs = [each for each in type(model).__mro__ if package_of(each) == "transitions"]
+        own = assigned_in(each for each in type(model).__mro__ if each not in theirs)
+        plain = {name for name in own if type(vars(model).get(name)) in ATOMS}  # such as `name`
+        names |= {HOOK, *assigned_in(theirs)} - plain
     if not keeping.is_whole:
         return replace(keeping, names=tuple([n for n in keeping.names or () if n not in names]))
     return replace(keeping, ignored=keeping.ignored | names, not_data=frozenset(names))
 
 
-def _at_the_top(stock: Any) -> Any:
-    """During an event, a nested machine shows only the states inside the one that it is at."""
-    return stock() if hasattr(type(stock), "trigger_event") else nullcontext()
-
-
-def _size_of(scope: Any) -> int:
-    events, states = getattr(scope, "events", {}), getattr(scope, "states", {})
-    rows = sum(len(each) for event in events.values() for each in event.transitions.values())
-    return 1 + rows + sum(map(_size_of, states.values()))
+def _parts_of(scope: Any) -> list[Any]:
+    """Every state and row. Each dict is read in one call, since another thread may be playing."""
+    states = list(getattr(scope, "states", {}).values())
+    events = list(getattr(scope, "events", {}).values())
+    rows = [row for event in events for each in list(event.transitions.values()) for row in each]
+    return [*states, *rows, *chain.from_iterable(map(_parts_of, states))]
 
 
 def _copied(value: Any) -> Any:

@@ -1,110 +1,136 @@
-"""Hear a stock machine's events without changing them.
+"""Follow the events of a `transitions` machine without changing them.
 
 Every group of callbacks goes through `machine.callbacks`, even an empty one, and the last of each
-event is `finalize_event`. So one machine gets one method of that name, which passes all on.
+event is `finalize_event`. So the machine gets one method of that name, which passes all on. How
+the groups are told apart is a detail of `transitions`, so pyproject.toml bounds its version.
 """
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from types import MethodType
 from typing import Any, NamedTuple
 
+from .._core.keep.libraries.transitions import HOOK
+
 
 class Firing(NamedTuple):
-    """A row of stock's that has passed its guards, and the state attribute on either side of it."""
+    """A row that has passed its guards, and the state attribute on either side of it."""
 
     row: Any
     before: Any
     after: Any
+    has_moved: bool = False  # its exits are over, and no callback has raised before that
 
 
-Hearer = Callable[[Any, list[Firing]], None]  # takes stock's EventData
-_Hearers = dict[int, list[Hearer]]  # by the id of their model
+class Follower:
+    """Is told of the events of one model."""
+
+    def __init__(self, on_event: Callable[[Progress], None]) -> None:
+        self.on_event = on_event  # at its end, and also when it has moved and sends another
+        self.running: list[Progress] = []  # the events whose callbacks are running
 
 
-def listen_to(machine: Any, model: object, hearer: Hearer) -> Callable[[], None]:
-    """Call `hearer` at the end of each event of `model`. Returns a function that stops that."""
-    ear = getattr(vars(machine).get("callbacks"), "__func__", None)
-    if getattr(ear, "machine", None) is not machine:
-        ear = _ear_of(machine)
-        # A pickle has a bound method by its name, so the machine that is loaded has no ear.
-        vars(machine)["callbacks"] = MethodType(ear, machine)
-    hearers: _Hearers = ear.hearers  # type: ignore[union-attr]
-    hearers.setdefault(id(model), []).append(hearer)
+_Followers = dict[int, list[Follower]]  # by the id of their model
+
+
+def follow(machine: Any, model: object, follower: Follower) -> Callable[[], None]:
+    """Return a function that stops it."""
+    hook = getattr(vars(machine).get(HOOK), "__func__", None)
+    if getattr(hook, "machine", None) is not machine:
+        hook = _hook_for(machine)
+        # A pickle has a bound method by its name, so the machine that is loaded has no hook.
+        vars(machine)[HOOK] = MethodType(hook, machine)
+    followers: _Followers = hook.followers  # type: ignore[union-attr]
+    followers.setdefault(id(model), []).append(follower)
 
     def stop() -> None:
-        hearers[id(model)] = [each for each in hearers.get(id(model), ()) if each is not hearer]
-        if not hearers[id(model)]:
-            del hearers[id(model)]
+        others = [each for each in followers.pop(id(model), ()) if each is not follower]
+        followers.update({id(model): others} if others else {})
 
     return stop
 
 
-def _ear_of(machine: Any) -> Any:
-    stocks = type(machine).callbacks
-    hearers: _Hearers = {}
+def _hook_for(machine: Any) -> Any:
+    original = type(machine).callbacks
+    followers: _Followers = {}
 
     def callbacks(self: Any, group: Any, event: Any) -> Any:
-        if self is not machine or id(event.model) not in hearers:  # it may be a deep copy
-            return stocks(self, group, event)
-        return hear(_Notes.of(event), group, event)
+        if self is not machine or id(event.model) not in followers:  # it may be a deep copy
+            return original(self, group, event)
+        return run(_around(group, event, list(followers[id(event.model)])), group, event)
 
-    def hear_at_once(notes: _Notes, group: Any, event: Any) -> Any:
-        notes.begin(group, event)
-        try:
-            return stocks(machine, group, event)
-        finally:
-            notes.end(group, event, hearers)
+    def run_at_once(around: Any, group: Any, event: Any) -> Any:
+        with around:
+            return original(machine, group, event)
 
-    async def hear_in_time(notes: _Notes, group: Any, event: Any) -> Any:
-        notes.begin(group, event)
-        try:
-            return await stocks(machine, group, event)
-        finally:
-            notes.end(group, event, hearers)
+    async def run_in_time(around: Any, group: Any, event: Any) -> Any:
+        with around:
+            return await original(machine, group, event)
 
-    hear = hear_in_time if inspect.iscoroutinefunction(stocks) else hear_at_once
-    vars(callbacks).update(machine=machine, hearers=hearers)
+    run = run_in_time if inspect.iscoroutinefunction(original) else run_at_once
+    vars(callbacks).update(machine=machine, followers=followers)
     return callbacks
 
 
-class _Notes:
-    """What one event has done so far. Between two of its groups, only stock itself runs."""
+@contextmanager
+def _around(group: Any, event: Any, followers: list[Follower]) -> Iterator[None]:
+    if (progress := vars(event).get("_fsm_games_progress")) is None:
+        progress = vars(event)["_fsm_games_progress"] = Progress(event)
+        for follower in followers:
+            for outer in filter(Progress.moves, list(follower.running)):
+                follower.on_event(outer)
+    progress.begin(group)
+    for follower in followers:
+        follower.running.append(progress)
+    try:
+        yield
+    finally:
+        progress.end(group)
+        for follower in followers:
+            follower.running.remove(progress)
+            if progress.is_over:
+                follower.on_event(progress)
 
-    def __init__(self, state: Any) -> None:
-        self._state = state  # as the last group left it; a callback may have sent other events
+
+class Progress:
+    """What one event has done so far. Between two of its groups, only `transitions` itself runs."""
+
+    def __init__(self, event: Any) -> None:
+        self.event, self.began_at, self.is_over = event, time.monotonic_ns(), False
+        self._state = self._state_now()  # as the last group left it, which may have sent events
         self._firings: list[Firing] = []
         self._is_in_a_row = False
 
-    @classmethod
-    def of(cls, event: Any) -> _Notes:
-        if "_fsm_games_notes" not in vars(event):
-            vars(event)["_fsm_games_notes"] = cls(_state_of(event))
-        return vars(event)["_fsm_games_notes"]  # type: ignore[no-any-return]
+    def moves(self) -> list[Firing]:
+        return [each for each in self._firings if each.has_moved]
 
-    def begin(self, group: Any, event: Any) -> None:
-        row, state = event.transition, _state_of(event)
+    def begin(self, group: Any) -> None:
+        row, state = self.event.transition, self._state_now()
         # A sync machine chains `before` and `after` to its own hooks, and an async one does not.
         if type(group) is chain:
-            self._is_in_a_row = is_before = not self._is_in_a_row
+            is_before, is_after = not self._is_in_a_row, self._is_in_a_row
         else:
-            is_before = row is not None and group is row.before
+            is_before = row is not None and group is row.before and not self._is_in_a_row
+            is_after = row is not None and group is row.after and self._is_in_a_row
+            is_before &= inspect.iscoroutinefunction(type(self.event.machine).callbacks)
+        self._is_in_a_row = is_before or (self._is_in_a_row and not is_after)
         if is_before:
             self._firings.append(Firing(row, state, state))
         elif self._firings and state != self._state:
-            self._firings[-1] = self._firings[-1]._replace(before=self._state, after=state)
+            self._firings[-1] = Firing(self._firings[-1].row, self._state, state, has_moved=True)
+        elif is_after:
+            self._firings[-1] = self._firings[-1]._replace(has_moved=True)
 
-    def end(self, group: Any, event: Any, hearers: _Hearers) -> None:
-        self._state = _state_of(event)
+    def end(self, group: Any) -> None:
+        event, self._state = self.event, self._state_now()
         # A nested machine's `to(...)` runs a row that is in no event, and nothing finalizes it.
         is_a_jump = type(group) is chain and event.transition is None and not self._is_in_a_row
-        if group is event.machine.finalize_event or is_a_jump:
-            for hearer in list(hearers.get(id(event.model), ())):
-                hearer(event, self._firings)
+        self.is_over = group is event.machine.finalize_event or is_a_jump
 
-
-def _state_of(event: Any) -> Any:
-    return getattr(event.model, event.machine.model_attribute, None)
+    def _state_now(self) -> Any:
+        return getattr(self.event.model, self.event.machine.model_attribute, None)

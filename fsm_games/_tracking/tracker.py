@@ -1,34 +1,20 @@
-"""`track`, and the run that follows a stock machine's model."""
+"""`track`: our tools, on a program that `transitions` goes on running."""
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
-from threading import get_ident
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import transitions
 
-from .._core.callbacks.payloads import NOTHING, packed
-from .._core.errors import EngineError
 from .._core.keep.keeping import Codecs, Keeping
-from .._core.outcome import FIRED, REFUSED
-from .._core.step.memory import BLANK, Memory
-from .._core.step.run import Configuration, Plan, Value
-from .._runtime.actor import Actor, Followed
-from .._runtime.holding import note_as_taken, restored
-from .._runtime.listeners import replaced
-from .._runtime.loop import LiveRun, Loop
+from .._runtime.actor import Followed
 from .._runtime.machine import Machine
-from .._runtime.snapshot import Snapshot, value_for, value_of
+from .._runtime.snapshot import Snapshot
 from .._runtime.step_record import Step
+from .._stock.reader import TOGETHER
 from .._table.names import Name
-from .adapter import Adapter
-from .hook import Firing, listen_to
-
-_LOG = logging.getLogger("fsm_games")
+from .run import TrackedRun
 
 
 def track(
@@ -39,10 +25,10 @@ def track(
     keep: str | Iterable[str] | None = None,
     codecs: Codecs | None = None,
 ) -> Tracker:
-    """Give undo, saves, diagrams and the live page to a program that stock goes on running.
+    """Give undo, saves, diagrams and the live page to a program that `transitions` runs.
 
-    The result has `state`, `states`, `is_in`, `data`, `machine`, `snapshot`, `restore`, `listen`
-    and `close`. `diagram`, `watch` and `record` take it.
+    The result has `state`, `states`, `is_in`, `data`, `machine`, `snapshot`, `restore`, `save`,
+    `load`, `listen` and `close`. `diagram`, `watch` and `record` take it.
 
     Args:
         machine: Any machine of `transitions`. Nothing about its play changes.
@@ -57,20 +43,18 @@ def track(
         count = len(machine.models)
         raise ValueError(f"the machine has {count} models; say which, as in track(machine, model)")
     model = machine.models[0] if model is None else model
-    new_adapter = partial(Adapter, machine, type(model), Keeping.of(keep, ignore, codecs))
-    return Tracker(_TrackedRun(machine, model, new_adapter))
+    return Tracker(TrackedRun(machine, model, Keeping.of(keep, ignore, codecs)))
 
 
 class Tracker(Followed):
-    """One model of a stock machine. Its states are named as stock names them."""
+    """One model of a `transitions` machine. Its states are named as that machine names them."""
 
-    def __init__(self, run: _TrackedRun, /) -> None:
+    def __init__(self, run: TrackedRun, /) -> None:
         self._run, self._actor = run, run.actor
-        self._stop = listen_to(run.stock, run.data, run.hear)
 
     @property
     def machine(self) -> Machine:
-        """Our machine for the stock one as it is now, for `dump_snapshot` and `load_snapshot`."""
+        """Our machine for the tracked one, as that is now."""
         with self._run.locked():
             return self._run.adapter.machine
 
@@ -83,7 +67,8 @@ class Tracker(Followed):
     def state(self) -> Name:
         """The innermost state that holds all the active ones."""
         with self._run.locked():
-            return self._names([self._actor.state])[0]
+            state = self._actor.state
+            return state if state == TOGETHER else self._names([state])[0]
 
     @property
     def states(self) -> tuple[Name, ...]:
@@ -103,111 +88,52 @@ class Tracker(Followed):
     def snapshot(self) -> Snapshot:
         """The model's state and its data."""
         with self._run.locked():
-            return self._actor.snapshot()
+            return self._run.snapshot()
 
     def restore(self, snapshot: Snapshot) -> None:
         """Put the model back as it was in `snapshot`. No callbacks run."""
         with self._run.locked():
             self._run.restore(snapshot)
 
+    def save(self) -> str:
+        """The model's state and its data as text, or `SaveError` with all that cannot be saved."""
+        with self._run.locked():
+            return self._run.save()
+
+    def load(
+        self,
+        text: str | bytes,
+        renamed: Mapping[Any, Name] | None = None,
+        *,
+        migrate: Callable[[Any], Any] | None = None,
+        on_load: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Fill the model, and the objects inside it, from a save. No constructor or callback runs.
+
+        Args:
+            text: What `save` returned.
+            renamed, migrate, on_load: As for `load_snapshot`.
+        """
+        from .._saves.saves import load_snapshot  # pydantic is slow to import
+
+        with self._run.locked():
+            machine = self._run.adapter.machine
+            loaded = load_snapshot(machine, text, renamed, migrate=migrate, on_load=on_load)
+            self._run.restore(loaded)
+
     def listen(self, listener: Callable[[Step], object]) -> Callable[[], None]:
         """Call `listener` with a `Step` as each event ends. Returns a function that stops it.
 
         If the listener raises, that is logged, and the program goes on.
         """
-        return self._run.listen(listener)
+        return self._run.listen_to_ends(listener)
 
     def close(self) -> None:
-        """Stop hearing the model's events."""
-        self._stop()
+        """Stop following the model's events."""
+        self._run.close()
 
     def __deepcopy__(self, memo: object) -> None:
         """A model that holds its tracker still copies and pickles. The copy has None there."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return getattr, ("", "no tracker", None)
-
-
-class _TrackedRun(LiveRun):
-    def __init__(self, stock: Any, model: object, new_adapter: Callable[[], Adapter]) -> None:
-        self.stock, self.attribute, self._new_adapter = stock, stock.model_attribute, new_adapter
-        self.adapter = new_adapter()
-        if not hasattr(model, stock.model_attribute):
-            raise ValueError(f"this {type(model).__name__} has no {stock.model_attribute!r} yet")
-        where = self.adapter.configuration(getattr(model, stock.model_attribute))
-        super().__init__(where, model, BLANK, Loop())
-        self.loop.has_attached, self._actor = True, Actor(self)
-        note_as_taken(model)
-
-    @property
-    def actor(self) -> Any:
-        return self._actor
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Take a `LockedMachine`'s locks, unless this thread has them. Then catch up."""
-        contexts = vars(self.stock).get("model_context_map", {}).get(id(self.data))
-        contexts = contexts or vars(self.stock).get("machine_context", ())
-        with ExitStack() as stack:
-            if not any(getattr(each, "current", None) == get_ident() for each in contexts):
-                for each in contexts:
-                    stack.enter_context(each)
-            self.refresh(None)
-            yield
-
-    def refresh(self, caller: object) -> None:
-        """`set_state` moves a model with no event, and a machine may gain states and rows."""
-        if self.adapter.is_stale:
-            self.adapter = self._new_adapter()
-        self._follow()
-
-    def _follow(self) -> None:
-        self.configuration = self.adapter.configuration(getattr(self.data, str(self.attribute)))
-
-    def hear(self, event: Any, firings: list[Firing]) -> None:
-        if not self.listeners or event.event is None:  # a nested machine has no such trigger
-            return
-        with self._sparing_the_program():
-            if not all(map(self.adapter.knows, firings)):
-                self.refresh(None)
-            self._follow()
-            payload = packed(next(iter(event.args), NOTHING), event.args[1:], dict(event.kwargs))
-            plan = Plan(event.event.name, lambda *_: (), ())
-            outcome = FIRED if firings else REFUSED
-            fired = list(map(self.adapter.microstep, firings))
-            self.loop.report(self, plan, payload, outcome, fired, event.error)
-
-    @contextmanager
-    def _sparing_the_program(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.loop.open_backlog().add_error(self, error)
-        backlog, self.loop.backlog = self.loop.backlog, None
-        for _, raised in backlog.errors if backlog else ():
-            _LOG.error("a listener of a tracked machine failed", exc_info=raised)
-
-    def restore(self, snapshot: Snapshot) -> None:
-        for node, state in self.adapter.states.items():
-            if getattr(state, "timeout", 0) or getattr(state, "retries", 0):
-                cause = f"stock keeps a Timeout's timer or a Retry's count for {node.key!r}"
-                raise EngineError(f"it cannot be restored: {cause}, and that cannot be rewound")
-        self.become(*self._value_in(snapshot))
-        with self._sparing_the_program():
-            replaced(self, None)
-
-    def _value_in(self, snapshot: Snapshot) -> Value:
-        if not isinstance(snapshot, Snapshot) or not value_of(snapshot)[0].program.tracking:
-            return value_for(self.configuration.planner, snapshot)
-        # It may be from before the machine gained states, so it goes by their names.
-        return self.adapter.among(snapshot.states), *value_of(snapshot)[1:]
-
-    def become(self, configuration: Configuration, data: Any, memory: Memory) -> None:
-        value = self.adapter.value_of(configuration.leaves)
-        # The state goes first, since a property may note in the data that it was set.
-        setattr(self.data, str(self.attribute), value)
-        restored(data, memory, self)
-        self.configuration = configuration
-        if graph := vars(self.stock).get("model_graphs", {}).get(id(self.data)):
-            graph.reset_styling()
-            graph.set_node_style(value, "active")

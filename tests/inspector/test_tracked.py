@@ -30,6 +30,19 @@ def test_the_live_page_lights_its_state_and_its_row(open_page):
         expect(page.locator("#data")).to_contain_text("30")
 
 
+def test_the_page_shows_no_payload_and_no_internals_and_gains_new_rows(open_page):
+    order = Order()
+    order.take = lambda password: None
+    with watch(track(order.machine), open_browser=False) as watcher:
+        page = open_page(watcher.url)
+        expect(page.locator("#options")).to_have_text("pay → settled")
+        order.pay("hunter2"), order.machine.add_transition("lose", "settled", "new"), order.lose()
+        expect(page.locator("#options")).to_have_text("pay → settled")
+        expect(page.locator("body")).to_contain_text("lose")
+        expect(page.locator("#data")).to_contain_text("<a Machine>")
+        assert "hunter2" not in page.content()
+
+
 def test_a_recording_of_it_plays(open_page, tmp_path):
     order = Order()
     tracker = track(order.machine)

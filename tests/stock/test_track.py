@@ -3,19 +3,35 @@
 import asyncio
 import copy
 import enum
+import gc
 import inspect
+import json
 import pickle
+import sys
 import threading
+import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from random import Random
 
 import pytest
 import transitions
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from transitions.extensions import HierarchicalMachine, LockedMachine, MachineFactory
+from transitions.extensions import GraphMachine, HierarchicalMachine, LockedMachine, MachineFactory
 from transitions.extensions.states import Timeout, add_state_features
 
-from fsm_games import diagram, dump_snapshot, load_snapshot, record, save_diagram, track
+from fsm_games import (
+    Outcome,
+    diagram,
+    dump_snapshot,
+    load_snapshot,
+    record,
+    replay,
+    save_diagram,
+    track,
+)
 
 KINDS = [
     {"graph": graph, "nested": nested, "locked": how == "locked", "asyncio": how == "async"}
@@ -93,6 +109,8 @@ def test_tracked_plays_as_untracked_and_a_restore_or_a_load_plays_the_same_again
     for snapshot in (middle, middle, load_snapshot(tracker.machine, text, into=model)):
         tracker.restore(snapshot)
         assert play(model, seed + 1) == expected
+    track(other := program(kind, seed)).load(text)
+    assert play(other.model, seed + 1) == expected
 
 
 def steps_of(tracker):
@@ -192,6 +210,131 @@ def test_a_what_if_is_refused_where_stock_would_do_more():
         tracker.machine.step(tracker.snapshot(), "to_a")
 
 
+def test_reading_on_another_thread_never_disturbs_a_nested_machine():
+    rows = [["go", "n_i", "p"], ["go", "p", "n_i"]]
+    stock = HierarchicalMachine(states=copy.deepcopy(NESTED), initial="n_i", transitions=rows)
+    tracker, is_over, interval = track(stock), threading.Event(), sys.getswitchinterval()
+
+    def read():
+        while not is_over.is_set():
+            assert tracker.state in ("n_i", "p")
+
+    sys.setswitchinterval(1e-5)
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(read)
+        try:
+            assert all(stock.go() for _ in range(1500))
+        finally:
+            is_over.set(), sys.setswitchinterval(interval)
+    reading.result()
+
+
+def test_a_tracker_that_nobody_holds_lets_its_model_go_unless_it_has_a_listener():
+    (stock := transitions.Machine(None, ["a"], "a")).add_model([Model(0), Model(1)])
+    heard = steps_of(track(stock, stock.models[0]))
+    track(stock, stock.models[1]).listen(print)()
+    gone = weakref.ref(stock.models[1])
+    stock.remove_model(stock.models[1]), gc.collect(), stock.models[0].to_a()
+    assert gone() is None and len(heard) == 1
+
+
+@pytest.mark.parametrize(
+    ("failing", "has_fired"),
+    [("before", False), ("on_exit", False), ("on_enter", True), ("after", True)],
+)
+def test_a_step_that_raises_has_fired_only_if_it_moved(failing, has_fired):
+    def at(*names):
+        return {name: lambda: 1 / 0 for name in names if name == failing}
+
+    states = [{"name": "a"} | at("on_exit"), {"name": "b"} | at("on_enter")]
+    rows = [{"trigger": "go", "source": "a", "dest": "b"} | at("before", "after")]
+    stock, steps = transitions.Machine("self", states, "a", rows, on_exception=int), []
+    track(stock).listen(steps.append)
+    stock.go()
+    [step] = steps
+    assert (step.outcome is Outcome.FIRED, bool(step.entered)) == (has_fired, has_fired)
+    assert "ZeroDivisionError" in step.error
+
+
+@pytest.mark.parametrize("other", ["prepare_event", "on_exception"])
+def test_a_list_that_serves_two_hooks_gives_one_step(other):
+    hooks = dict.fromkeys([other, "finalize_event"], [int])  # noqa: RUF024
+    rows = [{"trigger": "go", "source": "a", "dest": "a", "after": lambda: 1 / 0}]
+    stock = transitions.Machine(states=["a"], initial="a", transitions=rows, **hooks)
+    heard = steps_of(track(stock))
+    with suppress(ZeroDivisionError):
+        stock.may_go(), stock.go()
+    assert len(heard) == 1
+
+
+@pytest.mark.parametrize(
+    ("states", "initial"),
+    [(list("abc"), ["a", "b"]), ([{"name": "p", "children": list("ab")}, "c"], ["p_a", "p_b"])],
+)
+def test_a_list_as_the_initial_state(states, initial):
+    tracker = track(stock := HierarchicalMachine(states=states, initial=initial))
+    text = tracker.save()
+    assert tracker.states == tuple(initial) and tracker.is_in(initial[1]) and tracker.state
+    stock.set_state("c"), tracker.load(text)
+    assert stock.state == initial and diagram(tracker)
+
+
+@pytest.mark.parametrize("engine", ["mermaid", "graphviz", "pygraphviz"])
+def test_a_restore_gives_a_graph_the_last_edge_that_it_had(engine):
+    rows = [["go", "a", "b"], ["go", "b", "c"]]
+    stock = GraphMachine(Model(0), list("abc"), "a", rows, graph_engine=engine)
+
+    def drawn():
+        graph = stock.model.get_graph()
+        if engine != "pygraphviz":
+            return graph.source
+        return [each.attr["color"] for each in (*graph.nodes(), *graph.edges())]
+
+    stock.model.go()
+    snapshot, expected = (tracker := track(stock)).snapshot(), drawn()
+    stock.model.go()
+    assert drawn() != expected
+    tracker.restore(snapshot)
+    assert drawn() == expected
+
+
+def test_a_diagram_has_the_machines_own_initial_states_and_its_rows_as_they_are():
+    states = ["boot", "off", {"name": "idle", "children": ["deep"]}]
+    rows = [["up", "boot", "idle"], ["nap", "idle", "boot"]]
+    (stock := HierarchicalMachine(states=states, initial="boot", transitions=rows)).up()
+    tracker = track(stock)
+    stock.remove_transition("nap"), stock.add_transition("halt", "idle", "of")
+    drawn = diagram(tracker, "mmd")
+    assert "[*] --> s_boot" in drawn and drawn.count("[*]") == 1
+    assert "halt" in drawn and "no such state" in drawn and "nap" not in drawn
+
+
+def test_a_recording_has_times_the_order_of_play_later_rows_and_no_password(tmp_path):
+    states = ["menu", {"name": "help", "on_enter": "back"}]
+    rows = [["ask", "menu", "help"], ["back", "help", "menu"]]
+    tracker = track(stock := transitions.Machine(states=states, initial="menu", transitions=rows))
+    plain, full = tmp_path / "plain.jsonl", tmp_path / "full.jsonl"
+    with record(tracker, plain), record(tracker, full, payloads=True):
+        stock.add_transition("wait", "menu", None), time.sleep(0.01)
+        stock.ask(password="hunter2"), stock.wait()
+    steps = [json.loads(line) for line in plain.read_text().splitlines()[1:-1]]
+    found = [(each["trigger"], each["rows"], each["states"]) for each in steps]
+    assert found == [("ask", [1], ["help"]), ("back", [2], ["menu"]), ("wait", [3], ["menu"])]
+    assert 10**10 <= steps[0]["time_ps"] <= steps[1]["time_ps"] <= steps[2]["time_ps"]
+    assert "hunter2" not in plain.read_text() and "hunter2" in full.read_text()
+    save_diagram(tracker, tmp_path / "run.html", recording=plain)
+
+
+def test_a_replay_advises_only_what_a_tracker_can_do(tmp_path):
+    rows = [{"trigger": "go", "source": "a", "dest": "a", "after": "note"}]
+    tracker = track(transitions.Machine(Model(0), ["a"], "a", rows))
+    with record(tracker, tmp_path / "run.jsonl"):
+        tracker.data.go()
+    with pytest.raises(Exception, match="only real play") as raised:
+        replay(tracker.machine, tmp_path / "run.jsonl")
+    assert "cosmetic_effects" not in str(raised.value)
+
+
 def test_a_listener_that_fails_is_logged_and_disturbs_nothing(caplog):
     door = Door()
     door.tracker.listen(lambda _: 1 / 0)
@@ -213,12 +356,17 @@ def test_a_snapshot_waits_for_the_lock():
     assert seen == ["b"]
 
 
-def test_a_timeout_is_not_rewound():
+def test_a_timeout_stops_a_restore_only_while_it_runs_now_or_in_the_snapshot():
     timed = add_state_features(Timeout)(type("Timed", (transitions.Machine,), {}))
     states = ["a", {"name": "b", "timeout": 5, "on_timeout": "to_a"}]
-    tracker = track(timed(states=states, initial="a"))
+    tracker = track(stock := timed(states=states, initial="a"))
+    before, _, waiting = tracker.snapshot(), stock.to_b(), tracker.snapshot()
+    for attempt in (tracker.save, lambda: tracker.restore(before)):
+        with pytest.raises(transitions.MachineError, match="Timeout"):
+            attempt()
+    stock.to_a(), tracker.restore(before)
     with pytest.raises(transitions.MachineError, match="Timeout"):
-        tracker.restore(tracker.snapshot())
+        tracker.restore(waiting)
 
 
 def test_it_is_drawn_and_recorded_with_rows_that_stock_could_not_fire(tmp_path):

@@ -9,7 +9,7 @@ from ..._table.expressions import Role
 from ..._table.names import Name, quoted
 from ..._table.parts import Row
 from ..globals.finder import Reachable
-from ..globals.what_if import refuse_if_tied
+from ..globals.what_if import ONLY_REAL_PLAY, refuse_if_tied
 from ..keep.values import note_as_an_object, passes_as_a_value
 from ..timers.stopwatch import elapsed_in
 from .callback import WITH_RNG, Callback
@@ -164,6 +164,8 @@ def skipped_effect(callback: Callback, context: CallContext, is_on_values: bool)
 
     def refuse(run: Any, _payload: object) -> None:
         if run.loop.is_imagined and (takes_actor or not passes_as_a_value(run.data)):
+            if run.program.tracking:
+                raise ValueError(f"{what} may change the model, {ONLY_REAL_PLAY}")
             given = "the actor" if takes_actor else f"the {type(run.data).__name__}"
             raise ValueError(
                 f"{what} is given {given}, and may change the game. initial, step, replay, "

@@ -44,13 +44,15 @@ NO_CODE = Code()
 class Globals:
     """Finds them when first asked, so a program that only sends events never does."""
 
-    def __init__(self, rules: Sequence[Rule] = (), data_class: type | None = None) -> None:
-        self._rules, self._data_class = rules, data_class
+    def __init__(
+        self, rules: Sequence[Rule] = (), data_class: type | None = None, is_tracked: bool = False
+    ) -> None:
+        self._rules, self._data_class, self._is_tracked = rules, data_class, is_tracked
         self.has_a_baseline = False
         self._reaches: dict[object, Reachable] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Globals, (self._rules, self._data_class)
+        return Globals, (self._rules, self._data_class, self._is_tracked)
 
     def of_the_rules(self, code: Code) -> Reachable:
         """What guards and updates reach. A what-if runs these."""
@@ -78,7 +80,9 @@ class Globals:
 
     def variables(self, code: Code) -> list[Variable]:
         """The globals: what copies share, and what saves may name."""
-        return [*(self.of_the_rules(code).variables | self.of_play(code).variables).values()]
+        found = (self.of_the_rules(code).variables | self.of_play(code).variables).values()
+        # The rows of a tracked machine are bound to parts of the model, which are data.
+        return [each for each in found if each.address or not self._is_tracked]
 
     def _classes(self, code: Code) -> list[type]:
         return [*filter(None, [self._data_class]), *sorted(code.classes, key=repr)]

@@ -120,11 +120,19 @@ def tied(place: Place, held: Captured) -> ValueError:
     )
 
 
+ONLY_REAL_PLAY = (
+    "so only real play can tell what this tracked program does. To look ahead, take a snapshot, "
+    "play and restore. To see a recording, give it to save_diagram"
+)
+
+
 def refuse_if_tied(effect: Reachable, held: Any) -> None:
     """An effect that is not given the data may still reach it, and must then not be skipped."""
     if live := _live_parts(held):
         watch = Watch(effect, held.keeping.ignores, live).add_variables(even_read_only=True)
         if place := next((each for each in watch.met if id(each.value) in live), None):
+            if held.keeping.is_tracked:
+                raise ValueError(f"a callback holds {held.path_to(place.value)}, {ONLY_REAL_PLAY}")
             error = tied(place, held)
             raise ValueError(
                 f"{error}. If the effect only draws or logs, pass cosmetic_effects=True"

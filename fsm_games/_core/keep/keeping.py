@@ -44,6 +44,7 @@ class Keeping:
     ignored: frozenset[str] = frozenset()
     ignored_inside: frozenset[str] = frozenset()  # each as "Class.attribute"
     not_data: frozenset[str] = frozenset()  # those of the ignored that `transitions` put there
+    is_tracked: bool = False  # the data is the model of a `transitions` machine
     codecs: Codecs = field(default_factory=dict, compare=False)
     globals: Globals = field(default_factory=Globals, compare=False)  # of the machine that keeps
 

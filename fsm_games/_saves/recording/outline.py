@@ -10,6 +10,7 @@ from typing import Any
 
 from ..._core.keep.captured import Captured
 from ..._core.keep.keeping import EVERYTHING, Keeping
+from ..._core.keep.known import is_left_alone, row_of
 from ..._runtime.actor import Actor
 from ..._runtime.snapshot import Snapshot, value_of
 from ..._runtime.world.world import World
@@ -79,6 +80,8 @@ def _branch(value: Any, depth: int, kept: Any) -> tuple[str, int, Iterable[tuple
         return "{}" if isinstance(value, dict) else type(value).__name__, len(kept), kept.items()
     if isinstance(value, str | int | float | None) or (depth and _speaks_for_itself(value)):
         return None
+    if depth and is_left_alone(value) and not row_of(type(value)):  # a resource's insides are noise
+        return None
     fields: Any = None
     kind = type(value).__name__
     if isinstance(value, Snapshot):
@@ -116,18 +119,18 @@ def _own_methods(value: object) -> set[str]:
 
 
 def _leaf(value: object) -> str:
+    if isinstance(value, World):
+        return "<a world>"
     if isinstance(value, Actor):
         return f"<actor {value.id}>" if value.id is not None else "<an actor>"
     if isinstance(value, Enum) and not _speaks_for_itself(value):
         text = f"{type(value).__name__}.{value.name}"
+    elif type(value).__repr__ is object.__repr__ and not _speaks_for_itself(value):
+        text = f"<a {type(value).__name__}>"
     elif type(value) in (str, bool, type(None)):
         text = json.dumps(value, ensure_ascii=False)
     else:
-        text = (
-            "<a world>"
-            if isinstance(value, World)
-            else (str if _speaks_for_itself(value) else repr)(value)
-        )
+        text = (str if _speaks_for_itself(value) else repr)(value)
     return printable(text if len(text) <= _LONGEST_LEAF else f"{text[:_LONGEST_LEAF]}…")
 
 

@@ -18,7 +18,6 @@ from ..._core.keep.captured import Captured
 from ..._core.keep.values import is_value
 from ..._core.keep.walk import NO_OBJECTS
 from ..._core.outcome import FIRED
-from ..._core.passing import signature
 from ..._core.step.memory import suspensions_in
 from ..._core.step.run import Value
 from ..._core.timers.timer import SLACK
@@ -29,7 +28,7 @@ from ..._runtime.step_record import RESTORE, Step, details_of, position_of, step
 from ..._table import forms
 from ..._table.limits import MAX_FILE_BYTES
 from ..._table.names import key_of
-from ..digests import callbacks_text
+from ..digests import row_key
 from ..schema import (
     RECORDING,
     VERSIONS,
@@ -48,7 +47,9 @@ from ..values.forms import forms_of
 from .outline import outline, payload_outline
 
 
-def record(actor: Actor | Followed, path: str | PathLike[str]) -> Recorder:
+def record(
+    actor: Actor | Followed, path: str | PathLike[str], *, payloads: bool = False
+) -> Recorder:
     """Write where an actor is now, and then each step that it takes, to a file.
 
     Use the result in a `with` block, or call its `close()`.
@@ -56,27 +57,31 @@ def record(actor: Actor | Followed, path: str | PathLike[str]) -> Recorder:
     Args:
         actor: An actor, or what `track` returned.
         path: The file to write. It holds JSON Lines.
+        payloads: Whether to write the arguments of a tracker's triggers, which may be passwords.
+            An actor's are always written, since a replay needs them.
     """
     if not isinstance(actor := actor_behind(actor), Actor):
         advice = "record one of its actors, or save it all with dump_world"
         raise TypeError(f"record takes one Actor, not a {type(actor).__name__}; {advice}")
-    return Recorder(actor, Path(path))
+    return Recorder(actor, Path(path), payloads)
 
 
 class Recorder:
-    def __init__(self, actor: Actor, path: Path) -> None:
+    def __init__(self, actor: Actor, path: Path, payloads: bool) -> None:
         actor.triggers  # noqa: B018 (it catches up with the clock, and with an attached object)
         self._run = run = run_of(actor)
         self._planner = run.configuration.planner.pure
         self._program = program = self._planner.program
+        self._hides_payloads = bool(program.tracking) and not payloads
+        self._rows = [row_key(placed.row) for placed in program.chart.rows]
         self._unsaved = ""  # why it holds no data
         self._held: Any = None  # the data before the next step, parts of which a payload may name
         with as_save_error("the actor cannot be recorded"):
             start = self._start(actor)
         self._saved_data, self._shown = json.dumps(start["data"]), self._outline()
         header = {
-            "rows": [signature(placed.row) for placed in program.chart.rows],
-            "callbacks": [callbacks_text(placed.row) for placed in program.chart.rows],
+            "rows": [name for name, _ in self._rows],
+            "callbacks": [callbacks for _, callbacks in self._rows],
             "start_rows": list(START_ROWS.get(actor, ())),
             "time_ps": run.now,
             "start": start,
@@ -141,8 +146,10 @@ class Recorder:
         if (program := self._run.program) is not self._program:
             if not program.tracking:
                 raise Mismatch("the actor was swapped onto another machine; begin a new recording")
-            line["rows"] = line["sources"] = []  # stock has gained rows, which the header lacks
-        if (payload := self._payload(line["trigger"], step.payload)) is not None:
+            line |= self._renumbered([row_key(program.chart.rows[n - 1].row) for n in step.rows])
+        if self._hides_payloads and step.payload is not None and step.trigger != RESTORE:
+            line["payload"] = {"$unsaved": True}
+        elif (payload := self._payload(line["trigger"], step.payload)) is not None:
             line["payload"] = payload
             if line["trigger"] not in (RESTORE, forms.TICK) and type(payload) in (list, dict):
                 line["payload_shown"] = payload_outline(
@@ -157,6 +164,17 @@ class Recorder:
         if has_changed and ((shown := self._outline()) != self._shown or "changed" in line):
             line["shown"] = self._shown = shown
         return line
+
+    def _renumbered(self, fired: list[tuple[str, str]]) -> Document:
+        """A tracked machine's rows have changed. The new ones are numbered after the header's."""
+        new = [each for each in dict.fromkeys(fired) if each not in self._rows]
+        self._rows += new
+        added = [{"row": name, "callbacks": callbacks} for name, callbacks in new]
+        found: Document = {
+            "new_rows": added,
+            "rows": [self._rows.index(each) + 1 for each in fired],
+        }
+        return {key: each for key, each in found.items() if each}
 
     def _saved(self, value: Value) -> Document:
         return Saving().position(value) | {"data": None} if self._unsaved else checked_save(value)
@@ -221,7 +239,6 @@ def read_recording(path: str | PathLike[str]) -> Recording:
         _refuse_a_save(Path(path))
     version, body = without_envelope(parse_json(first, place), RECORDING, place)
     header = checked(RecordingHeader, body, place)
-    row_count = len(header["rows"])
 
     def entries() -> Iterator[tuple[str, Document]]:
         document: Any = {}
@@ -234,7 +251,10 @@ def read_recording(path: str | PathLike[str]) -> Recording:
                 break  # the writer was cut off in the middle of this line
             is_end = isinstance(document, dict) and "end_ps" in document
             checked(RecordingEnd if is_end else RecordedStep, document, place)
-            if max(document.get("rows", ()), default=0) > row_count:
+            for new in document.get("new_rows", ()):
+                header["rows"].append(new["row"])
+                header.setdefault("callbacks", []).append(new["callbacks"])
+            if max(document.get("rows", ()), default=0) > len(header["rows"]):
                 raise SaveError(f"{place} is damaged: it names a row that the header lacks")
             yield place, document
         if "end_ps" not in document:

@@ -173,7 +173,9 @@ class _Player:
             )
         self._heard.clear()
         if entry.get("payload") == {"$unsaved": True}:
-            raise Mismatch("its payload could not be recorded")
+            raise Mismatch(
+                "its payload was not recorded; a tracker's needs record(..., payloads=True)"
+            )
         self._loop.open_backlog().attempt(
             self._run, plan, self._payload(trigger, entry.get("payload"))
         )

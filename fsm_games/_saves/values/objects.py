@@ -86,6 +86,8 @@ def is_left_out(value: Any, writer: Writer, depth: int = 0) -> bool:
         return False
     if (is_left_alone(value) and not row_of(kind)) or isinstance(value, Playing | Charted):
         return True
+    if writer.stays_as_it_is(value):
+        return True
     if layout_of(kind) is None:
         return False
     if isinstance(value, list | tuple | set | frozenset | deque | dict):

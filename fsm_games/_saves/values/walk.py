@@ -9,15 +9,17 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, Protocol
 
 from ..._core.errors import Mismatch, SaveError
 from ..._core.globals.sharing import NO_CODE
+from ..._core.keep.helpers import trigger_of
 from ..._core.keep.keeping import Codecs
 from ..._core.keep.known import is_left_alone
-from ..._core.keep.layouts import Playing
+from ..._core.keep.layouts import Playing, Reference
 from ..._core.keep.libraries.pygame import is_a_group, is_abandoned, partners_of
 from ..._core.keep.ownership import is_own, is_pythons
 from ..._core.keep.values import is_mutable
@@ -157,6 +159,12 @@ class Writer:
                 return {"$class": findable_name(kind, families, path), "value": saved}
         if type(value) is MethodType and (name := _method_name(value)):
             return {"$method": name, "of": self.write(value.__self__, self.untyped, f"{path}.self")}
+        if self.forms.keeping.is_tracked and (trigger := trigger_of(value)):
+            self.by_path[path], self.originals[id(value)] = value, ("a trigger", path)
+            return {
+                "$trigger": trigger[1],
+                "of": self.write(trigger[0], self.untyped, f"{path}.self"),
+            }
         if isinstance(value, built_ins_of(form)):  # a named tuple, say, where a tuple is annotated
             return {"$untyped": self._in_its_form(value, self.untyped, path)}
         if form is self.untyped and is_own(kind) and self.forms.can_save(kind):
@@ -165,6 +173,18 @@ class Writer:
             saved = self.forms.of(kind).write(value, path, self)
             return {"$class": self.forms.class_names[kind], "value": saved}
         raise Mismatch(f"{path}: {_why_not(value, None if form is self.untyped else form)}")
+
+    def stays_as_it_is(self, value: Any) -> bool:
+        """Tell whether this is a tracked model's callback that cannot be saved, or holds one."""
+        if not self.forms.keeping.is_tracked:
+            return False
+        inside = list(value.values()) if type(value) is dict else value
+        if type(inside) in (list, tuple, set):
+            return all(map(callable, inside)) and any(map(self.stays_as_it_is, inside))
+        if not (inspect.isroutine(value) or isinstance(value, partial)):
+            return False
+        is_a_method = type(value) is MethodType and _method_name(value)
+        return not (is_a_method or trigger_of(value) or self.namer.name_of(value))
 
     def by_codec(self, value: object, path: str) -> Any:
         self.doubts += 1
@@ -257,6 +277,15 @@ class _Overlay(dict[str, Any]):
         return self._below[key]
 
 
+@dataclass(eq=False)
+class LoadedTrigger(Reference):
+    """Stands for a trigger of a tracked model, until the live model is known."""
+
+    model: Any
+    name: str
+    path: str
+
+
 class TooEarly(Exception):
     """A value needs another that has not been read, or would hash an object that is still empty."""
 
@@ -274,6 +303,7 @@ class Reader:
         self.version, self.untyped = version, untyped
         self.lookup = Lookup((), renamed)
         self.showings: list[Showing] = []
+        self.triggers: list[LoadedTrigger] = []
         self.has_on_load = False
         self.postponed: dict[object, Callable[[Any, str], None]] = {}  # each fills one object
         self._classes: dict[tuple[str, Any], type] = {}
@@ -313,7 +343,7 @@ class Reader:
                 if kind is None
                 else self.by_codec(kind, saved.get("value"), path)
             )
-        elif mark in ("$constant", "$global", "$method"):
+        elif mark in ("$constant", "$global", "$method", "$trigger"):
             value = self._named(mark, saved, form, path)
         elif mark == "$untyped":
             value = self.read(saved[mark], self.untyped, path)
@@ -345,6 +375,15 @@ class Reader:
         return next(of for base, of in families.items() if base in kind.__mro__)(kind)
 
     def _named(self, mark: str, saved: dict[str, Any], form: Form, path: str) -> Any:
+        if mark == "$trigger":
+            if self.is_checking:
+                return self.by_path[path]
+            if not self.forms.keeping.is_tracked:
+                raise Mismatch(f"{path}: it is a trigger of a tracked model; use tracker.load")
+            model = self.read(saved.get("of"), self.untyped, f"{path}.self")
+            name = self.renamed.get(str(saved[mark]), str(saved[mark]))
+            self.triggers.append(LoadedTrigger(model, name, path))
+            return self.triggers[-1]
         if mark == "$method":
             owner = self.read(saved.get("of"), self.untyped, f"{path}.self")
             name = self.renamed.get(str(saved[mark]), str(saved[mark]))
