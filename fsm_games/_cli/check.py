@@ -15,13 +15,12 @@ def check(specs: list[str], options: FileOptions, ignored: Collection[str]) -> i
 
 
 def _is_sound(spec: str, options: FileOptions, ignored: Collection[str]) -> bool:
-    notes: Collection[str] = ()
     try:
         target = load_target(spec, options, must_run=False)
-        errors, notes = _callback_faults(target), target.notes
+        errors = _callback_faults(target)
         warnings = [
             warning
-            for warning in target.table.warnings
+            for warning in (target.table.warnings if target.warnings is None else target.warnings)
             if getattr(warning, "kind", "") not in ignored and warning not in errors
         ]
     except TableError as error:
@@ -32,7 +31,7 @@ def _is_sound(spec: str, options: FileOptions, ignored: Collection[str]) -> bool
     except UserError as error:
         complain(error)
         return False
-    for kind, messages in {"error": errors, "warning": warnings, "note": notes}.items():
+    for kind, messages in {"error": errors, "warning": warnings}.items():
         for message in messages:
             names_it = message.startswith((f"{spec}:", f"{spec}["))
             say(f"{kind}: {message}" if names_it else f"{kind}: {spec}: {message}")

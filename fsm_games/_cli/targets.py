@@ -2,10 +2,12 @@
 
 import importlib
 import importlib.util
+import inspect
 import sys
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from importlib.metadata import EntryPoint, entry_points
 from operator import attrgetter
@@ -17,6 +19,7 @@ import transitions
 
 from .._files.table_files import TABLE_ENDINGS, load_table, sketch_of
 from .._runtime.machine import Machine
+from .._stock.checks import errors_of, warnings_of
 from .._stock.reader import StockReader
 from .._table.names import hint
 from .._table.problems import TableError, TableWarning
@@ -37,8 +40,9 @@ class Target(NamedTuple):
     table: Table
     machine: Machine | None = None
     data: Mapping[str, Any] = {}  # to start it with, beside its defaults
-    notes: tuple[str, ...] = ()  # how a stock machine differs from its table
-    faults: tuple[str, ...] = ()  # callbacks that cannot run
+    notes: tuple[str, ...] = ()  # how a `transitions` machine differs from its table
+    faults: tuple[str, ...] = ()  # what would raise in play
+    warnings: tuple[str, ...] | None = None  # in place of the table's, for a `transitions` machine
 
 
 def installed(group: str) -> dict[str, EntryPoint]:
@@ -49,7 +53,7 @@ def installed(group: str) -> dict[str, EntryPoint]:
 
 def load_target(spec: str, options: FileOptions, must_run: bool = True) -> Target:
     """A table that declares its data needs no class, so it gets a machine here."""
-    target = _find(spec, options)
+    target = _find(spec, options, must_run)
     if target.machine is None and target.table.data is not None:
         try:
             with warnings.catch_warnings(action="ignore", category=TableWarning):
@@ -63,7 +67,7 @@ def load_target(spec: str, options: FileOptions, must_run: bool = True) -> Targe
     return target
 
 
-def _find(spec: str, options: FileOptions) -> Target:
+def _find(spec: str, options: FileOptions, must_run: bool) -> Target:
     path, tables = Path(spec), installed(TABLES)
     is_a_file = path.is_file() or (
         path.suffix.lower() in TABLE_ENDINGS and ".py:" not in spec.lower()
@@ -73,7 +77,7 @@ def _find(spec: str, options: FileOptions) -> Target:
         return Target(load_table(path, columns=options.columns, sheet=options.sheet, **data))
     if options.columns or options.sheet:
         raise UserError(f"--column and --sheet are for sheets, and {spec} is no table file")
-    return _as_target(spec, _find_object(spec, tables))._replace(data=options.data)
+    return _as_target(spec, _find_object(spec, tables), must_run)._replace(data=options.data)
 
 
 def _find_object(spec: str, tables: dict[str, EntryPoint]) -> object:
@@ -101,18 +105,42 @@ def _find_object(spec: str, tables: dict[str, EntryPoint]) -> object:
         raise UserError(f"{source} has no {name!r}{hint(name, vars(module))}") from None
 
 
-def _as_target(spec: str, found: object) -> Target:
+def _as_target(spec: str, found: Any, must_run: bool) -> Target:
+    if (isinstance(found, type) or inspect.isroutine(found)) and _needs_no_arguments(found):
+        found = _running_users_code(spec, found)
     if isinstance(found, Machine):
         return Target(found.table, found)
     if isinstance(found, Table):
         return Target(found)
-    if isinstance(found, transitions.Machine):
-        reader = StockReader(found)
-        table = reader.table()
+    machine = _machine_of(spec, found)
+    reader = StockReader(machine, takes_anything=not must_run)
+    table = reader.table()
+    if must_run:  # we play it, by our own rules
         notes = *reader.losses, *reader.differences(table)
         return Target(table, notes=notes, faults=tuple(reader.faults))
+    errors, remarks = errors_of(machine, reader, table), warnings_of(machine, reader, table)
+    return Target(table, faults=tuple(dict.fromkeys(errors)), warnings=tuple(remarks))
+
+
+def _needs_no_arguments(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _machine_of(spec: str, found: Any) -> transitions.Machine:
+    """The `transitions` machine that `found` is, is a model of, or holds."""
+    values = [found, *getattr(found, "__dict__", {}).values()]
+    owners = (getattr(each.func, "__self__", None) for each in values if type(each) is partial)
+    for each in (*values, *owners):
+        if isinstance(each, transitions.Machine) and "states" in vars(each):
+            return each
+    what = "needs arguments" if callable(found) else f"is a {type(found).__name__}"
     raise UserError(
-        f"{spec} is a {type(found).__name__}, not a Table, a Machine or a stock machine"
+        f"{spec} {what}; give a Table, a Machine, a transitions machine or its model, or a class "
+        "or a function that makes one with no arguments"
     )
 
 

@@ -51,7 +51,7 @@ def test_check_prints_every_error_and_warning_of_every_target(cli):
 
 def test_a_stock_machine_is_checked_and_drawn_unchanged(cli):
     status, out, _ = cli("check", "my_app.py:stock")
-    assert status == 0 and "note: my_app.py:stock: not carried over" in out
+    assert "not carried over" not in out and "'log'" in out and status == 1
     dot = cli("diagram", "my_app.py:stock").out
     assert dot.startswith("digraph") and "melt" in dot and "to_solid" not in dot
 
@@ -131,7 +131,7 @@ def test_explore_finds_nothing_amiss_in_the_bundled_tables(cli, name):
         ("diagram nowhere.yaml", "nowhere.yaml: No such file"),
         ("diagram my_app.py", "add the name"),
         ("diagram my_app.py:stok", "did you mean 'stock'"),
-        ("diagram my_app.py:number", "not a Table"),
+        ("diagram my_app.py:number", "give a Table"),
         ("diagram broken.py:x", "ZeroDivisionError: division by zero (broken.py, line 2)"),
         ("diagram no_such_module:x", "No module named"),
         ("diagram monster -o x.gif", "must end in"),
