@@ -11,10 +11,11 @@ from typing import Any
 from .._core.callbacks.evaluation import evaluator
 from .._files.whole import write_whole
 from .._runtime.machine import Machine, planners_of
-from .._runtime.snapshot import Snapshot, unknown_state
+from .._runtime.snapshot import Snapshot
 from .._table import forms
+from .._table.chart import Node
 from .._table.expressions import BadExpression, Role, parse
-from .._table.names import key_of, quoted
+from .._table.names import hint, key_of, quoted
 from .._table.problems import TableError, TableWarning
 from ..analysis import Move, solve
 from ..analysis._exploring.assumed import first_snapshot, needs_payload
@@ -24,7 +25,7 @@ from ..players._report import summary_of
 from .output import UserError, counting, say
 from .targets import Target
 
-_IN_STATE = re.compile(r"\bin_state\(([^()]*)\)")
+_STATE_TEST = re.compile(r"\b(in_state|has_tag)\(([^()]*)\)")
 
 
 def simulate_target(
@@ -105,23 +106,27 @@ def _playable(target: Target) -> tuple[Machine, Snapshot]:
 
 
 def _scoring(machine: Machine, text: str) -> Callable[[Snapshot], Any]:
-    """Here `in_state(...)` may stand inside the expression. Its answers go in as the payload."""
-    program, states = planners_of(machine).program, list[str]()
+    """`in_state` and `has_tag` may stand inside it. Their answers go in as the payload."""
+    program, states = planners_of(machine).program, list[list[Node]]()
 
     def as_payload(found: re.Match[str]) -> str:
-        states.append(name := found[1].strip().strip("\"'"))
-        if program.chart.find(name) is None:
-            raise UserError(f"--score: {unknown_state(program.chart, name)}")
+        chart, name = program.chart, found[2].strip().strip("\"'")
+        if (watched := chart.watched_by(f"{found[1]}({name})")) is None:
+            return found[0]
+        if not watched:
+            kind, known = ("tag", chart.tags) if found[1] == "has_tag" else ("state", chart.nodes)
+            raise UserError(f"--score: unknown {kind} {quoted(name)}{hint(name, known)}")
+        states.append(watched)
         return f"payload[{len(states) - 1}]"
 
     try:
-        tree = parse(_IN_STATE.sub(as_payload, text), Role.GUARD)
+        tree = parse(_STATE_TEST.sub(as_payload, text), Role.GUARD)
         evaluate = evaluator(tree, Role.GUARD, program.members, is_timed=False)
     except BadExpression as fault:
         raise UserError(f"--score {quoted(text)} {fault}") from None
 
     def score(end: Snapshot) -> Any:
-        value = evaluate(end.data, list(map(end.is_in, states)))
+        value = evaluate(end.data, [any(end.is_in(n.key) for n in each) for each in states])
         if not isinstance(value, Real):
             raise UserError(f"--score {quoted(text)} is {value!r:.60} in {end!r}, and no number")
         return int(value) if isinstance(value, bool) else value

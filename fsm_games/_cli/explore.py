@@ -100,7 +100,8 @@ def _survey(target: Target, settings: Settings) -> tuple[Findings, list[str]]:
     rows = target.table.transitions
     guards = [guard for row in rows for guard in (*row.conditions, *row.unless)]
     assumptions = []
-    if any(forms.watched_state(guard) is None and not is_constant_form(guard) for guard in guards):
+    watched_by = chart_of(target.table).watched_by
+    if not all(watched_by(guard) or is_constant_form(guard) for guard in guards):
         assumptions.append(f"{_GUESSING} {reason}.")
     elif any(row.update for row in rows):
         assumptions.append("The data does not matter, since no guard reads it.")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from .._table.forms import ALWAYS
-from .._table.names import key_of
+from .._table.names import Trigger, key_of
 from .._table.parts import Row, as_tuple
 from .keep.captured import Captured, as_data, hold
 from .keep.walk import NO_OBJECTS, Objects
@@ -18,11 +18,11 @@ from .step.run import BareLoop, Run, Value
 _UNKNOWN = "a guard raised"
 
 
-def signature(row: Row) -> str:
-    """Identify a row in a way that outlives its number."""
+def signature(row: Row, trigger: Trigger | None = None) -> str:
+    """Identify a row in a way that outlives its number. A `"*"` row may go by one `trigger`."""
     sources = ", ".join(map(key_of, as_tuple(row.source)))
     dest = "(stay)" if row.dest is None else key_of(row.dest)
-    return f"{key_of(row.trigger)}: {sources} -> {dest}"
+    return f"{key_of(trigger or row.trigger)}: {sources} -> {dest}"
 
 
 def passing_rows(value: Value, objects: Objects = NO_OBJECTS) -> list[str]:

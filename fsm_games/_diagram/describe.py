@@ -33,7 +33,7 @@ def whole_picture(chart: Chart, active: Iterable[Name] = ()) -> Picture:
             box.initial = boxes[node.initial or node.children[0]]
 
     by_row: dict[int, list[tuple[Transition, Label]]] = {}
-    for transition, label in zip(chart.transitions, _labels(chart), strict=True):
+    for transition, label in zip(chart.as_written, _labels(chart), strict=True):
         by_row.setdefault(transition.number, []).append((transition, label))
     arrows = []
     for parts in by_row.values():
@@ -93,11 +93,11 @@ def _is_from_anywhere(transition: Transition) -> bool:
 
 
 def _labels(chart: Chart) -> list[Label]:
-    rivals = Counter((transition.source, transition.event) for transition in chart.transitions)
+    rivals = Counter((transition.source, transition.event) for transition in chart.as_written)
     colors = {number: _color(row.meta, place) for number, row, place in chart.rows}
     seen: Counter[tuple[Node, str]] = Counter()
     labels = []
-    for transition in chart.transitions:
+    for transition in chart.as_written:
         row, contest = transition.row, (transition.source, transition.event)
         seen[contest] += 1
         name = _text_under("label", row.meta) or _names([_in_units(transition.trigger)])
@@ -145,6 +145,7 @@ def _state_lines(node: Node) -> list[Label]:
         for on, seconds in state.buffer.items()
     )
     actions = {
+        "tags": _names(state.tags),
         "entry": _callbacks(state.on_enter),
         "exit": _callbacks(state.on_exit),
         "each tick": _callbacks(state.on_tick),

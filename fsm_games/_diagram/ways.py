@@ -36,6 +36,9 @@ class Ways:
                 self._add(transition)
         for ways in self.out_of.values():
             _sort_as_tried(ways)
+        for ways in (*self.into.values(), *self.out_of.values()):  # a "*" row is one way
+            wild = {(t.number, t.source): Way(t, 0) for t, _ in ways if t.is_wild}
+            ways[:] = [*(way for way in ways if not way.transition.is_wild), *wild.values()]
 
     def _add(self, transition: Transition) -> None:
         rank = self._ranks_in(transition.source).get(transition)

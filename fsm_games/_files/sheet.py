@@ -18,9 +18,13 @@ from .headings import NOTE_HEADINGS, REQUIRED, Header, advice_on, fault_of, fold
 from .text import UnreadableFile
 
 LINES_SEARCHED_FOR_HEADER = 100
-_FORM_WORDS = "|".join(("final", "buffer", "in_state", *forms.TRIGGER_FORMS, *forms.DEST_FORMS))
+_FORM_WORDS = "|".join(
+    ("final", "buffer", "tags", "in_state", *forms.TRIGGER_FORMS, *forms.DEST_FORMS)
+)
 _FORM = re.compile(rf"({_FORM_WORDS})\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
-_GUARD_FORM = re.compile(r"(in_state|cooldown|weight)\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
+_GUARD_FORM = re.compile(
+    r"(in_state|has_tag|cooldown|weight)\s*\((.*)\)", re.IGNORECASE | re.DOTALL
+)
 # A quote inside a word, as in `guard's post`, opens and closes nothing.
 _LIST_MARKS = re.compile(r"""(?<!\w)(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')(?!\w)|[(\[\]),]""")
 _CELL_ERROR = re.compile(r"#(N/A|NAME\?|DIV/0!|(REF|VALUE|NULL|NUM|SPILL|CALC|ERROR)!)|Err:\d{3}")
@@ -57,6 +61,11 @@ class SheetReader:
             if (dest := _FORM.fullmatch(row["dest"] or "")) and dest[1] == "final":
                 row["dest"] = dest[2]
                 marks[dest[2]]["final"] = True
+            if row["trigger"] is None:
+                for name in row["source"]:
+                    named.setdefault(name, place)
+                    marks[name].setdefault("tags", []).extend(_items(row["dest"][5:-1]))
+                continue
             if dest and dest[1] == "buffer":
                 seconds = self._seconds(dest[2], row, place)
                 for name in row["source"]:
@@ -93,8 +102,8 @@ class SheetReader:
                 if any(c and c != was for c, was in zip_longest(again.columns, header.columns)):
                     self._check_header(header := again)
             elif row := self._row(header, cells, place):
-                for trigger in row["trigger"]:
-                    self._check_trigger(trigger, place)
+                for trigger in row.get("trigger", [None]):
+                    self._check_trigger(trigger or "", place)
                     yield as_from_a_file(row | {"trigger": trigger}), place
 
     def _check_trigger(self, trigger: str, place: str) -> None:
@@ -200,6 +209,8 @@ class SheetReader:
         if not row:
             self._remark_on_stray_text(meta, place)
             return None
+        if row.keys() == {"source", "dest"} and row["dest"].startswith("tags("):
+            return row
         if missing := [column for column in ("trigger", "source") if not row.get(column)]:
             advice = "; if the line is a note, start it with #" * (len(row) == 1)
             self._problems.add(place, f"the {' and the '.join(missing)} must be filled in{advice}")
@@ -220,10 +231,17 @@ def as_from_a_file(part: dict[str, Any]) -> dict[str, Any]:
     """Mark the text of a row or a state that names callbacks."""
     for key in part.keys() & {*CALLBACK_COLUMNS, "on_enter", "on_exit", "on_tick"}:
         part[key] = list(map(FileText, as_tuple(part[key])))
-    for key in part.keys() & {"task", "trigger"}:
-        if isinstance(part[key], str) and (key == "task" or forms.length_from_data(part[key])):
-            part[key] = FileText(part[key])
+    if isinstance(part.get("task"), str):
+        part["task"] = FileText(part["task"])
+    if "trigger" in part:
+        part["trigger"] = _trigger_from_a_file(part["trigger"])
     return part
+
+
+def _trigger_from_a_file(trigger: Any) -> Any:
+    if isinstance(trigger, list):
+        return list(map(_trigger_from_a_file, trigger))
+    return FileText(trigger) if forms.length_from_data(trigger) else trigger
 
 
 def _is_a_comment(header: Header, cells: list[str]) -> bool:
@@ -288,7 +306,8 @@ def _marked(states: object, marks: Mapping[str, dict[str, Any]]) -> list[object]
             if isinstance(name := fields.get("name"), Name):
                 mark = marks.get(key_of(name), {})
                 buffer = {**(fields.get("buffer") or {}), **mark.get("buffer", {})}
-                fields |= mark | {"buffer": buffer}
+                tags = (*as_tuple(fields.get("tags")), *mark.get("tags", ()))
+                fields |= mark | {"buffer": buffer, "tags": tags}
             state = fields
         marked.append(state)
     return marked

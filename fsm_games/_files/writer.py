@@ -19,7 +19,17 @@ from .statecharts.xstate_writer import write_xstate
 from .table_files import Loader
 
 FORMATS = {"yaml": ".yaml", "json": ".json", "xstate": ".json", "scxml": ".scxml"}
-_STATE_KEYS = ("initial", "final", "on_enter", "on_exit", "on_tick", "task", "defer", "timed")
+_STATE_KEYS = (
+    "initial",
+    "final",
+    "on_enter",
+    "on_exit",
+    "on_tick",
+    "task",
+    "defer",
+    "timed",
+    "tags",
+)
 
 
 def dump_table(table: Table, format: Literal["yaml", "json", "xstate", "scxml"] = "yaml") -> str:

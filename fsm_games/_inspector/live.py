@@ -340,7 +340,19 @@ def _judged(run: LiveRun) -> list[dict[str, Any]]:
         reason = printable(option.reason) if option.reason else chance
         timer = (running := judge.timer_of(transition)) and running[1]
         found.append(_option(transition, option.open, reason, guards, timer))
-    return found
+    return _once_for_each_row(found)
+
+
+def _once_for_each_row(options: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A `"*"` row is an option for each trigger, and is shown as open if any of those is."""
+    by_row: dict[tuple[int, int], dict[str, Any]] = {}
+    for each in options:
+        if (
+            not by_row.setdefault(key := (each["row"], each["source"]), each)["open"]
+            and each["open"]
+        ):
+            by_row[key] = each
+    return list(by_row.values())
 
 
 def _option(row: Transition, is_open: Any, reason: Any, guards: Any, timer: Any) -> dict[str, Any]:
@@ -361,7 +373,7 @@ def _unjudged(configuration: Configuration) -> list[dict[str, Any]]:
             found.append(
                 _option(row, is_open, None if is_open else reason, [], timers.get(row.trigger))
             )
-    return found
+    return _once_for_each_row(found)
 
 
 def _as_text(result: object) -> str:

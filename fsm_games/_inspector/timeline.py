@@ -122,6 +122,8 @@ def _rows_today(chart: Chart, header: Document) -> list[list[int]]:
     alike, recorded = defaultdict(list), defaultdict(list)
     for number, row, _ in chart.rows:
         alike[signature(row)].append((number, callbacks_text(row)))
+    for wild in (each for each in chart.transitions if each.is_wild):
+        alike[signature(wild.row, wild.trigger)].append((wild.number, callbacks_text(wild.row)))
     texts = dict(enumerate(header.get("callbacks", ())))
     for index, name in enumerate(header["rows"]):
         recorded[name].append(texts.get(index))

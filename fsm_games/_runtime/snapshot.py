@@ -101,6 +101,10 @@ class StateQueries(Reference, Generic[Data]):
             raise unknown_state(chart, name)
         return chart.is_active(node, configuration.leaves)
 
+    def has_tag(self, tag: Name) -> bool:
+        """Tell whether a state with this `tag` is active, at any depth, and not suspended."""
+        return self._configuration.program.chart.has_tag(tag, self._configuration.leaves)
+
     def __repr__(self) -> str:
         table = self._configuration.program.chart.name
         parts = [f"in {', '.join(repr(key_of(state)) for state in self.states)}"]

@@ -227,6 +227,7 @@ class StockReader:
             final=final,
             on_enter=self._callbacks.effects(stock.on_enter),
             on_exit=self._callbacks.effects(stock.on_exit),
+            tags=getattr(stock, "tags", ()),
             meta=meta,
         )
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import transitions
+from transitions.extensions.states import Tags
 
 from .._core.callbacks.call_sites import CallContext, bind
 from .._core.callbacks.members import Members
@@ -24,7 +25,7 @@ from .._table.chart import (
     transitions_by_priority,
 )
 from .._table.expressions import Role
-from .._table.names import callback_name
+from .._table.names import callback_name, key_of
 from .._table.problems import Problems, TableWarning
 from .._table.table import Table
 
@@ -149,7 +150,9 @@ class _StockWriter:
 
     def _state(self, leaf: Node, with_callbacks: bool) -> transitions.State:
         state, context = leaf.state, CallContext(leaf.place)
-        return transitions.State(
+        tags = [key_of(tag) for node in leaf.path for tag in node.state.tags]
+        make: Any = partial(Tags, tags=tags) if self._chart.tags else transitions.State
+        return make(  # type: ignore[no-any-return]
             state.name,
             on_enter=self._adapt(state.on_enter if with_callbacks else (), Role.EFFECT, context),
             on_exit=self._adapt(state.on_exit if with_callbacks else (), Role.EFFECT, context),
@@ -187,7 +190,7 @@ class _StockWriter:
         ]
 
     def _call(self, declared: object, role: Role, context: CallContext) -> Callable[[object], Any]:
-        if watched := forms.watched_state(declared):
-            return partial(self._is_in, self._chart.nodes[watched])
+        if watched := self._chart.watched_by(declared):
+            return lambda _payload: any(map(self._is_in, watched))
         call = bind(self._callbacks[callback_key(declared, role)], context, self._chart.name)
         return partial(call, Subject(self._model))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from . import forms
 from .expressions import Role
 from .frozen import FrozenMap
-from .names import Name, are_of_two_enums, key_of
+from .names import Name, are_of_two_enums, hint, key_of, quoted
 from .parts import STATE_EFFECTS, Row, State, as_tuple
 from .problems import Remark
 
@@ -111,6 +111,15 @@ class Transition:
         return forms.ALWAYS if self.trigger == forms.FINISHED else self.trigger
 
     @property
+    def is_wild(self) -> bool:
+        return self.row.trigger == forms.ANY
+
+    @property
+    def turn(self) -> tuple[bool, int]:
+        """Sorts the rows of one source as they are tried."""
+        return self.is_wild, self.number
+
+    @property
     def guarded(self) -> bool:
         return bool(self.row.conditions or self.row.unless)
 
@@ -140,7 +149,9 @@ class Chart:
         self._number(root, 0)
         self.nodes = {node.key: node for node in self.states}
         self.leaves = [node for node in self.states[1:] if not node.children]
+        self.tags: dict[str, list[Node]] = {}
         self.transitions: list[Transition] = []
+        self.as_written: list[Transition] = []  # the same, but a "*" row is not spread out
         self.triggers: dict[str, Name] = {}  # the plain ones, as they were first declared
         self.members: dict[str, Enum] = {}  # the triggers that are declared as Enum members
         self.event_classes: dict[str, type] = {}
@@ -167,6 +178,17 @@ class Chart:
         node = self.nodes.get(key_of(name)) if isinstance(name, Name) and name != "" else None
         return None if node is None or are_of_two_enums(node.state.name, name) else node
 
+    def watched_by(self, guard: object) -> list[Node] | None:
+        """The states that an `in_state` or a `has_tag` guard looks at. None for any other guard.
+
+        In a table with no tags, `has_tag(...)` is the call of a method of the data.
+        """
+        if (state := forms.watched_state(guard)) is not None:
+            return list(filter(None, [self.find(state)]))
+        if self.tags and (tag := forms.watched_tag(guard)) is not None:
+            return self.tags.get(tag, [])
+        return None
+
     def state_and_default(self, form: forms.ParsedForm) -> tuple[str, str | None]:
         """Split the argument of a history. A name may itself have a comma in it."""
         text = form.argument
@@ -181,6 +203,14 @@ class Chart:
 
     def is_active(self, node: Node, leaves: Leaves) -> bool:
         return node.order <= self.nodes[leaves[node.region]].order < node.end
+
+    def is_any_active(self, nodes: Iterable[Node], leaves: Leaves) -> bool:
+        return any(self.is_active(node, leaves) for node in nodes)
+
+    def has_tag(self, tag: Name, leaves: Leaves) -> bool:
+        if (nodes := self.tags.get(key_of(tag))) is None:
+            raise ValueError(f"unknown tag {quoted(tag)}{hint(tag, self.tags)}")
+        return self.is_any_active(nodes, leaves)
 
     def is_finished(self, node: Node, leaves: Leaves) -> bool:
         if node.parallel:
@@ -207,7 +237,7 @@ def declared_callbacks(chart: Chart) -> Iterator[tuple[object, Role, str]]:
         yield from ((task, Role.TASK, node.place) for task in as_tuple(node.state.task))
     for _, row, place in chart.rows:
         for guard in row.conditions + row.unless:
-            if forms.watched_state(guard) is None:
+            if chart.watched_by(guard) is None:
                 yield guard, Role.GUARD, place
         for update in row.update:
             yield update, Role.UPDATE, place

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, SupportsFloat
 
 from .names import FileText, Name, key_of
 
+ANY = "*"
 ALWAYS = "always()"
 FINISHED = "finished()"
 TICK = "tick()"
@@ -22,6 +23,7 @@ TRIGGER_FORMS = ("always", "finished", "tick", "timeout")
 DEST_FORMS = ("history", "deep_history", "push", "pop")
 _BARE = (ALWAYS, FINISHED, TICK, POP)
 _GUARD_FORM = re.compile(r"(cooldown|weight)\((.*)\)", re.DOTALL)
+_HAS_TAG = re.compile(r"has_tag\((.*)\)", re.DOTALL)
 _WITH_ARGUMENT = ("timeout", "in_state", "history", "deep_history", "push")
 
 
@@ -87,6 +89,11 @@ def failed() -> str:
 def in_state(state: Name) -> str:
     """Guard: true while `state` is active, so that one region can look at another."""
     return f"in_state({key_of(state)})"
+
+
+def has_tag(tag: Name) -> str:
+    """Guard: true while a state with this `tag` is active."""
+    return f"has_tag({key_of(tag)})"
 
 
 def history(state: Name, default: Name | None = None) -> str:
@@ -165,6 +172,11 @@ def seconds_of(trigger: object) -> float | None:
     return seconds if seconds is not None and 0 <= seconds < math.inf else None
 
 
+def is_for_a_wildcard(trigger: str) -> bool:
+    """A `"*"` row takes no task's end, nor what analysis puts in the place of a timeout."""
+    return trigger not in (SUCCEEDED, FAILED) and not trigger.startswith("timeout(")
+
+
 def is_timeout(trigger: object) -> bool:
     form = parse(trigger)
     return form is not None and form.word == "timeout"
@@ -194,6 +206,12 @@ def watched_state(callback: object) -> str | None:
     """Return the state that an `in_state(...)` guard looks at, or None for anything else."""
     form = parse(callback)
     return form.argument if form and form.word == "in_state" else None
+
+
+def watched_tag(callback: object) -> str | None:
+    """Return the tag in a guard that is spelt `has_tag(...)`, or None for anything else."""
+    found = _HAS_TAG.fullmatch(callback) if isinstance(callback, str) else None
+    return found[1].strip().strip("\"'") if found and _is_balanced(found[1]) else None
 
 
 def without_after_exits(callback: object) -> Any:

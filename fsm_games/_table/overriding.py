@@ -17,21 +17,21 @@ def is_inherited(transition: Transition) -> bool:
 class Overrides:
     def __init__(self, chart: Chart) -> None:
         self._unguarded: dict[tuple[Node, str], Transition] = {}
-        self._first_weights: dict[tuple[Node, str], int] = {}
+        self._first_weights: dict[tuple[Node, str], tuple[bool, int]] = {}
         for each in chart.transitions:
             if not each.guarded:
                 self._unguarded.setdefault((each.source, each.trigger), each)
             elif has_form("weight", each):
-                self._first_weights.setdefault((each.source, each.event), each.number)
+                self._first_weights.setdefault((each.source, each.event), each.turn)
 
     def winner_over(self, transition: Transition, state: Node) -> Transition | None:
         """The row that is always taken instead in `state`, which is its source or inside that."""
-        source, event, number = transition.source, transition.event, transition.number
+        source, event, turn = transition.source, transition.event, transition.turn
         if has_form("weight", transition):  # it has its chance whenever its first rival does
-            number = self._first_weights[source, event]
+            turn = self._first_weights[source, event]
         for trigger in (transition.trigger, event):
             first = self._unguarded.get((source, trigger))
-            if first and first.number < number:
+            if first and first.turn < turn:
                 return first
         if not is_inherited(transition):
             return None

@@ -73,7 +73,8 @@ class Row(Generic[Data]):
     Each callback is a callable, a name on the data or an expression, or a list of those.
 
     Args:
-        trigger: A name, an event class, or a form such as `timeout(2)`.
+        trigger: A name, an event class, or a form such as `timeout(2)`. A list of those makes a row
+            for each. `"*"` takes any trigger that the source's other rows do not.
         source: A state's name, a list of names, or `"*"` for all.
         dest: A name, `"="` to leave and enter again, None to stay, or a form such as `push(...)`.
         conditions: Guards that must all be true.
@@ -98,7 +99,7 @@ class Row(Generic[Data]):
 
     def __init__(
         self,
-        trigger: Trigger,
+        trigger: Trigger | Sequence[Trigger],
         source: Name | Iterable[Name],
         dest: Name | None,
         *,
@@ -111,6 +112,7 @@ class Row(Generic[Data]):
         meta: Mapping[str, Any] | None = None,
     ) -> None:
         seconds = seconds_of(trigger)
+        trigger = tuple(trigger) if isinstance(trigger, list) else trigger
         sources = as_tuple(source)
         set_fields(
             self,
@@ -148,6 +150,7 @@ class State(Generic[Data]):
         table: A whole table to nest. Its states are then named `name.state`.
         buffer: By trigger, the seconds for which an event waits for a row to take it.
         timed: True to keep a stopwatch, for `actor.elapsed`.
+        tags: Words that `has_tag` finds while it is active, such as `"invulnerable"`.
         meta: Anything else, such as a `label` for diagrams. It does not count when states compare.
     """
 
@@ -164,6 +167,7 @@ class State(Generic[Data]):
     table: Any  # a `Table`, which is made of states, or None
     buffer: Mapping[Trigger, float]
     timed: bool
+    tags: tuple[Name, ...]
     meta: Mapping[str, Any] = field(compare=False)
 
     def __init__(
@@ -182,6 +186,7 @@ class State(Generic[Data]):
         table: Charted | None = None,
         buffer: Mapping[Any, float | timedelta] | None = None,
         timed: bool = False,
+        tags: Name | Iterable[Name] = (),
         meta: Mapping[str, Any] | None = None,
     ) -> None:
         set_fields(
@@ -199,6 +204,7 @@ class State(Generic[Data]):
             table=table,
             buffer=_in_seconds(buffer),
             timed=timed,
+            tags=as_tuple(tags),
             meta=_frozen_meta(meta),
         )
 

@@ -27,8 +27,8 @@ def track(
 ) -> Tracker:
     """Give undo, saves, diagrams and the live page to a program that `transitions` runs.
 
-    The result has `state`, `states`, `is_in`, `data`, `machine`, `snapshot`, `restore`, `save`,
-    `load`, `listen` and `close`. `diagram`, `watch` and `record` take it.
+    The result has `state`, `states`, `is_in`, `has_tag`, `data`, `machine`, `snapshot`,
+    `restore`, `save`, `load`, `listen` and `close`. `diagram`, `watch` and `record` take it.
 
     Args:
         machine: Any machine of `transitions`. Nothing about its play changes.
@@ -84,6 +84,11 @@ class Tracker(Followed):
         """Tell whether `state` is active, at any depth."""
         with self._run.locked():
             return all(map(self._run.is_in, self._run.adapter.nodes_in(state)))
+
+    def has_tag(self, tag: Name) -> bool:
+        """Tell whether an active state has this `tag`, under the `Tags` feature."""
+        with self._run.locked():
+            return self._actor.has_tag(tag)
 
     def snapshot(self) -> Snapshot:
         """The model's state and its data."""

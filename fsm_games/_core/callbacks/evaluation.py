@@ -218,6 +218,9 @@ class _Builder:
             is_theirs = has_method(self._members, name)
             advice = "rename the data's method" if is_theirs else "make that a guard of its own"
             raise BadExpression(f"has {name}() inside it, which is a form of the table's; {advice}")
+        if name == "has_tag" and not has_method(self._members, name):
+            advice = "it must be a guard of its own, in a table whose states have tags"
+            raise BadExpression(f"uses has_tag(); {advice}")
         args = list(map(self.value, node.args))
         kwargs = {str(each.arg): self.value(each.value) for each in node.keywords}
         builtin = _FUNCTIONS.get(name)

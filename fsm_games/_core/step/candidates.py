@@ -175,10 +175,10 @@ class Candidate:
             return Guard(
                 declared, _state_test(Chart.is_finished, chart, self.transition.source), True
             )
-        if (watched := forms.watched_state(declared)) is not None:
-            return Guard(
-                declared, _state_test(Chart.is_active, chart, chart.nodes[watched]), wanted
-            )
+        if watched := chart.watched_by(declared):
+            if len(watched) > 1:
+                return Guard(declared, _state_test(Chart.is_any_active, chart, watched), wanted)
+            return Guard(declared, _state_test(Chart.is_active, chart, watched[0]), wanted)
         callback = self._program.callback(declared, Role.GUARD)
         if callback.form is not None:
             return self._weight(callback)
@@ -265,7 +265,7 @@ def _test(prepare: Sequence[Action], guards: Sequence[Guard]) -> Action | None:
     return test
 
 
-def _state_test(test: Callable[[Chart, Node, Any], bool], chart: Chart, node: Node) -> Action:
+def _state_test(test: Callable[[Chart, Any, Any], bool], chart: Chart, node: Any) -> Action:
     return lambda run, _: test(chart, node, run.configuration.leaves)
 
 

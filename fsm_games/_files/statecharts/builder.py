@@ -91,6 +91,7 @@ class _Builder:
             on_enter=self._effects(box.entry),
             on_exit=self._effects(box.exit),
             task=box.task and FileText(box.task),
+            tags=box.tags,
             meta=box.meta,
             **inside,
         )

@@ -60,6 +60,9 @@ class Export:
             *(() if is_invoked else (forms.SUCCEEDED, forms.FAILED)),
         ):
             self.refuse(place, transition.trigger)
+        for guard in transition.row.conditions + transition.row.unless:
+            if self.chart.tags and forms.watched_tag(guard) is not None:
+                self.refuse(place, "has_tag(...) as a guard")
         if transition.row.prepare:
             self.refuse(place, "prepare")
         if transition.trigger in self.chart.event_classes:

@@ -48,6 +48,7 @@ class StateDraft:
     exit: list[Action] = field(default_factory=list)
     meta: dict[str, Any] = field(default_factory=dict)
     task: str | None = None
+    tags: list[str] = field(default_factory=list)
 
     def descendants(self) -> Iterator[StateDraft]:
         for child in self.children:

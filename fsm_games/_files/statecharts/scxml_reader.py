@@ -103,6 +103,7 @@ class _Reader:
         name = path[-1] if path else ""
         box = StateDraft(name, element.place, element.tag == "parallel", element.tag == "final")
         box.initial = element.attributes.get("initial", "").split()
+        box.tags = element.attributes.get(f"{OUR_NAMESPACE} tags", "").split()
         self._paths[name] = path
         own = ("transition", "onentry", "onexit", "history", "initial") if path else ("initial",)
         timers: list[Element] = []

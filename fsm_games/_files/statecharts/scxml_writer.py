@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from ..._table import forms
 from ..._table.chart import Chart, Kind, Node, Scope, Transition, entry_set, leaves_among
 from ..._table.expressions import BadExpression, Role, parse, target_of
-from ..._table.names import quoted
+from ..._table.names import key_of, quoted
 from .export import Export, filled
 from .javascript import RESERVED, script_of
 from .model import SCXML, by_prefix
@@ -73,6 +73,10 @@ class _Writer:
         element = SubElement(
             parent, tag, filled(id=node.key, initial=node.initial and node.initial.key)
         )
+        if state.tags:
+            element.set("fsm:tags", " ".join(map(key_of, state.tags)))
+        if any(len(key_of(tag).split()) != 1 for tag in state.tags):
+            self._export.refuse(node.place, "a tag with a space in it")
         entry, leaving = Element("onentry"), Element("onexit")
         self._calls(entry, state.on_enter)
         self._calls(leaving, state.on_exit)

@@ -24,6 +24,7 @@ def sketch(statechart: Statechart) -> Table:
             on_enter=list(map(callback_name, draft.entry)),
             on_exit=list(map(callback_name, draft.exit)),
             task=None if draft.is_final else draft.task,
+            tags=list(map(str, draft.tags)),
             meta=draft.meta,
             **inside,
         )

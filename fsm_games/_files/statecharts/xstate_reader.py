@@ -65,6 +65,7 @@ class _Reader:
         self._states: list[_State] = []
         self._by_id: dict[str, _State] = {}
         self._raised: list[str] = []
+        self._left_to_a_wildcard: set[str] = set()  # the events that our own "*" row takes
         self._spellings: dict[str, str] = {}  # by each name as we have it
         self._own_events: list[OwnEvent] = []
 
@@ -82,6 +83,10 @@ class _Reader:
         sent = (event for _, on in found for event in on if not event.endswith("()"))
         named = (event for event in sent if not _is_a_wildcard(event))
         events = by_prefix([*named, *self._raised])
+        # Where regions may overrule each other, each event needs a row of its own.
+        if not any(state.type == "parallel" for state in self._states):
+            with_rows = {event for _, on in found for event in on if on[event]}
+            self._left_to_a_wildcard = with_rows.intersection(events.get("", ()))
         for state, on in found:
             self._add_edges(state, on, events)
         listeners = [state.name for state, on in found if "*" in on]
@@ -125,7 +130,7 @@ class _Reader:
         )
         box.entry = self._actions(config.get("entry"), f"{where}.entry")
         box.exit = self._actions(config.get("exit"), f"{where}.exit")
-        box.meta = _meta(config)
+        box.meta, box.tags = _meta(config), list(as_tuple(config.get("tags")))
         for invoke in self._invokes(state):
             if box.task:
                 self._refuse(where, "it invokes two sources, and a state has one task; use regions")
@@ -180,6 +185,8 @@ class _Reader:
         )
         has_history = any(child.type == "history" for child in root.children.values())
         if not (does_anything or has_history or box.is_parallel or box.entry or box.exit):
+            for child in box.children:
+                child.tags += box.tags
             box.name = ""
             return box
         endings = [child for child in box.children if child.is_final and not box.is_parallel]
@@ -226,6 +233,8 @@ class _Reader:
             matched = [each for each in matched if each == key or not forms.parse(each)]
             if not matched and on[key]:
                 self._chart.differs(on[key][0].place, "the file names no event that it matches")
+            if key == forms.ANY and self._left_to_a_wildcard:
+                matched = [*(each for each in matched if each not in self._left_to_a_wildcard), key]
             for event in matched:
                 for edge in on[key]:
                     self._chart.add(edge._replace(trigger=event))

@@ -8,7 +8,7 @@ from typing import Any
 from ..._table import forms
 from ..._table.chart import Chart, Kind, Node, Scope, Transition, entry_set
 from ..._table.expressions import BadExpression, Role, parse
-from ..._table.names import quoted
+from ..._table.names import key_of, quoted
 from .differences import overruled_rows
 from .export import Export, filled
 from .model import XSTATE
@@ -79,6 +79,7 @@ class _Writer:
             entry=[self._call(each, place) for each in state.on_enter],
             exit=[self._call(each, place) for each in state.on_exit],
             invoke=filled(src=state.task),
+            tags=list(map(key_of, state.tags)),
             meta=state.meta,
         )
         for transition in self._export.rows_of(node):

@@ -25,7 +25,7 @@ from ..._runtime.loop import LiveRun, Loop
 from ..._runtime.machine import Machine, planners_of
 from ..._runtime.own_copy import left_by
 from ..._runtime.snapshot import Snapshot, as_snapshot, present_value
-from ..._runtime.step_record import RESTORE, Step
+from ..._runtime.step_record import RESTORE, Step, details_of
 from ..._table import forms
 from ..._table.expressions import Role
 from ..._table.names import printable
@@ -254,7 +254,13 @@ class _Player:
             return f"it now raises {step.error}"
         rows_then = [self._rows[number - 1] for number in recorded.get("rows", ())]
         rows_now = [signature(self._program.chart.rows[number - 1].row) for number in step.rows]
-        if rows_then != rows_now:
+        # An XState file's "*" was a row for each event when older recordings were made.
+        spread = [
+            signature(m.transition.row, m.transition.trigger)
+            for m in details_of(step).fired
+            if m.transition
+        ]
+        if rows_then not in (rows_now, spread):
             return f"it fired {rows_then or 'no row'}, and now fires {rows_now or 'no row'}"
         now = as_recorded(step)
         fields = {

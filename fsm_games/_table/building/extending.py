@@ -40,7 +40,7 @@ def extended_rows(
     base: Chart, add: object, replacements: object, remove: object, problems: Problems
 ) -> list[Located]:
     """The added rows come first. Each replacement stands where the first row that it ousts did."""
-    slots = {_slot(each.trigger, each.source.key): None for each in base.transitions}
+    slots = {_slot(each.trigger, each.source.key): None for each in base.as_written}
     ousted: dict[Slot, list[PlacedRow]] = {}
     for placed in placed_rows(as_tuple(replacements), problems, "replace, row"):
         for slot in _slots(
@@ -50,8 +50,11 @@ def extended_rows(
     for number, pair in enumerate(as_tuple(remove), 1):
         pair = (pair.trigger, pair.source) if isinstance(pair, Row) else pair
         if isinstance(pair, list | tuple) and len(pair) == 2:
-            for slot in _slots(base, slots, pair[0], pair[1], f"remove, item {number}", problems):
-                ousted.setdefault(slot, [])
+            for trigger in pair[0] if isinstance(pair[0], list | tuple) else [pair[0]]:
+                for slot in _slots(
+                    base, slots, trigger, pair[1], f"remove, item {number}", problems
+                ):
+                    ousted.setdefault(slot, [])
         else:
             cause = f"it is a list of pairs, as in [(trigger, source)], and has {quoted(pair)}"
             problems.add("remove", cause)
@@ -92,7 +95,7 @@ def _why_none(slot: Slot, slots: Mapping[Slot, None], problems: Problems) -> str
 
 def _rows_of_the_base(base: Chart, ousted: dict[Slot, list[PlacedRow]]) -> Iterator[Located]:
     by_row: dict[int, list[Slot]] = {}
-    for each in base.transitions:
+    for each in base.as_written:
         by_row.setdefault(each.number, []).append(_slot(each.trigger, each.source.key))
     waiting = {each.number: each for rows in ousted.values() for each in rows}
     for placed in base.rows:

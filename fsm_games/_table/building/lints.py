@@ -158,7 +158,10 @@ def _dead_ends(chart: Chart, reachable: set[Node], hints: Problems) -> Iterator[
 
 
 def _hidden_rows(chart: Chart) -> Iterator[Remark]:
-    overrides = Overrides(chart)
+    overrides, spread = Overrides(chart), {each.number for each in chart.transitions}
+    for each in chart.as_written:
+        if each.number not in spread:
+            yield remark("never-fires", each.place, "never fires: no trigger is left for it")
     sources_in_view = Counter(transition.number for transition in chart.transitions)
     for transition in chart.transitions:
         if found := overrides.winner_over(transition, transition.source):

@@ -49,8 +49,7 @@ def certain_reentries(chart: Chart) -> Iterator[Transition]:
         acts = row.update or row.prepare or row.before or row.after
         is_plain = not (dest.children or dest.state.on_enter or dest.state.on_exit)
         sees_states = any(
-            forms.watched_state(each) or forms.guard_form(each)
-            for each in row.conditions + row.unless
+            chart.watched_by(each) or forms.guard_form(each) for each in row.conditions + row.unless
         )
         first = next(each for each in dest.transitions if each.event == forms.ALWAYS)
         in_regions = any(node.parallel for node in dest.path)

@@ -1,7 +1,9 @@
 """Turn the plain forms (names, dicts, lists, Enum classes) into a tree of states and `Row`s."""
 
-from collections.abc import Collection, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
+from itertools import islice
 from typing import Any
 
 from .. import forms
@@ -144,33 +146,64 @@ def read_rows(transitions: object, nested: dict[str, Chart], problems: Problems)
     count = len(items) + sum(len(inner.rows) for inner in nested.values())
     if count > MAX_ROWS:
         raise TableError([f"table: {count:,} rows; a table holds at most {MAX_ROWS:,}"])
+    own = list(islice(placed_rows(items, problems), MAX_ROWS + 1))
+    if len(own) > MAX_ROWS:
+        raise TableError([f"table: with a row for each trigger, its rows pass {MAX_ROWS:,}"])
     brought = (row for prefix, inner in nested.items() for row in nested_rows(prefix, inner))
-    numbered = enumerate(brought, len(items) + 1)
-    return [*placed_rows(items, problems), *(PlacedRow(number, *row) for number, row in numbered)]
+    numbered = enumerate(brought, max(len(items), own[-1].number if own else 0) + 1)
+    return [*own, *(PlacedRow(number, *row) for number, row in numbered)]
 
 
 def placed_rows(
     items: tuple[object, ...], problems: Problems, word: str = "row"
 ) -> Iterator[PlacedRow]:
-    for number, item in enumerate(items, 1):
-        plain, place = unwrap(item)
-        place = place or f"{word} {number}"
-        if isinstance(plain, Row):
-            yield PlacedRow(number, plain, _with_trigger(place, plain.trigger))
-            continue
-        if isinstance(plain, list | tuple) and 3 <= len(plain) <= len(LIST_COLUMNS):
-            plain = dict(zip(LIST_COLUMNS, plain, strict=False))
-        if not isinstance(plain, Mapping):
-            problems.add(place, f"a row is [trigger, source, dest], not {quoted(plain)}")
-            continue
-        if "trigger" in plain:
-            place = _with_trigger(place, plain["trigger"])
-        keywords = _known_keys(plain, (*ROW_COLUMNS, "meta"), place, problems)
-        missing = [column for column in ROW_COLUMNS[:3] if column not in keywords]
-        if missing:
-            problems.add(place, f"a row needs a {' and a '.join(map(repr, missing))}")
-        else:
-            yield PlacedRow(number, Row(**keywords), place)
+    """Rows are numbered after each list of triggers has been spread."""
+    number = 1
+    for item in items:
+        plain, line = unwrap(item)
+        row = (
+            plain
+            if isinstance(plain, Row)
+            else _row_from(plain, line or f"{word} {number}", problems)
+        )
+        for each in [None] if row is None else _one_for_each_trigger(row):
+            if each is not None:
+                yield PlacedRow(
+                    number, each, _with_trigger(line or f"{word} {number}", each.trigger)
+                )
+            number += 1
+
+
+def _row_from(plain: Any, place: str, problems: Problems) -> Row | None:
+    if isinstance(plain, list | tuple) and 3 <= len(plain) <= len(LIST_COLUMNS):
+        plain = dict(zip(LIST_COLUMNS, plain, strict=False))
+    if not isinstance(plain, Mapping):
+        problems.add(place, f"a row is [trigger, source, dest], not {quoted(plain)}")
+        return None
+    if "trigger" in plain:
+        place = _with_trigger(place, plain["trigger"])
+    keywords = _known_keys(plain, (*ROW_COLUMNS, "meta"), place, problems)
+    if missing := [column for column in ROW_COLUMNS[:3] if column not in keywords]:
+        problems.add(place, f"a row needs a {' and a '.join(map(repr, missing))}")
+        return None
+    return Row(**keywords)
+
+
+def _one_for_each_trigger(row: Row) -> Iterable[Row]:
+    """They share their cooldowns, or a second key would be a way around the wait."""
+    triggers: Any = row.trigger
+    if not isinstance(triggers, tuple) or not triggers:
+        return [row]
+
+    def shared(guard: Any) -> Any:
+        form = forms.guard_form(guard)
+        if form is None or form.word != "cooldown" or form.name or len(triggers) == 1:
+            return guard
+        words = (str(key_of(each)) for each in (*triggers, "in", *as_tuple(row.source)))
+        return type(guard)(forms.cooldown(form.amount, re.sub(r"\W+", "_", " ".join(words))))
+
+    conditions = tuple(map(shared, row.conditions))
+    return (replace(row, trigger=each, conditions=conditions) for each in triggers)
 
 
 def _with_trigger(place: str, trigger: object) -> str:

@@ -1,5 +1,6 @@
 """Resolve every name in a table, and report each one that does not fit."""
 
+import copy
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,7 @@ from .. import forms
 from ..chart import Chart, Kind, Node, PlacedRow, Transition
 from ..expressions import BadExpression, Role, parse
 from ..limits import MAX_ROW_LEAF_PAIRS
-from ..names import FileText, Trigger, are_of_two_enums, key_of, quoted
+from ..names import FileText, Name, Trigger, are_of_two_enums, key_of, quoted
 from ..parts import CALLBACK_COLUMNS, GUARD_COLUMNS, STATE_EFFECTS, as_tuple
 from ..problems import Problems, TableError
 from .plain import name_fault
@@ -23,6 +24,7 @@ class Resolver:
     def __init__(self, chart: Chart, problems: Problems) -> None:
         self._chart = chart
         self._problems = problems
+        self._for_any_trigger: list[Transition] = []
         self._wildcards: dict[Node, list[Node]] = {}
         self._leaves_before = [0, *accumulate(not node.children for node in chart.states)]
 
@@ -40,6 +42,11 @@ class Resolver:
                 self._problems.add(node.place, f"its value is an Enum; {advice}")
             if state.timed not in (True, False):
                 self._problems.add(node.place, f"timed is true or false, not {quoted(state.timed)}")
+            for tag in state.tags:
+                if isinstance(tag, Name) and key_of(tag):
+                    self._chart.tags.setdefault(key_of(tag), []).append(node)
+                else:
+                    self._problems.add(node.place, f"a tag is a word, not {quoted(tag)}")
             self._check_meta(state.meta, node.place)
             self.resolve_initial(node, state.initial, node.place)
             self._check_callbacks(state, (*STATE_EFFECTS, "task"), node.place)
@@ -66,6 +73,7 @@ class Resolver:
             for trigger in node.state.defer:
                 self._declare_trigger(trigger, node.place)
             self._resolve_buffer(node)
+        self._spread_wildcards()
         self._check_pops()
 
     def _resolve_buffer(self, node: Node) -> None:
@@ -100,12 +108,29 @@ class Resolver:
             transition.default = default
             if kind is Kind.PUSH:
                 self._check_push(transition)
-            source.transitions.append(transition)
-            self._chart.transitions.append(transition)
+            self._chart.as_written.append(transition)
+            (self._for_any_trigger.append if trigger == forms.ANY else self._add)(transition)
 
-    def _count_pairs(self, sources: list[Node], place: str) -> None:
+    def _add(self, transition: Transition) -> None:
+        transition.source.transitions.append(transition)
+        self._chart.transitions.append(transition)
+
+    def _spread_wildcards(self) -> None:
+        """Give a `"*"` row to each plain trigger, after the rows that its source has for that."""
+        plain = list(filter(forms.is_for_a_wildcard, self._chart.triggers))
+        sources = {wild.source for wild in self._for_any_trigger}
+        taken = {source: _taken_in(source) for source in sources}
+        for wild in self._for_any_trigger:
+            self._count_pairs([wild.source], wild.place, times=len(plain))
+            for trigger in (each for each in plain if each not in taken[wild.source]):
+                self._add(transition := copy.copy(wild))
+                transition.trigger = trigger
+
+    def _count_pairs(self, sources: list[Node], place: str, times: int = 1) -> None:
         before, chart = self._leaves_before, self._chart
-        chart.row_leaf_pairs += sum(before[source.end] - before[source.order] for source in sources)
+        chart.row_leaf_pairs += times * sum(
+            before[each.end] - before[each.order] for each in sources
+        )
         if chart.row_leaf_pairs > MAX_ROW_LEAF_PAIRS:
             cause = f"counted once for each leaf they apply to, rows pass {MAX_ROW_LEAF_PAIRS:,}"
             raise TableError([f"{place}: the table is too big: {cause}"])
@@ -117,6 +142,8 @@ class Resolver:
         return node
 
     def _trigger(self, trigger: Trigger, place: str) -> str | None:
+        if trigger == forms.ANY:
+            return forms.ANY
         form = forms.parse(trigger)
         if form is None or form.word not in forms.TRIGGER_FORMS:
             return self._declare_trigger(trigger, place)
@@ -179,6 +206,11 @@ class Resolver:
             return Kind.GO, None
         if dest == forms.POP:
             return Kind.POP, None
+        if callable(dest) and not isinstance(dest, Name):
+            cause = "a dest cannot be computed, since it could not be checked or drawn"
+            rows = 'Row("hit", "alive", "dead", conditions="hp <= 0"), Row("hit", "alive", "hurt")'
+            self._problems.add(place, f"{cause}; write a guarded row for each, as in {rows}")
+            return None, None
         form = forms.parse(dest)
         kind = Kind.GO
         if form and form.word in forms.DEST_FORMS:
@@ -201,6 +233,11 @@ class Resolver:
                 watched = forms.watched_state(callback)
                 if watched is not None and column in GUARD_COLUMNS:
                     self._state(watched, "state", place)
+                elif self._chart.tags and (tag := forms.watched_tag(callback)) is not None:
+                    if column not in GUARD_COLUMNS:
+                        self._problems.add(place, f"{quoted(callback)} cannot stand in {column}")
+                    elif tag not in self._chart.tags:
+                        self._problems.unknown(place, "tag", tag, self._chart.tags)
                 elif type(callback) is FileText and _ONLY_A_NUMBER.fullmatch(callback):
                     cause = f"{quoted(callback)} under {column} is only a number"
                     self._problems.add(place, f"{cause}; is there a comma in it, or a stray cell?")
@@ -238,6 +275,16 @@ class Resolver:
             if not is_wild or transition.number not in useful_rows:
                 cause = f"no row pushes {transition.source.key!r} or a state around it"
                 self._problems.add(transition.place, f"pop() has nothing to return to: {cause}")
+
+
+def _taken_in(node: Node) -> set[str]:
+    """The triggers that a state always takes by a row of its own, or holds for later."""
+    held = (
+        *node.state.defer,
+        *(node.state.buffer if isinstance(node.state.buffer, Mapping) else ()),
+    )
+    taken = {key_of(each) for each in held if isinstance(each, Trigger)}
+    return taken | {each.trigger for each in node.transitions if not each.guarded}
 
 
 def _has_a_length(trigger: Trigger) -> bool:

@@ -29,7 +29,7 @@ class Guesser:
     """
 
     def __init__(self, table: Table, ask: Callable[[str, int], bool]) -> None:
-        self._ask = ask
+        self._ask, self._chart = ask, chart_of(table)
         self._answers: dict[object, bool] = {}
         states = [node.state for node in chart_of(table).states]
         self._states_act = any(each.on_enter or each.on_exit or each.on_tick for each in states)
@@ -70,7 +70,7 @@ class Guesser:
         )
 
     def _question(self, guard: object, row: int, may_be_a_form: bool = True) -> Any:
-        if forms.watched_state(guard) is not None or (may_be_a_form and is_constant_form(guard)):
+        if self._chart.watched_by(guard) or (may_be_a_form and is_constant_form(guard)):
             return guard
         identity = guard if isinstance(guard, str) else id(guard)
 
@@ -96,6 +96,7 @@ def _without_effects(state: State) -> State:
         parallel=map(_without_effects, state.parallel),
         initial=state.initial,
         final=state.final,
+        tags=state.tags,
         defer=map(key_of, state.defer),
         buffer={key_of(trigger): seconds for trigger, seconds in state.buffer.items()},
     )
