@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from .._table.expressions import Role
 from .._table.names import hint, key_of
 from .._table.parts import CALLBACK_COLUMNS
-from .._table.problems import Problems
+from .._table.problems import IdleColumn, Problems
 from .callbacks.members import Members, Use
 from .globals.sharing import NO_CODE
 from .keep.keeping import Keeping
@@ -46,6 +47,17 @@ def check_fields(program: Program, problems: Problems) -> None:
 
 def _is_a_global(name: str, keeping: Keeping) -> bool:
     return any(each.label == name for each in keeping.globals.variables(NO_CODE))
+
+
+def check_idle_columns(program: Program, problems: Problems) -> None:
+    """A column whose cells mostly name the data's attributes was meant to hold rules."""
+    known = set(program.members.public) if program.members else set()
+    for column in (each for each in program.chart.remarks if isinstance(each, IdleColumn)):
+        firsts = [
+            re.split(r"[,(]", re.sub(r"^not +", "", cell))[0].strip() for cell in column.cells
+        ]
+        if firsts and 2 * sum(each in known for each in firsts) >= len(firsts):
+            problems.extend([column.error])
 
 
 def check_payload_fields(program: Program, problems: Problems) -> None:

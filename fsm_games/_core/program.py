@@ -25,7 +25,7 @@ from .callbacks.call_sites import CallContext, bind, skipped_effect
 from .callbacks.callback import WITH_RNG, Callback, UnusableCallback
 from .callbacks.members import Members
 from .callbacks.subject import Call, Subject
-from .data_checks import check_fields, check_payload_fields
+from .data_checks import check_fields, check_idle_columns, check_payload_fields
 from .globals.baseline import note_baseline
 from .globals.sharing import Globals, Rule
 from .keep.keeping import EVERYTHING, Keeping
@@ -88,6 +88,7 @@ class Program:
         problems = Problems()
         self.callbacks = checked_callbacks(declared, self.members, problems)
         check_fields(self, problems)
+        check_idle_columns(self, problems)
         check_payload_fields(self, problems)
         has_forms = any(each.form for each in self.callbacks.values())
         self.weighted_rows = self._weighted_rows(problems) if has_forms else set()

@@ -63,6 +63,10 @@ class DocumentReader:
         if not isinstance(document.content, dict):
             cause = "a table file is a mapping with the keys 'states' and 'transitions'"
             raise UnreadableFile(f"{self._place(document)}: {cause}")
+        if "statechart" in document.content:
+            cause = "this is a statechart of sismic, a format that we do not read"
+            advice = "we read our own tables, XState's JSON and SCXML"
+            raise UnreadableFile(f"{self._path}: {cause}; {advice}")
         keywords: dict[str, Any] = {}
         for key, value in document.content.items():
             if key == "states":

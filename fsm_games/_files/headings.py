@@ -16,6 +16,13 @@ _USUAL_HEADINGS = {
     "dest": ("to", "next state", "to state", "new state", "destination", "target", "target state"),
     "conditions": ("condition", "guard", "guards", "if", "only if", "when", "only when"),
 }
+# These always hold guards, also beside a column of conditions.
+NEEDS = ("requires", "require", "required", "requirement", "requirements", "needs", "need")
+_RULE_WORDS = frozenset((
+    "cost", "costs", "price", "chance", "probability", "odds", "weight", "enabled", "disabled",
+    "active", "cooldown", "delay", "timeout", "duration", "priority", "reward", "rewards", "gives",
+    "once", "limit", "prerequisite", "prerequisites", "except", *NEEDS,
+))  # fmt: skip
 _ACTION_WORDS = ("action", "actions", "effect", "effects")
 
 
@@ -36,9 +43,18 @@ def header_of(line: int, cells: list[str], named: Mapping[str, str]) -> Header:
     columns = [named.get(folded(cell), folded(cell)) for cell in cells]
     for ours in _USUAL_HEADINGS.keys() - columns:
         for index, cell in enumerate(map(folded, cells)):
-            if cell not in named and cell.replace("_", " ") in _USUAL_HEADINGS[ours]:
+            if cell not in named and _joined(cell) in map(_joined, _USUAL_HEADINGS[ours]):
                 columns[index] = ours
-    return Header(line, cells, columns)
+    return Header(line, cells, ["conditions" if each in NEEDS else each for each in columns])
+
+
+def _joined(heading: str) -> str:
+    return re.sub(r"[ _-]", "", heading)
+
+
+def sounds_like_a_rule(heading: str) -> bool:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", heading)
+    return not _RULE_WORDS.isdisjoint(map(str.casefold, words))
 
 
 def fault_of(heading: str) -> str | None:
@@ -58,6 +74,11 @@ def fault_of(heading: str) -> str | None:
 def advice_on(heading: str, likely: str = "conditions") -> str:
     examples = f'--column "{heading}={likely}" or "{heading}=meta"'
     return f"say what it is, as in {examples} (in Python, columns=)"
+
+
+def advice_on_amounts(heading: str) -> str:
+    rules = "write them as conditions and updates, such as gold >= 5 or weight(3)"
+    return f'{rules}; or if your own code reads them, pass --column "{heading}=meta" (columns=)'
 
 
 def checked_columns(columns: Mapping[str, str] | None) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """A sheet with a header and one row a line, as spreadsheets and people save it."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, zip_longest
@@ -13,8 +12,20 @@ from .._table.building.plain import name_fault
 from .._table.limits import MAX_ROWS
 from .._table.names import FileText, Name, key_of, listed, nearest
 from .._table.parts import CALLBACK_COLUMNS, GUARD_COLUMNS, ROW_COLUMNS, State, as_tuple
-from .._table.problems import Problems, Remark, remark
-from .headings import NOTE_HEADINGS, REQUIRED, Header, advice_on, fault_of, folded, header_of
+from .._table.problems import IdleColumn, Problems, Remark, remark
+from .headings import (
+    NEEDS,
+    NOTE_HEADINGS,
+    REQUIRED,
+    Header,
+    advice_on,
+    advice_on_amounts,
+    fault_of,
+    folded,
+    header_of,
+    sounds_like_a_rule,
+)
+from .slips import check_for_nowhere, check_lookalikes, slip_in
 from .text import UnreadableFile
 
 LINES_SEARCHED_FOR_HEADER = 100
@@ -32,9 +43,6 @@ _COMMA_IN_A_NUMBER = re.compile(r"(?<![\w.])\d+,\d")
 _RULE = re.compile(  # a comparison or an assignment
     r"(?:^|\b(?:and|or|not|if) +|, *)[^\W\d][\w.()]* *(?:[-+*/=!<>]?=>?|[<>≤≥≠]) *[-\w'\"]"
 )
-_FORM_WITHOUT_BRACKETS = re.compile(
-    r"(?i)always|(?:timeout|after)[ :=]+([\d.]+) *(?:s|secs?|seconds?)?"
-)
 
 Record = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -46,6 +54,7 @@ class SheetReader:
         self._place = place
         self._columns = {folded(heading): column for heading, column in columns.items()}
         self._problems = problems
+        self._idle_columns: dict[str, IdleColumn] = {}
         self.remarks: list[Remark] = []
 
     def header_of(self, record: Record) -> Header:
@@ -56,7 +65,8 @@ class SheetReader:
         rows = []
         named: dict[str, str] = {}  # each state, with the place that first names it
         marks: dict[str, dict[str, Any]] = defaultdict(dict)  # what the rows say of each state
-        initial = None
+        triggers: dict[str, str] = {}
+        initial, sources = None, set[str]()
         for row, place in self._rows(header, records):
             if (dest := _FORM.fullmatch(row["dest"] or "")) and dest[1] == "final":
                 row["dest"] = dest[2]
@@ -72,6 +82,9 @@ class SheetReader:
                     named.setdefault(name, place)
                     marks[name].setdefault("buffer", {})[row["trigger"]] = seconds
                 continue
+            sources.update(row["source"])
+            if len(row["trigger"]) > 1 and not forms.parse(row["trigger"]):  # `a` and `A` are keys
+                triggers.setdefault(row["trigger"], place)
             form = forms.parse(row["dest"])
             for name in (*row["source"], form.argument if form else row["dest"]):
                 if name_fault(name) is None:
@@ -83,9 +96,12 @@ class SheetReader:
         self._check_titles(header, above, named)
         if not rows and not self._problems.messages:
             raise UnreadableFile(f"{self._place}:{header.line}: there are no rows below the header")
+        check_lookalikes(triggers, "trigger", self._problems)
         if states is not None:
             return {"states": _marked(states, marks), "transitions": rows}
-        _check_lookalikes(named, self._problems)
+        check_lookalikes(named, "state", self._problems)
+        dead_ends = {n: at for n, at in named.items() if n not in sources and n not in marks}
+        check_for_nowhere(dead_ends, self._problems)
         flat = [Located(State(name, **marks[name]), place) for name, place in named.items()]
         return {"states": flat, "transitions": rows, "initial": initial}
 
@@ -103,14 +119,7 @@ class SheetReader:
                     self._check_header(header := again)
             elif row := self._row(header, cells, place):
                 for trigger in row.get("trigger", [None]):
-                    self._check_trigger(trigger or "", place)
                     yield as_from_a_file(row | {"trigger": trigger}), place
-
-    def _check_trigger(self, trigger: str, place: str) -> None:
-        if found := _FORM_WITHOUT_BRACKETS.fullmatch(trigger):
-            ours = f"timeout({found[1]})" if found[1] else forms.ALWAYS
-            cause = f"{trigger!r} would wait for an event of that name"
-            self._problems.add(place, f"{cause}; for a row that fires by itself, write {ours}")
 
     def _around_the_header(
         self, header: Header, records: Iterator[Record]
@@ -137,7 +146,12 @@ class SheetReader:
                 self._problems.add(f"{self._place}:{line}", cause)
 
     def _check_cell(self, cell: str, heading: str, column: str, place: str) -> None:
-        cause = None
+        cause, is_unexplained = None, self._is_unexplained(heading, column)
+        for item in _items(cell) if column in ROW_COLUMNS and column != "dest" else ():
+            if slip := slip_in(item, column):
+                self._problems.add(place, slip)
+        if is_unexplained and heading in self._idle_columns:
+            self._idle_columns[heading].cells.append(cell)
         if _CELL_ERROR.fullmatch(cell):
             cause = "is a spreadsheet's error; mend its formula"
         elif column in REQUIRED and any(len(each.splitlines()) > 1 for each in _items(cell)):
@@ -146,9 +160,10 @@ class SheetReader:
             cause = "has a comma in a number; write 1500 or 1.5, and a space after a list's comma"
         if cause and column in ROW_COLUMNS:
             self._problems.add(place, f"{cell!r:.60} under {heading!r} {cause}")
-        elif self._is_unexplained(heading, column) and _RULE.search(cell):
+        elif is_unexplained and (_RULE.search(cell) or sounds_like_a_rule(heading)):
             cause = f"the column {heading!r} holds rules, such as {cell!r:.60}, and is none of ours"
-            self._problems.add(place, f"{cause}; {advice_on(heading)}")
+            advice = advice_on(heading) if _RULE.search(cell) else advice_on_amounts(heading)
+            self._problems.add(place, f"{cause}; {advice}")
             self._columns[folded(heading)] = column  # so that it is told once
         elif cause:
             self.remarks.append(remark("column", place, f"{cell!r} under {heading!r} {cause}"))
@@ -175,7 +190,7 @@ class SheetReader:
         pairs = list(zip(header.headings, header.columns, strict=True))
         for column in ROW_COLUMNS:
             # Several of the sheet's own columns may be said to hold guards, or effects.
-            named = () if column in REQUIRED else self._columns
+            named = () if column in REQUIRED else (*self._columns, *NEEDS)
             rivals = [each for each, its in pairs if its == column and folded(each) not in named]
             if len(rivals) > 1:
                 self._problems.add(place, f"the column {column!r} is doubled: {listed(rivals)}")
@@ -183,8 +198,8 @@ class SheetReader:
             if fault := fault_of(heading):
                 self._problems.add(place, fault)
             else:
-                cause = f"the column {heading!r} goes to meta, and does nothing"
-                self.remarks.append(remark("column", place, f"{cause}; {advice_on(heading)}"))
+                self.remarks.append(idle := IdleColumn.of(heading, place, advice_on(heading)))
+                self._idle_columns.setdefault(heading, idle)
 
     def _row(self, header: Header, cells: list[str], place: str) -> dict[str, Any] | None:
         for index, cell in enumerate(cells):
@@ -275,17 +290,6 @@ def _splits_a_number(cell: str, column: str) -> bool:
     )
     whole = sum(len(_COMMA_IN_A_NUMBER.findall(each)) for each in items)
     return in_a_form or whole < len(_COMMA_IN_A_NUMBER.findall(cell))
-
-
-def _check_lookalikes(named: dict[str, str], problems: Problems) -> None:
-    """A sheet declares a state by naming it, so a slip in case or accents would make a second."""
-    first_spelling: dict[str, str] = {}
-    for name, place in named.items():
-        likeness = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-        first = first_spelling.setdefault(likeness, name)
-        if first != name:
-            cause = f"{name!r} looks like the state {first!r} of {named[first]}"
-            problems.add(place, f"{cause}; spell them alike, or tell them further apart")
 
 
 def _spelt(cell: str, pattern: re.Pattern[str] = _FORM) -> str:

@@ -47,7 +47,7 @@ def load_table(
     Args:
         path: A `.yaml`, `.json`, `.csv`, `.xlsx`, `.ods` or `.scxml` file, which may come from
             `importlib.resources`. JSON may hold an XState 5 machine.
-        columns: What a sheet's own headings stand for, as in `{"Needs": "conditions"}`.
+        columns: What a sheet's own headings stand for, as in `{"Lock": "conditions"}`.
         sheet: The name of the one to read, in a workbook.
         overrides: Keywords of `Table`. `data` changes only the names that it has.
     """

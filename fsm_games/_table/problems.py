@@ -45,6 +45,21 @@ class Remark(str):
     kind: str
 
 
+class IdleColumn(Remark):
+    """The warning about a sheet's column that goes to `meta`. A machine looks at its cells."""
+
+    kind = "column"
+    cells: list[str]
+    error: str  # for when they turn out to name the data's attributes
+
+    @classmethod
+    def of(cls, heading: str, place: str, advice: str) -> "IdleColumn":
+        new = cls(f"{place}: the column {heading!r} goes to meta, and does nothing; {advice}")
+        new.cells = []
+        new.error = f"{place}: the column {heading!r} names attributes of the data; {advice}"
+        return new
+
+
 def remark(kind: str, place: str, cause: str) -> Remark:
     text = Remark(f"{place}: {cause}")
     text.kind = kind

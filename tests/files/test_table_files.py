@@ -263,7 +263,7 @@ def test_columns_say_what_headings_mean_and_lists_split_outside_brackets_and_quo
     assert "column" not in [warning.kind for warning in table.warnings]
 
 
-@pytest.mark.parametrize("heading", ["requires", "Pre-condition"])
+@pytest.mark.parametrize("heading", ["speaker", "Pre-condition"])
 def test_a_column_that_is_not_understood_goes_to_meta_with_a_warning(load, heading):
     table = load("t.csv", CSV.replace("conditions", heading) + ",,,stray\n")
     assert table.transitions[0].meta == {heading: "is_heavy, is_close"}
