@@ -7,10 +7,11 @@ from pathlib import Path
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # a pipe or a terminal
+    real = path.resolve()
+    # Nothing can take the place of a pipe or a terminal, nor of a file in a read-only folder.
+    if path.exists() and not (path.is_file() and os.access(real.parent, os.W_OK)):
         path.write_bytes(content)
         return
-    real = path.resolve()
     draft = real.with_name(f".{secrets.token_hex(6)}.part")
     try:
         draft.write_bytes(content)

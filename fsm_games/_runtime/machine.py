@@ -23,6 +23,7 @@ from .._table.table import Table
 from .actor import Actor, enter_initial_states, new_actor, run_of
 from .attach.attached import Attached
 from .attach.checks import check_attachable, refuse_timers_on_a_row
+from .attach.helpers import states_named
 from .holding import objects_around
 from .listeners import changed
 from .loop import LiveRun, Loop
@@ -160,7 +161,7 @@ class Machine(Generic[Data]):
             if isinstance(loop, Scheduler) and seed is None
             else program.first_memory(seed)
         )
-        named = getattr(obj, attribute, None)
+        named = states_named(program.chart, obj, attribute)
         if is_new := named is None or named == "":
             value = planner.initial_configuration, obj, memory
         else:

@@ -5,7 +5,7 @@ import pytest
 
 from crowded_tables import KNIGHT
 from drawings import texts
-from fsm_games import Row, State, Table, diagram, dump_table, timeout
+from fsm_games import Row, State, Table, diagram, dump_table, save_diagram, timeout
 
 OLD = Table(["a", "b", "attic"], [["go", "a", "b"], ["climb", "b", "attic"], ["back", "b", "a"]])
 NEW = Table(
@@ -91,3 +91,11 @@ def test_check_passes_an_svg_that_another_graphviz_drew(cli, tmp_path, monkeypat
     monkeypatch.setenv("PATH", "")
     assert cli(*command, "--check").status == 0
     assert "cannot tell" in cli("diagram", "monster", "-o", "x.png", "--check").err
+
+
+def test_a_writable_file_is_written_in_a_folder_that_is_not(tmp_path, monkeypatch):
+    (path := tmp_path / "a.mmd").write_text("old")
+    monkeypatch.setattr("os.access", lambda *_: False)  # root may write in any folder
+    monkeypatch.setattr("os.replace", None)
+    save_diagram(Table(["a"], []), path)
+    assert "s_a" in path.read_text()

@@ -282,3 +282,15 @@ def test_the_event_of_a_parents_row_has_the_parent_as_its_source():
     Machine(from_transitions(stock)).start().send("go")
     stock.go()
     assert seen == ["p", "p"]
+
+
+def test_attach_takes_an_integer_column_that_holds_an_int_enum():
+    Stage = enum.IntEnum("Stage", "NEW PAID")
+    rows = [["pay", Stage.NEW, Stage.PAID], ["timeout(2)", Stage.PAID, Stage.NEW]]
+    order = type("Order", (), {"state": 2})()
+    actor = Machine(Table(Stage, rows)).attach(order)
+    actor.tick(1)
+    order.state = 2  # as a refresh from the database gives it
+    assert (actor.state, actor.next_timeout) == (Stage.PAID, 1)
+    order.state = 1
+    assert order.pay() and order.state == 2

@@ -14,7 +14,7 @@ from ..holding import restored
 from ..listeners import replaced
 from ..snapshot import value_at
 from ..world.world_run import WorldRun
-from .helpers import add_helpers, attribute_value
+from .helpers import add_helpers, attribute_value, states_named
 
 
 class Attached(WorldRun):
@@ -52,6 +52,7 @@ class Attached(WorldRun):
         named = getattr(self.data, self.attribute, None)
         if type(named) is str:
             return (named,) != self._shown
+        named = states_named(self.program.chart, self.data, self.attribute)
         return tuple(map(key_of, as_tuple(named))) != self._shown
 
     def follow_attribute(self) -> bool:
@@ -74,7 +75,8 @@ class Attached(WorldRun):
             self._follow()
 
     def _follow(self) -> None:
-        named, planner = getattr(self.data, self.attribute, None), self.configuration.planner
+        planner = self.configuration.planner
+        named = states_named(planner.program.chart, self.data, self.attribute)
         try:
             states = [named] if named is None or named == [] else named
             blank = with_luck(BLANK, self.memory.luck)

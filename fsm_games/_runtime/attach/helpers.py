@@ -146,6 +146,14 @@ def helper_of(program: Program, obj: object) -> Helper | None:
     return next((each for each in found if type(each) is Helper and each.program is program), None)
 
 
+def states_named(chart: Chart, obj: object, attribute: str) -> Any:
+    """What an object's attribute holds. A database gives back an `IntEnum` state as its number."""
+    named = getattr(obj, attribute, None)
+    if type(named) is not int:
+        return named
+    return next((node.state.name for node in chart.states if node.state.name == named), named)  # type: ignore[comparison-overlap]
+
+
 def attribute_value(chart: Chart, leaves: Leaves) -> Name | list[Name]:
     """What the state attribute holds: as in stock, the leaf, or with regions a list of leaves."""
     names = [leaf.state.name for leaf in chart.leaves_in(leaves)]
