@@ -17,7 +17,6 @@ WALKING_SPEED, JUMPING_SPEED, DIVING_SPEED, SHOT_SPEED, GRAVITY = 220, 640, 900,
 REACH, BLAST_RADIUS, BLAST_SECONDS = 34, 80, 0.15
 SHOT_DAMAGE, BOMB_DAMAGE, DIVE_DAMAGE = 20, 6, 35
 SLOW_MOTION = 0.3
-WALKING_POSES = ("standing", "jumping", "diving")
 
 # fmt: off
 LEVEL_TABLE = Table(
@@ -123,7 +122,7 @@ class Arena:
                 foe.monster.send("hit", damage)
 
     def _walk(self, dt: float) -> None:
-        if self.walking and self.hero.states[0] in WALKING_POSES:
+        if self.walking and self.hero.has_tag("mobile"):
             self.facing = self.walking
             self.x = min(max(self.x + self.walking * WALKING_SPEED * dt, 20), WIDTH - 20)
         if self.weapon_x is not None and self._touches(self.weapon_x):

@@ -12,9 +12,9 @@ HERO_TABLE = Table(
     ignore_invalid_triggers=True,
     states=[State("hero", parallel=[
         State("movement", children=[
-            State("on_ground", children=["standing", "ducking"]),
-            "jumping",
-            "diving",
+            State("on_ground", children=[State("standing", tags="mobile"), "ducking"]),
+            State("jumping", tags="mobile"),
+            State("diving",  tags="mobile"),
             State("firing",  defer=NOT_TO_BE_LOST),
             State("stunned", defer=NOT_TO_BE_LOST),
         ]),
