@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from .._core.outcome import Outcome
+from .._core.outcome import FIRED, REFUSED, Outcome
 from .._core.program import Program
 from .._core.step.memory import Memory, Stacks, suspensions_in
 from .._core.step.run import Configuration, Fired, Run
@@ -27,7 +27,7 @@ from .._saves.recording.outline import Outline, outline, payload_outline
 from .._table.chart import Transition
 from .._table.forms import TICK
 from .._table.names import key_of, printable
-from .timeline import Moment, moment_of
+from .timeline import Moment, Polling, moment_of
 
 STEPS_OF_ANY_ACTOR, STEPS_OF_THE_CHOSEN, TICKS_OF_THE_CHOSEN = 20, 500, 120
 _SECONDS_BETWEEN_JUDGINGS = 0.05
@@ -92,6 +92,7 @@ class Chosen:
         self.viewers = 0
         self.steps = deque(earlier, STEPS_OF_THE_CHOSEN)
         self.ticks = deque[_Note](maxlen=TICKS_OF_THE_CHOSEN)  # so that they push out no event
+        self.polling = Polling()
         self.judged_at = 0.0
         self.judgement: _Judgement | None = None
         self.data: Outline | None = None  # as of the last step
@@ -136,11 +137,13 @@ class Live:
         for microstep in fired:
             tally.rows[microstep.transition] += 1
         choice = self._chosen.get(run)
-        is_routine = (
-            trigger == TICK and type(result) is Outcome and not _is_news(fired, tally.last_tick)
-        )
+        is_routine = False
         if trigger == TICK:
+            is_routine = type(result) is Outcome and not _is_news(fired, tally.last_tick)
             tally.last_tick = fired
+        elif choice is not None and (result is FIRED or result is REFUSED):
+            rows, has_moved = [each.transition for each in fired], any(each.left for each in fired)
+            is_routine = not choice.polling.is_news(trigger, run.loop.now, rows, has_moved)
         if choice is None and is_routine:
             return
         data = None if choice is None else _outline_of(run)

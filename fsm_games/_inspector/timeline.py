@@ -1,7 +1,7 @@
 """A recording, laid out for the page as moments: the start, and then each step."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import Any
 
@@ -19,13 +19,16 @@ from .._table.names import printable
 
 Moment = dict[str, Any]
 
+_LONGEST_FRAME = PICOSECONDS // 8
+
 
 def moment_of(
     time_ps: int, trigger: str, outcome: str, states: list[Node], held: list[str], is_news: bool
 ) -> Moment:
     """What every moment has. States are numbered as in the diagram.
 
-    A tick `is_news` if it moves, or fires a row that the tick before did not. Others are folded.
+    A tick `is_news` if it moves, or fires a row that the tick before did not. For other events,
+    `Polling` tells. The page folds the steps that are no news.
     """
     return {
         "time": time_ps / PICOSECONDS,
@@ -34,8 +37,29 @@ def moment_of(
         "states": [node.order for node in states],
         "held": list(map(printable, held)),
         "rows": [],  # each as its number, and that of the state that it fired from
-        "routine": trigger == TICK and not is_news and outcome in ("fired", "refused"),
+        "routine": not is_news and outcome in ("fired", "refused"),
     }
+
+
+class Polling:
+    """Tells which events a loop sends in every frame, as one that has no `tick` does."""
+
+    def __init__(self) -> None:
+        # By trigger: its time, its rows, and how often it had those in a row.
+        self._latest: dict[str, tuple[int, object, int]] = {}
+        self._polled: set[str] = set()
+
+    def is_news(self, trigger: str, now: int, rows: Sequence[object], has_moved: bool) -> bool:
+        then, rows_then, repeats = self._latest.get(trigger, (now, None, 0))
+        repeats = repeats + 1 if rows == rows_then else 0
+        self._latest[trigger] = now, rows, repeats
+        if has_moved or trigger.endswith(")"):  # a timeout or a restore is never polled
+            return True
+        # With no clock to go by, only a long run of refusals tells.
+        if repeats and (0 < now - then < _LONGEST_FRAME or (not rows and repeats > 10)):
+            self._polled.add(trigger)
+            return False
+        return bool(rows) or trigger not in self._polled
 
 
 def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
@@ -62,6 +86,7 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
         "rows": [[each[0], None] for each in started if len(each) == 1],
     }
     timeline, released, usual_rows = [first], list[str](), set[int]()
+    polling = Polling()
     for place, step in entries:
         if "end_ps" in step:
             continue
@@ -71,6 +96,10 @@ def read_timeline(chart: Chart, path: str | PathLike[str]) -> list[Moment]:
         if step["trigger"] == TICK:
             is_news |= not usual_rows.issuperset(step.get("rows", ()))
             usual_rows = set(step.get("rows", ()))
+        else:
+            is_news = polling.is_news(
+                step["trigger"], step["time_ps"], step.get("rows", ()), is_news
+            )
         outcome = printable(step.get("error") or step["outcome"])
         moment = moment_of(
             step["time_ps"], step["trigger"], outcome, active, step.get("held", []), is_news
