@@ -108,7 +108,8 @@ def test_the_actors_are_counted_filtered_and_shown_as_text(page, world):
 
 def test_options_show_verdicts_and_timers_judged_on_the_games_thread(page, world):
     world.tick(4)
-    assert shows(page, world, "#options", "6.0 s")
+    # The timers show at once, but the verdicts only after the game has run with the page open.
+    assert shows(page, world, "#options", "is_armed") and "6.0 s" in page.inner_text("#options")
     assert page.inner_text("#options li.closed span.closed") == "is_armed"
     assert ids(page, "svg .active") == ["s_walking"]
     page.wait_for_selector("#judged:has-text('4.00 s. A change from outside shows after')")

@@ -62,8 +62,10 @@ def test_pan_zoom_and_fit(page):
     zoomed = box()["width"]
     assert zoomed > fitted["width"]
     page.mouse.wheel(0, -200)
-    page.wait_for_timeout(200)
-    assert box()["width"] > zoomed
+    frames = 0
+    while box()["width"] <= zoomed:  # the wheel's event comes a frame or so later
+        page.evaluate("new Promise(requestAnimationFrame)")
+        assert (frames := frames + 1) < 600
     page.keyboard.press("0")
     assert box() == pytest.approx(fitted)
 
