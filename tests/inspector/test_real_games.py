@@ -80,7 +80,7 @@ def test_six_tabs_show_the_cards_and_learn_that_the_game_was_killed(play, browse
         for _ in range(6):
             (page := context.new_page()).goto(url)
             expect(page.locator("#picture svg")).to_be_visible()
-        expect(page.locator("#data")).to_contain_text(re.compile('"Ann".*9♠ 10♣.*J♦'))
+        expect(page.locator("#data")).to_contain_text(re.compile('(?=.*"Ann".*9♠ 10♣).*J♦'))
         assert "rank" not in page.text_content("#data")
         game.terminate()
         expect(page.locator("#status")).to_have_text("The game has ended")

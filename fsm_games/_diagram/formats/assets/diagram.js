@@ -1,5 +1,7 @@
 // One table: its picture and its list of rows, and the marks on both.
 class Diagram {
+  static current = null;
+
   constructor(table) {
     this.table = table;
     this.rows = new Map(table.rows.map((row) => [row[0], row]));
@@ -10,6 +12,11 @@ class Diagram {
     this.buildRows();
     this.findRowsInPicture();
     explorer.take(this);
+    Diagram.current = this;
+  }
+
+  static destText(dest, source = "itself") {
+    return dest === "=" ? `${source} (again)` : dest || "(stay)";
   }
 
   buildRows() {
@@ -27,7 +34,10 @@ class Diagram {
       line.tabIndex = 0;
       row.forEach((text, column) => {
         if (column === 0) add(line, "td", text < 0 ? `was ${-text}` : text);
-        else if (shown[column]) add(line, "td", text || (column === DEST ? "(stay)" : "")).dataset.column = headings[column];
+        else if (shown[column]) {
+          const cell = text || column === DEST ? addName(line, "td", column === DEST ? Diagram.destText(text) : text) : add(line, "td");
+          cell.dataset.column = headings[column];
+        }
       });
       add(line, "td", "", "count");
       this.lines.set(row[0], line);
@@ -45,7 +55,7 @@ class Diagram {
       if (!group || !covered.length) continue;
       group.classList.add("row");
       for (const [number, source] of covered) this.parts.get(number)?.push({ group, source });
-      // An edge is too thin to point at, so it gets a wide, invisible twin.
+      // An edge is too thin to point at, so it gets a wide, invisible copy.
       for (const path of group.querySelectorAll(":scope > path")) {
         group.appendChild(path.cloneNode()).classList.add("target");
       }
@@ -75,12 +85,22 @@ class Diagram {
   pin(number) {
     if (this.pinned !== null) this.mark(this.pinned, "pinned", false);
     this.pinned = this.pinned === number ? null : number;
-    if (this.pinned !== null) this.mark(number, "pinned", true);
+    if (this.pinned === null) return;
+    this.mark(number, "pinned", true);
+    this.reveal(number);
+    viewport.bringIntoView(this.labelOf(number));
   }
 
-  reveal(number) {
+  labelOf(number, source = null) {
+    const group = this.elements(number, source)[1];
+    return group?.querySelector("text") ?? group;
+  }
+
+  // Scroll the list of rows to this one; or if the list is hidden, when it is next shown.
+  reveal(number = this.toReveal) {
     const [pane, line] = [byId("rows"), this.lines.get(number)];
-    if (!line) return;
+    this.toReveal = line?.offsetParent ? null : number;
+    if (!line?.offsetParent) return;
     const top = line.offsetTop - document.querySelector("thead").offsetHeight;
     const bottom = line.offsetTop + line.offsetHeight - pane.clientHeight;
     pane.scrollTop = Math.min(top, Math.max(pane.scrollTop, bottom));

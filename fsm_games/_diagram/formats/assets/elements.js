@@ -15,6 +15,13 @@ function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+// A line may break after a separator, and so need not inside a word.
+function addName(parent, tag, text) {
+  const element = add(parent, tag);
+  for (const part of text.split(/(?<=[_.(])(?=\p{L})/u)) element.append(part, document.createElement("wbr"));
+  return element;
+}
+
 // A live page changes ten times a second, so elements are used again: a click needs its target to last.
 function fill(parent, items, make, update) {
   while (parent.children.length > items.length) parent.lastChild.remove();

@@ -32,6 +32,7 @@ const explorer = (() => {
     listWaysIn(state);
     listWaysOut(state);
     if (byId("tabs").offsetParent) document.body.dataset.pane = "rows";
+    byId("rows").scrollTop = 0;
   }
 
   function lightInside(number) {
@@ -78,7 +79,7 @@ const explorer = (() => {
       const [, , , dest] = entries.get(row);
       add(item, "span", `${wording(row, rank)} → `);
       if (dest === "pop()") add(item, "span", dest);
-      else addState(item, target, dest);
+      else addState(item, target, Diagram.destText(dest, diagram.state(target).name));
       if (isFromAnywhere(row)) add(item, "small", " from any state");
       else if (source !== chosen) add(item, "small", ` from ${diagram.state(source).name}`);
     }
@@ -130,20 +131,22 @@ const explorer = (() => {
     find();
   }
 
-  // By geometry, since the wide twin of an arrow may lie over a state, and a browser moves a tap
-  // to whatever looks clickable nearby. A state with no children wins, then a row, then a box.
+  // By geometry, since the wide copy of an arrow may lie over a state, and a browser moves a tap to
+  // whatever looks clickable nearby. A leaf or the name of a box wins, then a row, then a box.
   function stateAt({ x, y, reach }, isOnARow) {
+    const distanceTo = (element) => {
+      const { left, right, top, bottom } = element.getBoundingClientRect();
+      return Math.hypot(Math.max(left - x, 0, x - right), Math.max(top - y, 0, y - bottom));
+    };
     const found = diagram.table.states.flatMap((state, index) => {
       const element = byId(state.id);
       if (!element) return [];
-      const { left, right, top, bottom } = element.getBoundingClientRect();
-      const distance = Math.hypot(Math.max(left - x, 0, x - right), Math.max(top - y, 0, y - bottom));
-      return [{ number: index + 1, distance, isLeaf: element.matches(".node") }];
+      const handle = element.matches(".node") ? element : element.querySelector("text");
+      return [{ number: index + 1, isInside: distanceTo(element) === 0, distance: handle ? distanceTo(handle) : Infinity }];
     });
-    const leaves = found.filter(({ isLeaf, distance }) => isLeaf && distance <= reach);
-    const nearest = leaves.sort((a, b) => a.distance - b.distance)[0];
+    const nearest = found.filter(({ distance }) => distance <= reach).sort((a, b) => a.distance - b.distance)[0];
     if (nearest || isOnARow) return nearest?.number;
-    return found.findLast(({ distance }) => distance === 0)?.number ?? null;
+    return found.findLast(({ isInside }) => isInside)?.number ?? null;
   }
 
   byId("picture").addEventListener("click", (event) => {

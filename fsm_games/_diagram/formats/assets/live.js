@@ -10,6 +10,7 @@ class LiveSource {
     Object.assign(this, { counts: new Map(), failures: 0, movedAt: 0, caption: "" });
     document.addEventListener("visibilitychange", () => this.isResting && this.connect());
     this.actor = address.get("actor");
+    addEventListener("hashchange", () => address.get("actor") && this.choose(address.get("actor")));
     this.timeline = new Timeline((moment, toShow) => this.diagramFor(moment, toShow), (...shown) => this.showOptions(...shown));
     byId("live").hidden = byId("status").hidden = false;
     byId("live").addEventListener("click", () => this.timeline.go(Infinity));
@@ -38,6 +39,8 @@ class LiveSource {
   end(why) {
     this.stream.close();
     this.hasEnded = true;
+    this.timeline.isScrubbing = false;
+    if (this.present) this.takeMoments([], this.present);
     this.setStatus(why, "ended");
     write(byId("live"), "To the end");
     this.timeline.show(this.timeline.position);
@@ -97,7 +100,7 @@ class LiveSource {
   takeMoments(moments, present) {
     const { timeline } = this;
     const viewed = this.present && timeline.moments[timeline.position];
-    const isFollowing = !viewed || viewed === this.present;
+    const isFollowing = !viewed || Boolean(viewed.options);
     const latest = this.steps.at(-1)?.number ?? 0;
     this.steps.push(...moments.filter((moment) => moment.number > latest));
     if (this.steps.length > LiveSource.MOST_STEPS) {
@@ -110,6 +113,7 @@ class LiveSource {
     if (present.time !== this.present?.time || present.steps !== this.present?.steps) this.movedAt = performance.now();
     this.counts.set(present.table, present.counts);
     this.present = present;
+    if (timeline.isScrubbing) return; // the slider's range must not change under the finger
     timeline.moments = [...this.steps, present];
     timeline.position = isFollowing ? timeline.last : this.steps.indexOf(viewed);
     timeline.list();
@@ -140,7 +144,7 @@ class LiveSource {
     const since = isBehind ? ", before the latest step." : ". A change from outside shows after the next step.";
     write(byId("judged"), !moment.judged || isMoving ? "" : `The data was read and the guards were last asked at ${judgedAt.toFixed(2)} s${since}`);
     this.showStatus();
-    byId("live").disabled = moment === this.present;
+    byId("live").disabled = Boolean(moment.options);
     const make = (parent) => {
       const item = add(parent, "li");
       for (const tag of ["b", "progress", "time", "div", "small"]) add(item, tag);
@@ -152,7 +156,7 @@ class LiveSource {
       const [, trigger, , dest] = diagram.rows.get(option.row) ?? [];
       item.row = option.row;
       item.className = option.open ? "open" : option.open === null ? "unknown" : "closed";
-      write(name, option.fault ?? `${trigger} → ${dest || "(stay)"}`);
+      write(name, option.fault ?? `${trigger} → ${Diagram.destText(dest, diagram.state(option.source)?.name)}`);
       bar.hidden = !option.timer;
       if (option.timer) bar.value = option.timer[0] / (option.timer[1] || 1);
       write(left, option.timer ? `${option.timer[0].toFixed(1)} s` : "");

@@ -28,7 +28,10 @@ function releaseFocusAfterClicks() {
 function enableTabs() {
   for (const tab of byId("tabs").children) {
     tab.hidden = byId(tab.dataset.pane).hidden;
-    tab.addEventListener("click", () => { document.body.dataset.pane = tab.dataset.pane; });
+    tab.addEventListener("click", () => {
+      document.body.dataset.pane = tab.dataset.pane;
+      Diagram.current?.reveal();
+    });
   }
   document.body.dataset.pane = byId("moment").hidden ? "rows" : "moment";
   const toggle = byId("show-counts");

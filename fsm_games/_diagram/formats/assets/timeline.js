@@ -6,7 +6,7 @@ class Timeline {
 
   // `diagramFor(moment)` gives the Diagram that it belongs to, or null while that is on its way.
   constructor(diagramFor, onMove) {
-    Object.assign(this, { diagramFor, onMove, moments: [], entries: [], position: 0, playing: null });
+    Object.assign(this, { diagramFor, onMove, moments: [], entries: [], position: 0, playing: null, isScrubbing: false });
     const keys = {
       ArrowLeft: () => this.go(this.position - 1), ArrowRight: () => this.go(this.position + 1),
       PageUp: () => this.go(this.position - 100), PageDown: () => this.go(this.position + 100),
@@ -17,6 +17,10 @@ class Timeline {
     const clicks = { back: "ArrowLeft", forward: "ArrowRight", play: " ", "next-event": "n", "last-event": "p" };
     for (const [id, key] of Object.entries(clicks)) byId(id).addEventListener("click", keys[key]);
     byId("scrubber").addEventListener("input", (event) => this.go(Number(event.target.value)));
+    byId("scrubber").addEventListener("pointerdown", () => { this.isScrubbing = true; });
+    for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, (event) => {
+      if (type !== "blur" || event.target === window) this.isScrubbing = false;
+    });
     byId("search").addEventListener("input", () => this.list());
     byId("search").addEventListener("keydown", (event) => {
       press({ Enter: () => this.goToEvent(event.shiftKey ? -1 : 1), Escape: () => event.target.blur() }, event);
@@ -55,17 +59,18 @@ class Timeline {
     return fired.flatMap(([, , , , , update, effects]) => [update, effects]).filter(Boolean).join(", ");
   }
 
-  // The list of events, in which each run of idle ticks, or of a rewind's restores, is one line.
+  // The list of events, in which each run of routine steps, or of a rewind's restores, is one line.
   list() {
     const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
     this.entries = [];
     this.moments.forEach((moment, index) => {
       const previous = this.entries.at(-1);
-      const fold = moment.routine ? "tick" : moment.trigger === "restore()" ? "restore" : null;
+      const fold = moment.routine ? "routine" : moment.trigger === "restore()" ? "restore" : null;
       const gap = moment.number - (this.moments[index - 1]?.number ?? 0) - 1;
       if (gap > 0 && !words.length) this.entries.push({ first: index, last: index - 1, gap, routine: true });
       else if (fold && previous?.fold === fold && previous.last === index - 1) {
         previous.last = index;
+        previous.isMixed ||= moment.trigger !== this.moments[previous.first].trigger;
         return;
       }
       const text = words.length ? `${this.title(moment)} ${this.names(moment)} ${this.doings(moment)} ${JSON.stringify(moment.payload ?? "")}` : "";
@@ -99,8 +104,9 @@ class Timeline {
       line.step = entry.first;
       write(line.firstChild, moment.time.toFixed(2));
       const many = (number, word) => `${number.toLocaleString("en")} ${word}${number > 1 ? "s" : ""}`;
+      const repeated = entry.isMixed ? "routine step" : moment.trigger.endsWith("()") ? moment.trigger.slice(0, -2) : `idle ${moment.trigger} call`;
       if (entry.gap) write(line.lastChild, `… ${many(entry.gap, "step")} not kept`);
-      else if (entry.routine || count > 1) write(line.lastChild, many(count, entry.fold));
+      else if (entry.routine || count > 1) write(line.lastChild, many(count, repeated));
       else write(line.lastChild, this.title(moment).replace(" (fired)", "") + (doings && ` / ${doings}`) + moved);
       line.title = line.lastChild.textContent;
       line.classList.toggle("routine", entry.routine);
@@ -120,13 +126,15 @@ class Timeline {
     const moment = this.moments[this.position];
     const diagram = moment && this.diagramFor(moment, true);
     if (!diagram) return;
-    // The present is no step, so it keeps the marks of the last one.
+    // The present is no step, so it shows the last one that was news, and keeps the last rows lit.
     const previous = this.moments[this.position - 1] ?? moment;
-    const step = moment.options && previous.table === moment.table ? previous : moment;
-    const earlier = (step === moment ? previous : this.moments[this.position - 2]) ?? moment;
-    diagram.light(moment.states, step.rows);
-    viewport.follow(diagram.boxes(moment.states[0])[0]);
-    if (step.rows.length && !moment.options) diagram.reveal(step.rows[0][0]);
+    const lastOf = (test) => this.moments.findLast((each) => each !== moment && each.table === moment.table && test(each));
+    const latest = moment.options && previous.table === moment.table ? previous : moment;
+    const step = (moment.options && lastOf((each) => !each.routine)) || latest;
+    const firing = (moment.options && lastOf((each) => !each.routine && each.rows.length)) || step;
+    const earlier = (latest === moment ? previous : this.moments[this.position - 2]) ?? moment;
+    diagram.light(moment.states, [...firing.rows, ...latest.rows]);
+    this.follow(diagram, firing, diagram.boxes(moment.states[0])[0]);
     const unsure = (step.unsure ?? []).map((rows) => `one of ${rows.join(" and ")}`);
     write(byId("event"), this.title(step));
     write(byId("fired"), [...step.rows.map(([number]) => number), ...unsure].join(", ") || "none");
@@ -139,11 +147,21 @@ class Timeline {
     showTree(byId("payload"), step.payload ?? "");
     showTree(byId("data"), moment.data, earlier.isUnknown ? moment.data : earlier.data);
     const where = moment.options ? "now" : `step ${this.position} of ${this.last - (model.live ? 1 : 0)}`;
-    write(byId("position"), `${where}, at ${moment.time.toFixed(2)} s`);
+    write(byId("position").firstChild, `${where},`);
+    write(byId("position").lastChild, `at ${moment.time.toFixed(2)} s`);
     byId("scrubber").value = this.position;
     byId("back").disabled = this.position === 0;
     byId("forward").disabled = this.position === this.last;
     this.onMove(moment, diagram);
+  }
+
+  // Only when another step has fired, so that the reader can still look elsewhere.
+  follow(diagram, step, state) {
+    viewport.follow(state);
+    if (step === this.followed || !step.rows.length) return;
+    this.followed = step;
+    diagram.reveal(step.rows[0][0]);
+    viewport.followRow(diagram.labelOf(...step.rows[0]), state);
   }
 
   go(wanted) {

@@ -10,7 +10,10 @@ function showTree(holder, node, before = node, path = holder.id) {
   holder.classList.remove("changed");
   if (!holder.children.length) holder.textContent = "";
   const earlier = new Map(Array.isArray(before) ? before[1] : []);
-  fill(holder, node[1], makeTreeItem, (item, [label, child]) => {
+  // What fits on a line comes first, so that a long branch pushes none of it out of sight.
+  const isBranch = ([, child]) => Number(typeof child !== "string");
+  const children = node[0] === "[]" ? node[1] : node[1].toSorted((a, b) => isBranch(a) - isBranch(b));
+  fill(holder, children, makeTreeItem, (item, [label, child]) => {
     showTreeItem(item, label, child, earlier.get(label) ?? null, `${path}/${label}`);
   });
 }

@@ -7,6 +7,7 @@ const viewport = (() => {
   const STEP = 1.25;
   const DRAG_PIXELS = 4; // any less is a click
   const FINGER_PIXELS = 10; // how far a tap may be off, or slip
+  const MARGIN_PIXELS = 12;
   let svg = null;
   let whole = null;
   let pressed = null; // where the pointer went down, unless it has been dragged since
@@ -44,6 +45,24 @@ const viewport = (() => {
     followed = element;
     const [it, frame] = [element.getBoundingClientRect(), svg.getBoundingClientRect()];
     if (it.left < frame.left || it.right > frame.right || it.top < frame.top || it.bottom > frame.bottom) centre(element);
+  }
+
+  // Pan no further than it takes.
+  function bringIntoView(element) {
+    if (!svg || !element) return;
+    const [it, frame] = [element.getBoundingClientRect(), svg.getBoundingClientRect()];
+    const shift = (start, end) => {
+      if (it[start] < frame[start]) return frame[start] - it[start] + MARGIN_PIXELS;
+      return it[end] > frame[end] ? frame[end] - it[end] - MARGIN_PIXELS : 0;
+    };
+    pan(shift("left", "right"), shift("top", "bottom"));
+  }
+
+  // Show a row that has fired, unless the active state would then be out of sight.
+  function followRow(label, state) {
+    if (!label || document.body.matches(".exploring")) return;
+    bringIntoView(label);
+    bringIntoView(state);
   }
 
   function fit() {
@@ -114,6 +133,6 @@ const viewport = (() => {
   byId("zoom-in").addEventListener("click", keys["+"]);
   byId("zoom-out").addEventListener("click", keys["-"]);
   byId("zoom-fit").addEventListener("click", fit);
-  return { take, centre, follow, clickedAt: () => pressed };
+  return { take, centre, follow, followRow, bringIntoView, clickedAt: () => pressed };
 })();
 
