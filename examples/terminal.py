@@ -47,10 +47,15 @@ def showable(fancy: str, plain: str) -> str:
     return fancy if can_show else plain
 
 
-def send(game: Actor[Any], trigger: str, payload: object = None) -> None:
-    """Make a player's move, or raise `BadEntry` with the table's own reason for refusing it."""
+def send(
+    game: Actor[Any],
+    trigger: str,
+    payload: object = None,
+    explain: Callable[[Any], str | None] | None = None,
+) -> None:
+    """Make a player's move, or raise `BadEntry`. `explain` puts a refusal in the game's words."""
     if trigger not in game.triggers:
         raise BadEntry(f"Not now. Type {' or '.join(map(str, game.triggers))}.")
     if reason := game.why_not(trigger, payload):
-        raise BadEntry(reason)
+        raise BadEntry(explain(payload) if explain else reason)
     game.send(trigger, payload)

@@ -1,4 +1,8 @@
-"""A round: its seats, bets and hands. Each hand is a snapshot of the hand machine."""
+"""A round: its seats, bets and hands. Each hand is a snapshot of the hand machine.
+
+The data is frozen, and each update returns a new value, because this game is solved exactly, which
+is fastest on values. For a game written with ordinary classes, see the monster or Crazy Eights.
+"""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -34,9 +38,9 @@ class Round:
     seats: tuple[Seat, ...] = ()
     dealer: Snapshot[Hand] = EMPTY_HAND
 
-    # Guards. A fault is a sentence for the player, or None.
+    # What to tell a player whose entry is refused
 
-    def fault_in_names(self, names: tuple[str, ...]) -> str | None:
+    def why_not_seat(self, names: tuple[str, ...]) -> str | None:
         if not 1 <= len(names) <= MOST_PLAYERS:
             return f"The table seats 1 to {MOST_PLAYERS} players."
         if not all(0 < len(name) <= LONGEST_NAME and name.isprintable() for name in names):
@@ -45,8 +49,16 @@ class Round:
             return "Names must differ from each other, and from the dealer's."
         return None
 
-    def fault_in_bet(self, amount: int) -> str | None:
+    def why_not_bet(self, amount: int) -> str | None:
         return None if 1 <= amount <= LARGEST_BET else f"A bet is from 1 to {LARGEST_BET:,}."
+
+    # Guards
+
+    def may_seat(self, names: tuple[str, ...]) -> bool:
+        return self.why_not_seat(names) is None
+
+    def may_bet(self, amount: int) -> bool:
+        return self.why_not_bet(amount) is None
 
     def all_have_bet(self) -> bool:
         return all(seat.bet for seat in self.seats)

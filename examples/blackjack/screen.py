@@ -56,7 +56,8 @@ class Screen:
 
     def ask_names(self) -> None:
         def accept(line: str) -> None:
-            send(self.game, "seat", tuple(name.strip() for name in line.split(",")))
+            names = tuple(name.strip() for name in line.split(","))
+            send(self.game, "seat", names, self.game.data.why_not_seat)
 
         ask("Who is playing? Separate names with commas:", accept)
 
@@ -64,7 +65,7 @@ class Screen:
         def accept(line: str) -> None:
             if not re.fullmatch(r"\d{1,20}|\d{1,3}(,\d{3}){1,6}", line):
                 raise BadEntry("A bet is a whole number above zero, such as 10000.")
-            send(self.game, "bet", int(line.replace(",", "")))
+            send(self.game, "bet", int(line.replace(",", "")), self.game.data.why_not_bet)
 
         ask(f"How much does {self.game.data.bettor.name} bet?", accept)
 

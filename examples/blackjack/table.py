@@ -31,8 +31,8 @@ ROUND_TABLE = Table(
         State("settled", final=True),
     ],
     transitions=[
-        Row("seat",   "seating",      "betting",      unless="fault_in_names", update="seat"),
-        Row("bet",    "betting",      None,           unless="fault_in_bet", update="place_bet"),
+        Row("seat",   "seating",      "betting",      conditions="may_seat", update="seat"),
+        Row("bet",    "betting",      None,           conditions="may_bet", update="place_bet"),
         Row(always(), "betting",      "dealing",      conditions="all_have_bet"),
         Row("card",   "dealing",      None,           update="deal"),
         Row(always(), "dealing",      "players_turn", conditions="all_are_dealt"),

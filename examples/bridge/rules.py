@@ -58,7 +58,10 @@ class Race:
     def one_is_left(self) -> bool:
         return self.finishers == len(self.players) - 1
 
-    def fault_in_route(self, route: str) -> str | None:
+    def may_walk(self, route: str) -> bool:
+        return self.why_not_walk(route) is None
+
+    def why_not_walk(self, route: str) -> str | None:
         try:
             self.walk(route)
         except BadRoute as fault:

@@ -125,7 +125,7 @@ def walk(game: Actor[Race], bot: Callable[[Snapshot[Race]], Move]) -> None:
         game.send("walk", route)
     else:
         prompt = f"{name}: your route, {race.steps} of U, D, L and R:"
-        ask(prompt, lambda line: send(game, "walk", line.replace(" ", "")))
+        ask(prompt, lambda line: send(game, "walk", line.replace(" ", ""), game.data.why_not_walk))
     show_race(game.data)
 
 

@@ -13,7 +13,7 @@ BRIDGE_TABLE = Table(
     transitions=[
         Row("rest",   "choosing",        "passing_the_die", update="rest"),
         Row("roll",   "choosing",        "walking",         update="roll"),
-        Row("walk",   "walking",         "passing_the_die", unless="fault_in_route", update="walk"),
+        Row("walk",   "walking",         "passing_the_die", conditions="may_walk", update="walk"),
         Row(always(), "walking",         "passing_the_die", unless="steps"),
         Row(always(), "passing_the_die", "over",            conditions="one_is_left"),
         Row(always(), "passing_the_die", "turn",            update="next_player"),

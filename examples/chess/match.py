@@ -55,7 +55,7 @@ class Match:
                 send(game, trigger)
             case "move", _:
                 before = game.snapshot()
-                send(game, "move", move)
+                send(game, "move", move, game.data.why_illegal)
                 self.earlier.append(before)
             case _:
                 raise BadEntry(HELP)

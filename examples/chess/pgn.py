@@ -101,7 +101,7 @@ def _replay(
     snapshot = CHESS.step(CHESS.initial(Game(rules, board.fen())), "start")
     for ply, move in enumerate(moves, 1):
         if not snapshot.done:
-            if reason := snapshot.data.fault_in_move(move.uci()):
+            if reason := snapshot.data.why_illegal(move.uci()):
                 fault = f"at ply {ply}: {reason}"
                 break
             snapshot = CHESS.step(snapshot, "move", move.uci())

@@ -56,7 +56,10 @@ class Game:
     def white_is_to_move(self) -> bool:
         return self.board().turn == chess.WHITE
 
-    def fault_in_move(self, text: str) -> str | None:
+    def is_legal(self, text: str) -> bool:
+        return self.why_illegal(text) is None
+
+    def why_illegal(self, text: str) -> str | None:
         try:
             read_move(self.board(), text)
         except BadMove as fault:
@@ -76,6 +79,9 @@ class Game:
         """For the side that is to move."""
         board = self.board()
         return board.is_checkmate() or board.king(board.turn) is None
+
+    def is_drawn(self) -> bool:
+        return self.reason_for_draw() is not None
 
     def reason_for_draw(self) -> str | None:
         if self.rules is Rules.KING_CAPTURE:

@@ -16,11 +16,11 @@ CHESS_TABLE = Table(
     transitions=[
         Row("start",  "ready",      "white_turn", conditions="white_is_to_move"),
         Row("start",  "ready",      "black_turn"),  # a game from a set-up position
-        Row("move",   "white_turn", "black_turn", unless="fault_in_move", update="play"),
-        Row("move",   "black_turn", "white_turn", unless="fault_in_move", update="play"),
+        Row("move",   "white_turn", "black_turn", conditions="is_legal", update="play"),
+        Row("move",   "black_turn", "white_turn", conditions="is_legal", update="play"),
         Row(always(), "black_turn", "white_win",  conditions="is_lost"),
         Row(always(), "white_turn", "black_win",  conditions="is_lost"),
-        Row(always(), "running",    "draw",       conditions="reason_for_draw"),
+        Row(always(), "running",    "draw",       conditions="is_drawn"),
         Row("end",    "running",    "end"),
     ],
 )

@@ -48,7 +48,10 @@ class Cups(NamedTuple):
     def one_is_left(self) -> bool:
         return self.counts.count(0) == len(self.counts) - 1
 
-    def fault_in_bid(self, bid: Bid) -> str | None:
+    def may_bid(self, bid: Bid) -> bool:
+        return self.why_not_bid(bid) is None
+
+    def why_not_bid(self, bid: Bid) -> str | None:
         if bid.face not in FACES or not 1 <= bid.dice <= len(self.rolled):
             return f"Bid from 1 to {len(self.rolled)} dice, of a face from 1 to 6."
         if self.bids and bid <= self.bids[-1][1]:

@@ -77,7 +77,7 @@ class Screen:
         if line.casefold() in ("c", "call", "liar"):
             send(self.actor, "call")
         elif bid := re.fullmatch(r"(\d{1,3})\s*[ x,]\s*(\d{1,3})", line.casefold()):
-            send(self.actor, "bid", Bid(int(bid[1]), int(bid[2])))
+            send(self.actor, "bid", Bid(int(bid[1]), int(bid[2])), self.actor.data.why_not_bid)
         else:
             raise BadEntry(HELP)
 

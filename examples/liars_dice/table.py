@@ -14,7 +14,7 @@ LIARS_DICE_TABLE = Table(
     transitions=[
         Row("roll",   "rolling", None,      update="add_die"),
         Row(always(), "rolling", "opening", conditions="all_have_rolled"),
-        Row("bid",    "bidding", "raising", unless="fault_in_bid", update="bid"),
+        Row("bid",    "bidding", "raising", conditions="may_bid", update="bid"),
         Row("call",   "raising", "showing"),
         Row("gather", "showing", "rolling", update="take_a_die"),
         Row(always(), "rolling", "won",     conditions="one_is_left"),

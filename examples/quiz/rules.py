@@ -34,14 +34,17 @@ class Room:
 
     # Guards
 
-    def fault_in_name(self, name: str) -> str | None:
+    def may_join(self, name: str) -> bool:
+        return self.why_not_join(name) is None
+
+    def why_not_join(self, name: str) -> str | None:
         if name in self.present:
             return f"{name} is here already."
         is_full = name not in self.players and len(self.players) >= MOST_PLAYERS
         return "The room is full." if is_full else None
 
-    def fault_in_answer(self, name: str) -> str | None:
-        return "You have answered already." if name in self.answered else None
+    def has_answered(self, name: str) -> bool:
+        return name in self.answered
 
     def all_have_answered(self) -> bool:
         return bool(self.present) and self.present <= self.answered

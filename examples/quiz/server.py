@@ -88,7 +88,8 @@ class Server:
             case ["start"] if room:
                 send(room, "start")
             case ["answer", first, *rest] if room:
-                send(room, "answer", client.name, " ".join([first, *rest]))
+                answer = " ".join([first, *rest])
+                send(room, "answer", client.name, answer, refusal="You have answered already.")
             case ["status"] if room:
                 client.tell(status(room.snapshot()))
             case [_, *_]:
@@ -99,7 +100,8 @@ class Server:
             raise BadLine("A room and a name are each one word, of up to 20 letters or digits.")
         if where not in self.rooms or self.rooms[where].done:
             self.rooms[where] = self.world.spawn(QUIZ, Room(where, self.seconds))
-        send(room := self.rooms[where], "join", name)
+        room = self.rooms[where]
+        send(room, "join", name, refusal=room.data.why_not_join(name))
         client.room, client.name = room, name
         self.clients[where].add(client)
         client.tell(status(room.snapshot()))
@@ -120,11 +122,11 @@ async def next_line(reader: asyncio.StreamReader, client: Client) -> list[str]:
     return [first.casefold(), *rest] if first else [] if line else ["quit"]
 
 
-def send(room: Actor[Room], trigger: str, *values: str) -> None:
+def send(room: Actor[Room], trigger: str, *values: str, refusal: str | None = None) -> None:
     if trigger not in room.triggers:
         raise BadLine(f"Not now. {status(room.snapshot())}")
     if reason := room.why_not(trigger, *values):
-        raise BadLine(reason)
+        raise BadLine(refusal or reason)
     room.send(trigger, *values)
 
 

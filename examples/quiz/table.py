@@ -11,11 +11,11 @@ QUIZ_TABLE = Table(
         State("abandoned", final=True),
     ],
     transitions=[
-        Row("join",             "open",    None,       unless="fault_in_name", update="join"),
+        Row("join",             "open",    None,       conditions="may_join", update="join"),
         Row("leave",            "open",    None,       update="leave"),
         Row("start",            "lobby",   "asking"),
         Row(timeout(600),       "lobby",   "abandoned"),
-        Row("answer",           "asking",  None,       unless="fault_in_answer", update="answer"),
+        Row("answer",           "asking",  None,       unless="has_answered", update="answer"),
         Row(always(),           "asking",  "showing",  conditions="all_have_answered"),
         Row(timeout("seconds"), "asking",  "showing"),
         Row(timeout(3),         "showing", "asking",   conditions="has_more", update="next_round"),

@@ -94,7 +94,7 @@ def test_a_bridge_is_one_step_and_its_card_shortens_rolls_until_a_rest():
 def test_a_wrong_route_is_explained_and_the_roll_stands(route, reason):
     game = race()
     game.send("roll", 3)
-    assert not game.send("walk", route) and reason in game.data.fault_in_route(route)
+    assert not game.send("walk", route) and reason in game.data.why_not_walk(route)
     assert game.send("walk", "DDD")
 
 
@@ -108,7 +108,7 @@ def test_a_tool_counts_where_the_move_ends_or_in_passing():
 def test_backward_steps_end_when_someone_finishes():
     game = race("DU", "DRUULL", "rest", seats=3)
     game.send("roll", 2)
-    assert "backward" in game.data.fault_in_route("DU")
+    assert "backward" in game.data.why_not_walk("DU")
 
 
 def test_places_score_and_the_last_player_gets_none():

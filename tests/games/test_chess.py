@@ -82,7 +82,7 @@ def test_an_illegal_move_is_refused_with_its_reason_and_changes_nothing(move, re
     game = after("", "4k3/R3r3/8/8/8/8/4B3/R3K3 w - - 0 1")
     before = game.snapshot()
     assert not game.send("move", move) and game.snapshot() == before
-    assert reason in game.data.fault_in_move(move)
+    assert reason in game.data.why_illegal(move)
 
 
 def test_under_king_capture_check_is_ignored_and_taking_the_king_wins():
