@@ -1,9 +1,9 @@
 """The hero's surroundings: plain movement and collisions, which turn into events. No drawing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
-from fsm_games import Actor, Machine, Row, State, Step, Table, World, tick
+from fsm_games import Actor, Machine, Row, State, Step, Table, World, always, tick
 
 from ..monster.rules import MONSTER, Monster
 from .prowl import PROWL, Foe
@@ -44,10 +44,8 @@ def set_off_bomb(_hero: Hero, *, actor: Actor[Hero]) -> None:
 
 
 # The hero's own table knows of no arena, so here its bomb gains an effect.
-ROWS = [
-    replace(r, after=(set_off_bomb,)) if "bomb" in r.update else r for r in HERO_TABLE.transitions
-]
-ARENA_HERO = Machine(replace(HERO_TABLE, transitions=tuple(ROWS)), Hero)
+BOMB = Row(always(), "ducking", None, conditions="is_charged", update="bomb", after=set_off_bomb)
+ARENA_HERO = Machine(HERO_TABLE.extend(replace=[BOMB]), Hero)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+"""The hero's data. It is an ordinary class, whose methods the table names."""
 
 from fsm_games import Actor, Machine
 
@@ -8,22 +8,23 @@ FRAME = 1 / 60
 FULL_CHARGE = 10
 
 
-@dataclass(frozen=True)
 class Hero:
-    charge: int = 0
-    bombs: int = 0
+    def __init__(self) -> None:
+        self.charge = 0
+        self.bombs = 0
 
     def is_charged(self) -> bool:
         return self.charge > FULL_CHARGE
 
-    def empty_charge(self) -> "Hero":
-        return replace(self, charge=0)
+    def empty_charge(self) -> None:
+        self.charge = 0
 
-    def add_charge(self) -> "Hero":
-        return replace(self, charge=self.charge + 1)
+    def add_charge(self) -> None:
+        self.charge += 1
 
-    def bomb(self) -> "Hero":
-        return replace(self, charge=0, bombs=self.bombs + 1)
+    def bomb(self) -> None:
+        self.charge = 0
+        self.bombs += 1
 
 
 HERO = Machine(HERO_TABLE, Hero)

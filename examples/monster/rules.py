@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+"""A monster, and a fight against one. Both are ordinary classes, whose methods the tables name."""
 
 from fsm_games import Machine, Snapshot
 
@@ -9,11 +9,12 @@ FIRE_DAMAGE = 25
 YOUR_HEALTH = 80
 
 
-@dataclass(frozen=True)
 class Monster:
-    hp: int = 100
-    full_hp: int = 100
-    damage_dealt: int = 0
+    def __init__(self, hp: int = 100, full_hp: int = 100) -> None:
+        self.hp, self.full_hp = hp, full_hp
+        self.damage_dealt = 0
+
+    # Guards
 
     def feels(self, damage: int) -> bool:
         return damage > 0
@@ -24,27 +25,32 @@ class Monster:
     def is_slain(self) -> bool:
         return self.hp <= 0
 
-    def hurt(self, damage: int) -> "Monster":
-        return replace(self, hp=max(0, self.hp - damage))
+    # Updates
 
-    def claw(self) -> "Monster":
-        return replace(self, damage_dealt=self.damage_dealt + CLAW_DAMAGE)
+    def hurt(self, damage: int) -> None:
+        self.hp = max(0, self.hp - damage)
 
-    def breathe_fire(self) -> "Monster":
-        return replace(self, damage_dealt=self.damage_dealt + FIRE_DAMAGE)
+    def claw(self) -> None:
+        self.damage_dealt += CLAW_DAMAGE
+
+    def breathe_fire(self) -> None:
+        self.damage_dealt += FIRE_DAMAGE
 
 
 MONSTER = Machine(MONSTER_TABLE, Monster)
-UNHURT = MONSTER.initial(Monster())
 
 
-@dataclass(frozen=True)
 class Fight:
-    monster: Snapshot[Monster] = UNHURT
+    monster: Snapshot[Monster]  # its state and its data: this is how one machine holds another
+
+    def __init__(self) -> None:
+        self.monster = MONSTER.initial(Monster())
 
     @property
     def your_hp(self) -> int:
         return max(0, YOUR_HEALTH - self.monster.data.damage_dealt)
+
+    # Guards
 
     def monster_is_dead(self) -> bool:
         return self.monster.done
@@ -52,11 +58,13 @@ class Fight:
     def you_are_down(self) -> bool:
         return self.your_hp == 0
 
-    def strike(self, damage: int) -> "Fight":
-        return Fight(MONSTER.step(self.monster, "hit", damage))
+    # Updates
 
-    def answer(self) -> "Fight":
-        return Fight(MONSTER.step(self.monster, "act"))
+    def strike(self, damage: int) -> None:
+        self.monster = MONSTER.step(self.monster, "hit", damage)
+
+    def answer(self) -> None:
+        self.monster = MONSTER.step(self.monster, "act")
 
 
 FIGHT = Machine(FIGHT_TABLE, Fight)

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -42,31 +42,36 @@ def test_the_picture_follows_from_the_inputs(script, pose, gear):
     assert picture(after(*script)) == (pose, gear)
 
 
+def charge_and_bombs(hero):
+    return hero.data.charge, hero.data.bombs
+
+
 def test_ducking_charges_from_zero_and_sets_off_one_bomb_past_ten():
-    assert after("press_down", *[F] * 10).data == Hero(10, 0)
-    assert after("press_down", *[F] * 11).data == Hero(0, 1)
-    assert after("press_down", F, F, "release_down", F, "press_down", F).data == Hero(1, 0)
+    assert charge_and_bombs(after("press_down", *[F] * 10)) == (10, 0)
+    assert charge_and_bombs(after("press_down", *[F] * 11)) == (0, 1)
+    assert charge_and_bombs(after("press_down", F, F, "release_down", F, "press_down", F)) == (1, 0)
 
 
 def test_a_stun_keeps_the_charge():
-    assert after("press_down", F, F, F, "stun", *[F] * 59).data == Hero(3, 0)
-    assert after("press_down", F, F, F, "stun", *[F] * 60).data == Hero(4, 0)
+    assert charge_and_bombs(after("press_down", F, F, F, "stun", *[F] * 59)) == (3, 0)
+    assert charge_and_bombs(after("press_down", F, F, F, "stun", *[F] * 60)) == (4, 0)
 
 
-@dataclass(frozen=True)
 class Watched(Hero):
     """Counts jumps since the last landing, and not bombs, so that there is an end to explore."""
 
-    jumps: int = 0
+    def __init__(self):
+        super().__init__()
+        self.jumps = 0
 
     def bomb(self):
-        return replace(self, charge=0)
+        self.charge = 0
 
     def jumped(self):
-        return replace(self, jumps=min(2, self.jumps + 1))
+        self.jumps = min(2, self.jumps + 1)
 
     def landed(self):
-        return replace(self, jumps=0)
+        self.jumps = 0
 
 
 def moves(snapshot):

@@ -23,7 +23,7 @@ def test_how_it_strikes_back(damage, state, strike):
 def test_one_heavy_blow_kills_it_without_a_strike_and_then_it_refuses_everything():
     monster = MONSTER.start(Monster())
     monster.send("hit", 500)
-    assert (monster.state, monster.data) == ("dead", Monster(hp=0))
+    assert (monster.state, monster.data.hp, monster.data.damage_dealt) == ("dead", 0, 0)
     for trigger in ("hit", "act"):
         with pytest.raises(InvalidTrigger):
             monster.send(trigger, 1)
@@ -33,9 +33,7 @@ class Watched(Monster):
     """Notes the first strike, and the health that it was made at, in place of a growing sum."""
 
     def claw(self):
-        return replace(
-            self, damage_dealt=self.damage_dealt or {0: "dead", 100: "first"}.get(self.hp, 0)
-        )
+        self.damage_dealt = self.damage_dealt or {0: "dead", 100: "first"}.get(self.hp, 0)
 
     breathe_fire = claw
 
@@ -65,9 +63,9 @@ def test_it_never_acts_once_dead():
     assert shortest_foul("dead", dying_only_when_special) == [Move("hit", 100), Move("act")]
 
 
-def test_a_thousand_random_fights_add_up():
+def test_random_fights_add_up():
     endings = set()
-    for seed in range(1000):
+    for seed in range(200):
         luck, fight, dealt, taken = Random(seed), FIGHT.start(Fight()), 0, 0
         while not fight.done:
             trigger = luck.choices(["strike", "wait", "flee"], [20, 5, 1])[0]

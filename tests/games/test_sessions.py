@@ -41,6 +41,16 @@ def test_every_game_records_and_replays_to_its_end(cli, game):
     assert end.done or (game == "hero" and end.data.charge == 6)
 
 
+@pytest.mark.parametrize("version", [2, 5])
+def test_recordings_from_when_the_monster_and_the_hero_were_frozen_still_replay(version):
+    fight, hero = (
+        replay(machine_of(game), ROOT / f"tests/fixtures/v{version}-{game}-recording.jsonl")
+        for game in ("monster", "hero")
+    )
+    assert (fight.state, fight.data.monster.data.hp, fight.data.your_hp) == ("lost", 16, 0)
+    assert (hero.states, hero.data.charge, hero.data.bombs) == (("stunned", "armed"), 1, 1)
+
+
 @pytest.mark.parametrize("game", ["blackjack", "chess", "bridge"])
 def test_a_resumed_game_has_the_same_luck_to_come(cli, game):
     machine, (_, options, before, after) = machine_of(game), GAMES[game]
