@@ -16,15 +16,15 @@ Data = TypeVar("Data")
 
 
 def parser_for(
-    game: str, about: str, *, luck: bool, saves: bool, records: bool = True
+    game: str, about: str, *, is_random: bool, saves: bool, records: bool = True
 ) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         f"fsm-games play {game}", description=about, allow_abbrev=False
     )
     parser.set_defaults(save=None, resume=None, seed=None)
-    if luck:
+    if is_random:
         seed = random.randrange(10**9)
-        parser.add_argument("--seed", type=int, default=seed, help="the same seed, the same luck")
+        parser.add_argument("--seed", type=int, default=seed, help="the same seed, the same game")
     parser.add_argument("--watch", action="store_true", help="show the machine in the browser")
     if records:
         parser.add_argument("--record", type=Path, metavar="FILE", help="write each step to FILE")

@@ -36,6 +36,8 @@ from ._table.table import Table
 __version__ = "0.4.0"
 
 if _TYPE_CHECKING:
+    from ._converting.reader import from_transitions
+    from ._converting.writer import to_transitions
     from ._diagram import RenderError
     from ._drawing import diagram, save_diagram
     from ._files.table_files import load_table
@@ -47,8 +49,6 @@ if _TYPE_CHECKING:
     from ._saves.saves import dump_snapshot, load_snapshot
     from ._saves.world.loader import load_world
     from ._saves.world.writer import dump_world
-    from ._stock.reader import from_transitions
-    from ._stock.writer import to_transitions
     from ._tracking.tracker import track
 else:
     # These bring in Graphviz, YAML or pydantic, so each loads when it is first used.
@@ -66,8 +66,8 @@ else:
         "load_snapshot": "._saves.saves",
         "dump_world": "._saves.world.writer",
         "load_world": "._saves.world.loader",
-        "from_transitions": "._stock.reader",
-        "to_transitions": "._stock.writer",
+        "from_transitions": "._converting.reader",
+        "to_transitions": "._converting.writer",
         "track": "._tracking.tracker",
     }
     _NEEDED_FOR = {

@@ -178,7 +178,7 @@ def _by_name(value: object) -> object:
 
 
 def _faults(what: str, one: Inventory, other: Inventory) -> dict[str, str]:
-    """One line for each attribute of each class, however many objects have the fault."""
+    """Describe the differences, once for each attribute of each class."""
     faults: dict[str, str] = {}
     for key in one | other:
         if one.get(key, one) != other.get(key, other):

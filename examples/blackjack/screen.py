@@ -22,7 +22,7 @@ VERDICTS = {"bust": Text("  bust", "red"), "blackjack": Text("  blackjack!", "bo
 
 @session.leaving_quietly()
 def main(argv: list[str]) -> None:
-    parser = session.parser_for("blackjack", "A round of blackjack.", luck=True, saves=True)
+    parser = session.parser_for("blackjack", "A round of blackjack.", is_random=True, saves=True)
     parser.add_argument("--dealer", choices=[rule.value for rule in Dealer], default=Dealer.TO_17)
     parser.add_argument("--odds", action="store_true", help="solve the game instead of playing it")
     parser.add_argument("--hints", action="store_true", help="show the best move and its value")

@@ -21,7 +21,7 @@ DIE = tuple(Move("roll", face, Fraction(1, 6)) for face in range(1, 7))
 REST, PICK_UP = Move("rest"), Move("pick_up")
 
 # In the race's own table, one event is both the choice to roll and the die. A game needs each
-# turn to be a seat's or luck's, so here the seat first picks the die up.
+# turn to be a seat's or chance's, so here the seat first picks the die up.
 ROWS = [
     replace(row, source="rolling") if row.trigger == "roll" else row
     for row in BRIDGE_TABLE.transitions

@@ -25,7 +25,7 @@ CHOICES = {"r": "roll", "roll": "roll", "s": "rest", "rest": "rest"}
 
 @session.leaving_quietly()
 def main(argv: list[str]) -> None:
-    parser = session.parser_for("bridge", "A dice race over bridges.", luck=True, saves=True)
+    parser = session.parser_for("bridge", "A dice race over bridges.", is_random=True, saves=True)
     parser.add_argument("--map", type=Path, metavar="FILE", default=BUNDLED_MAP, help="the board")
     parser.add_argument("--players", type=int, metavar="N", help="people (2 to 4 seats in all)")
     parser.add_argument("--bots", type=int, metavar="N", help="bots")

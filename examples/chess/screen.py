@@ -13,7 +13,9 @@ NEEDS_CHESS = (
 
 @session.leaving_quietly()
 def main(argv: list[str]) -> int:
-    parser = session.parser_for("chess", "Chess for two at one keyboard.", luck=False, saves=True)
+    parser = session.parser_for(
+        "chess", "Chess for two at one keyboard.", is_random=False, saves=True
+    )
     parser.add_argument("--rules", choices=["standard", "king-capture"], default="standard")
     parser.add_argument("--pgn", type=Path, metavar="FILE", help="replay the games in FILE instead")
     parser.add_argument(

@@ -15,7 +15,9 @@ HELP = "Type a card that matches in suit or rank, as in 10H, or an eight. Or dra
 
 @session.leaving_quietly()
 def main(argv: list[str]) -> None:
-    parser = session.parser_for("eights", "Crazy Eights, with two decks.", luck=True, saves=True)
+    parser = session.parser_for(
+        "eights", "Crazy Eights, with two decks.", is_random=True, saves=True
+    )
     parser.add_argument("--seats", type=int, choices=(2, 3, 4), default=2, help="yours and bots'")
     parser.add_argument("--simulate", type=int, metavar="GAMES", help="only report if it is fair")
     options = parser.parse_args(argv)

@@ -11,7 +11,7 @@ from .table import GHOST_FILE
 @session.leaving_quietly()
 def main(argv: list[str]) -> None:
     about = "A maze chase that can be rewound, saved, and edited as it runs."
-    parser = session.parser_for("ghosts", about, luck=True, saves=False, records=False)
+    parser = session.parser_for("ghosts", about, is_random=True, saves=False, records=False)
     parser.add_argument(
         "--save",
         type=Path,

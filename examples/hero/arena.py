@@ -62,15 +62,15 @@ class Blast:
 
 
 class Arena:
-    def __init__(self, luck: Random) -> None:
-        self.world = World(self, seed=luck.getrandbits(32))
+    def __init__(self, rng: Random) -> None:
+        self.world = World(self, seed=rng.getrandbits(32))
         self.hero = self.world.spawn(ARENA_HERO, Hero())
         self.hero.listen(self._react)
         self.x, self.y, self.rise = 60.0, 0.0, 0.0
         self.walking, self.facing = 0, 1
-        self.weapon_x: float | None = luck.uniform(130, 200)
+        self.weapon_x: float | None = rng.uniform(130, 200)
         self.all_foes = [
-            Foe(self.world.spawn(MONSTER, Monster()), x + luck.uniform(-25, 25))
+            Foe(self.world.spawn(MONSTER, Monster()), x + rng.uniform(-25, 25))
             for x in (330, 450, 570)
         ]
         self.shots: list[Shot] = []

@@ -16,7 +16,7 @@ LONGEST_WAIT = 600
 
 @session.leaving_quietly()
 def main(argv: list[str]) -> None:
-    parser = session.parser_for("hero", "A hero among monsters.", luck=True, saves=False)
+    parser = session.parser_for("hero", "A hero among monsters.", is_random=True, saves=False)
     parser.add_argument("--text", action="store_true", help="no window: type inputs and waits")
     options = parser.parse_args(argv)
     if options.text or not sys.stdin.isatty():

@@ -20,7 +20,7 @@ HELP = "Bid a count and a face, as in 3 5 for three fives, or type call. Ones ar
 
 @session.leaving_quietly()
 def main(argv: list[str]) -> None:
-    parser = session.parser_for("liars-dice", "Bluff with hidden dice.", luck=True, saves=True)
+    parser = session.parser_for("liars-dice", "Bluff with hidden dice.", is_random=True, saves=True)
     parser.add_argument("--players", type=int, metavar="N", default=1, help="people (default: 1)")
     parser.add_argument("--bots", type=int, metavar="N", help="bots (2 to 6 seats in all)")
     parser.add_argument(

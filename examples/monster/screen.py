@@ -30,7 +30,7 @@ ENDINGS = {
 
 @session.leaving_quietly()
 def main(argv: list[str]) -> None:
-    parser = session.parser_for("monster", "Fight a monster.", luck=True, saves=False)
+    parser = session.parser_for("monster", "Fight a monster.", is_random=True, saves=False)
     options = parser.parse_args(argv)
     fight = FIGHT.start(Fight())
     turns = {
@@ -43,11 +43,11 @@ def main(argv: list[str]) -> None:
     console.print(ENDINGS[str(fight.state)], style="bold")
 
 
-def your_turn(fight: Actor[Fight], luck: Random) -> None:
+def your_turn(fight: Actor[Fight], rng: Random) -> None:
     show(fight.data)
     command = choose("[a]ttack, [h]eavy swing, [w]ait or [f]lee?", COMMANDS)
     if command in BLOWS:
-        damage = luck.choice(BLOWS[command])
+        damage = rng.choice(BLOWS[command])
         console.print(f"You hit for {damage}." if damage else "You miss.")
         fight.send("strike", damage)
     else:

@@ -18,7 +18,7 @@ HOST = "127.0.0.1"
 @session.leaving_quietly()
 def main(argv: list[str]) -> None:
     about = "A quiz server whose rooms survive a crash."
-    parser = session.parser_for("quiz", about, luck=False, saves=False, records=False)
+    parser = session.parser_for("quiz", about, is_random=False, saves=False, records=False)
     parser.add_argument("--port", type=int, default=4242, help="0 for any (default: %(default)s)")
     parser.add_argument(
         "--db", type=Path, metavar="FILE", default=Path("quiz.db"), help="the rooms"

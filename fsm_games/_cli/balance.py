@@ -66,7 +66,7 @@ def solve_target(target: Target, score: str, limit: int) -> int:
     try:
         choices = solution.ranked(start)
     except ValueError:
-        say("There is no choice at the start: luck moves first, or the game is over.")
+        say("There is no choice at the start: chance moves first, or the game is over.")
         return 0
     say("Choices at the start, best first:")
     for move, value in choices:
@@ -106,7 +106,7 @@ def _playable(target: Target) -> tuple[Machine, Snapshot]:
 
 
 def _scoring(machine: Machine, text: str) -> Callable[[Snapshot], Any]:
-    """`in_state` and `has_tag` may stand inside it. Their answers go in as the payload."""
+    """Compile `--score`. Answers to `in_state` and `has_tag` reach it as the payload."""
     program, states = planners_of(machine).program, list[list[Node]]()
 
     def as_payload(found: re.Match[str]) -> str:

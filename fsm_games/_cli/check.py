@@ -41,7 +41,7 @@ def _is_sound(spec: str, options: FileOptions, ignored: Collection[str]) -> bool
 
 
 def _callback_faults(target: Target) -> tuple[str, ...]:
-    """Names were checked as the target loaded, if there was data or a model to check them on."""
+    """Add the faults of callables to those of names, which were checked on loading."""
     problems = Problems()
     problems.extend(target.faults)
     declared = declared_callbacks(chart_of(target.table))

@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 
 import transitions
 
+from .._converting.checks import errors_of, warnings_of
+from .._converting.reader import MachineReader
 from .._files.table_files import TABLE_ENDINGS, load_table, sketch_of
 from .._runtime.machine import Machine
-from .._stock.checks import errors_of, warnings_of
-from .._stock.reader import StockReader
 from .._table.names import hint
 from .._table.problems import TableError, TableWarning
 from .._table.table import Table
@@ -52,7 +52,7 @@ def installed(group: str) -> dict[str, EntryPoint]:
 
 
 def load_target(spec: str, options: FileOptions, must_run: bool = True) -> Target:
-    """A table that declares its data needs no class, so it gets a machine here."""
+    """Load a target. A table that declares its data needs no class, so it gets a machine."""
     target = _find(spec, options, must_run)
     if target.machine is None and target.table.data is not None:
         try:
@@ -113,7 +113,7 @@ def _as_target(spec: str, found: Any, must_run: bool) -> Target:
     if isinstance(found, Table):
         return Target(found)
     machine = _machine_of(spec, found)
-    reader = StockReader(machine, takes_anything=not must_run)
+    reader = MachineReader(machine, takes_anything=not must_run)
     table = reader.table()
     if must_run:  # we play it, by our own rules
         notes = *reader.losses, *reader.differences(table)
@@ -182,7 +182,7 @@ def one_line(error: BaseException) -> str:
 
 
 def table_to_draw(spec: str, options: FileOptions) -> Target:
-    """An XState or SCXML file is drawn even if it cannot be played."""
+    """Load a target to draw. An XState or SCXML file need not be playable."""
     try:
         return load_target(spec, options, must_run=False)
     except TableError as error:

@@ -79,7 +79,7 @@ def describe(program: Program, leaves: Leaves, memory: Memory, payload: Convert)
         "cooldowns": cooldowns,
         "rows": rows,
         "held": held,
-        "luck": "" if memory.luck is None else f"{memory.luck:016x}",
+        "luck": "" if memory.random_state is None else f"{memory.random_state:016x}",
     }
     return Position(table=chart.name) | _without_empties(position)
 

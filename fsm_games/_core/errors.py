@@ -12,7 +12,7 @@ Raised = TypeVar("Raised", bound=BaseException)
 
 
 class EngineError(MachineError):
-    """A `MachineError` that prints as a sentence; the stock one prints its message's repr."""
+    """A `MachineError` that prints as a sentence; the original prints its message's repr."""
 
     def __str__(self) -> str:
         return str(self.value)

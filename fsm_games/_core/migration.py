@@ -18,17 +18,17 @@ from .keep.keeping import Keeping
 from .keep.known import attributes_of
 from .keep.walk import NO_OBJECTS, Objects
 from .passing import passing_rows, unsettled_if_needed
-from .step.luck import seeded
 from .step.memory import Expiries, Expiry, Memory, Suspension
 from .step.microsteps import by_region
 from .step.planner import Planner
+from .step.random_state import seeded
 from .step.run import Value
 from .timers.buffer import Buffer, place_in_line, renumbered
 from .timers.matching import Description, paired, renamed_dest
 from .timers.timeout import TimerEntry, carried_on, timer_entry
 from .timers.timer import LAST, Running, Timer
 
-NewLuck = Callable[[], int]  # for a save from before its table had weights
+NewRandomState = Callable[[], int]  # for a save from before its table had weights
 
 
 def _as_it_is(_trigger: str, payload: object) -> Any:
@@ -39,13 +39,13 @@ def adopted(
     planner: Planner,
     value: Value,
     renamed: Mapping[str, str],
-    luck: NewLuck | None = None,
+    random_state: NewRandomState | None = None,
     objects: Objects = NO_OBJECTS,
 ) -> Value:
     """Move a value onto the table of `planner`, as saving it and loading it there would."""
     configuration, data, memory = value
     old, new = configuration.program, planner.program
-    fitter = Fitter(planner, renamed, luck)
+    fitter = Fitter(planner, renamed, random_state)
     if type(data) is Captured and data.keeping != new.keeping:
         data = _kept_anew(data, new.keeping, fitter.problems)
     try:
@@ -59,7 +59,7 @@ def adopted(
 
 
 def _kept_anew(old: Captured, keeping: Keeping, problems: Problems) -> Captured:
-    """The new machine may keep less than the old. What it newly keeps has no past to go back to."""
+    """Fit a snapshot's data to a new machine, whose `keep` or `ignore` may differ."""
     names = attributes_of(old.owner) if keeping.names is None else keeping.names
     if added := [name for name in names if keeping.holds(name) and not old.keeping.holds(name)]:
         problems.add("keep", f"it did not keep {listed(added)}, and the new machine does")
@@ -74,11 +74,11 @@ class Fitter:
         self,
         planner: Planner,
         renamed: Mapping[str, str],
-        luck: NewLuck | None = None,
+        random_state: NewRandomState | None = None,
         tries_again: bool = True,
     ) -> None:
         self._tries_again = tries_again  # a timeout whose row raised
-        self._new_luck = luck or (lambda: seeded(None))
+        self._new_random_state = random_state or (lambda: seeded(None))
         self._planner = planner
         self._program = planner.program
         self._chart = planner.program.chart
@@ -91,7 +91,7 @@ class Fitter:
         self._expiries: list[Expiry] = []
 
     def value(self, saved: Position, data: Callable[[], Any], payload: Convert) -> Value:
-        """Raises `Mismatch` with all that does not fit, including what the two readers raise."""
+        """Fit a saved position. One `Mismatch` has all that fails, the readers' errors too."""
         name, saved_name = self._chart.name, saved["table"]
         if name and saved_name and name not in (saved_name, self._new_name(saved_name)):
             raise Mismatch(f"it is a save of another table, {saved_name!r}, not of {name!r}")
@@ -114,18 +114,18 @@ class Fitter:
         ]
         cooling = saved.get("cooldowns", []), saved.get("rows", []), self._renamed
         timers = tuple(sorted([*timers, *self._program.cooldowns.fitted(*cooling)]))
-        luck = None
-        if self._program.has_luck:
-            luck = int(saved["luck"], 16) if saved.get("luck") else self._new_luck()
+        random_state = None
+        if self._program.is_random:
+            random_state = int(saved["luck"], 16) if saved.get("luck") else self._new_random_state()
         if self.problems.messages or self._mismatches:
             raise Mismatch(*self.problems.messages, *self._mismatches)
         configuration = self._planner.configuration(by_region(root, self._chart.leaves_in(keys)))
         expiries = Expiries(self._expiries) if self._expiries else ()
-        memory = Memory(timers, stacks, history, tuple(held), (), expiries, luck)
+        memory = Memory(timers, stacks, history, tuple(held), (), expiries, random_state)
         return configuration, self._data, renumbered(memory)
 
     def _buffered(self, saved: StatesEntry, active: list[Node]) -> Iterable[Running]:
-        """One that its state no longer buffers is due to be tried once more, and dropped."""
+        """Load buffered events. One that is no longer buffered gets one last try."""
         timers = {}
         for old in saved.get("buffered", ()):
             trigger = self._new_name(old["trigger"])
@@ -168,7 +168,7 @@ class Fitter:
         # An added region or child starts in its initial state.
         named = self._states(saved["states"], top, place)
         leaves = leaves_among(entry_set(Scope(top, False), named))
-        if self._program.tracking:  # stock may rest in a parent, or in some of the regions
+        if self._program.tracking:  # `transitions` may rest in a parent, or in some of the regions
             leaves = named
         active = states_around(leaves, top)
         timers_by_state = defaultdict(list)

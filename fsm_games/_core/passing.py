@@ -26,7 +26,7 @@ def signature(row: Row, trigger: Trigger | None = None) -> str:
 
 
 def passing_rows(value: Value, objects: Objects = NO_OBJECTS) -> list[str]:
-    """The data of `value` may be a live object."""
+    """Name the `always()` rows whose guards pass now. The data may be a live object."""
     configuration, data, memory = value
     planner = configuration.planner.pure
     program = planner.program
@@ -66,5 +66,5 @@ def unsettled_if_needed(
 
 
 def _cannot_change_between_steps(program: Program) -> bool:
-    """With a value as the data and no stopwatch, only a step can make an `always()` row pass."""
+    """Tell whether only a step can make an `always()` row pass, as with frozen data."""
     return program.is_on_values and not program.timed_states

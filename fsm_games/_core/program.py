@@ -31,9 +31,9 @@ from .globals.sharing import Globals, Rule
 from .keep.keeping import EVERYTHING, Keeping
 from .keep.known import note_the_game
 from .keep.values import promises_values
-from .step.luck import Seed, advanced, seeded
-from .step.memory import BLANK, Memory, Stacks, with_luck
+from .step.memory import BLANK, Memory, Stacks, with_random_state
 from .step.microsteps import Microsteps
+from .step.random_state import Seed, advanced, seeded
 from .timers.buffer import holder_of
 from .timers.cooldown import Cooldowns
 from .timers.timeout import Timeout
@@ -95,7 +95,7 @@ class Program:
         problems.raise_any()
 
         drawing = (each for each in self.callbacks.values() if each.role in WITH_RNG)
-        self.has_luck = bool(self.weighted_rows) or any(c.signature.takes_rng for c in drawing)
+        self.is_random = bool(self.weighted_rows) or any(c.signature.takes_rng for c in drawing)
         self.timed_states = self._timed_states()
         guards = partial(self.find_callback, role=Role.GUARD)
         self.cooldowns = Cooldowns(chart, guards if has_forms else lambda _: None)
@@ -168,7 +168,7 @@ class Program:
         return any(each.reads_elapsed for each in self.pure_callbacks([row]))
 
     def first_memory(self, seed: Seed) -> Memory:
-        return with_luck(BLANK, seeded(seed)) if self.has_luck else BLANK
+        return with_random_state(BLANK, seeded(seed)) if self.is_random else BLANK
 
     def callback(self, declared: object, role: Role) -> Callback:
         return self.callbacks[callback_key(declared, role)]
@@ -214,7 +214,7 @@ class Program:
 
     @cached_property
     def may_change_globals(self) -> bool:
-        """For data that is a value. The first what-if clears it, if it finds none to watch."""
+        """Whether a what-if on frozen data must watch the globals. The first may clear it."""
         return self.reaches_out
 
     def first_data(self, data: Any) -> Any:
@@ -309,7 +309,7 @@ class Program:
             self.keeping,
             [(each.row, each.identity) for each in self.cooldowns.guards.values()],
             [(node.key, lengths) for node, lengths in self.buffers.items()],
-            self.has_luck,
+            self.is_random,
         )
 
 
@@ -337,8 +337,8 @@ def callback_key(callback: object, role: Role) -> object:
 
 
 def _skip_a_draw(run: Subject, _payload: object) -> None:
-    """The luck moves on as if the effect had run, so that later draws are those of real play."""
-    run.memory = with_luck(run.memory, advanced(run.memory.luck or 0)[0])
+    """Advance the random state for a skipped effect, so later draws match real play."""
+    run.memory = with_random_state(run.memory, advanced(run.memory.random_state or 0)[0])
 
 
 def _ticks(node: Node) -> bool:

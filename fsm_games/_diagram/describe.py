@@ -65,7 +65,7 @@ def _box(node: Node, is_active: bool) -> Box:
 
 
 def _id_for(name: str) -> str:
-    """Made of the name alone, so that an edit elsewhere in the table does not change it."""
+    """Make an id from the name alone, so that other edits of the table do not change it."""
     if _FIT_FOR_AN_ID.fullmatch(name):
         return f"s_{name}"
     digest = hashlib.sha256(ascii(str(name)).encode()).hexdigest()[:8]
@@ -73,7 +73,7 @@ def _id_for(name: str) -> str:
 
 
 def _text_under(word: str, meta: Mapping[Any, object]) -> str:
-    """A sheet's heading may be in any letter case."""
+    """Read a key of `meta` in any letter case, since it may be a sheet's heading."""
     values = (value for key, value in meta.items() if str(key).casefold() == word)
     value = next(values, None)
     return "" if value is None else printable(str(value))

@@ -73,7 +73,7 @@ class _Guess:
 
 
 def _size(lines: Iterable[str], is_sideways: bool) -> tuple[float, float]:
-    """Across the flow, and along it."""
+    """Return a box's size across the flow, and along it."""
     widths = list(map(len, lines))
     width, height = max(widths) * _LETTER + _PADDING, len(widths) * _LINE + _PADDING / 2
     return (height, width) if is_sideways else (width, height)

@@ -108,7 +108,7 @@ class Ways:
 
 
 def _sort_as_tried(ways: list[Way]) -> None:
-    """Each trigger's rows stand together, innermost source first."""
+    """Group the ways by trigger, and put the innermost source first in each group."""
     firsts: dict[str, int] = {}
     for way in ways:
         firsts.setdefault(way.transition.event, len(firsts))

@@ -11,7 +11,7 @@ _LONGEST_LINE_OF_NAMES = 26
 
 
 def arrow_lines(arrow: Arrow) -> Iterator[tuple[str, Label | None]]:
-    """Each line, with the label whose trigger it shows. The rest is drawn more softly."""
+    """Return an arrow's lines of text. A line with a trigger comes with its label."""
     for _, alike in groupby(arrow.labels, _look):
         first, *rest = alike
         if rest:
@@ -27,7 +27,7 @@ def arrow_lines(arrow: Arrow) -> Iterator[tuple[str, Label | None]]:
 
 
 def _look(label: Label) -> object:
-    """Bare triggers of one colour may share a line."""
+    """Return a key for a label's style. Bare triggers with the same key share a line."""
     return (label.timed, label.color, label.change) if len(label.parts) == 1 else id(label)
 
 

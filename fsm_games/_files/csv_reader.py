@@ -32,7 +32,7 @@ def read_csv(path: Path, reader: SheetReader) -> tuple[Header, Iterator[Record]]
 
 
 def _records(text: str, separator: str, path: Path | None) -> Iterator[Record]:
-    """Without a `path` to blame, it reads as much as it can."""
+    """Yield the lines of a CSV text. With no `path`, stop quietly at the first fault."""
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(path))
     line = 1

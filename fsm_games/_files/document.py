@@ -150,7 +150,7 @@ class DocumentReader:
 
 
 def _typed(value: Value, booleans: dict[str, bool]) -> Any:
-    """Under `data` and `meta` a bare word may be a number, a boolean or null."""
+    """Convert a value under `data` or `meta`, where a bare word may be a number or null."""
     content = value.content
     if isinstance(content, list):
         return [_typed(item, booleans) for item in content]
@@ -169,7 +169,7 @@ def scalar_of(word: str, booleans: dict[str, bool] = _BOOLEANS) -> Any:
 
 
 def _states_in(value: Value) -> list[Value]:
-    """States are a list, or a mapping from each name to its fields. One alone needs neither."""
+    """List the states, whether written as a list, as a mapping by name, or as one alone."""
     by_name = value.content if isinstance(value.content, dict) else {}
     name = by_name.get("name")
     if not by_name or (name and isinstance(name.content, str) and not name.null):

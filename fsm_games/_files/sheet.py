@@ -124,7 +124,7 @@ class SheetReader:
     def _around_the_header(
         self, header: Header, records: Iterator[Record]
     ) -> tuple[Header, list[Record], Iterator[Record]]:
-        """A header may be merged over several lines, and then its lowest headings count."""
+        """Split the lines at the header. In one merged over several lines, the lowest counts."""
         above = []
         for line, cells in records:
             if line < header.line:
@@ -260,7 +260,7 @@ def _trigger_from_a_file(trigger: Any) -> Any:
 
 
 def _is_a_comment(header: Header, cells: list[str]) -> bool:
-    """A spreadsheet's error starts with # too, and so may an id in a column of the user's own."""
+    """Tell whether a line is a # comment. A cell error or an id may start with # too."""
     first, column = next(pair for pair in zip_longest(cells, header.columns) if pair[0])
     is_a_number = column not in ROW_COLUMNS and " " not in first and sum(map(bool, cells)) > 2
     return first.startswith("#") and not is_a_number and not _CELL_ERROR.fullmatch(first)
@@ -281,7 +281,7 @@ def _items(cell: str) -> list[str]:
 
 
 def _splits_a_number(cell: str, column: str) -> bool:
-    """Inside brackets a comma parts arguments, except in a form, which takes one number."""
+    """Tell whether a cell has a number such as 1,500, which its comma would split."""
     if not _COMMA_IN_A_NUMBER.search(cell):
         return False
     items = [cell] if column == "trigger" else _items(cell)

@@ -50,7 +50,7 @@ def _bare_constant_in(test: ast.AST, text: str) -> str | None:
 
 
 def check_for_nowhere(dead_ends: dict[str, str], problems: Problems) -> None:
-    """`dead_ends` has the states that only a dest names, each with its place."""
+    """Refuse a dest such as `-`. `dead_ends` has the states that no row leaves."""
     for name, place in dead_ends.items():
         if _WORD_FOR_NOWHERE.fullmatch(name):
             cause = f"the dest {name!r} would be a state of that name, with no way out"
@@ -58,7 +58,7 @@ def check_for_nowhere(dead_ends: dict[str, str], problems: Problems) -> None:
 
 
 def check_lookalikes(named: dict[str, str], what: str, problems: Problems) -> None:
-    """A sheet declares a name by using it, so a slip in case or accents would make a second."""
+    """Refuse names that differ only in case or accents, which a sheet would keep apart."""
     first_spelling: dict[str, str] = {}
     for name, place in named.items():
         likeness = unicodedata.normalize("NFKC", name).casefold().rstrip(".")

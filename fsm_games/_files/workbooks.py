@@ -118,7 +118,7 @@ def _xlsx_sheets(content: bytes) -> Sheets:
 
 
 def _read_strings_as_they_are(reader: Any) -> None:
-    """openpyxl's own method undoes one of the escapes, and we undo them all later."""
+    """Read shared strings raw. openpyxl would undo one escape, and we undo all later."""
     from openpyxl.cell.text import Text
     from openpyxl.xml.constants import SHARED_STRINGS
     from openpyxl.xml.functions import fromstring
@@ -144,7 +144,7 @@ def _xlsx_lines(opened: Callable[[bool], Any], name: str, part: str) -> _Lines:
     # Nor does it tell an empty result from none, or that a program left 0 for each result.
     unsaved = set(_FORMULA_ALONE.findall(source)) if has_formulas else set()
     settings = values.archive.read(values.parser.workbook_part_name)
-    stand_ins = (0, None) if re.search(rb'fullCalcOnLoad="(1|true)"', settings) else ()
+    placeholders = (0, None) if re.search(rb'fullCalcOnLoad="(1|true)"', settings) else ()
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs write them wrong
     merges = _Merges()
@@ -154,7 +154,7 @@ def _xlsx_lines(opened: Callable[[bool], Any], name: str, part: str) -> _Lines:
         for cell, typed in zip(rows[0], rows[-1], strict=True):
             if typed.data_type == "f" and (
                 (cell.value is None and cell.data_type != "str")
-                or (cell.data_type != "b" and cell.value in stand_ins)
+                or (cell.data_type != "b" and cell.value in placeholders)
                 or typed.coordinate in unsaved
             ):
                 raise _BadCell(line, f"cell {typed.coordinate}: {_NO_RESULT}")

@@ -36,7 +36,7 @@ _TABLE_KEYS = itertools.count(1)
 
 
 class _Note(NamedTuple):
-    """A step as it comes, since most are never looked at."""
+    """A step in raw form. It is prepared for the page only if a page asks for it."""
 
     number: int  # among its actor's steps, so that a gap shows
     now: int
@@ -183,7 +183,7 @@ class Live:
     def _judge(self, choice: Chosen, data: Outline | None = None) -> None:
         run, choice.judged_at = choice.run, time.monotonic()
         try:
-            # A tracked program's guards are stock's to call, and nobody else's.
+            # A tracked program's guards are called only by `transitions`.
             options = _unjudged(run.configuration) if run.program.tracking else _judged(run)
         except Exception as error:  # the game did not ask, so it must not suffer for it
             options = [{"fault": printable(f"a guard raised {type(error).__name__}: {error}")}]
@@ -339,7 +339,7 @@ def _judged(run: LiveRun) -> list[dict[str, Any]]:
             [printable(guard.name if guard.wanted else f"not {guard.name}"), passed]
             for guard, passed in judge.verdicts(transition)
         ]
-        chance = option.chance and f"luck picks it {100 * option.chance:.3g}% of the time"
+        chance = option.chance and f"it is drawn {100 * option.chance:.3g}% of the time"
         reason = printable(option.reason) if option.reason else chance
         timer = (running := judge.timer_of(transition)) and running[1]
         found.append(_option(transition, option.open, reason, guards, timer))

@@ -1,1 +1,1 @@
-"""Who fires the rows of a plan: stock `transitions`, or the compiled runner."""
+"""Who fires the rows of a plan: `transitions`, or the compiled runner."""

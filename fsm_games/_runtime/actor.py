@@ -324,9 +324,9 @@ def judge_of(run: Run) -> Judge:
     planner = run.configuration.planner.pure
     configuration, data, memory = present_value(run, run.data)
     if configuration.is_unsettled:  # an event would find it settled
-        held = hold(data, run.program.keeping, run.loop.objects)
+        captured = hold(data, run.program.keeping, run.loop.objects)
         stepper = Stepper(planner, minds_effects=False)
-        configuration, data, memory = stepper.settled((configuration, held, memory))
+        configuration, data, memory = stepper.settled((configuration, captured, memory))
     return Judge(planner, Run(configuration, as_data(data), memory, BareLoop()))
 
 

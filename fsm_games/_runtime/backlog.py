@@ -161,7 +161,7 @@ class Backlog:
             self.attempt(run, run.configuration.plan(trigger), payload)
 
     def drop(self) -> None:
-        """Held events that were released but have not run are held again, for the next call."""
+        """Empty the queue. Deferred events that were released but have not run wait again."""
         jobs = [*self.waiting, *filter(None, [self._current])]
         self.waiting.clear()
         for run, _, _ in jobs:

@@ -101,7 +101,7 @@ def _skip_to_the_next_timer(run: LiveRun, speed: float, target: int) -> bool:
 
 
 def _timeouts_of_tasks(run: LiveRun) -> list[Timer]:
-    """A task that was cut off begins again, so the timeouts in its state get their whole time."""
+    """Restart the timeouts of a state whose task was cut off and begins again."""
     nodes = run.program.chart.nodes
     timeouts = (timer for _, timer in run.memory.timers if type(timer) is Timeout)
     return [t for t in timeouts if any(node.state.task for node in nodes[t.state].path)]

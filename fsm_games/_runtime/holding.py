@@ -39,7 +39,7 @@ def objects_around(data: object) -> Objects:
 
 
 def leave_all_worlds(data: object) -> None:
-    """A load has made this object, and its constructor may have spawned an actor for it."""
+    """Dismiss any actor that a constructor spawned for an object that a load has made."""
     for run in [run for objects in WORLDS for run in objects.runs_of(id(data))]:
         run.loop.dismiss(run)
 
@@ -48,27 +48,29 @@ def uncaptured(run: Run) -> Any:
     """A value as it is, or a `Captured` that has yet to look at its object."""
     if is_value(run.data):
         return run.data
-    held = Captured(run.data, run.program.keeping, run.loop.objects, _vetted_capture)
-    held.run = run
-    return held
+    captured = Captured(run.data, run.program.keeping, run.loop.objects, _vetted_capture)
+    captured.run = run
+    return captured
 
 
-def _vetted_capture(held: Captured) -> Capture:
+def _vetted_capture(captured: Captured) -> Capture:
     """Capture a run's data, and refuse what a restore would get half right."""
-    capture = held.walk(held.owner)
-    is_alone = held.keeping.is_whole and held.objects is NO_OBJECTS
+    capture = captured.walk(captured.owner)
+    is_alone = captured.keeping.is_whole and captured.objects is NO_OBJECTS
     for each in capture.references.values():
         subject = None if isinstance(each, AttachedHelper) else subject_of(each)
         if not isinstance(each, Playing):
-            if subject is held.run and held.keeping.is_whole:
-                raise holds_its_own_past(held.path_to(each), "actor")
-        elif subject is held.run:
-            held.own_actor = each
-        elif is_alone and not (isinstance(subject, Run) and subject.data is held.owner):
-            raise _leads_to_another(held.path_to(each), type(each).__name__)
+            if subject is captured.run and captured.keeping.is_whole:
+                raise holds_its_own_past(captured.path_to(each), "actor")
+        elif subject is captured.run:
+            captured.own_actor = each
+        elif is_alone and not (isinstance(subject, Run) and subject.data is captured.owner):
+            raise _leads_to_another(captured.path_to(each), type(each).__name__)
     for owner, helpers in capture.helpers if is_alone else ():
-        if owner is not held.owner and any(isinstance(h, AttachedHelper) for h in helpers.values()):
-            raise _leads_to_another(held.path_to(owner), "actor's object")
+        if owner is not captured.owner and any(
+            isinstance(h, AttachedHelper) for h in helpers.values()
+        ):
+            raise _leads_to_another(captured.path_to(owner), "actor's object")
     return capture
 
 
@@ -87,44 +89,44 @@ def _leads_to_another(path: str, what: str) -> ValueError:
     )
 
 
-def resumed(held: Any, memory: Memory, actor: Playing) -> tuple[Any, Memory]:
+def resumed(captured: Any, memory: Memory, actor: Playing) -> tuple[Any, Memory]:
     """The data for a new actor: the object itself if it is free, or else a copy."""
-    if type(held) is not Captured:
-        return held, memory
-    is_promised, held.is_promised = held.is_promised, False
-    if is_promised or held.keeping.names == () or _is_free(held):
-        data, made = held.restore(None, actor)
+    if type(captured) is not Captured:
+        return captured, memory
+    is_promised, captured.is_promised = captured.is_promised, False
+    if is_promised or captured.keeping.names == () or _is_free(captured):
+        data, made = captured.restore(None, actor)
     else:
-        data, made = held.restore_a_copy(actor)
+        data, made = captured.restore_a_copy(actor)
     note_as_taken(data)
     return data, _following(made, memory)
 
 
-def _is_free(held: Captured) -> bool:
-    """The answer must not depend on whether an earlier actor has been collected."""
-    owner = held.owner
+def _is_free(captured: Captured) -> bool:
+    """Tell whether no actor has ever had this object. Garbage collection must not matter."""
+    owner = captured.owner
     can_tell = type(owner).__weakrefoffset__ and id(owner) not in _TAKEN
     return bool(can_tell) and not any(each.runs_of(id(owner)) for each in WORLDS)
 
 
-def restored(held: Any, memory: Memory, run: Run) -> tuple[Any, Memory]:
+def restored(captured: Any, memory: Memory, run: Run) -> tuple[Any, Memory]:
     """The data for a run that goes back to a snapshot. Its object stays its object."""
-    if type(held) is not Captured:
-        return held, memory
+    if type(captured) is not Captured:
+        return captured, memory
     present, actor = run.data, run.actor
     is_attached = run.attribute is not None
-    if held.owner is present or (held.run is run and not is_attached):
+    if captured.owner is present or (captured.run is run and not is_attached):
         onto = None
-    elif held.can_fill(present) or is_attached:
+    elif captured.can_fill(present) or is_attached:
         onto = present
     else:
-        return resumed(held, memory, actor)
-    data, made = held.restore(onto, actor)
+        return resumed(captured, memory, actor)
+    data, made = captured.restore(onto, actor)
     return data, _following(made, memory)
 
 
 def _following(made: Copies, memory: Memory) -> Memory:
-    """An event that waits may name a part of the data, such as a card, and must go on naming it."""
+    """Point waiting events' payloads, such as cards, at the copies that were made."""
     if not memory.held and not has_buffered(memory.timers):
         return memory
     return with_each_payload(memory, partial(with_copies, copies=made))

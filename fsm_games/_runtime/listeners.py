@@ -87,10 +87,10 @@ def publish(run: LiveRun, listeners: Listeners, *what_happened: Any) -> None:
             listener(step)
         except Exception as raised:  # the step stands, and the caller hears of this after it
             run.loop.open_backlog().add_error(run, raised)
-    held = value_of(position_of(step))[1]
-    if type(held) is Captured and not held.is_captured:
-        unread = ref(held)
-        del step, held
+    captured = value_of(position_of(step))[1]
+    if type(captured) is Captured and not captured.is_captured:
+        unread = ref(captured)
+        del step, captured
         _close(unread())
 
 

@@ -181,7 +181,7 @@ class Loop(BareLoop):
             self.driver.catch_up()
 
     def tell_the_time(self) -> None:
-        """Catch up with the wall clock before answering. Another thread's look fires nothing."""
+        """Catch up with the wall clock before a query. From another thread, fire nothing."""
         if self.driver is not None and self.driver.thread == get_ident():
             self.driver.catch_up()
 
@@ -220,7 +220,7 @@ class Loop(BareLoop):
         """Call it after changing the listeners, the observers or the driver."""
 
     def retime(self, run: LiveRun) -> None:
-        """Hear that a run's speed or own time has changed, perhaps in the middle of its step."""
+        """Called when a run's speed or own time has changed, perhaps during its step."""
         if self.driver is not None:
             self.driver.notice(run, (), None)
 

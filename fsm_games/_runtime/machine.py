@@ -12,10 +12,10 @@ from .._core.keep.captured import hold
 from .._core.keep.keeping import Codecs, Keeping
 from .._core.keep.values import is_value
 from .._core.program import Program
-from .._core.step.luck import Seed
 from .._core.step.planner import Planner
+from .._core.step.random_state import Seed
 from .._runners.compiled import CompiledRunner
-from .._runners.stock import StockClass, StockRunner
+from .._runners.on_transitions import MachineClass, TransitionsRunner
 from .._table.names import Name, renaming
 from .._table.parts import Data
 from .._table.problems import TableWarning
@@ -40,17 +40,17 @@ if TYPE_CHECKING:
 class Planners:
     """A program's planners: one for each way of running it."""
 
-    def __init__(self, program: Program, runner: Literal["compiled"] | StockClass | None) -> None:
+    def __init__(self, program: Program, runner: Literal["compiled"] | MachineClass | None) -> None:
         self.program = program
         self.pure = Planner(program, CompiledRunner())
         self.in_a_world = self.alone = Planner(program, CompiledRunner(), self.pure)
-        is_named = runner is None or runner == "compiled"
-        self.stock = StockRunner(program) if is_named else StockRunner(program, runner)  # type: ignore[arg-type]
+        chosen: list[Any] = [] if runner is None or runner == "compiled" else [runner]
+        self.on_transitions = TransitionsRunner(program, *chosen)
         if runner != "compiled":
-            self.alone = Planner(program, self.stock, self.pure)
-        if not is_named:
+            self.alone = Planner(program, self.on_transitions, self.pure)
+        if chosen:
             self.in_a_world = self.alone
-            _ = self.stock.engine  # so that a class that will not do is refused now
+            _ = self.on_transitions.engine  # so that a class that will not do is refused now
 
 
 class Machine(Generic[Data]):
@@ -62,7 +62,7 @@ class Machine(Generic[Data]):
         table: The states and the rows.
         data_type: The class of the data. Callbacks that are given by name are its attributes.
         runner: By default `transitions` fires a lone actor's rows, and a world's run compiled.
-            `"compiled"` runs all compiled, and a flat stock class runs all on that class.
+            `"compiled"` runs all compiled, and a flat transitions class runs all on that class.
         ignore: What to leave out everywhere: an attribute of the data, such as `"fps"`; one
             of every object of a class, such as `"Timer.func"`; or a global, such as `"CACHE"`.
         keep: The only attributes that they hold. By default they hold all.
@@ -78,7 +78,7 @@ class Machine(Generic[Data]):
         table: Table[Data] | _Last[Data],
         data_type: type[Data] | None = None,
         *,
-        runner: Literal["compiled"] | StockClass | None = None,
+        runner: Literal["compiled"] | MachineClass | None = None,
         ignore: str | Iterable[str] = (),
         keep: str | Iterable[str] | None = None,
         codecs: Codecs | None = None,
@@ -107,15 +107,15 @@ class Machine(Generic[Data]):
 
     @property
     def engine(self) -> transitions.Machine:
-        """The flat stock machine whose states are the leaves. It is built on first use."""
-        return self._planners.stock.engine
+        """The flat `transitions` machine whose states are the leaves. It is built on first use."""
+        return self._planners.on_transitions.engine
 
     def start(self, data: Data | None = None, *, seed: Seed = None) -> Actor[Data]:
         """Make an actor and enter the initial states, with their callbacks.
 
         Args:
             data: The actor's own object or value. By default, the table's declared data, or None.
-            seed: The same one gives the same luck. Without one, each run differs.
+            seed: The same one gives the same random draws. Without one, each run differs.
         """
         planner = self._planners.alone
         value = (
@@ -182,7 +182,7 @@ class Machine(Generic[Data]):
         """Return where `start(data, seed=seed)` would leave an actor. Effects do not run."""
         held, memory = self._as_held(data), self._planners.program.first_memory(seed)
         value = Stepper(self._planners.pure).start(held, memory)
-        if seed is not None or value[2].luck == memory.luck:
+        if seed is not None or value[2].random_state == memory.random_state:
             return as_snapshot(value)
         dealt: Any = as_snapshot(value, Dealt)
         dealt.undealt = held

@@ -26,11 +26,11 @@ class OwnCopy:
         return {id(each): each for each in self.sandbox.copies.values()}
 
     def let_users_name_its_parts(self) -> None:
-        """A bot may give a card of this copy to `step`, with a snapshot of the same game."""
+        """Let `step` accept a card of this copy as a payload, which a bot may pass."""
         note_originals(self.source.capture, self.sandbox.copies)
 
     def adopted(self, payload: Any) -> Any:
-        """A payload that a move may change: one of the copy's own cards, or else a copy."""
+        """Return a payload that is safe to change: a part of this copy, or else a new copy."""
         if self._is_its_own(payload):
             return payload
         shared = self.source.sharing.values
@@ -59,7 +59,7 @@ class OwnCopy:
 
 
 class Lent(Snapshot[Data]):
-    """For one call of a game's own function, such as `moves`. Its `data` is the search's copy."""
+    """A snapshot for one call of `moves` or the like. Its `data` is the search's own copy."""
 
     __slots__ = ("__weakref__", "_captured", "_own")
 
@@ -73,7 +73,7 @@ class Lent(Snapshot[Data]):
 
     @property
     def _data(self) -> Any:
-        """Only what takes it for a whole snapshot, as `step` and `hash` do, pays for a capture."""
+        """Capture the data on demand, which only such callers as `step` and `hash` need."""
         if self._own is not None and not hasattr(self, "_captured"):
             value = self._configuration, self._own.data, self._memory
             _, self._captured, self._memory = self._own.captured(value)
@@ -87,13 +87,13 @@ class Lent(Snapshot[Data]):
 def left_by(after: Value, source: Captured, sandbox: Sandbox) -> Value:
     """The value that a snapshot holds of a what-if that ran on the copies in `sandbox`."""
     configuration, data, memory = after
-    held = source.after(sandbox, data, configuration.program.keeping)
-    if type(held) is Captured and configuration.program.deferrable and waiting_objects(memory):
+    captured = source.after(sandbox, data, configuration.program.keeping)
+    if type(captured) is Captured and configuration.program.deferrable and waiting_objects(memory):
         # An event that waits may name a card, which the snapshot knows by the live one.
-        live = set(map(id, held.capture.values()))
+        live = set(map(id, captured.capture.values()))
         originals = {key: each for key, each in sandbox.originals.items() if id(each) in live}
         memory = with_each_payload(memory, lambda each: with_copies(each, originals))
-    return configuration, held, memory
+    return configuration, captured, memory
 
 
 def is_plain(payload: object) -> bool:

@@ -68,7 +68,7 @@ class Stepper:
     """What `Machine.step` runs. Analysis keeps one for all its moves."""
 
     def __init__(self, planner: Planner, minds_effects: bool = True) -> None:
-        """If it `minds_effects`, it refuses to skip one that might matter."""
+        """With `minds_effects`, a step is refused if it would skip an effect that matters."""
         if minds_effects and planner.program.tracking and planner.program.tracking.losses:
             losses = "; ".join(planner.program.tracking.losses)
             raise ValueError(
@@ -97,21 +97,26 @@ class Stepper:
             self._own = self._loop.source = None
 
     def own(self, value: Value, for_users: bool = False) -> Value:
-        """In a search, the same value on a copy of its own, which each later step changes in place.
+        """Return the same value on a private copy, which a search then changes in place.
 
         So it can be stepped from only once. It ends any earlier copy's game. A value that needs no
         copy, or that needs more than a copy, is returned as it is.
         """
-        (configuration, held, memory), program = value, self.planner.program
-        if type(held) is not Captured or held.own_actor or held.lost_change or program.tracking:
+        (configuration, captured, memory), program = value, self.planner.program
+        if (
+            type(captured) is not Captured
+            or captured.own_actor
+            or captured.lost_change
+            or program.tracking
+        ):
             return value
-        if helper_of(program, held.owner) or any(
-            is_computed(held.owner, n) for n in self._set_names
+        if helper_of(program, captured.owner) or any(
+            is_computed(captured.owner, n) for n in self._set_names
         ):
             return value
         waiting = waiting_objects(memory) if self._holds_events else []
-        sandbox = held.sandbox(waiting, program.reaches_out, None, self._search)
-        self._own, self._loop.source = OwnCopy(held, sandbox), held
+        sandbox = captured.sandbox(waiting, program.reaches_out, None, self._search)
+        self._own, self._loop.source = OwnCopy(captured, sandbox), captured
         if for_users:
             self._own.let_users_name_its_parts()
         return (
@@ -153,9 +158,9 @@ class Stepper:
             and program.holds_back(configuration.leaves, memory.stacks, plan.trigger)
         )
 
-    def _what_if(self, held: Any, is_exact: bool = False) -> WhatIf:
-        what_if = WhatIf(held, self._keeping, is_exact, is_quiet=not self._loop.is_imagined)
-        if type(held) is not Captured and what_if.watch.is_inert:
+    def _what_if(self, captured: Any, is_exact: bool = False) -> WhatIf:
+        what_if = WhatIf(captured, self._keeping, is_exact, is_quiet=not self._loop.is_imagined)
+        if type(captured) is not Captured and what_if.watch.is_inert:
             self._is_wary = self.planner.program.may_change_globals = False
         return what_if
 
@@ -210,7 +215,7 @@ class Stepper:
         """After a step that no row took, raise if `send` would have."""
         raise_if_invalid(value[0], find_plan(value[0], trigger, payload)[0], trigger)
 
-    def take_over_luck(self, picker: Picker) -> None:
+    def take_over_draws(self, picker: Picker) -> None:
         """From now on, `picker` is given the weights of each draw, and answers with an index."""
         self._loop.picker = picker
 
@@ -247,25 +252,29 @@ class Stepper:
         self, value: Value, payload: object, go: Callable[..., Value | None]
     ) -> Value | None:
         """Call `go(value, payload=...)` on copies of the objects in both."""
-        (configuration, held, memory), program, usual = value, self.planner.program, self._run
-        owner, waiting = owner_of(held), waiting_objects(memory) if self._holds_events else []
+        (configuration, captured, memory), program, usual = value, self.planner.program, self._run
+        owner, waiting = owner_of(captured), waiting_objects(memory) if self._holds_events else []
         helper = helper_of(program, owner)
-        if self._loop.is_imagined and type(held) is Captured and held.lost_change:
+        if self._loop.is_imagined and type(captured) is Captured and captured.lost_change:
             advice = "move that into this actor's own data, or use the world's snapshot and restore"
-            raise ValueError(f"{held.lost_change}, and no snapshot can hold that; {advice}")
-        self._loop.source = held if self._loop.is_imagined else None
-        source = held if type(held) is Captured else Captured(held, self._keeping, take=_nothing)
+            raise ValueError(f"{captured.lost_change}, and no snapshot can hold that; {advice}")
+        self._loop.source = captured if self._loop.is_imagined else None
+        source = (
+            captured
+            if type(captured) is Captured
+            else Captured(captured, self._keeping, take=_nothing)
+        )
         if helper is not None:
             self._run = Attached(configuration, None, BLANK, self._loop)
             self._run.listeners = usual.listeners
         try:
-            handle = helper.actor if helper else getattr(held, "own_actor", None)
+            handle = helper.actor if helper else getattr(captured, "own_actor", None)
             actor = handle and getattr(handle, "actor_class", type(handle))(self._run)
             payloads = waiting if is_plain(payload) else [payload, *waiting]
             to_be_set = self._set_names + ((helper.attribute,) if helper else ())
             reach_out = program.reaches_out or bool(helper)
             with (
-                _NO_WATCH if self._search else self._what_if(held),
+                _NO_WATCH if self._search else self._what_if(captured),
                 leaving_alone(owner, to_be_set) if to_be_set else _NO_WATCH,
             ):
                 sandbox = source.sandbox(payloads, reach_out, actor, self._search)

@@ -132,19 +132,19 @@ class Snapshot(StateQueries[Data]):
     @property
     def data(self) -> Data:
         """A value itself, or a new copy of an object as it was. Changing that changes nothing."""
-        held = self._data
-        if type(held) is not Captured:
-            return held  # type: ignore[no-any-return]
+        captured = self._data
+        if type(captured) is not Captured:
+            return captured  # type: ignore[no-any-return]
         program = self._configuration.program
-        helper = helper_of(program, held.owner)
-        if helper is None and held.keeping.names == ():
-            return held.owner  # type: ignore[no-any-return]
-        data = held.copy()
+        helper = helper_of(program, captured.owner)
+        if helper is None and captured.keeping.names == ():
+            return captured.owner  # type: ignore[no-any-return]
+        data = captured.copy()
         if program.tracking:
             program.tracking.show(data, self._configuration.leaves)
         if helper is not None:
             shown = attribute_value(program.chart, self._configuration.leaves)
-            with leaving_alone(held.owner, [helper.attribute]):
+            with leaving_alone(captured.owner, [helper.attribute]):
                 set_quietly(data, helper.attribute, shown)
             add_helpers(program, self, data, helper.attribute)
         return data  # type: ignore[no-any-return]
@@ -168,7 +168,7 @@ class Snapshot(StateQueries[Data]):
 
 
 class Glance(Snapshot[Data]):
-    """For one call of a game's own function, such as `moves`. It copies an object only once."""
+    """A snapshot for one call of `moves` or the like. It copies its object only once."""
 
     __slots__ = ("_copy",)
 
@@ -182,7 +182,7 @@ class Glance(Snapshot[Data]):
 
 
 class Dealt(Snapshot[Data]):
-    """A start that drew luck with no seed. Each game of a report starts from `undealt`."""
+    """A start that drew with no seed. Each game of a report starts from `undealt`."""
 
     __slots__ = ("undealt",)
 
@@ -253,7 +253,7 @@ def present_value(run: Run, data: Any) -> Value:
 
 def snapshot_of(run: Run, is_lazy: bool = False) -> Snapshot:
     """A lazy one looks at an object only when it is first asked about it."""
-    held = uncaptured(run)
-    if type(held) is Captured and not is_lazy:
-        held.now()
-    return as_snapshot(present_value(run, held))
+    captured = uncaptured(run)
+    if type(captured) is Captured and not is_lazy:
+        captured.now()
+    return as_snapshot(present_value(run, captured))

@@ -84,13 +84,13 @@ def position_of(step: Step) -> Snapshot:
     return step[_SNAPSHOT]  # type: ignore[return-value]
 
 
-def hold_on_to(held: object) -> None:
+def hold_on_to(captured: object) -> None:
     """Look at an object now. If that fails, only one who reads the data hears of it."""
-    if type(held) is Captured and held.fault is None and not held.is_captured:
+    if type(captured) is Captured and captured.fault is None and not captured.is_captured:
         try:
-            held.now()
+            captured.now()
         except Exception as error:
-            held.fault = error
+            captured.fault = error
 
 
 @subject_of.register

@@ -14,38 +14,42 @@ from .naming.classes import bare_name, class_name, find_class, findable_name
 from .naming.pictures import wrong_pictures
 from .schema import Document
 from .values.by_pydantic import decode
-from .values.forms import Forms
 from .values.objects import Filling, Gap, Job, blank, is_left_out, takes_nothing
 from .values.records import is_record
+from .values.registry import CodecRegistry
 from .values.walk import Reader, Writer
 
 OnLoad = Callable[[Any], object]
 
 
 def written(
-    forms: Forms, data: Any, path: str, writer: Writer, values: dict[str, Any] | None = None
+    registry: CodecRegistry,
+    data: Any,
+    path: str,
+    writer: Writer,
+    values: dict[str, Any] | None = None,
 ) -> Document:
     """The keys that a save has for some data. Under `keep`, `values` may stand for the object's."""
-    kind, keeping = type(data), forms.keeping
-    writer.forms = forms
+    kind, keeping = type(data), registry.keeping
+    writer.registry = registry
     if keeping.names == () and not passes_as_a_value(data):
-        return {"keep": [], "data": {}} | _subclass(forms, kind, path)
-    if not forms.goes_by_attribute(kind):
-        return _written_whole(forms, data, path, writer)
-    if forms.data_type is None:
+        return {"keep": [], "data": {}} | _subclass(registry, kind, path)
+    if not registry.goes_by_attribute(kind):
+        return _written_whole(registry, data, path, writer)
+    if registry.data_type is None:
         advice = f"give the machine its type, as in Machine(table, {kind.__name__})"
         raise Mismatch(f"{path}: loading could not build a {kind.__name__}; {advice}")
-    form, heading = forms.ordinary(kind), _subclass(forms, kind, path)
+    codec, heading = registry.ordinary(kind), _subclass(registry, kind, path)
     if keeping.names is None:
-        return heading | {"data": form.write_whole(data, keeping, path, writer)}
+        return heading | {"data": codec.write_whole(data, keeping, path, writer)}
     values = {name: getattr(data, name) for name in keeping.names} if values is None else values
-    return heading | {"keep": keeping.names, "data": form.write_values(values, path, writer)}
+    return heading | {"keep": keeping.names, "data": codec.write_values(values, path, writer)}
 
 
-def _written_whole(forms: Forms, data: Any, path: str, writer: Writer) -> Document:
+def _written_whole(registry: CodecRegistry, data: Any, path: str, writer: Writer) -> Document:
     left_out = []
     if type(data) is dict:  # its keys are as an object's attributes
-        ignored = forms.keeping.ignored
+        ignored = registry.keeping.ignored
         left_out = [
             k
             for k, v in data.items()
@@ -53,70 +57,74 @@ def _written_whole(forms: Forms, data: Any, path: str, writer: Writer) -> Docume
         ]
         data = {key: each for key, each in data.items() if key not in left_out}
     is_absent = (
-        data is None and forms.data_type is not None and forms.goes_by_attribute(_base(forms))
+        data is None
+        and registry.data_type is not None
+        and registry.goes_by_attribute(_base(registry))
     )
-    saved = None if is_absent else writer.write_checked(data, forms.data, path, is_a_root=True)
+    saved = None if is_absent else writer.write_checked(data, registry.data, path, is_a_root=True)
     return {"data": saved} | ({"left_out": left_out} if left_out else {})
 
 
-def _base(forms: Forms) -> Any:
-    return typing.get_origin(forms.data_type) or forms.data_type
+def _base(registry: CodecRegistry) -> Any:
+    return typing.get_origin(registry.data_type) or registry.data_type
 
 
-def _subclass(forms: Forms, kind: type, path: str) -> Document:
-    base = _base(forms)
+def _subclass(registry: CodecRegistry, kind: type, path: str) -> Document:
+    base = _base(registry)
     if kind is base or base is None:
         return {}
-    if kind not in forms.subclass_names:
+    if kind not in registry.subclass_names:
         is_kin = base in kind.__mro__
-        forms.subclass_names[kind] = (
+        registry.subclass_names[kind] = (
             findable_name(kind, [base], path) if is_kin else class_name(kind)
         )
-    return {"subclass": forms.subclass_names[kind]}
+    return {"subclass": registry.subclass_names[kind]}
 
 
 class DataLoad:
     """Loads one entry's data. Values may refer to any object, so making comes before filling."""
 
     def __init__(
-        self, forms: Forms, entry: Document, saved: Any, path: str, reader: Reader
+        self, registry: CodecRegistry, entry: Document, saved: Any, path: str, reader: Reader
     ) -> None:
         """`saved` is the entry's data, which a migration may have changed."""
-        self._forms, self._entry, self._saved = forms, entry, saved
+        self._registry, self._entry, self._saved = registry, entry, saved
         self.path, self._reader = path, reader
         self.data: Any = None
         self._is_blank = self._is_live = False
         self._values: dict[str, Any] = {}
         self._name = entry.get("subclass")
-        base = _base(forms)
+        base = _base(registry)
         if type(saved) is dict and "$class" in saved and base and self._is_an_object_now(saved):
             self._name, self._saved = str(saved["$class"]), saved.get("value")
-        is_position_only = forms.keeping.names == () and entry.get("keep") == []
+        is_position_only = registry.keeping.names == () and entry.get("keep") == []
         self.goes_by_attribute = is_position_only or (
             base is not None
             and saved is not None
-            and forms.goes_by_attribute(base)
+            and registry.goes_by_attribute(base)
             and not (type(self._saved) is dict and self._saved.keys() & {"$class", "$type"})
         )
 
     def _is_an_object_now(self, saved: Document) -> bool:
-        """Before version 5, a mutable dataclass was saved as a value."""
+        """Tell whether this is a mutable dataclass. Before version 5 it was saved as a value."""
         with suppress(Mismatch):
-            kind = find_class(str(saved["$class"]), [_base(self._forms)], self._reader.renamed, "")
-            return self._forms.goes_by_attribute(kind)
+            kind = find_class(
+                str(saved["$class"]), [_base(self._registry)], self._reader.renamed, ""
+            )
+            return self._registry.goes_by_attribute(kind)
         return False
 
     # Making
 
     def kind(self) -> Any:
-        base = _base(self._forms)
+        base = _base(self._registry)
         if self._name is None:
             return base
         return find_class(self._name, [base], self._reader.renamed, self.path)
 
     def is_of_its_class(self, candidate: object) -> bool:
         if self._name is None:
-            base = _base(self._forms)  # before version 3, no subclass was noted
+            base = _base(self._registry)  # before version 3, no subclass was noted
             return base is None or (self._reader.version < 3 or type(candidate) is base)
         try:
             return class_name(type(candidate)) == class_name(self.kind())
@@ -134,18 +142,20 @@ class DataLoad:
 
     def make(self, make: Callable[[type], Any] | None, on_load: OnLoad | None) -> None:
         """Build the object by `make`, or by a constructor that takes nothing, or with none."""
-        if _base(self._forms) is None:
+        if _base(self._registry) is None:
             raise Mismatch(f"{self.path}: the save does not hold the object; pass it as into=")
         if make is not None:
             try:
                 kind = self.kind()
             except Mismatch:
-                kind = _base(self._forms)
+                kind = _base(self._registry)
             self.use(make(kind), is_live=False)
             return
         kind = self.kind()
         derives = hasattr(kind, "__post_init__") or hasattr(kind, "__attrs_post_init__")
-        is_complete = self._reader.version < 6 or not self._forms.ordinary(kind).lacks(self._saved)
+        is_complete = self._reader.version < 6 or not self._registry.ordinary(kind).lacks(
+            self._saved
+        )
         waits_for_its_fields = is_record(kind) and derives and self._was_whole and is_complete
         self._is_blank = bool(on_load) or waits_for_its_fields or not takes_nothing(kind)
         self.data = blank(kind) if self._is_blank else kind()
@@ -156,30 +166,30 @@ class DataLoad:
     def _was_whole(self) -> bool:
         if self._reader.version > 4:
             return "keep" not in self._entry
-        kind = _base(self._forms)  # an older save was whole only if it was of a dataclass
-        return is_record(kind) and self._forms.keeping.is_whole and not self._is_live
+        kind = _base(self._registry)  # an older save was whole only if it was of a dataclass
+        return is_record(kind) and self._registry.keeping.is_whole and not self._is_live
 
     def jobs(self, on_made: Callable[[Any], object] = id) -> Iterator[Job]:
         """Yield the jobs that fill the data. `on_made` is given data that is made by reading."""
         if not self.goes_by_attribute:
             yield self._guarded(partial(self._read_whole, on_made))
             return
-        how = Filling(self._forms.keeping, self._was_whole, self._is_blank, self._is_live)
+        how = Filling(self._registry.keeping, self._was_whole, self._is_blank, self._is_live)
         if self._reader.version == 1 and is_record(type(self.data)) and how.keeping.is_whole:
             with suppress(Mismatch):  # pydantic wrote it, but the class may have changed since
                 made = decode(self._saved, type(self.data), self.path, self._reader.read_snapshot)
                 yield partial(pour, made, self.data, how.keeping)
                 self.goes_by_attribute = False
                 return
-        form, self._reader.by_path[self.path] = self._forms.ordinary(type(self.data)), self.data
+        codec, self._reader.by_path[self.path] = self._registry.ordinary(type(self.data)), self.data
         yield from map(
             self._guarded,
-            form.jobs(self._saved, self.data, how, self.path, self._reader, self._values),
+            codec.jobs(self._saved, self.data, how, self.path, self._reader, self._values),
         )
 
     def _guarded(self, job: Job) -> Job:
         def guarded() -> None:
-            self._reader.forms = self._forms
+            self._reader.registry = self._registry
             try:
                 job()
             except RecursionError:
@@ -188,38 +198,42 @@ class DataLoad:
         return guarded
 
     def _read_whole(self, on_made: Callable[[Any], object]) -> None:
-        forms, reader, given = self._forms, self._reader, self.data
+        registry, reader, given = self._registry, self._reader, self.data
         if type(given) is dict:
             reader.present |= {f"{self.path}.{key}": each for key, each in given.items()}
         is_absent = (
-            self._saved is None and forms.data_type and forms.goes_by_attribute(_base(forms))
+            self._saved is None
+            and registry.data_type
+            and registry.goes_by_attribute(_base(registry))
         )
         made = (
             None
             if is_absent
-            else read_value(self._saved, forms.data_type or Any, forms.data, self.path, reader)
+            else read_value(
+                self._saved, registry.data_type or Any, registry.data, self.path, reader
+            )
         )
         left_out = self._entry.get("left_out", [])
         self.data = given if can_be_poured(made, given) else made
         if self.data is given:
-            pour(made, given, Keeping(None, forms.keeping.ignored.union(left_out)))
+            pour(made, given, Keeping(None, registry.keeping.ignored.union(left_out)))
         if left_out:
             reader.gaps[self.path] = Gap(self.data, left_out)
         on_made(self.data)
 
     def complete(self, on_load: OnLoad | None) -> None:
-        """When all are filled, a dataclass in an older save may work out the rest."""
-        is_old = self._reader.version < 5 and self._forms.keeping.is_whole
+        """Run the `__post_init__` that an older save relies on, after all objects are filled."""
+        is_old = self._reader.version < 5 and self._registry.keeping.is_whole
         if self.goes_by_attribute and not on_load and (self._is_blank or is_old):
-            form = self._forms.ordinary(type(self.data))
-            form.complete(self.data, self._saved, self._values, self.path, self._reader)
+            codec = self._registry.ordinary(type(self.data))
+            codec.complete(self.data, self._saved, self._values, self.path, self._reader)
 
 
-def read_value(saved: object, annotation: object, form: Any, path: str, reader: Reader) -> Any:
+def read_value(saved: object, annotation: object, codec: Any, path: str, reader: Reader) -> Any:
     if reader.version == 1:  # pydantic wrote it; but the class may have gained what it refuses
         with suppress(Mismatch):
             return decode(saved, annotation, path, reader.read_snapshot)
-    return reader.read(saved, form, path)
+    return reader.read(saved, codec, path)
 
 
 def can_be_poured(made: object, given: object) -> bool:

@@ -22,7 +22,9 @@ VERSIONS = {SAVE: 6, WORLD: 5, RECORDING: 6}
 _OPENED_BY = {SAVE: "load_snapshot", WORLD: "load_world", RECORDING: "replay"}
 
 
-_Luck = Annotated[str, pydantic.Field(pattern="^[0-9a-f]{16}$")]  # JavaScript would round a number
+_RandomState = Annotated[
+    str, pydantic.Field(pattern="^[0-9a-f]{16}$")
+]  # JavaScript would round a number
 
 
 class _Strict(pydantic.BaseModel, strict=True, extra="forbid", protected_namespaces=()):
@@ -92,7 +94,7 @@ class SavedSnapshot(SavedStates, SavedData):
     held: list[SavedEvent] = []
     cooldowns: list[SavedCooldown] = []
     rows: list[SavedRow] = []
-    luck: _Luck | None = None
+    luck: _RandomState | None = None
     passing: list[str] = []  # the always() rows whose guards passed
     rules: str = ""  # up to version 2; it is not read
 
@@ -133,7 +135,7 @@ class SavedWorldData(SavedData):
 
 class SavedWorld(_Strict):
     own: SavedWorldData | None = None
-    luck: _Luck | None = None
+    luck: _RandomState | None = None
     time_ps: NonNegativeInt
     next_id: NonNegativeInt
     actors: list[SavedActor]
@@ -205,7 +207,7 @@ def to_json(document: Document, what: str, indent: int | None = None, line_befor
 
 
 def _limit_containers(text: str, what: str) -> None:
-    """Each costs memory to load, however short its text is."""
+    """Refuse a save with too many lists and objects, since each costs memory to load."""
     if text.count("[") + text.count("{") > MAX_SAVED_CONTAINERS:
         raise SaveError(
             f"{what} has over {MAX_SAVED_CONTAINERS:,} lists and objects, which is the most"

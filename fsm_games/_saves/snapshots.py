@@ -1,4 +1,4 @@
-"""One snapshot as a JSON document, and back: its states through the core, its values by forms."""
+"""One snapshot as a JSON document, and back: its states through the core, its values by codecs."""
 
 from __future__ import annotations
 
@@ -34,8 +34,8 @@ from .naming.constants import Lookup, Namer
 from .naming.pictures import pictures_in
 from .schema import SAVE, VERSIONS, Document, NestedSnapshot, checked
 from .tracked import pair_with_the_model
-from .values.container_forms import PLAIN
-from .values.forms import Forms, forms_of
+from .values.containers import PLAIN
+from .values.registry import CodecRegistry, registry_of
 from .values.walk import Mark, Reader, Refer, Writer, unexpected
 
 Migrate = Callable[[Any], Any]
@@ -70,8 +70,8 @@ class Saving:
         self._planners = [] if planners is None else planners  # of the snapshots inside data
 
     def snapshot(self, value: Value, prefix: str = "", objects: Objects = NO_OBJECTS) -> Document:
-        """The data of `value` may be a live object."""
-        saved_data = self.data(forms_of(value[0].program), value[1], prefix)
+        """Write one snapshot as a document. Its data may be a live object."""
+        saved_data = self.data(registry_of(value[0].program), value[1], prefix)
         document = self.position(value, prefix) | saved_data
         if not value[0].is_unsettled and (passing := passing_rows(value, objects)):
             document["passing"] = passing
@@ -86,23 +86,27 @@ class Saving:
 
         return dict(describe(program, configuration.leaves, memory, payload))
 
-    def data(self, forms: Forms, held: Any, prefix: str = "") -> Document:
-        data, values, made = owner_of(held), None, Copies()
-        if type(held) is Captured:
+    def data(self, registry: CodecRegistry, captured: Any, prefix: str = "") -> Document:
+        data, values, made = owner_of(captured), None, Copies()
+        if type(captured) is Captured:
             try:
                 values, made = (
-                    (None, held.copies({})) if held.keeping.is_whole else held.named_values()
+                    (None, captured.copies({}))
+                    if captured.keeping.is_whole
+                    else captured.named_values()
                 )
             except TypeError as error:
                 raise Mismatch(str(error)) from None
             data = made.get(id(data), data)
-            self.writer.refer = partial(_refer_within, held, data)
+            self.writer.refer = partial(_refer_within, captured, data)
         if not self._is_of_a_world:
-            self.writer.namer = _namer(forms, held, made)
+            self.writer.namer = _namer(registry, captured, made)
         with _not_too_deep(f"{prefix}data"):
-            document = written(forms, data, f"{prefix}data", self.writer, values)
+            document = written(registry, data, f"{prefix}data", self.writer, values)
         if made:  # copies were written, and a payload may name what they are copies of
-            self.writer.take_as_written((each, made[id(each)]) for each in held.capture.values())
+            self.writer.take_as_written(
+                (each, made[id(each)]) for each in captured.capture.values()
+            )
         if not self._is_of_a_world:
             self.writer.finish()
         return document
@@ -110,13 +114,13 @@ class Saving:
     def payload(
         self, program: Program, trigger: str, payload: object, prefix: str = "", number: int = 0
     ) -> Any:
-        forms, path = forms_of(program), _payload_path(trigger, prefix, number)
+        registry, path = registry_of(program), _payload_path(trigger, prefix, number)
 
         def write(value: object, which: int | str, below: str = "") -> Any:
-            form, self.writer.forms = forms.payload(program, trigger, which)[1], forms
+            codec, self.writer.registry = registry.payload(program, trigger, which)[1], registry
             with _not_too_deep(path + below):
                 return (
-                    None if value is None else self.writer.write_checked(value, form, path + below)
+                    None if value is None else self.writer.write_checked(value, codec, path + below)
                 )
 
         if type(payload) is not Args:
@@ -142,26 +146,26 @@ class Saving:
         return Loading(planners=self._planners, tries_again=False).nested(saved)
 
 
-def _namer(forms: Forms, held: Any, copies: Copies) -> Namer:
-    found, owner = [forms.keeping.globals], owner_of(held)
-    if type(held) is not Captured:
-        return Namer(found, code_in(held), {}, lambda each: each is owner)
+def _namer(registry: CodecRegistry, captured: Any, copies: Copies) -> Namer:
+    found, owner = [registry.keeping.globals], owner_of(captured)
+    if type(captured) is not Captured:
+        return Namer(found, code_in(captured), {}, lambda each: each is owner)
 
     def is_data(value: object) -> bool:
-        return value is owner or held.objects.find(id(value)) is not None
+        return value is owner or captured.objects.find(id(value)) is not None
 
-    namer = Namer(found, held.sharing.code, held.sharing.values, is_data)
-    namer.originals = {id(copies[id(each)]): each for each in held.capture.values()}
+    namer = Namer(found, captured.sharing.code, captured.sharing.values, is_data)
+    namer.originals = {id(copies[id(each)]): each for each in captured.capture.values()}
     return namer
 
 
-def _refer_within(kept: Captured, data: object, each: object) -> Mark | None:
-    if each is data or each is kept.owner:
+def _refer_within(captured: Captured, data: object, each: object) -> Mark | None:
+    if each is data or each is captured.owner:
         return ITS_OWN
-    if each is kept.own_actor and each is not None:
+    if each is captured.own_actor and each is not None:
         return ITS_ACTOR
-    is_outside = isinstance(each, Playing) and kept.objects is not NO_OBJECTS
-    if is_outside or kept.objects.find(id(each)) is not None:
+    is_outside = isinstance(each, Playing) and captured.objects is not NO_OBJECTS
+    if is_outside or captured.objects.find(id(each)) is not None:
         cause = "it refers to an actor, or its data, that is not saved with it"
         raise Mismatch(f"{cause}; use dump_world")
     return None
@@ -205,7 +209,7 @@ class Loading:
         migrate: Migrate | None = None,
         on_load: OnLoad | None = None,
     ) -> Value:
-        """Raises `Mismatch` with all that does not fit. `into` is the object that it is of."""
+        """Read one snapshot, which will fill `into`. One `Mismatch` has all that fails."""
         data = partial(self.held, planner.program, saved, into, migrate, on_load)
         return self.fitted(planner, saved, data, is_migrated=migrate is not None)
 
@@ -223,13 +227,13 @@ class Loading:
     def data_load(
         self, program: Program, entry: Document, migrate: Migrate | None, prefix: str = ""
     ) -> DataLoad:
-        forms, saved = (
-            forms_of(program),
+        registry, saved = (
+            registry_of(program),
             entry["data"] if migrate is None else migrate(entry["data"]),
         )
         if program.chart.data is not None and program.is_on_values and type(saved) is dict:
-            saved = Saving().data(forms, program.first_data(None))["data"] | saved
-        return DataLoad(forms, entry, saved, f"{prefix}data", self.reader)
+            saved = Saving().data(registry, program.first_data(None))["data"] | saved
+        return DataLoad(registry, entry, saved, f"{prefix}data", self.reader)
 
     def held(
         self,
@@ -262,28 +266,31 @@ class Loading:
             live = pair_with_the_model(load.data, now, tracking.bound, reader)
         finish_objects([load.data], reader, on_load, partial(pictures_in, [into]))
         take = partial(Captured.walk, root=load.data, stops=(live,) if live else ())
-        kept = Captured(load.data, program.keeping, objects_around(into), take).now()
+        captured = Captured(load.data, program.keeping, objects_around(into), take).now()
         shown = {
             each.name
             for each in reader.showings
             if each.holder is load.data and each.name == PICTURE
         }
         left_out = getattr(reader.gaps.get(load.path), "left_out", ())
-        kept.own_actor, kept.left_out = handle, [name for name in left_out if name not in shown]
+        captured.own_actor, captured.left_out = (
+            handle,
+            [name for name in left_out if name not in shown],
+        )
         originals = reader.lookup.originals
         if into is not None and type(load.data) is type(into) and not is_frozen(type(into)):
-            kept.owner = originals[id(load.data)] = into
-        kept.capture.rebase(originals)
-        kept.is_promised = not (tracking and is_for_the_model)
-        return kept
+            captured.owner = originals[id(load.data)] = into
+        captured.capture.rebase(originals)
+        captured.is_promised = not (tracking and is_for_the_model)
+        return captured
 
     def payload(
         self, program: Program, trigger: str, saved: object, prefix: str = "", number: int = 0
     ) -> Any:
-        forms, path = forms_of(program), _payload_path(trigger, prefix, number)
+        registry, path = registry_of(program), _payload_path(trigger, prefix, number)
 
         def read(each: object, which: int | str, below: str = "") -> Any:
-            self.reader.forms, typed = forms, forms.payload(program, trigger, which)
+            self.reader.registry, typed = registry, registry.payload(program, trigger, which)
             with _not_too_deep(path + below):
                 return None if each is None else read_value(each, *typed, path + below, self.reader)
 

@@ -61,7 +61,7 @@ def cooldown(seconds: SupportsFloat | timedelta | str, name: str | None = None) 
 
 
 def weight(n: SupportsFloat | str) -> str:
-    """Guard: luck picks among the passing rows with weights, each as often as its `n` says.
+    """Guard: one of the passing rows with weights is drawn, each as often as its `n` says.
 
     Text is a name or an expression. A weight of 0 does not pass.
     """

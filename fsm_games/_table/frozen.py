@@ -68,5 +68,5 @@ def _declared_class(names: tuple[str, ...]) -> type:
 
 
 def declared_data(values: Mapping[str, Any]) -> Any:
-    """Tables that declare the same names share a class, so their data compares equal."""
+    """Build frozen data. The same names share one class, so that values compare equal."""
     return _declared_class(tuple(sorted(values)))(**values)

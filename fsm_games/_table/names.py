@@ -16,11 +16,11 @@ class FileText(str):
     __slots__ = ()
 
 
-class StockGuard(str):
-    """A guard's name that came from a stock machine, which compares answers with True or False."""
+class ConvertedGuard(str):
+    """A converted guard's name. As in `transitions`, its answer must equal True or False."""
 
     __slots__ = ()
-    from_stock = True
+    is_converted = True
 
 
 def key_of(name: Trigger) -> str:
@@ -31,7 +31,7 @@ def key_of(name: Trigger) -> str:
 
 
 def are_of_two_enums(one: object, other: object) -> bool:
-    """`Key.UP` is not `Mouse.UP`. Classes go by name, since a module may be loaded again."""
+    """Tell `Key.UP` from `Mouse.UP`. Classes go by name, since modules may be reloaded."""
     both_are_members = isinstance(one, Enum) and isinstance(other, Enum)
     return both_are_members and type(one).__name__ != type(other).__name__
 

@@ -10,7 +10,7 @@ def has_form(word: str, transition: Transition) -> bool:
 
 
 def is_inherited(transition: Transition) -> bool:
-    """Ticks and timeouts belong to each state alone, so a child's do not compete with them."""
+    """Tell whether a state's children share this row. Ticks and timeouts are not shared."""
     return transition.trigger != forms.TICK and not forms.is_timeout(transition.trigger)
 
 

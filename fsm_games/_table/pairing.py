@@ -10,9 +10,9 @@ Part = TypeVar("Part")
 def pair_up(
     ones: Sequence[Part], others: Sequence[Part], likenesses: Iterable[Callable[[Part], object]]
 ) -> dict[int, int]:
-    """For the index of each of `ones`, that of its twin among `others`, if it has one.
+    """Map the index of each of `ones` to the index of its match among `others`, if it has one.
 
-    Two parts are twins if a likeness gives the same for both. The strictest comes first, so that
+    Two parts match if a likeness gives the same for both. The strictest comes first, so that
     what was not edited is paired off, and cannot be mistaken for what was.
     """
     pairs: dict[int, int] = {}

@@ -1,1 +1,1 @@
-"""Our tools, on a program that stock `transitions` still runs."""
+"""Our tools, on a program that `transitions` still runs."""

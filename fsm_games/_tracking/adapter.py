@@ -6,6 +6,8 @@ from enum import Enum
 from itertools import chain
 from typing import Any
 
+from .._converting.callbacks import held_by
+from .._converting.reader import MachineReader, Top
 from .._core.callbacks.members import assigned_in
 from .._core.keep.keeping import Keeping
 from .._core.keep.libraries.transitions import HOOK
@@ -16,8 +18,6 @@ from .._core.step.microsteps import Microstep, by_region
 from .._core.step.run import Configuration
 from .._runtime.machine import machine_of, planners_of
 from .._runtime.snapshot import unknown_state
-from .._stock.callbacks import held_by
-from .._stock.reader import StockReader, Top
 from .._table.chart import Leaves, Node, states_around
 from .._table.names import Name, key_of, listed
 from .hook import Firing
@@ -26,14 +26,14 @@ from .hook import Firing
 class Adapter:
     """Our table for a `transitions` machine. One whose states or rows change gets a new adapter."""
 
-    def __init__(self, stock: Any, top: Top, model: object, keeping: Keeping) -> None:
-        self._stock, self._top, self._parts = stock, top, _parts_of(top)
-        self._reader = reader = StockReader(stock, takes_anything=True, top=top)
-        program = Program(reader.table(), type(model), _for_a_model(keeping, stock, model))
+    def __init__(self, original: Any, top: Top, model: object, keeping: Keeping) -> None:
+        self._original, self._top, self._parts = original, top, _parts_of(top)
+        self._reader = reader = MachineReader(original, takes_anything=True, top=top)
+        program = Program(reader.table(), type(model), _for_a_model(keeping, original, model))
         self._chart = chart = program.chart
         self.states = {chart.nodes[key_of(n)]: s for n, s in reader.states_by_name().items()}
         ours = {(each.number, each.source.key): each for each in chart.transitions}
-        self._rows: dict[Any, Any] = dict.fromkeys(reader.stock_rows)
+        self._rows: dict[Any, Any] = dict.fromkeys(reader.original_rows)
         self._rows |= {row: ours.get((n, key_of(at))) for row, n, at in reader.row_numbers()}
         losses = tuple([each for each in reader.losses if "lock" not in each])
         callbacks = {id(each): each for each in reader.callbacks()}.values()
@@ -47,10 +47,10 @@ class Adapter:
         return _parts_of(self._top) != self._parts
 
     def set_finalize_apart(self) -> None:
-        """The hook knows the end of an event by this list, so it must serve nothing else."""
-        last = self._stock.finalize_event
+        """Give `finalize_event` a list of its own, by which the hook knows an event's end."""
+        last = self._original.finalize_event
         if sum(each is last for each in self._reader.callback_lists()) > 1:
-            self._stock.finalize_event = list(last)
+            self._original.finalize_event = list(last)
 
     def knows(self, firing: Firing) -> bool:
         return firing.row in self._rows
@@ -60,7 +60,7 @@ class Adapter:
         return list(map(self._node, self._reader.names_in(value) or [value]))
 
     def configuration(self, value: object) -> Configuration:
-        """Where a model is whose state attribute has this value."""
+        """Return the configuration that a value of the state attribute stands for."""
         found = self.among(node.key for node in self.nodes_in(value))
         if isinstance(value, list):
             self._values[found.leaves] = _copied(value)
@@ -98,8 +98,8 @@ class Adapter:
         return value if isinstance(value, Enum) else node.key
 
     def _show_on_a_copy(self, model: object, leaves: Leaves) -> None:
-        if not is_computed(model, self._stock.model_attribute):  # or it follows from the data
-            set_quietly(model, self._stock.model_attribute, self.value_of(leaves))
+        if not is_computed(model, self._original.model_attribute):  # or it follows from the data
+            set_quietly(model, self._original.model_attribute, self.value_of(leaves))
 
     def microstep(self, firing: Firing) -> Microstep:
         microstep, root = Microstep(self._rows.get(firing.row)), self._chart.root
@@ -114,10 +114,10 @@ class Adapter:
         return microstep
 
 
-def _for_a_model(keeping: Keeping, stock: Any, model: object) -> Keeping:
+def _for_a_model(keeping: Keeping, original: Any, model: object) -> Keeping:
     """Leave out what `transitions` put on the model. Its helpers are skipped anyway."""
-    names, keeping = {stock.model_attribute}, replace(keeping, is_tracked=True)
-    if model is stock:
+    names, keeping = {original.model_attribute}, replace(keeping, is_tracked=True)
+    if model is original:
         theirs = [each for each in type(model).__mro__ if package_of(each) == "transitions"]
         own = assigned_in(each for each in type(model).__mro__ if each not in theirs)
         plain = {name for name in own if type(vars(model).get(name)) in ATOMS}  # such as `name`

@@ -28,7 +28,7 @@ class Firing(NamedTuple):
 
 
 class Follower:
-    """Is told of the events of one model."""
+    """Receives the events of one model."""
 
     def __init__(self, on_event: Callable[[Progress], None]) -> None:
         self.on_event = on_event  # at its end, and also when it has moved and sends another

@@ -12,6 +12,7 @@ from threading import get_ident
 from typing import Any
 from weakref import WeakSet, finalize
 
+from .._converting.reader import top_of
 from .._core.callbacks.payloads import NOTHING, packed
 from .._core.errors import EngineError, as_save_error, uninterrupted
 from .._core.keep.captured import Captured
@@ -25,7 +26,6 @@ from .._runtime.listeners import NOBODY, Listeners, publish, with_listener
 from .._runtime.loop import LiveRun, Loop
 from .._runtime.snapshot import Snapshot, value_for, value_of
 from .._runtime.step_record import RESTORE, Step
-from .._stock.reader import top_of
 from .._table.chart import states_around
 from .adapter import Adapter
 from .graph_styles import graph_of, light_only, styles_of
@@ -36,15 +36,15 @@ _SECONDS_BETWEEN_LOOKS = 0.1  # for rows that were removed, which no event tells
 
 
 class TrackedRun(LiveRun):
-    """Its `listeners` are recorders and pages, which get steps in the order in which they moved."""
+    """Follows one model. Its `listeners` are recorders and pages, and users' are apart."""
 
-    def __init__(self, stock: Any, model: object, keeping: Keeping) -> None:
-        self._stock, self.attribute = stock, stock.model_attribute
-        self._new_adapter = partial(Adapter, stock, top_of(stock), model, keeping)
+    def __init__(self, original: Any, model: object, keeping: Keeping) -> None:
+        self._original, self.attribute = original, original.model_attribute
+        self._new_adapter = partial(Adapter, original, top_of(original), model, keeping)
         self.adapter = self._new_adapter()
-        if not hasattr(model, stock.model_attribute):
-            raise ValueError(f"this {type(model).__name__} has no {stock.model_attribute!r} yet")
-        where = self.adapter.configuration(getattr(model, stock.model_attribute))
+        if not hasattr(model, original.model_attribute):
+            raise ValueError(f"this {type(model).__name__} has no {original.model_attribute!r} yet")
+        where = self.adapter.configuration(getattr(model, original.model_attribute))
         super().__init__(where, model, BLANK, Loop())
         self.loop.has_attached, self._actor = True, Actor(self)
         self._began_at, self._looked_at = time.monotonic_ns(), 0.0
@@ -62,8 +62,8 @@ class TrackedRun(LiveRun):
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Take a `LockedMachine`'s locks, unless this thread has them. Then catch up."""
-        contexts = vars(self._stock).get("model_context_map", {}).get(id(self.data))
-        contexts = contexts or vars(self._stock).get("machine_context", ())
+        contexts = vars(self._original).get("model_context_map", {}).get(id(self.data))
+        contexts = contexts or vars(self._original).get("machine_context", ())
         with ExitStack() as stack:
             if not any(getattr(each, "current", None) == get_ident() for each in contexts):
                 for each in contexts:
@@ -72,7 +72,7 @@ class TrackedRun(LiveRun):
             yield
 
     def refresh(self, caller: object) -> None:
-        """`set_state` moves a model with no event, and a machine's states and rows may change."""
+        """Catch up with what no event reports: `set_state`, and changed states or rows."""
         self._looked_at = time.monotonic()
         if self.adapter.is_stale:
             self.adapter = self._new_adapter()
@@ -104,11 +104,11 @@ class TrackedRun(LiveRun):
         self._hook_if_needed()
 
     def _hook_if_needed(self) -> None:
-        """With no listener, the machine does not hold this run, and so not its model either."""
+        """Hook the machine only while someone listens, so that an idle tracker can be freed."""
         is_needed = bool(self.listeners or self._users) and not self._is_closed
         if is_needed and self._stop is None:
             self.adapter.set_finalize_apart()
-            self._stop = follow(self._stock, self.data, Follower(self._on_event))
+            self._stop = follow(self._original, self.data, Follower(self._on_event))
         elif not is_needed and self._stop is not None:
             self._stop()
             self._stop = None
@@ -147,10 +147,10 @@ class TrackedRun(LiveRun):
 
     def snapshot(self) -> Snapshot:
         snapshot = self._actor.snapshot()
-        held, graph = value_of(snapshot)[1], graph_of(self._stock, self.data)
-        if graph and type(held) is Captured:
-            self._styles[id(held)] = styles_of(graph)
-            finalize(held, self._styles.pop, id(held))
+        captured, graph = value_of(snapshot)[1], graph_of(self._original, self.data)
+        if graph and type(captured) is Captured:
+            self._styles[id(captured)] = styles_of(graph)
+            finalize(captured, self._styles.pop, id(captured))
         return snapshot
 
     def save(self) -> str:
@@ -180,11 +180,11 @@ class TrackedRun(LiveRun):
     def _value_in(self, snapshot: Snapshot) -> Value:
         if not isinstance(snapshot, Snapshot) or not value_of(snapshot)[0].program.tracking:
             return value_for(self.configuration.planner, snapshot)
-        _, held, memory = value = value_of(snapshot)
-        if type(held) is Captured and held.owner is not self.data:
+        _, captured, memory = value = value_of(snapshot)
+        if type(captured) is Captured and captured.owner is not self.data:
             return self._of_another_model(value)
         # It may be from before the machine gained states, so it goes by their names.
-        return self.adapter.among(snapshot.states), held, memory
+        return self.adapter.among(snapshot.states), captured, memory
 
     def _of_another_model(self, value: Value) -> Value:
         """Go by way of a save, which leaves this model its own machine and inner objects."""
@@ -201,7 +201,7 @@ class TrackedRun(LiveRun):
         setattr(self.data, str(self.attribute), value)
         restored(data, memory, self)
         self.configuration = configuration
-        if graph := graph_of(self._stock, self.data):
+        if graph := graph_of(self._original, self.data):
             if id(data) in self._styles:
                 self._styles[id(data)](graph)
             elif has_moved:

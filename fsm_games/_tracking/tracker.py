@@ -7,12 +7,12 @@ from typing import Any
 
 import transitions
 
+from .._converting.reader import TOGETHER
 from .._core.keep.keeping import Codecs, Keeping
 from .._runtime.actor import Followed
 from .._runtime.machine import Machine
 from .._runtime.snapshot import Snapshot
 from .._runtime.step_record import Step
-from .._stock.reader import TOGETHER
 from .._table.names import Name
 from .run import TrackedRun
 

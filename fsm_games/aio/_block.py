@@ -8,7 +8,7 @@ from .._core.errors import first_of
 
 
 class Block:
-    """A task's count of cancellations need not start at 0, so only a rise in it means anything."""
+    """An `async with` block that can cancel itself. Only new cancellations are counted."""
 
     def __init__(self) -> None:
         self._owner = cast("asyncio.Task[Any]", asyncio.current_task())

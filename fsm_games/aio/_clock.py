@@ -155,7 +155,7 @@ class _Driver:
             self._serve(partial(pass_time_alone, self._alone, end, dt))
 
     def _serve(self, work: Callable[[], None]) -> None:
-        """No caller is waiting for this work, so its errors are reported, each with its actor."""
+        """Do work that no caller waits for, and report each error with its actor."""
         errors: list[tuple[Any, Exception]] = []
 
         def work_and_take_errors() -> None:

@@ -17,7 +17,7 @@ from ._block import Block
 
 
 class Visit:
-    """One stay of one run in a state that has a task."""
+    """The time that one actor spends in a state that has a task."""
 
     def __init__(self, run: LiveRun, actor: Any, state: Node, payload: Any) -> None:
         self.run = run

@@ -17,17 +17,17 @@ from .._runtime.snapshot import Snapshot, value_for
 from .._table.chart import Kind, Node
 from .._table.forms import ALWAYS, seconds_of
 from ._draws import Draws, Picks
-from ._moves import Endless, GameTree, Move, Moves, without_luck
+from ._moves import Endless, GameTree, Move, Moves, without_random_state
 
 _MOST_READINGS = 500  # of a stopwatch that no timeout ends, before it counts as endless
 
 
 class Lottery(tuple[tuple[Fraction, Value], ...]):
-    """To `solve`, a move that luck finishes leads to one of these, which is luck's turn."""
+    """A chance node for `solve`: a move has been made, and its draw has yet to fall."""
 
 
 class _Drawn(Move):
-    """A move together with how luck falls in it."""
+    """A move together with one way in which its draws can fall."""
 
     picks: Picks = ()
     leads_to: Any = None  # if that is known without a step
@@ -37,7 +37,7 @@ def game_of(
     stepper: Stepper, start: Snapshot, moves: Moves | None, with_chances: bool = False
 ) -> GameTree:
     program = stepper.planner.program
-    if program.has_luck or program.timed_states:
+    if program.is_random or program.timed_states:
         return _BranchingGame(stepper, start, moves, with_chances)
     return GameTree(stepper, start, moves)
 
@@ -62,7 +62,7 @@ class _BranchingGame(GameTree):
     def moves(self, value: Any) -> Sequence[Move]:
         if type(value) is Lottery:
             return [_leading(Move(ALWAYS, None, chance), after) for chance, after in value]
-        if value[0].is_unsettled:  # the start, where luck has yet to choose among always() rows
+        if value[0].is_unsettled:  # the start, before the draw among its always() rows
             moves = list(self._branches(value, Move(ALWAYS)))
             return self.moves(moves[0].leads_to) if self._with_chances else moves
         self._require_an_end(value[2])
@@ -144,7 +144,7 @@ def endless_stopwatch(state: str) -> LimitError:
 
 @lru_cache(maxsize=8)
 def essence_for(program: Program) -> Callable[[Value], Value]:
-    """A function that takes out of a value what decides nothing: its luck, and idle stopwatches."""
+    """A function that takes out of a value what decides nothing: random state, idle stopwatches."""
     idle = {node.key for node in program.timed_states - deciding_states(program)}
 
     def reset(due: int, timer: Timer) -> Running:
@@ -152,7 +152,7 @@ def essence_for(program: Program) -> Callable[[Value], Value]:
 
     def essence(value: Value) -> Value:
         configuration, data, memory = value
-        return without_luck(
+        return without_random_state(
             (configuration, data, with_each_timer(memory, reset) if idle else memory)
         )
 

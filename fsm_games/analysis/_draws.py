@@ -15,12 +15,12 @@ Picks = tuple[int, ...]  # for each draw in a move, the index that it falls on
 
 
 class Draws:
-    """Takes over a stepper's luck."""
+    """Decides a stepper's weighted draws, so that each outcome can be followed."""
 
     def __init__(self, stepper: Stepper) -> None:
         self._picks: Picks = ()
         self._met: list[Sequence[Any]] = []  # the weights of each draw so far
-        stepper.take_over_luck(self._pick)
+        stepper.take_over_draws(self._pick)
 
     def _pick(self, weights: Sequence[Any]) -> int:
         index = len(self._met)

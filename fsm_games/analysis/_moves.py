@@ -16,7 +16,7 @@ from .._core.globals.what_if import code_in
 from .._core.keep.captured import Captured
 from .._core.keep.content import Content
 from .._core.keep.libraries.numpy import is_a_generator
-from .._core.step.memory import BLANK, first_due, with_luck
+from .._core.step.memory import BLANK, first_due, with_random_state
 from .._core.step.run import Value
 from .._core.timers.timer import PICOSECONDS, to_picoseconds
 from .._runtime.pure_step import Stepper
@@ -41,7 +41,7 @@ class Move(NamedTuple):
     Args:
         trigger: As for `Actor.send`; or `tick()`, to pass time.
         payload: As for `Actor.send`; or for `tick()`, the seconds.
-        chance: If it has one, luck picks the move. If not, a player does.
+        chance: If it has one, the move is drawn at random. If not, a player picks it.
     """
 
     trigger: Any
@@ -59,7 +59,7 @@ Start = Snapshot[Data] | Callable[[], Snapshot[Data]]
 
 
 def index_of(move: object, moves: Sequence[Move]) -> int | None:
-    """Where a move is among some. Named tuples of two classes may be equal, and copies may not."""
+    """Find a move in a list. Not by `==`: named tuples of two classes may be equal."""
     for index, each in enumerate(moves):
         if each is move:
             return index
@@ -72,7 +72,7 @@ def index_of(move: object, moves: Sequence[Move]) -> int | None:
 
 
 def plain_moves(snapshot: Snapshot) -> list[Move]:
-    """Each trigger with no payload, and waiting for the next timeout."""
+    """The default moves: each trigger with no payload, and a wait for the next timeout."""
     configuration, _, memory = value_of(snapshot)
     program = configuration.program
     triggers = list(program.accepted_triggers(configuration.leaves))
@@ -87,16 +87,16 @@ def plain_moves(snapshot: Snapshot) -> list[Move]:
     return moves
 
 
-def without_luck(value: Value) -> Value:
-    return (value[0], value[1], with_luck(value[2], 0)) if value[2].luck else value
+def without_random_state(value: Value) -> Value:
+    return (value[0], value[1], with_random_state(value[2], 0)) if value[2].random_state else value
 
 
-def with_new_luck(value: Value, rng: Random) -> Value:
+def reseeded(value: Value, rng: Random) -> Value:
     configuration, data, memory = value
     return (
         value
-        if memory.luck is None
-        else (configuration, data, with_luck(memory, rng.getrandbits(64)))
+        if memory.random_state is None
+        else (configuration, data, with_random_state(memory, rng.getrandbits(64)))
     )
 
 
@@ -125,12 +125,12 @@ class GameTree:
     def first(self, rng: Random) -> Value:
         """The start of one game, with a shuffle and a random state of its own."""
         stepper = self.stepper
-        if not callable(self._given) and not stepper.planner.program.has_luck:
+        if not callable(self._given) and not stepper.planner.program.is_random:
             return self.start
         given = self._given() if callable(self._given) else self._given
         if isinstance(given, Dealt):
-            return stepper.start(given.undealt, with_luck(BLANK, rng.getrandbits(64)))
-        return stepper.settled(with_new_luck(value_for(stepper.planner, given), rng))
+            return stepper.start(given.undealt, with_random_state(BLANK, rng.getrandbits(64)))
+        return stepper.settled(reseeded(value_for(stepper.planner, given), rng))
 
     def dice(self, *functions: object) -> set[str]:
         """The modules whose shared generator the rules, or these functions, draw from."""
@@ -145,18 +145,18 @@ class GameTree:
         return reach.dice
 
     def require_fair_dice(self) -> None:
-        """Dice in the data would throw the same in every game, and a bot would foresee them."""
-        held = self.start[1]
-        for kind, _, values in held.capture.mutables if type(held) is Captured else ():
+        """Refuse a generator in the data: each game would roll alike, and bots could peek."""
+        captured = self.start[1]
+        for kind, _, values in captured.capture.mutables if type(captured) is Captured else ():
             if issubclass(kind, Random) or is_a_generator(kind):
                 raise ValueError(
-                    f"{held.path_to(values[0])} is a {kind.__name__}, so every game would draw the "
-                    "same numbers, and a bot would foresee them; take it out of the data, and let "
-                    "the update that draws take rng, as in def deal(self, *, rng)"
+                    f"{captured.path_to(values[0])} is a {kind.__name__}, so every game would "
+                    "draw the same numbers, and a bot would foresee them; take it out of the "
+                    "data, and let the update that draws take rng, as in def deal(self, *, rng)"
                 )
 
     def require_fair_games(self) -> None:
-        """A report of many games must not be of the one deal that a constructor made."""
+        """Refuse a start that a constructor has shuffled, since each game would have that deal."""
         self.require_fair_dice()
         classes = () if callable(self._given) else code_in(self.start[1]).classes
         if drawn := Reachable().add_constructors(classes).dice:
@@ -167,7 +167,7 @@ class GameTree:
             )
 
     def moves(self, value: Value) -> Sequence[Move]:
-        """The moves on offer: all of them luck's, or all a player's."""
+        """The moves on offer: all of them chance moves, or all a player's."""
         if value[0].done:
             return ()
         moves = tuple(self._moves(self.stepper.glance(value)))
@@ -199,7 +199,7 @@ class GameTree:
         return moves
 
     def is_stuck(self, end: Value) -> bool:
-        """For a value with no move: is it short of a final state that the table has?"""
+        """Tell whether a game with no move left has stopped short of a final state."""
         return not end[0].done and bool(self.stepper.planner.program.endings)
 
     def after(self, value: Value, move: Move) -> Value | None:
@@ -210,7 +210,7 @@ class GameTree:
         return self.stepper.takes(value, move.trigger, move.payload)
 
     def refused(self, value: Value, move: Move) -> Value | None:
-        """Luck that the guards refuse changes nothing, as in `Machine.step`."""
+        """A chance move that the guards refuse changes nothing, as in `Machine.step`."""
         if move.chance is None:
             return None
         self.stepper.raise_if_invalid(value, move.trigger, move.payload)

@@ -1,4 +1,4 @@
-"""What `simulate` and `fsm_games.players` share: luck's moves, many games, and their mean."""
+"""What `simulate` and `fsm_games.players` share: chance moves, many games, and their mean."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def estimate_of(scores: Sequence[float]) -> Estimate:
     return Estimate(statistics.fmean(scores), stderr)
 
 
-def lucks_move(moves: Sequence[Move], rng: Random) -> Move:
+def chance_move(moves: Sequence[Move], rng: Random) -> Move:
     totals = list(accumulate(float(move.chance or 0) for move in moves))
     return rng.choices(moves, cum_weights=totals)[0]
 

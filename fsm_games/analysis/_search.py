@@ -125,14 +125,14 @@ class Search:
 
 
 def _require_all_of_the_game(start: Value) -> None:
-    """A search tells positions apart by their snapshots, so updates may change nothing else."""
-    program, held = start[0].program, start[1]
+    """Refuse updates that change what snapshots leave out, which a search cannot see."""
+    program, captured = start[0].program, start[1]
     updates = (each for each in program.callbacks.values() if each.role is Role.UPDATE)
-    if type(held) is Captured and any(each.runs_code for each in updates):
-        for other in held.capture.references.values():
-            if held.objects.find(id(other)) is not None:
+    if type(captured) is Captured and any(each.runs_code for each in updates):
+        for other in captured.capture.references.values():
+            if captured.objects.find(id(other)) is not None:
                 raise ValueError(
-                    f"{held.path_to(other)} belongs "
+                    f"{captured.path_to(other)} belongs "
                     "to another actor or to the world, so a snapshot does not hold what an update "
                     "does to it; analyse an object that is in no world"
                 )
@@ -146,7 +146,7 @@ def _unhashable(value: Value, error: TypeError) -> TypeError:
 
 
 def _bytes_of(value: Any) -> int:
-    """With the key by which it is compared, a snapshot takes about three times its capture."""
+    """Estimate a snapshot's memory. With its key for comparing, it is three captures' worth."""
     return 3 * value[1].capture.size() if type(value) is tuple and type(value[1]) is Captured else 0
 
 

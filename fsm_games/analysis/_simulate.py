@@ -15,7 +15,7 @@ from .._runtime.snapshot import Snapshot, as_snapshot
 from .._table.parts import Data
 from .._table.problems import TableWarning
 from ._moves import GameTree, Move, Moves, Number, Start
-from ._playing import DEFAULT_MOVE_LIMIT, Estimate, estimate_of, lucks_move, play_all
+from ._playing import DEFAULT_MOVE_LIMIT, Estimate, chance_move, estimate_of, play_all
 from ._progress import Progress
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class _Player:
     def _next(self, game: GameTree, value: Value, rng: Random) -> Value | None:
         moves = game.moves(value)
         if moves and moves[0].chance is not None:
-            return game.after(value, lucks_move(moves, rng))
+            return game.after(value, chance_move(moves, rng))
         if self.policy is None:
             shuffled = rng.sample(moves, len(moves))
             return next(filter(None, (game.after(value, move) for move in shuffled)), None)

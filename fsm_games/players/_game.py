@@ -24,7 +24,7 @@ from ..analysis._playing import play_all
 from ..analysis._progress import Progress
 from ._messages import NotLegal, as_json, move_among, moves_as_json
 from ._move_keys import keys_of
-from ._referee import Bot, Referee, Rules, is_lucks
+from ._referee import Bot, Referee, Rules, are_chance_moves
 from ._report import Played, Report, report_of
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Game(Generic[Data]):
             Referee(self._rules).require_fair_dice()  # a start of another table is refused too
 
     def legal(self, snapshot: Snapshot[Data], seat: int | None = None) -> list[Move]:
-        """The moves that the table takes in `snapshot`. On luck's turn, they have chances.
+        """The moves that the table takes in `snapshot`. Chance moves have their `chance`.
 
         With a `seat`, only that seat's, and so none if it is not on turn.
         """
@@ -151,12 +151,12 @@ class Game(Generic[Data]):
             return as_snapshot(referee.stepper.captured(end))
 
     def advance(self, actor: Actor[Data], bots: Sequence[Bot | None], rng: Random) -> None:
-        """Play luck and bots, until the game is done or only people are on turn.
+        """Play chance moves and bots, until the game is done or only people are on turn.
 
         Args:
             actor: The game that is being played.
             bots: One for each seat, with None for a person.
-            rng: The source of luck's moves, and of the bots' own generators.
+            rng: The source of chance moves, and of the bots' own generators.
         """
         run_of(actor).loop.require_outside_a_step("a game cannot be advanced")
         referee = Referee(self._rules)
@@ -231,7 +231,7 @@ def _send(actor: Actor, now: Value, move: Move) -> None:
 
 
 def _for_a_client(moves: Iterable[Move]) -> list[Move]:
-    """Time is the server's to pass."""
+    """Leave out the moves that pass time, which only the server may make."""
     return [move for move in moves if move.trigger != TICK]
 
 
@@ -256,20 +256,20 @@ def _check_nothing_changes(referee: Referee, value: Value) -> None:
 
     if not (moves := call("moves", referee.moves)):
         call("scores", referee.scores)
-    elif not is_lucks(moves):
+    elif not are_chance_moves(moves):
         for seat in call("turn", referee.seats):
-            call("view", partial(referee.held_view, seat=seat))
+            call("view", partial(referee.captured_view, seat=seat))
 
 
 def _check_turn(referee: Referee, value: Value, seat: int, dreamer: Referee, rng: Random) -> None:
-    """The `dreamer` holds the imagined game, since a referee plays on one copy at a time."""
-    view = referee.held_view(value, seat)
+    """Compare a real position with an imagined one. The `dreamer` holds the latter."""
+    view = referee.captured_view(value, seat)
     if referee.rules.imagine is None:
         return
     dream = dreamer.stepper.own(dreamer.imagined(view, rng))
     parts: dict[str, Callable[[Referee, Value], object]] = {
         "seat on turn": lambda judge, now: seat if seat in judge.seats(now) else judge.seat(now),
-        "view": lambda judge, now: judge.held_view(now, seat),
+        "view": lambda judge, now: judge.captured_view(now, seat),
         "set of legal moves": lambda judge, now: sorted(
             map(rough_text, keys_of(judge.legal(now, seat)))
         ),
@@ -300,7 +300,7 @@ def _play_some(
         rng, shift = Random(f"{seed}/{number}"), number % len(bots) if rotate else 0
         with referee.stepper.noting_rows() as fired:
             first = referee.stepper.own(referee.first(rng), for_users=True)
-        rows = Counter(fired or at_the_start)  # with luck, each game makes its own start
+        rows = Counter(fired or at_the_start)  # with a draw, each game makes its own start
         end, made = referee.play(first, bots[-shift:] + bots[:-shift], rng, make)
         return Played(referee.scores(end), shift, as_snapshot(end).state, len(made), rows)
 

@@ -21,7 +21,7 @@ from ..analysis._moves import Move, index_of
 
 
 def as_json(value: Any, path: str, program: Program, around: tuple[int, ...] = ()) -> Any:
-    """`around` has the ids of the values that hold this one."""
+    """Turn a value into JSON for a client. `around` has the ids of its containers."""
     if isinstance(value, Enum):
         return key_of(value)
     if value is None or isinstance(value, str | int):

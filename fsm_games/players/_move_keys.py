@@ -19,7 +19,7 @@ class MoveKey(NamedTuple):
 
 
 def keys_of(moves: Sequence[Move]) -> list[Move | MoveKey]:
-    """A move of plain values means the same in every game, and so is its own key."""
+    """Return a key for each move. A move of plain values is its own key."""
     keys: list[Move | MoveKey] = []
     counts = Counter[Any]()
     for move in moves:
@@ -33,7 +33,7 @@ def keys_of(moves: Sequence[Move]) -> list[Move | MoveKey]:
 
 
 def _content(value: object, depth: float) -> Any:
-    """A card's owner counts by its plain attributes alone, since it may lead to hidden hands."""
+    """Describe a payload, two objects deep. Any further might lead to hidden hands."""
     kind = type(value)
     if kind in ATOMS or is_value(value):
         return kind, value

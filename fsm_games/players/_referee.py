@@ -15,8 +15,16 @@ from .._core.step.run import Value
 from .._runtime.machine import Machine, planners_of
 from .._runtime.pure_step import Stepper
 from .._runtime.snapshot import Snapshot, as_snapshot, value_for
-from ..analysis._moves import GameTree, Move, Number, Start, index_of, with_new_luck, without_luck
-from ..analysis._playing import DEFAULT_MOVE_LIMIT, lucks_move
+from ..analysis._moves import (
+    GameTree,
+    Move,
+    Number,
+    Start,
+    index_of,
+    reseeded,
+    without_random_state,
+)
+from ..analysis._playing import DEFAULT_MOVE_LIMIT, chance_move
 
 Bot = Callable[[Any, list[Move], Random], Move]
 _MOST_MOVES_SHOWN = 200
@@ -42,19 +50,19 @@ class Referee(GameTree):
         self.keeping_of_views = self.stepper.planner.program.keeping.of_a_view
 
     def _first_moves(self, snapshot: Snapshot) -> Iterable[Move]:
-        """Return the moves of the lowest seat on turn; or with nobody on turn, luck's."""
+        """Return the moves of the lowest seat on turn; or with nobody on turn, chance moves."""
         assert self.rules.moves is not None
         seats = self._seats(snapshot)
         moves = list(self.rules.moves(snapshot, seats[0] if seats else None))
-        return moves if seats or is_lucks(moves) else ()
+        return moves if seats or are_chance_moves(moves) else ()
 
     def value_of(self, snapshot: Snapshot) -> Value:
         return self.stepper.settled(value_for(self.stepper.planner, snapshot))
 
     def legal_by_seat(self, value: Value) -> Iterator[tuple[int | None, list[Move]]]:
-        """Each seat that can move, lowest first, with its moves. None stands for luck."""
+        """Each seat that can move, lowest first, with its moves. None stands for chance."""
         moves = self.moves(value)
-        if is_lucks(moves):
+        if are_chance_moves(moves):
             yield None, list(moves)
         elif self.rules.moves is not None and self.rules.has_moves_by_seat:
             for seat in () if value[0].done else self.seats(value):
@@ -91,12 +99,12 @@ class Referee(GameTree):
         is_plain = type(given) is int and 0 <= given < self.rules.players
         return cast(int, given) if is_plain else self.seats(value)[0]
 
-    def held_view(self, value: Value, seat: int) -> Any:
+    def captured_view(self, value: Value, seat: int) -> Any:
         """A view as a snapshot would hold it, so that it hashes and cannot be changed.
 
-        Not even the game's own `view` sees the luck, so it cannot give that away.
+        Not even the game's own `view` sees the random state, so it cannot give that away.
         """
-        value = without_luck(value)
+        value = without_random_state(value)
         if self.rules.view is None:
             return as_snapshot(self.stepper.captured(value))
         if not self.stepper.is_own(value):
@@ -109,12 +117,12 @@ class Referee(GameTree):
         return hold(seen, self.keeping_of_views)
 
     def view(self, value: Value, seat: int) -> Any:
-        return as_data(self.held_view(value, seat))
+        return as_data(self.captured_view(value, seat))
 
-    def imagined(self, held_view: Any, rng: Random) -> Value:
-        view = as_data(held_view)
+    def imagined(self, captured_view: Any, rng: Random) -> Value:
+        view = as_data(captured_view)
         snapshot = view if self.rules.imagine is None else self.rules.imagine(view, rng)
-        return self.stepper.settled(with_new_luck(value_for(self.stepper.planner, snapshot), rng))
+        return self.stepper.settled(reseeded(value_for(self.stepper.planner, snapshot), rng))
 
     def scores(self, end: Value) -> list[float]:
         return self.checked_scores(self.rules.scores, end)
@@ -167,7 +175,7 @@ class Referee(GameTree):
         is_waiting = False
         for seat, legal in self.legal_by_seat(value):
             if seat is None:
-                return lucks_move(legal, rng)
+                return chance_move(legal, rng)
             if (bot := bots[seat]) is None:
                 is_waiting = True
                 continue
@@ -186,7 +194,7 @@ class _Foul(ValueError):
     pass
 
 
-def is_lucks(moves: Sequence[Move]) -> bool:
+def are_chance_moves(moves: Sequence[Move]) -> bool:
     return bool(moves) and moves[0].chance is not None
 
 

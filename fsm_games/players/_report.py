@@ -35,7 +35,7 @@ class Report:
     """The result of `Game.match`. It prints as a table.
 
     `by_seat` and `by_bot` are tuples of `Estimate`. `ends` counts the games by their final state,
-    and `lengths` by their number of moves, luck's included. `rows` tells how often each row fired,
+    and `lengths` by their number of moves of any kind. `rows` tells how often each row fired,
     by its number.
     """
 
@@ -76,7 +76,7 @@ def _estimate(games: list[Played], of: Callable[[Played], float]) -> Estimate:
 
 
 def _standing(games: list[Played], places: list[int], moves_on: bool) -> Standing:
-    """Of a seat; or with `moves_on`, of the bots that began in these seats."""
+    """The results of a seat; or with `moves_on`, of the bots that began in these seats."""
 
     def scores(game: Played) -> list[float]:
         return [game.scores[(each + game.shift * moves_on) % len(game.scores)] for each in places]
@@ -92,7 +92,7 @@ def _verdict(games: list[Played], seats: int, has_one_bot: bool) -> str:
     if len(games) < _FEWEST_GAMES_IN_A_SEATING * seats:
         return "That is too few games to tell whether a seat is favoured."
     if not has_one_bot and not any(game.shift for game in games):
-        return "The bots kept their seats, so luck of the seat cannot be told from skill."
+        return "The bots kept their seats, so a seat's advantage cannot be told from skill."
     even = games if has_one_bot else games[: len(games) - len(games) % seats]
 
     def lead_of(seat: int) -> Estimate:

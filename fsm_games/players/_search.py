@@ -15,10 +15,10 @@ from typing import Any
 from .._core.keep.captured import hold
 from .._core.step.run import Value
 from .._runtime.snapshot import Snapshot, as_snapshot
-from ..analysis._moves import Move, Number, without_luck
-from ..analysis._playing import lucks_move
+from ..analysis._moves import Move, Number, without_random_state
+from ..analysis._playing import chance_move
 from ._move_keys import MoveKey, keys_of
-from ._referee import Referee, is_lucks
+from ._referee import Referee, are_chance_moves
 
 _CURIOSITY = 1.0  # how far a seldom tried move may be overrated, in ranges of the scores
 _MOST_LESSONS = 3  # for other seats, after each simulation
@@ -76,7 +76,7 @@ class TreeSearch:
         root = self._root = self._nodes[self._key(first, seat)] = _Node(seat, moves, view)
         with referee.stepper.searching(first) as what_if, suppress(_OutOfTime):
             self._is_repeatable &= not what_if.reach.dice
-            is_certain = self._is_repeatable and first[2].luck is None
+            is_certain = self._is_repeatable and first[2].random_state is None
             while count < simulations and time.monotonic() < self._deadline:
                 count += 1
                 others = self._simulate(root, first if is_certain else None)
@@ -106,7 +106,7 @@ class TreeSearch:
         referee = self._referee
         seats = referee.seats(value)
         if len(seats) > 1 and not self._sees_all:
-            seats = [seat for seat in seats if referee.held_view(value, seat) == view] or seats
+            seats = [seat for seat in seats if referee.captured_view(value, seat) == view] or seats
         if len(seats) > 1:
             seats = [
                 seat for seat in seats if keys_of(moves)[0] in keys_of(referee.legal(value, seat))
@@ -139,10 +139,10 @@ class TreeSearch:
                 continue
             after = after or self._take(node, edge.move, value)
             edge.ends = edge.ends and after[0].done
-            luck = value[2].luck
-            is_repeatable = self._is_repeatable and after[2].luck == luck
+            random_state = value[2].random_state
+            is_repeatable = self._is_repeatable and after[2].random_state == random_state
             node, value = self._next_node(after, edge if is_repeatable else None)
-            if is_repeatable and luck is None and node is not None and value is after:
+            if is_repeatable and random_state is None and node is not None and value is after:
                 edge.known = node, value
         scores = self._outcome(value)
         for seat, score in enumerate(scores):
@@ -200,19 +200,19 @@ class TreeSearch:
 
     def _key(self, value: Value, seat: int | None = None) -> Any:
         if self._sees_all:
-            return without_luck(self._referee.stepper.captured(value))
+            return without_random_state(self._referee.stepper.captured(value))
         seat = self._referee.seat(value) if seat is None else seat
-        return seat, self._referee.held_view(value, seat)
+        return seat, self._referee.captured_view(value, seat)
 
     def _next_node(self, value: Value, edge: _Edge | None = None) -> tuple[_Node | None, Value]:
-        """Play luck up to a seat's turn. A node that is new has its first visit from a playout."""
+        """Play chance moves until a seat is on turn. Its node is None on the first visit."""
         referee, given = self._referee, value
         for _ in range(MOST_MOVES_IN_A_SIMULATION):
             moves = referee.moves(value)
-            if not is_lucks(moves):
+            if not are_chance_moves(moves):
                 break
-            value = referee.after(value, lucks_move(moves, self._rng)) or value
-        if not moves or is_lucks(moves):
+            value = referee.after(value, chance_move(moves, self._rng)) or value
+        if not moves or are_chance_moves(moves):
             return None, value
         if edge and value is given and referee.stepper.is_own(value):
             # To compare a whole object with the other positions would cost more than a playout.
@@ -230,7 +230,7 @@ class TreeSearch:
         for count in range(1, MOST_MOVES_IN_A_SIMULATION):
             moves, after = referee.moves(value), None
             if moves and moves[0][2] is not None:
-                after = referee.after(value, lucks_move(moves, self._rng))
+                after = referee.after(value, chance_move(moves, self._rng))
             elif moves:
                 move = moves[int(random() * len(moves))]
                 after = step(value, move[0], move[1]) or self._any_legal(value, list(moves))[1]

@@ -69,7 +69,7 @@ def margin_of(estimate: Estimate) -> float:
 
 
 def with_margin(mean: float, margin: float) -> str:
-    """To the second digit of the margin, since the rest is noise. One game has no margin."""
+    """Format a mean to the second digit of its margin, since the rest is noise."""
     if not margin > 0:
         return f"{mean:,.6g}" + " ± 0" * (margin == 0)
     digits = max(0, 1 - math.floor(math.log10(margin)))

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fsm_games import Machine, Table, World
-from fsm_games._core.step.luck import seeded
+from fsm_games._core.step.random_state import seeded
 from random_tables import Counter, act, actions, machines, step, walk
 
 pytestmark = pytest.mark.usefixtures("low_limits")
@@ -46,8 +46,8 @@ def test_flat_tables_agree_with_stock_transitions(rows, picks):
 
     ours, theirs = [], []
     actor = Machine(Table(*declare(ours))).start()
-    states, stock_rows = declare(theirs)
-    stock = transitions.Machine(states=states, transitions=stock_rows, initial="p")
+    states, original_rows = declare(theirs)
+    stock = transitions.Machine(states=states, transitions=original_rows, initial="p")
     assert ours.pop() == "+p"
     for trigger in (rows[pick % len(rows)][0] for pick in picks):
         assert attempt(actor.send, trigger) == attempt(stock.trigger, trigger)

@@ -26,7 +26,7 @@ MAY_IMPORT = {
     "_runtime": {"transitions", "typing_extensions"},
     "_files": {"yaml", "openpyxl", "odfdo"},
     "_saves": {"pydantic", "pydantic_core"},
-    "_stock": {"transitions"},
+    "_converting": {"transitions"},
     "_tracking": {"transitions"},
     "_diagram": {"graphviz", "pygraphviz"},
     "players": {"matplotlib", "numpy", "gymnasium", "pettingzoo"},

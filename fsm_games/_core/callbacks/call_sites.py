@@ -228,6 +228,6 @@ def _can_be_source(name: str) -> bool:
     return name.isidentifier() and not keyword.iskeyword(name) and is_as_python_reads_it
 
 
-def as_stock_judges(call: Call, wanted: bool) -> Call:
-    """Stock lets a row fire only if a guard's answer equals True, or for `unless`, False."""
+def as_transitions_judges(call: Call, wanted: bool) -> Call:
+    """Wrap a guard so that only True passes, or for `unless` only False."""
     return lambda run, payload: wanted if call(run, payload) == wanted else not wanted

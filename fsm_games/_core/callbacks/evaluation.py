@@ -97,7 +97,7 @@ def _like(old: object, items: tuple[Any, ...], usual: type) -> Any:
 
 
 def evaluator(tree: Tree, role: Role, members: Members | None, is_timed: bool) -> Evaluate:
-    """Raises `BadExpression` for a name that the data does not have.
+    """Turn an expression into a function. An unknown name raises `BadExpression`.
 
     An update of a mutable object gives only the new value, which its caller sets and can undo. If
     it `is_timed`, it is given a pair in place of the payload: the payload, and `elapsed`.

@@ -71,7 +71,7 @@ class Members:
 
     @property
     def advice(self) -> str:
-        """For a name that was not found. We cannot read what compiled methods assign."""
+        """The end of a message about an unknown name, since compiled methods may assign it."""
         kinds = {type(each).__name__ for base in self.owner.__mro__ for each in vars(base).values()}
         advice = "; a compiled class needs an annotation for each attribute, as in `alive: bool`"
         return "" if kinds.isdisjoint(_COMPILED_FUNCTIONS) else advice

@@ -68,11 +68,11 @@ def _state_fields(kind: Any) -> list[str]:
 
 
 def _patched(data: Any, name: str, value: object) -> Any:
-    twin = copy.copy(data)
+    new = copy.copy(data)
     for stale in cached_names(type(data)):
-        getattr(twin, "__dict__", {}).pop(stale, None)
-    object.__setattr__(twin, name, value)
-    return twin
+        getattr(new, "__dict__", {}).pop(stale, None)
+    object.__setattr__(new, name, value)
+    return new
 
 
 def _validated(model: Any, name: str, value: object) -> Any:

@@ -27,7 +27,7 @@ class Subject:
         return None
 
     def new_rng(self) -> Random:
-        """Return a generator for a callback that takes `rng`, and move the actor's luck on."""
+        """Return a generator for a callback that takes `rng`, and advance the random state."""
         raise NotImplementedError
 
 

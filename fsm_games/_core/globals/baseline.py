@@ -27,6 +27,6 @@ def note_baseline(found: Globals, data: object) -> None:
 
 
 def baseline_of(variable: Variable) -> Capture | None:
-    """None if it was not seen then, or if the variable has been given another value since."""
+    """Return a global's content when the first actor started. None if it is a new value."""
     value, capture = _BASELINES.get(str(variable.address), (None, None))
     return capture if value is variable.get() else None

@@ -14,7 +14,7 @@ _ONE_GAME_AT_A_TIME = threading.RLock()  # games on several threads would share 
 
 
 def module_of_dice(function: object) -> str | None:
-    """For a function that draws from a module's shared generator, the name of the module."""
+    """Name the module, such as `random`, whose shared generator a function draws from."""
     if not callable(function) or isinstance(function, type):
         return None
     generator = getattr(function, "__self__", None)

@@ -257,7 +257,7 @@ class Reachable:
             self.changed.add(key)
 
     def each_variable(self) -> Iterator[tuple[Variable, float, bool]]:
-        """Each with its depth, and whether the code plainly changes it."""
+        """Yield each variable, how deep the code reads it, and whether it assigns to it."""
         for key, variable in self.variables.items():
             depth = self._depths.get(key, self.attributes.get(variable.name, 0))
             yield variable, depth, key in self.changed

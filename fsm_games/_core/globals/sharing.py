@@ -42,7 +42,7 @@ NO_CODE = Code()
 
 
 class Globals:
-    """Finds them when first asked, so a program that only sends events never does."""
+    """One machine's globals. They are found on demand, since plain play needs none."""
 
     def __init__(
         self, rules: Sequence[Rule] = (), data_class: type | None = None, is_tracked: bool = False
@@ -145,7 +145,7 @@ def addressed(
 
 
 def global_at(address: str, steps: str) -> Any:
-    """For a pickle, which may import. Saves have their own way, which does not."""
+    """Find a global by its address, while unpickling. It imports, so saves never use it."""
     module, _, names = address.partition(":")
     root = attrgetter(names)(import_module(module))
     return next(each.value for each in places_in([Place(root, "")]) if each.steps == steps)

@@ -26,7 +26,7 @@ _OTHER_THREADS_RAN = 5e-5  # seconds of their processor time
 
 
 class Watched(NamedTuple):
-    """One thing that may change, as it was."""
+    """A value that a what-if may change, with its content from before."""
 
     place: Place
     has_changed: Callable[[], bool]
@@ -35,7 +35,7 @@ class Watched(NamedTuple):
 
 
 class Watch:
-    """`ignores` tells, of a class or None and a name, whether the user has left that out."""
+    """Notes the globals' content, and finds changes. `ignores` is `Keeping.ignores`."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class Watch:
         return self._ignores(None, variable.name) or self._ignores(owner, variable.name)
 
     def _may_be_assigned(self, variable: Variable) -> bool:
-        """As by `Unit.count += 1`, or `config.level = 2`."""
+        """Tell whether the rules assign to an attribute, as in `Unit.count += 1`."""
         return self._reach.assigns(object, variable.name)
 
     def _watch_binding(self, variable: Variable, place: Place) -> None:
@@ -225,7 +225,7 @@ def _are_pictures(value: Any, depth: int = 0) -> bool:
 
 
 def _replacer(place: Place) -> Callable[[], object]:
-    """An iterator cannot be refilled, so its variable or its attribute gets a copy."""
+    """Return a function that resets an iterator, by giving its holder a copy."""
     layout: Any = layout_of(type(place.value))
     try:
         duplicate = layout.duplicate(place.value, {})

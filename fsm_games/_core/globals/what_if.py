@@ -14,24 +14,24 @@ from .watch import Watch
 
 
 class WhatIf:
-    """Wraps one step or a whole search, which starts from `held`.
+    """A context that puts back, and refuses, what a step or a search does to globals.
 
     If it `is_exact`, the rules may not draw from the module `random`. If it `is_quiet`, a change
     is put back and not refused.
     """
 
     def __init__(
-        self, held: Any, keeping: Keeping, is_exact: bool = False, is_quiet: bool = False
+        self, captured: Any, keeping: Keeping, is_exact: bool = False, is_quiet: bool = False
     ) -> None:
-        self._held, self._is_quiet = held, is_quiet
-        is_an_object = type(held) is Captured
-        self.reach = keeping.globals.of_the_rules(code_in(held))
+        self._held, self._is_quiet = captured, is_quiet
+        is_an_object = type(captured) is Captured
+        self.reach = keeping.globals.of_the_rules(code_in(captured))
         self.watch = Watch(self.reach, keeping.ignores).add_variables()
         self._dice = dice.state_of(self.reach.dice) if is_exact else {}
         if is_an_object:
-            self.watch.add_values(Place(each, held) for each in _shared_parts(held))
-        if not is_quiet and (not is_an_object or held.sharing.may_lead_back):
-            _refuse_ties(self.reach, held, keeping)
+            self.watch.add_values(Place(each, captured) for each in _shared_parts(captured))
+        if not is_quiet and (not is_an_object or captured.sharing.may_lead_back):
+            _refuse_ties(self.reach, captured, keeping)
 
     def __enter__(self) -> "WhatIf":
         return self
@@ -54,13 +54,13 @@ class WhatIf:
             )
 
 
-def code_in(held: Any) -> Code:
-    return held.sharing.code if type(held) is Captured else Code.of_a_value(held)
+def code_in(captured: Any) -> Code:
+    return captured.sharing.code if type(captured) is Captured else Code.of_a_value(captured)
 
 
-def _shared_parts(held: Captured) -> Iterable[Any]:
+def _shared_parts(captured: Captured) -> Iterable[Any]:
     """What the data holds, and its copy will share: globals, and database rows."""
-    capture, shared = held.capture, held.sharing.values
+    capture, shared = captured.capture, captured.sharing.values
     yield from (v for k, v in capture.references.items() if k in shared or row_of(type(v)))
     yield from (each for each in capture.values() if id(each) in shared) if shared else ()
 
@@ -106,17 +106,17 @@ def _refuse_ties(reach: Reachable, held: Any, keeping: Keeping) -> None:
         raise ValueError(f"{place.trail()[0].label.place}: {cause}; send from an effect")
 
 
-def _live_parts(held: Any) -> set[int]:
-    if type(held) is not Captured:
+def _live_parts(captured: Any) -> set[int]:
+    if type(captured) is not Captured:
         return set()
-    return set(map(id, held.capture.values())) - held.sharing.values.keys()
+    return set(map(id, captured.capture.values())) - captured.sharing.values.keys()
 
 
-def tied(place: Place, held: Captured) -> ValueError:
+def tied(place: Place, captured: Captured) -> ValueError:
     return ValueError(
-        f"{place.trail()[0].label.place}: it reaches the live {held.path_to(place.value)} through "
-        f"{path_of(place)}, and a what-if works on a copy; use the data that the callback is "
-        "given, or name the method, as in update='hurt'"
+        f"{place.trail()[0].label.place}: it reaches the live {captured.path_to(place.value)} "
+        f"through {path_of(place)}, and a what-if works on a copy; use the data that the callback "
+        "is given, or name the method, as in update='hurt'"
     )
 
 
@@ -126,14 +126,16 @@ ONLY_REAL_PLAY = (
 )
 
 
-def refuse_if_tied(effect: Reachable, held: Any) -> None:
-    """An effect that is not given the data may still reach it, and must then not be skipped."""
-    if live := _live_parts(held):
-        watch = Watch(effect, held.keeping.ignores, live).add_variables(even_read_only=True)
+def refuse_if_tied(effect: Reachable, captured: Any) -> None:
+    """Refuse to skip an effect that reaches the live data by a name or a closure."""
+    if live := _live_parts(captured):
+        watch = Watch(effect, captured.keeping.ignores, live).add_variables(even_read_only=True)
         if place := next((each for each in watch.met if id(each.value) in live), None):
-            if held.keeping.is_tracked:
-                raise ValueError(f"a callback holds {held.path_to(place.value)}, {ONLY_REAL_PLAY}")
-            error = tied(place, held)
+            if captured.keeping.is_tracked:
+                raise ValueError(
+                    f"a callback holds {captured.path_to(place.value)}, {ONLY_REAL_PLAY}"
+                )
+            error = tied(place, captured)
             raise ValueError(
                 f"{error}. If the effect only draws or logs, pass cosmetic_effects=True"
             )

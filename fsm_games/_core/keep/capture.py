@@ -18,7 +18,7 @@ from .parts import Copies, Part, replaced_in
 
 
 class Batch(NamedTuple):
-    """One part of several values."""
+    """The same part, such as the attributes, of several values of one class."""
 
     part: Part
     values: list[Any]

@@ -41,7 +41,7 @@ class Captured:
         objects: Objects = NO_OBJECTS,
         take: Callable[[Captured], Capture] | None = None,
     ) -> None:
-        """It looks at the object when its `capture` is first read: by `take`, or else by `walk`."""
+        """The object is read when `capture` is first used: by `take`, or else by `walk`."""
         self.owner, self.keeping, self.objects = owner, keeping, objects
         self.run: Any = None  # the one that it was taken of
         self.own_actor: Any = None  # that run's actor, if the data has a handle to it
@@ -243,7 +243,7 @@ class Captured:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Ids mean nothing in another process, so it sends a copy, which names the globals."""
+        """Pickle a copy of the data, with its globals by name. Ids do not survive pickling."""
         named = addressed(self.keeping.globals.variables(self.sharing.code))
         given = {
             id(p.value): _Global(variable, p.steps) for variable, p in named if self._holds(p.value)
@@ -291,13 +291,13 @@ def hold(data: Any, keeping: Keeping, objects: Objects = NO_OBJECTS) -> Any:
     return data if passes_as_a_value(data) else Captured(data, keeping, objects).now()
 
 
-def as_data(held: object) -> Any:
+def as_data(captured: object) -> Any:
     """What a snapshot holds, as data that callbacks can read."""
-    return held.copy() if type(held) is Captured else held
+    return captured.copy() if type(captured) is Captured else captured
 
 
-def owner_of(held: object) -> Any:
-    return held.owner if type(held) is Captured else held
+def owner_of(captured: object) -> Any:
+    return captured.owner if type(captured) is Captured else captured
 
 
 def _unpickled(data: Any, keeping: Keeping) -> Captured:

@@ -74,7 +74,7 @@ def labelled(value: Any, kind: type, contents: Iterable[tuple[Part, Any]]) -> Ch
 
 
 def _code_of(function: object) -> object:
-    """Copies of one closure are alike, and two lambdas are not."""
+    """Identify a function by its code, so that copies of one closure compare equal."""
     return getattr(function, "__code__", None) or getattr(function, "__name__", None)
 
 
@@ -150,7 +150,7 @@ class Content:
 
 
 def _compact(labels: tuple[Any, ...]) -> object:
-    """A search keeps many of these, so the labels of a plain sequence are only its length."""
+    """Shrink the labels of a plain sequence to its length, since a search keeps many."""
     is_a_sequence = labels[-1:] == ((len(labels) - 1,),) and labels == _counted(len(labels))
     return len(labels) if is_a_sequence else labels
 

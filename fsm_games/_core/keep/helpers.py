@@ -19,9 +19,9 @@ class AttachedHelper:
     actor: Any = None
 
     def for_actor(self, actor: Any) -> Any:
-        twin = copy.copy(self)
-        twin.actor = actor
-        return twin
+        new = copy.copy(self)
+        new.actor = actor
+        return new
 
 
 @once_per_class
@@ -31,7 +31,7 @@ def may_be_a_helper(kind: type) -> bool:
 
 
 def state_attribute_of(value: object) -> str | None:
-    """If `value` is a helper, ours or stock's, the attribute in which it keeps the state."""
+    """For a helper such as `model.jump`, return the name of the state attribute."""
     if isinstance(value, AttachedHelper):
         return value.attribute
     if type(value).__module__ == "transitions.extensions.nesting" and callable(value):

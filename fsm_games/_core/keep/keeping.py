@@ -61,7 +61,7 @@ class Keeping:
 
     @classmethod
     def of_all(cls, keepings: Iterable[Keeping]) -> Keeping:
-        """For what is inside the objects of several machines, which one walk goes through."""
+        """Merge the `ignore=` and `codecs=` of several machines, for one walk of a world."""
         keepings = [each for each in keepings if each.ignored_inside or each.codecs]
         if len(keepings) < 2:
             return keepings[0] if keepings else EVERYTHING
@@ -93,7 +93,7 @@ class Keeping:
 
     @cached_property
     def of_a_view(self) -> Keeping:
-        """For a value that holds parts of the data, such as a seat's view of a game."""
+        """The rules for a value that holds parts of the data, such as a seat's view."""
         return replace(self, names=None, ignored=frozenset())
 
     @cached_property

@@ -274,5 +274,5 @@ def as_written(kind: type, attributes: dict[str, Any]) -> dict[str, Any]:
 
 @once_per_class
 def _no_data(kind: type) -> frozenset[str]:
-    """In a frozen object, a cached property follows from the fields. In any other it is state."""
+    """Name the attributes that are only caches. A mutable object's cached property is state."""
     return _CACHES | cached_names(kind) if is_frozen(kind) else _CACHES

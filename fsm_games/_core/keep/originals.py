@@ -44,7 +44,7 @@ def note_originals(capture: Capture, copies: Copies) -> None:
 
 @contextmanager
 def holding_on_to_originals() -> Iterator[None]:
-    """Around a bot's thinking, whose readings must not crowd out those of its moves."""
+    """Remember the recent copies while a bot thinks, since the bot makes many more."""
     earlier = list(_RECENT)
     yield
     _RECENT.extend(earlier)

@@ -162,7 +162,7 @@ class Attributes(Part):
     """What is in an object's `__dict__` and its slots, by name. No code of its class runs."""
 
     def __init__(self, kind: type, base: type = object, skipped: Iterable[str] = ()) -> None:
-        """It has the attributes that the classes from `kind` up to `base` add."""
+        """Cover the attributes that are added by the classes from `kind` up to `base`."""
         self.has_dict, self.skipped = bool(kind.__dictoffset__), frozenset(skipped)
         self.slots = {
             name: slot

@@ -171,20 +171,20 @@ class Sandbox:
 
     def _copy_with(self, around: Capture, captured: Copies, actor: Any) -> None:
         live, objects = self._capture.references | around.references, self._source.objects
-        stand_ins = {key: _stand_in(each, around) for key, each in around.references.items()}
-        stand_ins = {key: each for key, each in stand_ins.items() if each is not None}
+        placeholders = {key: _placeholder(each, around) for key, each in around.references.items()}
+        placeholders = {key: each for key, each in placeholders.items() if each is not None}
         if id(self._source.own_actor) in live:
-            stand_ins[id(self._source.own_actor)] = ReadOnly(actor)
+            placeholders[id(self._source.own_actor)] = ReadOnly(actor)
         others = [
             v for v in around.values() if id(v) not in captured and objects.find(id(v)) is not None
         ]
         around.include(self._capture)
-        self._capture, self.copies = around, around.copy(self._given | stand_ins)
-        for key, stand_in in stand_ins.items():
+        self._capture, self.copies = around, around.copy(self._given | placeholders)
+        for key, placeholder in placeholders.items():
             if isinstance(live[key], Playing):
-                stand_in.data = self.copies.get(id(live[key].data), live[key].data)
+                placeholder.data = self.copies.get(id(live[key].data), live[key].data)
         self._others = [self.copies[id(each)] for each in others]
-        self._foreign |= {id(each): live[key] for key, each in stand_ins.items()}
+        self._foreign |= {id(each): live[key] for key, each in placeholders.items()}
         self._foreign |= dict(zip(map(id, self._others), others, strict=True))
         self._own = {id(self.copies[key]): () for key in captured} if others else {}
 
@@ -201,7 +201,7 @@ class Sandbox:
 
     @property
     def stops(self) -> tuple[Copies, ...]:
-        """Where a capture of the changed data stops."""
+        """The values, by id, that a capture of the changed copy must not enter."""
         return tuple(filter(None, (self._foreign, self._source.sharing.values)))
 
     @cached_property
@@ -215,7 +215,7 @@ def _is_in(value: object, *collections: Copies) -> bool:
     return any(id(value) in each for each in collections)
 
 
-def _stand_in(value: object, around: Capture) -> Any:
+def _placeholder(value: object, around: Capture) -> Any:
     """What takes the place of a value that is not copied, or None if the what-if may share it."""
     if isinstance(value, AttachedHelper):
         return value.for_actor(ReadOnly(value.actor))

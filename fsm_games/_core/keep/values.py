@@ -41,7 +41,7 @@ def is_value(data: object) -> bool:
 
 
 def _with_small_tuples_opened(data: object) -> list[Any]:
-    """Most frozen data is a few tuples, which are too few for `are_values` to sort by class."""
+    """List the items of small tuples directly, which is faster than `are_values`."""
     met, others = [data], []
     for each in met:  # the list grows as it is walked
         if type(each) in ATOMS:
@@ -80,7 +80,7 @@ def _is_never_a_value(kind: type) -> bool:
 
 @once_per_class
 def _items_getter(kind: type) -> Callable[[Any], Collection[Any]] | None:
-    """For a frozen class whose annotations say too little, the way to all that it holds."""
+    """Return a function that lists the fields of a frozen class with vague annotations."""
     layout = layout_of(kind)
     if layout is None or not layout.is_frozen or promises_values(kind):
         return None

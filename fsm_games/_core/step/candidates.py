@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..._table import forms
 from ..._table.chart import Chart, Kind, Node, Transition
 from ..._table.expressions import Role
-from ..callbacks.call_sites import CallContext, as_stock_judges, bind
+from ..callbacks.call_sites import CallContext, as_transitions_judges, bind
 from ..callbacks.callback import Callback
 from ..callbacks.members import is_frozen
 from ..callbacks.replacing import replaced
@@ -183,8 +183,8 @@ class Candidate:
         if callback.form is not None:
             return self._weight(callback)
         call = self._bound(callback)
-        if getattr(declared, "from_stock", False):
-            call = as_stock_judges(call, wanted)
+        if getattr(declared, "is_converted", False):
+            call = as_transitions_judges(call, wanted)
         return Guard(callback.name, call, wanted, callback)
 
     def change(self, run: Run) -> StateChange:
@@ -231,7 +231,7 @@ def state_change_of(
 
 
 def in_turn(calls: Sequence[Action]) -> Action | None:
-    """One call that makes them all, or None if there is nothing to do."""
+    """Join some calls into one that makes them in order. With none, return None."""
     if len(calls) < 2:
         return calls[0] if calls else None
 
@@ -281,7 +281,7 @@ def _starting(fresh: Timer, read_timer: Callable[[Run, Any], Timer | None]) -> A
 
 
 def select(by_region: Sequence[Sequence[Candidate]], run: Run, payload: object) -> list[Candidate]:
-    """The rows that fire: in several regions as SCXML chooses them, and among weights by luck."""
+    """The rows that fire: in several regions as SCXML chooses them, and among weights at random."""
     chosen = []
     passed: dict[Transition, bool] = {}  # a row that several regions offer is judged once
     for candidates in by_region:

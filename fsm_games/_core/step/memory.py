@@ -53,7 +53,7 @@ class Memory(NamedTuple):
     held: Events = ()
     released: Events = ()  # no longer held, and about to run
     expiries: tuple[Expiry, ...] = ()
-    luck: int | None = None  # if the table has weights, or a callback that takes `rng`
+    random_state: int | None = None  # if the table has weights, or a callback that takes `rng`
 
 
 BLANK = Memory()
@@ -63,8 +63,8 @@ _new = tuple.__new__  # a named tuple's own constructor costs twice as much
 def with_timers(memory: Memory, timers: list[Running]) -> Memory:
     """Return the memory with these timers in place of its own. The list is sorted in place."""
     timers.sort()
-    _, stacks, history, held, released, expiries, luck = memory
-    return _new(Memory, (tuple(timers), stacks, history, held, released, expiries, luck))
+    _, stacks, history, held, released, expiries, random_state = memory
+    return _new(Memory, (tuple(timers), stacks, history, held, released, expiries, random_state))
 
 
 def without_first_timer(memory: Memory, error: BaseException | None = None) -> Memory:
@@ -83,8 +83,8 @@ def with_each_timer(memory: Memory, change: Callable[[int, Timer], Running]) -> 
     return cast(Memory, changed(memory))
 
 
-def with_luck(memory: Memory, luck: int | None) -> Memory:
-    return _new(Memory, (*memory[:-1], luck))
+def with_random_state(memory: Memory, random_state: int | None) -> Memory:
+    return _new(Memory, (*memory[:-1], random_state))
 
 
 def first_due(memory: Memory) -> int | None:

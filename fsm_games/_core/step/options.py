@@ -28,7 +28,7 @@ class Option(NamedTuple):
         open: Whether it would fire. None if it takes a payload to tell.
         reason: Why it is not open.
         time_left: The seconds left on its timeout, or on its cooldown.
-        chance: How likely luck is to pick it, if it is open and has a weight.
+        chance: How likely it is to be drawn, if it is open and has a weight.
     """
 
     row: Row
@@ -203,7 +203,7 @@ class Judge:
     def _behind(
         self, transition: Transition, earlier: dict[Transition, Option]
     ) -> tuple[bool | None, str] | None:
-        """Whether rows that are tried first leave this one nothing, in every region that has it."""
+        """Tell whether earlier rows take the event first, in every region that has this row."""
         is_inherited = transition.event == forms.ALWAYS or transition.event in self._chart.triggers
         rivals = []
         for leaf in self._leaves_of(transition.source):

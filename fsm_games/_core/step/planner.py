@@ -55,7 +55,7 @@ class Runner(ABC):
         """Fire a row whose guards have passed."""
 
     def speed_up(self, plan: Plan, turns: Sequence[Turn], base: Configuration) -> None:  # noqa: B027
-        """A runner may give the plan a faster way to take these turns."""
+        """Let the runner replace the plan's functions with faster ones, if it has any."""
 
 
 class Planner:
@@ -205,7 +205,7 @@ class Planner:
         return fire
 
     def _own_candidates(self, state: Node, trigger: str, leaves: Leaves) -> list[Candidate]:
-        """Ticks and timeouts belong to each state alone."""
+        """Return one state's rows for a tick or a timeout, which children do not inherit."""
         leaf = self.program.chart.nodes[leaves[state.region]]
         return [self.candidate(each, leaf) for each in state.transitions if each.trigger == trigger]
 
@@ -339,7 +339,7 @@ def _fire_nothing(_run: Run, _payload: object) -> Fired:
 
 
 def _settle_after_effects(run: Run, _payload: object = None) -> Fired:
-    """An `on_tick` effect may have changed what an `always()` row reads."""
+    """Give `always()` rows a turn, since `on_tick` may have changed what they read."""
     run.configuration = run.configuration.interned()
     return run.fire_always_rows() if run.loop.settles_after_frames else ()
 

@@ -16,9 +16,9 @@ from ..outcome import Outcome
 from ..program import Program
 from ..timers.buffer import has_buffered, renumbered
 from ..timers.speed import Pace
-from .luck import advanced, draw, seeded
-from .memory import Memory, first_due, with_luck
+from .memory import Memory, first_due, with_random_state
 from .microsteps import Microstep
+from .random_state import advanced, draw, seeded
 from .undo import Undo, undo_of_an_assignment, undo_of_anything
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class Run(Subject):
         return fired
 
     def offer_held_events(self) -> None:
-        """Something has changed, so deferred and buffered events may now be wanted."""
+        """Queue the deferred and buffered events for another try, after a change."""
         memory, program = self.memory, self.program
         if program.buffers:
             memory = self.memory = renumbered(memory)
@@ -132,21 +132,23 @@ class BareLoop:
         """A held event of this run is to be the next step."""
 
     def expect_retry(self, run: Run) -> None:
-        """This run's buffered events are to be tried after the step."""
+        """Note that this run's buffered events must be tried again after the step."""
 
     def pick(self, run: Run, weights: Sequence[Any]) -> int:
-        """Let luck choose among some rows."""
-        luck, index = draw(run.memory.luck or 0, weights)
-        run.memory = with_luck(run.memory, luck)
+        """Draw one of some weighted rows."""
+        random_state, index = draw(run.memory.random_state or 0, weights)
+        run.memory = with_random_state(run.memory, random_state)
         return index
 
     def new_rng(self, run: Run) -> Random:
-        luck, bits = advanced(seeded(None) if run.memory.luck is None else run.memory.luck)
-        run.memory = with_luck(run.memory, luck)
+        random_state, bits = advanced(
+            seeded(None) if run.memory.random_state is None else run.memory.random_state
+        )
+        run.memory = with_random_state(run.memory, random_state)
         return Random(bits)
 
     def schedule(self, run: Any) -> None:
-        """Hear that a run's states, data or timers may have changed. `report` calls it too."""
+        """Called when a run's states, data or timers may have changed, also by `report`."""
 
     def report(
         self,
@@ -157,7 +159,7 @@ class BareLoop:
         fired: Fired,
         error: BaseException | None = None,
     ) -> None:
-        """Hear that a step is over. Steps skip this for a run whose `listeners` are None."""
+        """Called when a step is over, unless the run's `listeners` are None."""
 
 
 class Plan:
@@ -193,7 +195,7 @@ class Configuration:
 
     __slots__ = (
         "__weakref__", "always", "by_key", "done", "frame", "is_quiet", "is_unsettled", "leaves",
-        "planner", "plans", "program", "settles", "ticks", "twin",
+        "planner", "plans", "program", "settles", "ticks", "counterpart",
     )  # fmt: skip
 
     def __init__(self, planner: Planner, leaves: Leaves) -> None:
@@ -206,7 +208,7 @@ class Configuration:
         self.is_unsettled = False
         # Here, a world need only note whether a run ticks, and when its first timer is due.
         self.is_quiet = not (self.done or program.has_tasks or program.buffers)
-        self.twin: Configuration | None = None  # the last that `under` gave
+        self.counterpart: Configuration | None = None  # the last that `under` gave
         self.forget_plans()
 
     def forget_plans(self) -> None:
@@ -227,16 +229,16 @@ class Configuration:
         Its `always()` rows and held events get their turn before its next event. It has no plans,
         so that no other event pays for a check.
         """
-        twin = Configuration(self.planner, tuple(self.leaves))
-        twin.is_unsettled, twin.is_quiet = True, False
-        return twin
+        counterpart = Configuration(self.planner, tuple(self.leaves))
+        counterpart.is_unsettled, counterpart.is_quiet = True, False
+        return counterpart
 
     def under(self, planner: Planner) -> Configuration:
         """The same states, with the plans of another planner."""
-        twin = self.twin
-        if twin is None or twin.planner is not planner:
-            twin = self.twin = planner.configuration(self.leaves)
-        return twin.unsettled() if self.is_unsettled else twin
+        counterpart = self.counterpart
+        if counterpart is None or counterpart.planner is not planner:
+            counterpart = self.counterpart = planner.configuration(self.leaves)
+        return counterpart.unsettled() if self.is_unsettled else counterpart
 
     def after(self, microstep: Microstep) -> Configuration:
         if microstep.target is None and len(microstep.leaves) == len(self.leaves):

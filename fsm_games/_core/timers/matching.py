@@ -22,7 +22,7 @@ def _values(fields: list[str], description: Description) -> str:
 
 
 def renamed_dest(dest: str | None, renamed: Mapping[str, str]) -> str | None:
-    """States are renamed inside a form too, as in `push(menu)`."""
+    """Apply renamed states to a dest, also inside a form such as `push(menu)`."""
     form = forms.parse(dest)
     if dest is None or form is None:
         return dest and renamed.get(dest, dest)

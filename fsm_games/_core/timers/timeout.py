@@ -28,7 +28,7 @@ class Timeout(Timer):
 
 
 def timeouts_of(node: Node) -> list[Timeout]:
-    """One for each different timeout on this state. A length that is in the data is 0 so far."""
+    """Yield a timer for each distinct timeout of a state. One from the data has length 0."""
     timers: dict[str, Timeout] = {}
     for row in node.transitions:
         if forms.is_timeout(trigger := row.trigger) and trigger not in timers:

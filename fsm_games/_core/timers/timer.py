@@ -54,13 +54,13 @@ def shifted(timers: Iterable[Running], by: int) -> list[Running]:
 
 
 def with_ties_in_order(timers: Timers) -> list[Running]:
-    """Rounded frames leave timers that are due together a hair apart. Put them level again."""
+    """Give the same due time to timers that differ only by the rounding of frames."""
     first = timers[0][0]
     return [(first if due <= first + SLACK else due, timer) for due, timer in timers]
 
 
 def to_seconds(picoseconds: int) -> float:
-    """Frames that add up to a round number give it exactly. Below 0 it is 0."""
+    """Convert a time to seconds, hiding the rounding of frames. It is never below 0."""
     rounded = (picoseconds + _MILLISECOND // 2) // _MILLISECOND * _MILLISECOND
     return max(0, rounded if abs(rounded - picoseconds) <= SLACK else picoseconds) / PICOSECONDS
 

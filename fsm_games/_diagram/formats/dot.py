@@ -20,7 +20,7 @@ Links = dict[str, list[tuple[int, int]]]
 
 
 def to_dot(picture: Picture, links: Links | None = None) -> str:
-    """Given `links`, each arrow and each row inside a state gets an id, which is entered there."""
+    """Write DOT. With `links`, each arrow and row gets an id, which is entered there."""
     return _DotWriter(picture, links).source()
 
 
@@ -77,7 +77,7 @@ class _DotWriter:
                 self._fill(cluster, child)
 
     def _room(self, box: Box) -> Attributes:
-        """Many edges that start from one small state cross each other as they fan out."""
+        """Widen a state from which many edges start, so that they cross less."""
         fan = self._fans[box]
         if fan <= _WIDE_FAN or not self._picture.is_tidied:
             return {}
@@ -95,7 +95,7 @@ class _DotWriter:
         return f' HREF="#" ID="{link["id"]}"' if link else ""
 
     def _line_up_top(self, graph: graphviz.Digraph, box: Box) -> None:
-        """Left alone, parts of a box that no edge joins drift to different heights."""
+        """Align the unconnected parts of a box, which would drift to different heights."""
         # Marks only: Graphviz can lose a labelled edge between two states that are on one rank.
         if box.parallel:
             tops = [f"{region.id}__initial" for region in box.children if region.initial]
@@ -154,7 +154,7 @@ class _DotWriter:
             self._join(source, target, edge)
 
     def _join_through_label(self, source: Box, target: Box, arrow: Arrow, edge: Attributes) -> None:
-        """In a crowd, edges' labels overlap or stray into boxes, so here a label is a node."""
+        """Draw an arrow's label as a node. In a crowded graph, edge labels would overlap."""
         around = next(box for box in reversed(target.path[:-1]) if box.holds(source))
         words = self._add_words(f"{target.id}__by", around, edge.pop("label"), arrow)
         first, last = {**edge, "dir": "none"}, {**edge, **self._link(arrow.labels)}
@@ -191,7 +191,7 @@ class _DotWriter:
     def _join_upwards(
         self, source: Box, target: Box, attributes: Attributes, spacing: Attributes | None = None
     ) -> None:
-        """An unseen edge puts the target first, so that the visible one keeps its true ends."""
+        """Draw an arrow upwards. An invisible edge ranks its target first."""
         self._join(target, source, {"style": "invis", **(spacing or {})})
         self._join(source, target, {**attributes, "constraint": "false"})
 
@@ -205,7 +205,7 @@ def _cluster(box: Box) -> str:
 
 
 def _head(box: Box) -> tuple[str, Attributes]:
-    """An edge can only join nodes, so it aims at the top one in a box and is cut at the border."""
+    """Choose an edge's head. It must be a node, so for a box it is cut at the border."""
     if not box.children:
         return box.id, {}
     top = f"{box.id}__initial" if box.initial else _head(box.children[0])[0]

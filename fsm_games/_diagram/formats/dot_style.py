@@ -90,7 +90,7 @@ class Style:
 
     @staticmethod
     def _is_filled(box: Box) -> bool:
-        """A box that holds others has its colour on the border, so that the arrows in it show."""
+        """Tell whether a colour fills a box. One with children is only outlined."""
         return bool(box.color) and not (box.active or box.children)
 
     def leaf(self, box: Box) -> Attributes:

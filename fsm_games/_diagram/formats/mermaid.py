@@ -108,7 +108,7 @@ def _state(box: Box, marks: _Marks, direction: list[str]) -> Iterator[str]:
 
 
 def _ends(arrow: Arrow, picture: Picture, marks: _Marks) -> tuple[str, str]:
-    """Mermaid hides an arrow between a box and what is inside it, so a mark stands for the box."""
+    """Choose an arrow's ends. Between a box and its child, Mermaid needs a marker node."""
     source, target = arrow.source, arrow.target
     head, head_inside = target.id, target.parent or picture.root
     if arrow.kind is Kind.POP:
@@ -143,13 +143,13 @@ def _head_for(box: Box, marks: _Marks) -> str:
 
 
 def _is_too_deep_for_arrows(box: Box) -> bool:
-    """Mermaid 11 crashes on an arrow at the border of a deep box. A region is two levels to it."""
+    """Tell whether Mermaid 11 would crash on an arrow at the border of this deep box."""
     depth = sum(1 + each.is_region for each in box.path[1:])
     return bool(box.children) and depth > _DEEPEST_BOX_WITH_ARROWS
 
 
 def _starts_by_a_detour(box: Box) -> bool:
-    """To name a state inside another box would move it there, so a deep initial needs a mark."""
+    """Tell whether an initial state is too deep to name: Mermaid would move it here."""
     start = box.initial
     return start is not None and (start.parent is not box or _is_too_deep_for_arrows(start))
 

@@ -89,7 +89,7 @@ def _as_numbers(way: Way) -> tuple[int, ...]:
 
 
 def inline_svg(picture: Picture, links: Links | None = None) -> str:
-    """Always light, for `css_for_both_themes` to restyle."""
+    """Render the picture in light colours, which `css_for_both_themes` can restyle."""
     dot = to_dot(replace(picture, title="", theme="light"), links)
     svg = render(dot, "svg").decode().partition("<svg")[2]
     # Graphviz makes tooltips and links of our ids, and a prologue that HTML has no use for.

@@ -42,7 +42,7 @@ def render(dot: str, image_format: str) -> bytes:
 
 
 def render_svg(dot: str) -> str:
-    """Each id starts with the fingerprint, so that two pictures on one page do not clash."""
+    """Render SVG with a prefix on each id, so two pictures on one page do not clash."""
     svg = render(dot, "svg").decode()
     return svg.replace('<g id="', f'<g id="{fingerprint(dot)}-')
 

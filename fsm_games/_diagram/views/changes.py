@@ -40,12 +40,12 @@ def mark_changes(picture: Picture, older: Picture) -> None:
     picture.is_a_comparison = True
     new_parts, old_parts = _parts(picture), _parts(older)
     pairs = pair_up(new_parts, old_parts, _LIKENESSES)
-    twins = {new_parts[new]: old_parts[old] for new, old in pairs.items()}
-    reordered = _reordered(twins)
-    marked = {id(p.label): _marked(p, twins.get(p), p in reordered) for p in new_parts}
+    matches = {new_parts[new]: old_parts[old] for new, old in pairs.items()}
+    reordered = _reordered(matches)
+    marked = {id(p.label): _marked(p, matches.get(p), p in reordered) for p in new_parts}
     picture.relabel(lambda label: marked[id(label)])
     boxes = _merge_boxes(picture.root, older.root)
-    kept = set(twins.values())
+    kept = set(matches.values())
     gone = [part for part in old_parts if part not in kept]
     for part in gone:
         label = _removed(part.label)
@@ -54,7 +54,7 @@ def mark_changes(picture: Picture, older: Picture) -> None:
         else:
             source, target = boxes.get(part.source), boxes[part.target]
             picture.arrows.append(Arrow(source, target, part.kind, (label,)))
-    _mark_entries(picture, older, twins, {part.label.row for part in gone})
+    _mark_entries(picture, older, matches, {part.label.row for part in gone})
 
 
 def _parts(picture: Picture) -> list[_Part]:
@@ -67,15 +67,15 @@ def _parts(picture: Picture) -> list[_Part]:
     return [_Part(*place, callbacks.get(place[-1].row, ())) for place in places]
 
 
-def _reordered(twins: dict[_Part, _Part]) -> set[_Part]:
+def _reordered(matches: dict[_Part, _Part]) -> set[_Part]:
     """The rows that their state tries in another order than it did."""
     rivals: dict[object, list[_Part]] = defaultdict(list)
-    for new in sorted(twins, key=lambda part: part.label.row):
+    for new in sorted(matches, key=lambda part: part.label.row):
         rivals[new.source, new.label.event].append(new)
     return {
         now
         for group in rivals.values()
-        for now, then in zip(group, sorted(group, key=lambda p: twins[p].label.row), strict=True)
+        for now, then in zip(group, sorted(group, key=lambda p: matches[p].label.row), strict=True)
         if now is not then
     }
 
@@ -117,12 +117,12 @@ def _traits(box: Box) -> tuple[object, ...]:
 
 
 def _mark_entries(
-    picture: Picture, older: Picture, twins: dict[_Part, _Part], cut_rows: set[int]
+    picture: Picture, older: Picture, matches: dict[_Part, _Part], cut_rows: set[int]
 ) -> None:
     changes: dict[int, set[Change | None]] = defaultdict(set)
     for label in picture.labels():
         changes[label.row].add(label.change)
-    for new, old in twins.items():
+    for new, old in matches.items():
         if old.label.row in cut_rows:  # the row has lost a source
             changes[new.label.row].add(Change.CHANGED)
 

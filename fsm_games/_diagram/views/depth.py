@@ -11,28 +11,28 @@ _MOST_LABELS_IN_FULL = 3
 def close_below(picture: Picture, depth: int) -> None:
     """A box that holds a focused state stays open."""
     open_anyway = {each for box in picture.boxes if box.focused for each in box.path[:-1]}
-    stand_in: dict[Box | None, Box] = {}  # for each hidden box, the closed one around it
+    shown_as: dict[Box | None, Box] = {}  # for each hidden box, the closed one around it
     for box in picture.boxes:
-        is_deep = len(box.path) > depth and box not in open_anyway and box not in stand_in
+        is_deep = len(box.path) > depth and box not in open_anyway and box not in shown_as
         if is_deep and box.children:
-            stand_in |= dict.fromkeys(box.descendants(), box)
-    for hidden, box in stand_in.items():
+            shown_as |= dict.fromkeys(box.descendants(), box)
+    for hidden, box in shown_as.items():
         if hidden and (hidden.change or any(line.change for line in hidden.lines)):
             box.change = box.change or Change.CHANGED
         box.closed, box.children, box.initial = True, [], None
     for box in (picture.root, *picture.boxes):
-        box.initial = stand_in.get(box.initial, box.initial)
-    _join_at_borders(picture, stand_in)
+        box.initial = shown_as.get(box.initial, box.initial)
+    _join_at_borders(picture, shown_as)
     rows = {row for label in picture.labels() for row, _ in label.covers}
     picture.entries = [entry for entry in picture.entries if entry.number in rows]
 
 
-def _join_at_borders(picture: Picture, stand_in: dict[Box | None, Box]) -> None:
+def _join_at_borders(picture: Picture, shown_as: dict[Box | None, Box]) -> None:
     joined: dict[object, list[Arrow]] = defaultdict(list)
     for index, arrow in enumerate(picture.arrows):
-        source = stand_in.get(arrow.source, arrow.source)
-        target = stand_in.get(arrow.target, arrow.target)
-        if source is target and (arrow.source in stand_in or arrow.target in stand_in):
+        source = shown_as.get(arrow.source, arrow.source)
+        target = shown_as.get(arrow.target, arrow.target)
+        if source is target and (arrow.source in shown_as or arrow.target in shown_as):
             if any(label.change for label in arrow.labels):
                 target.change = target.change or Change.CHANGED
             continue

@@ -63,7 +63,7 @@ class _Tidier:
         return [_from_a_mark(bundle)] if is_a_way_in else drawn
 
     def _is_short(self, arrow: Arrow) -> bool:
-        """Between neighbours, an arrow is unlikely to cross another."""
+        """Tell whether an arrow joins neighbours, and so is unlikely to cross another."""
         source, target = arrow.source, arrow.target
         if source is None or not arrow.is_plain or source.parent is not target.parent:
             return False

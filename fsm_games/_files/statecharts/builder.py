@@ -229,7 +229,7 @@ class _Builder:
         return [each for node in entered for each in _changes(self._boxes[node.key].entry)]
 
     def _changes_on_exit(self, edge: Edge, home: Node, scope: Scope) -> list[str]:
-        """A state cannot update, so its rows do. That takes knowing which states they leave."""
+        """List the exit assignments that a row must make, since our states have no updates."""
         if not self._exit_changes.left_by(home, scope):
             return []
         left, waiting, is_finished = [], [scope.node], edge.trigger == forms.FINISHED

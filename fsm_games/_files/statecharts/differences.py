@@ -67,7 +67,7 @@ def _effects_out_of_place(chart: Chart, exits: Marked, entries: Marked) -> Itera
 def _rows_that_fire_together(
     chart: Chart, dialect: str, exits: Marked, entries: Marked
 ) -> Iterator[Difference]:
-    """There all exits come first, last region first; then all actions; then all entries."""
+    """Find rows of several regions that the other format would run in another order."""
 
     def doings(each: Transition, region: Node) -> _Doings:
         moves, row = each.kind is not Kind.STAY, each.row
@@ -135,7 +135,7 @@ def _rows_without_events(chart: Chart, dialect: str) -> Iterator[Difference]:
 
 
 def timers_out_of_order(chart: Chart) -> Iterator[Difference]:
-    """Of two that are due together, the one that started first goes first there; here, by row."""
+    """Find timeouts that may tie. We fire them by row, and other engines by start time."""
     timed = [
         (row, seconds) for row in chart.transitions if (seconds := forms.seconds_of(row.trigger))
     ]

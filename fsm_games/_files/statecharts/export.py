@@ -80,7 +80,7 @@ class Export:
         return [*early, *midway, *transition.row.after]
 
     def rows_of(self, node: Node) -> list[Transition]:
-        """There the rows without an event are all tried before `done`."""
+        """Return a state's rows, and check that `always()` is first, as other engines have it."""
         triggers = [each.trigger for each in node.transitions]
         if (
             forms.FINISHED in triggers

@@ -96,7 +96,7 @@ class _Ours(ast.NodeTransformer):
 
 
 def script_of(tree: ast.AST, data: Mapping[str, Any]) -> str:
-    """`data` has the first value of each field, which tells what kind of thing it holds."""
+    """Write an expression as JavaScript. The first values in `data` tell the types."""
 
     def kind(node: ast.AST) -> type | None:
         value = node.value if isinstance(node, ast.Constant) else data.get(getattr(node, "id", ""))

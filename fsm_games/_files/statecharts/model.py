@@ -118,7 +118,7 @@ class Statechart:
 
 
 def by_prefix(events: Iterable[str]) -> dict[str, list[str]]:
-    """`key.up` is found under itself, under `key` and under the empty prefix."""
+    """Index events by each dotted prefix: `key.up` is under itself, `key` and the empty one."""
     found = defaultdict(list)
     for event in dict.fromkeys(events):
         words = event.split(".", 32)

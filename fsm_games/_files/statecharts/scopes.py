@@ -9,7 +9,7 @@ from .model import XSTATE
 
 
 class Marked:
-    """Some states of a chart, to ask which of them can be active along with another."""
+    """A set of states, which can tell whether any of them is inside or beside another."""
 
     def __init__(self, nodes: Iterable[Node]) -> None:
         self._orders = sorted({node.order for node in nodes})
@@ -24,7 +24,7 @@ class Marked:
         return self._between(node.order + 1, node.end)
 
     def beside(self, node: Node, top: Node | None = None) -> bool:
-        """In another region than `node`, and inside `top`."""
+        """Tell whether a marked state is in another region than `node`, inside `top`."""
         path = node.path[len(top.path) - 1 if top else 0 :]
         return any(
             self._between(outer.order + 1, inner.order) or self._between(inner.end, outer.end)
@@ -56,7 +56,7 @@ def foreign_scope(dialect: str, source: Node, targets: Sequence[Node], reenters:
 
 
 def widest_form(scope: Scope) -> Scope:
-    """To leave the active child is to leave all that is inside its parent."""
+    """Normalise a scope, so that two which exit the same states compare equal."""
     is_only_child = scope.inclusive and not scope.node.parent.parallel
     return Scope(scope.node.parent, False) if is_only_child else scope
 

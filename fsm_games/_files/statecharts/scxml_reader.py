@@ -90,7 +90,7 @@ class _Reader:
         return known is not None and not unknown
 
     def _inside(self, parent: Element, *tags: str) -> Iterator[Element]:
-        """Elements of other namespaces are an editor's own."""
+        """Yield an element's children, and skip those of an editor's own namespace."""
         for child in parent.children:
             if child.namespace != self._namespace or not self._check(child):
                 continue
@@ -182,7 +182,7 @@ class _Reader:
             return None
 
     def _actions(self, parent: Element, timing: list[Element] | None = None) -> list[Action]:
-        """`timing` gathers the delayed sends of an entry, or the cancels of an exit."""
+        """Read executable content. `timing` gathers its delayed sends and its cancels."""
         actions: list[Action] = []
         for element in parent.children:
             tag, get = element.tag, element.attributes.get

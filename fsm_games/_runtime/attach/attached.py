@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..._core.keep.parts import set_quietly
-from ..._core.step.memory import BLANK, Memory, rebased, with_luck
+from ..._core.step.memory import BLANK, Memory, rebased, with_random_state
 from ..._core.step.run import Configuration
 from ..._table.chart import Leaves
 from ..._table.names import key_of
@@ -36,7 +36,7 @@ class Attached(WorldRun):
             self.show()
 
     def bind(self, attribute: str) -> None:
-        """Begin to mirror an attribute, which names the state already or is about to."""
+        """Begin to follow an attribute, which names the state already or is about to."""
         self.attribute, self._shown = attribute, _keys(self._configuration.leaves)
         self.program.is_attached = True
 
@@ -79,7 +79,7 @@ class Attached(WorldRun):
         named = states_named(planner.program.chart, self.data, self.attribute)
         try:
             states = [named] if named is None or named == [] else named
-            blank = with_luck(BLANK, self.memory.luck)
+            blank = with_random_state(BLANK, self.memory.random_state)
             configuration, data, memory = value_at(planner, states, self.data, blank)
         except ValueError as error:
             what = f"{type(self.data).__name__}.{self.attribute}"

@@ -34,13 +34,13 @@ def check_attachable(program: Program, obj: object, attribute: str) -> None:
 
 
 def _is_declared_for_it(program: Program, obj: object, name: str) -> bool:
-    """The machine's own class of data may have stubs for the helpers, for editors to see."""
+    """Tell whether an attribute is a helper's stub, which editors need to see."""
     found = getattr(type(obj), name)
     return found is getattr(program.data_type, name, None) and is_a_stub(found)
 
 
 def _check_called(obj: object, node: Node, column: str, problems: Problems) -> None:
-    """Refuse an `on_enter_<state>` method that stock would find by name, and we would not."""
+    """Refuse an `on_enter_<state>` method, which only `transitions` finds by name."""
     name = f"{column}_{node.key}"
     is_called = name in map(callback_name, getattr(node.state, column))
     if not is_called and callable(getattr(type(obj), name, None)):

@@ -14,7 +14,7 @@ from ..._table.names import Name, key_of
 
 
 class Helper(AttachedHelper):
-    """One of an object's helpers. Like stock's, it answers True or False."""
+    """One of an object's helpers. As in `transitions`, it answers True or False."""
 
     def __init__(self, actor: Any, program: Program, attribute: str, call: tuple[str, ...]) -> None:
         self.actor = actor
@@ -32,11 +32,11 @@ class Helper(AttachedHelper):
             return Helper(other.actor, other.program, other.attribute, self.call)(*args, **kwargs)
         payload = packed(rest[0] if rest else NOTHING, tuple(rest[1:]), kwargs)
         if rest and payload is None:
-            payload = Args(None)  # stock hands on a None as it does any other argument
+            payload = Args(None)  # `transitions` hands on a None as it does any other argument
         return bool(getattr(self.actor, method)(name, payload))
 
     def _of_another_machine(self, trigger: object) -> Any:
-        """`trigger` and `may_trigger` serve every machine that is attached to the object."""
+        """Find another machine's `trigger` helper, since one serves all on the object."""
         if known_event(self.program.chart, trigger, None):
             return None
         key = key_of(trigger if isinstance(trigger, Name) else type(trigger))
@@ -48,7 +48,7 @@ class Helper(AttachedHelper):
 
 
 class Gone(AttachedHelper):
-    """Stands where a helper of stock's was, to say what takes its place."""
+    """Replaces a helper of `transitions` after `attach`, and says what to use instead."""
 
     def __init__(self, name: str, attribute: str) -> None:
         self.name, self.attribute = name, attribute
@@ -57,7 +57,7 @@ class Gone(AttachedHelper):
         instead = f"add a row, or set {self.attribute!r}, which runs no callbacks"
         instead = "use fsm_games.diagram(actor)" if self.name == "get_graph" else instead
         raise AttributeError(
-            f"{self.name}() belonged to the stock machine; after attach, {instead}"
+            f"{self.name}() belonged to the transitions machine; after attach, {instead}"
         )
 
 
@@ -103,14 +103,14 @@ def helper_calls(program: Program, attribute: str) -> list[tuple[str, tuple[str,
         helpers += [(key, ("send", key)), (f"may_{key}", ("can", key))]
     for node in program.chart.states[1:]:
         helpers.append((f"is_{node.key}", ("is_in", node.key)))
-        if attribute != "state":  # stock's spelling
+        if attribute != "state":  # as `transitions` spells it
             helpers.append((f"is_{attribute}_{node.key}", ("is_in", node.key)))
     return helpers
 
 
 def add_helpers(program: Program, actor: Any, obj: object, attribute: str) -> None:
     own, gone = vars(obj), {}
-    # One that stayed, such as stock's to_solid(), would change the state behind the actor's back.
+    # One that stayed, such as to_solid(), would change the state behind the actor's back.
     for name in [name for name, value in own.items() if state_attribute_of(value) == attribute]:
         is_ours = type(own.pop(name)) in (Helper, Copied)
         if not is_ours and (name == "get_graph" or name.startswith("to")):
@@ -155,6 +155,6 @@ def states_named(chart: Chart, obj: object, attribute: str) -> Any:
 
 
 def attribute_value(chart: Chart, leaves: Leaves) -> Name | list[Name]:
-    """What the state attribute holds: as in stock, the leaf, or with regions a list of leaves."""
+    """What the state attribute holds: the leaf, or with regions a list of leaves."""
     names = [leaf.state.name for leaf in chart.leaves_in(leaves)]
     return names if len(names) > 1 else names[0]

@@ -13,7 +13,7 @@ from .world_run import WorldRun
 
 class WorldMoment(NamedTuple):
     loop: Scheduler
-    counters: tuple[int, int, int]  # the clock, the next id and the luck
+    counters: tuple[int, int, int]  # the clock, the next id and the random state
     runs: list[WorldRun]
     actors: list[Any]
     # The runs' configurations, data, memories and paces. A tuple for each run would take twice
@@ -33,7 +33,7 @@ class WorldMoment(NamedTuple):
             [run.memory for run in runs],
             [run.pace for run in runs],
         )
-        counters, left = (loop.now, loop.next_id, loop.luck), dict(objects.left_by_some)
+        counters, left = (loop.now, loop.next_id, loop.random_state), dict(objects.left_by_some)
         return cls(loop, counters, runs, actors, columns, objects.data, capture, left)
 
     def go_back(self) -> None:
@@ -41,7 +41,7 @@ class WorldMoment(NamedTuple):
         loop = self.loop
         loop.reindex_later()  # the next tick does it, so a long rewind pays only once
         loop.keep_only(self.runs, self.actors)
-        loop.now, loop.next_id, loop.luck = self.counters
+        loop.now, loop.next_id, loop.random_state = self.counters
         made = self.capture.restore()
         loop.objects.data = made.get(id(self.own_data), self.own_data)
         loop.objects.rewound(self.left_by_some)
@@ -51,7 +51,7 @@ class WorldMoment(NamedTuple):
 
 
 def tell_of_a_jump(loop: Scheduler) -> None:
-    """Listeners hear a rewind or a load as a `restore()` step of each actor."""
+    """Report a rewind or a load to listeners, as a `restore()` step of each actor."""
     for run in list(loop.members.values()):
         if loop.is_heard or run.listeners:
             replaced(run)

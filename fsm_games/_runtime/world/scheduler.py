@@ -8,8 +8,8 @@ from weakref import WeakSet
 from ..._core.keep.layouts import Playing
 from ..._core.limits import MAX_QUEUED_EVENTS, MAX_QUEUED_EVENTS_PER_ACTOR
 from ..._core.program import Program
-from ..._core.step.luck import share_of
-from ..._core.step.memory import BLANK, Memory, with_luck
+from ..._core.step.memory import BLANK, Memory, with_random_state
+from ..._core.step.random_state import share_of
 from ..._core.timers.timer import SLACK, to_picoseconds
 from ..._table.chart import Transition
 from ..clock import fire_timer, needs_frames, take_frames
@@ -27,12 +27,12 @@ class Scheduler(Loop):
     _ticking_order: list[WorldRun] | None  # `_tickers` by id, or None if that has changed
     _ticking_now: list[WorldRun] | None  # those of them that want frames; likewise
 
-    def __init__(self, world: Any, luck: int, now: int = 0, next_id: int = 0) -> None:
+    def __init__(self, world: Any, random_state: int, now: int = 0, next_id: int = 0) -> None:
         super().__init__(now)
         self.world = world
         self.members: dict[int, WorldRun] = {}  # in the order of their ids
         self.next_id = next_id
-        self.luck = luck
+        self.random_state = random_state
         self.listeners = NOBODY
         self.leaving: list[tuple[WorldRun, int]] = []  # they share the queue until it is empty
         self.is_heard = False
@@ -56,12 +56,16 @@ class Scheduler(Loop):
         if run.attribute is not None:
             self._attached[run.id], self.has_attached = run, True
 
-    def luck_of(self, number: int) -> int:
-        return share_of(self.luck, number)
+    def random_state_of(self, number: int) -> int:
+        return share_of(self.random_state, number)
 
     def next_memory(self, program: Program) -> Memory:
-        """The memory that the next actor to join starts with: blank, but for its luck."""
-        return with_luck(BLANK, self.luck_of(self.next_id)) if program.has_luck else BLANK
+        """The memory that the next actor to join starts with: blank, but for its random state."""
+        return (
+            with_random_state(BLANK, self.random_state_of(self.next_id))
+            if program.is_random
+            else BLANK
+        )
 
     def keep_only(self, runs: list[WorldRun], actors: list[Any]) -> None:
         """Make these runs, with their actors, the members. Call `reindex_later` first."""
@@ -118,7 +122,7 @@ class Scheduler(Loop):
         run.choose_atomicity()
 
     def follow_attributes(self) -> None:
-        """Nothing tells us when an attribute is set, so each attached object is asked."""
+        """Check each attached object's state attribute, since nothing tells us of a change."""
         for run in [run for run in self._attached.values() if run.is_behind]:
             run.follow_attribute()
 

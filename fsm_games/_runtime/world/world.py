@@ -17,8 +17,8 @@ from ..._core.globals.sharing import Globals
 from ..._core.keep.capture import Copier
 from ..._core.keep.keeping import Codecs, Keeping, path_in
 from ..._core.program import Program
-from ..._core.step.luck import Seed, seeded
 from ..._core.step.memory import rebased
+from ..._core.step.random_state import Seed, seeded
 from ..._core.step.run import Value
 from ..._core.step.triggers import known_event
 from ..._core.timers.timer import PICOSECONDS, to_seconds
@@ -57,7 +57,7 @@ class World(Scheduled, Generic[Own]):
         ignore: Attributes of `data` that snapshots and saves leave out.
         keep: The only attributes of `data` that they hold. By default they hold all.
         codecs: As for `Machine`.
-        seed: Each actor's luck follows from this and its id. Without one, each run differs.
+        seed: Each actor's random state follows from this and its id. Without one, each run differs.
     """
 
     def __init__(
@@ -233,7 +233,7 @@ class World(Scheduled, Generic[Own]):
                             planner,
                             present_value(run, run.data),
                             renaming(renamed),
-                            partial(loop.luck_of, run.id),
+                            partial(loop.random_state_of, run.id),
                             loop.objects,
                         )
                     moves.append((run, *value))
@@ -267,11 +267,11 @@ class World(Scheduled, Generic[Own]):
 
     def __getstate__(self) -> _State:
         loop = self._loop
-        return loop.now, loop.next_id, loop.luck, list(self), loop.objects.__getstate__()
+        return loop.now, loop.next_id, loop.random_state, list(self), loop.objects.__getstate__()
 
     def __setstate__(self, state: _State) -> None:
-        now, next_id, luck, actors, objects = state
-        self._loop = Scheduler(self, luck, now, next_id)
+        now, next_id, random_state, actors, objects = state
+        self._loop = Scheduler(self, random_state, now, next_id)
         self._loop.objects.carry_on(objects)
         # An actor whose data leads back here is not filled in yet, so the next tick indexes them.
         self._loop.reindex_later()
@@ -279,9 +279,9 @@ class World(Scheduled, Generic[Own]):
             self._loop.join(cast(WorldRun, run_of(actor)), actor)
 
     def __copy__(self) -> World:
-        now, next_id, luck, actors, objects = self.__getstate__()
+        now, next_id, random_state, actors, objects = self.__getstate__()
         new = object.__new__(type(self))
-        new.__setstate__((now, next_id, luck, list(map(copy.copy, actors)), objects))
+        new.__setstate__((now, next_id, random_state, list(map(copy.copy, actors)), objects))
         return new
 
     def __deepcopy__(self, memo: dict[int, Any]) -> World:

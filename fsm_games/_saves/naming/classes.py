@@ -33,7 +33,7 @@ def findable_name(kind: type, bases: Iterable[type], path: str) -> str:
 
 
 def _may_be_built(kind: type, bases: tuple[type, ...]) -> bool:
-    """A save is untrusted, so it gets only own classes, and what an annotation has named."""
+    """Allow only the user's classes and annotated ones, since a save is not trusted."""
     if bases != ANY_OWN and not is_own(kind):
         return any(package_of(kind) == package_of(base) for base in bases)
     has_del = isinstance(getattr(kind, "__del__", None), FunctionType)

@@ -34,7 +34,7 @@ class _Scope:
         self._reaches: dict[type | None, list[Reachable]] = {}
 
     def reaches(self, extra: type | None) -> list[Reachable]:
-        """With `extra`, also what a class names to which no code of theirs leads."""
+        """Return the globals that the rules reach, and those that the class `extra` names."""
         if extra not in self._reaches:
             code = Code(frozenset([extra])) if extra else NO_CODE
             self._reaches[extra] = [each.of_everything(code) for each in self._machines]
@@ -197,7 +197,7 @@ class Lookup(_Scope):
         return text.removeprefix(address) if text.startswith(address) else None
 
     def _is_moved(self, text: str, address: str) -> str | None:
-        """It may be in another module now, as it is if it was saved from `__main__`."""
+        """Tell whether a constant is now in another module, as after a save from `__main__`."""
         name, steps = re.findall(r"^(\w*)(.*)", text.partition(":")[2], re.DOTALL)[0]
         return self._is_exact(
             bare_name(self._renamed.get(name, name)) + steps, address.partition(":")[2]
@@ -210,7 +210,7 @@ class Lookup(_Scope):
         return self._places[address]
 
     def _as_it_was(self, variable: Variable, value: Any) -> Any:
-        """It was unchanged when it was saved, but this program may have played on since."""
+        """Return a constant as it was when saved, though play may have changed it since."""
         if (address := str(variable.address)) not in self._starts and is_mutable(value):
             self._starts[address] = _as_at_the_start(variable)
         start = self._starts.get(address, {}).get(id(value))
@@ -237,7 +237,7 @@ class Lookup(_Scope):
 
 
 def _by_likeness(inside: dict[str, Any], steps: str, like: object) -> Any:
-    """A list of constants may have been reordered, so one that is unchanged goes by its content."""
+    """Find a constant in a list by its content, since the list may have been reordered."""
     if not like or _digest(inside[steps]) == like:
         return inside[steps]
     return next((each for each in inside.values() if _digest(each) == like), inside[steps])

@@ -43,7 +43,7 @@ class Gallery:
         return self._pixels[id(value)]
 
     def finish(self) -> None:
-        """A sprite may be written before the object that holds its frames."""
+        """Locate the pictures last, since a sprite may be written before its frames' owner."""
         for way, picture in self._shown:
             if id(picture) in self._frames:
                 way["of"], way["frame"] = self._frames[id(picture)]

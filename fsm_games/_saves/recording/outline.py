@@ -31,7 +31,7 @@ def payload_outline(trigger: str, payload: object, keeping: Keeping = EVERYTHING
 
 
 def outline(value: object, keeping: Keeping = EVERYTHING, depth: int = 0) -> Outline:
-    """At depth 0 an object shows its fields, even if it has a `__str__`."""
+    """Turn a value into a tree of text. The outermost object always shows its fields."""
     try:
         return _Outliner(value, keeping).of(value, depth)
     except Exception as error:  # a __repr__ may raise anything, and a watcher must not
@@ -109,7 +109,7 @@ def _branch(value: Any, depth: int, kept: Any) -> tuple[str, int, Iterable[tuple
 
 
 def _speaks_for_itself(value: object) -> bool:
-    """Its class has a `__str__` that someone wrote for it. Pydantic's only lists the fields."""
+    """Tell whether a value has a `__str__` of its own. Pydantic's only lists fields."""
     written_in = getattr(type(value).__str__, "__module__", "pydantic")
     return not written_in.startswith(("pydantic", "fsm_games."))
 

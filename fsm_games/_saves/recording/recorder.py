@@ -43,7 +43,7 @@ from ..schema import (
     without_envelope,
 )
 from ..snapshots import Saving, checked_save
-from ..values.forms import forms_of
+from ..values.registry import registry_of
 from .outline import outline, payload_outline
 
 
@@ -94,7 +94,7 @@ class Recorder:
         HEAR_OF_CTRL_C.add(self)
 
     def _start(self, actor: Actor) -> Document:
-        """An object that cannot be saved is still recorded for the page, as a whole game may be."""
+        """Save the start. If its data cannot be saved, record the steps for the page alone."""
         run = self._run
         try:
             value = value_of(actor.snapshot())
@@ -136,7 +136,7 @@ class Recorder:
             raise
 
     def after_ctrl_c(self, loop: Loop) -> None:
-        """A step may have gone unheard, so it notes where the actor is, as if it was restored."""
+        """Record where the actor is, as a restore, since Ctrl-C may have hidden a step."""
         if loop is self._run.loop and not self._file.closed and not self._unsaved:
             self._saved_data = ""
             self._hear(step_of(self._run, RESTORE, None, FIRED))
@@ -158,7 +158,7 @@ class Recorder:
         has_changed = True
         if not self._unsaved:
             self._held = value_of(step.snapshot)[1]
-            saved = Saving().data(forms_of(self._program), self._held)["data"]
+            saved = Saving().data(registry_of(self._program), self._held)["data"]
             if has_changed := (text := json.dumps(saved)) != self._saved_data:  # 1 is not true
                 line["changed"], self._saved_data = [saved], text
         if has_changed and ((shown := self._outline()) != self._shown or "changed" in line):
@@ -191,7 +191,7 @@ class Recorder:
         try:
             saving = Saving(checks=True)
             if type(self._held) is Captured and not is_value(payload):
-                saving.data(forms_of(self._program), self._held)
+                saving.data(registry_of(self._program), self._held)
             return saving.payload(self._program, trigger, payload)
         except Mismatch:
             if not self._unsaved and not self._program.tracking:
@@ -200,7 +200,7 @@ class Recorder:
 
 
 def _error_as_json(error: Exception) -> Document:
-    """Loading imports nothing, so an error is recorded as the nearest built-in kind."""
+    """Record an error as its nearest built-in class, since loading imports nothing."""
     kind = next(each for each in type(error).__mro__ if getattr(builtins, each.__name__, 0) is each)
     args = [each if type(each) in (int, float, str) else str(each) for each in error.args]
     return {"$error": kind.__name__, "args": args}

@@ -33,7 +33,7 @@ from ..._table.parts import Data
 from ..naming.constants import Lookup
 from ..schema import Document, SavedSnapshot, checked
 from ..snapshots import ITS_OWN, Loading, Saving
-from ..values.forms import forms_of
+from ..values.registry import registry_of
 from ..values.sameness import difference
 from ..values.walk import unexpected
 from .recorder import Recording, as_recorded, read_recording
@@ -104,7 +104,7 @@ class _Player:
         self._load(header["start"], is_the_start=True)
 
     def what_if(self) -> WhatIf:
-        """Before version 6 the rules could change a global, so those recordings are not refused."""
+        """Guard the globals. A recording from before version 6 may change them, with no error."""
         held = self._held if self._sandbox else self._run.data
         what_if = WhatIf(held, self._program.keeping, is_quiet=self._version < 6)
         self.dice = what_if.reach.dice
@@ -127,13 +127,15 @@ class _Player:
         self._entry = saved
         self._play_on(held)
 
-    def _play_on(self, held: Any) -> None:
-        self._run.data, self._sandbox = held, None
-        if type(held) is Captured:
+    def _play_on(self, captured: Any) -> None:
+        self._run.data, self._sandbox = captured, None
+        if type(captured) is Captured:
             self._into = (
-                held.owner if self._into is None and not is_frozen(type(held.owner)) else self._into
+                captured.owner
+                if self._into is None and not is_frozen(type(captured.owner))
+                else self._into
             )
-            self._held, self._sandbox = held, held.sandbox((), self._program.reaches_out)
+            self._held, self._sandbox = captured, captured.sandbox((), self._program.reaches_out)
             self._run.data = self._sandbox.data
 
     def _loading(self) -> Loading:
@@ -244,7 +246,7 @@ class _Player:
         loading.reader.lookup = Lookup([self._program.keeping.globals], {})
         if self._sandbox and not self._unsaved and type(saved) in (list, dict):
             saving = Saving()  # it may name a part of the data, by the path that a save gives that
-            saving.data(forms_of(self._program), hold(data, self._program.keeping))
+            saving.data(registry_of(self._program), hold(data, self._program.keeping))
             loading.reader.by_path |= saving.writer.by_path
             loading.reader.referents[ITS_OWN] = data
         return loading.payload(self._program, trigger, saved)
@@ -284,8 +286,8 @@ class _Player:
             self._entry = self._entry | {"data": recorded["changed"][0]}
         now = None
         with suppress(Mismatch):
-            held = hold(data, program.keeping) if self._sandbox else data
-            now = Saving().data(forms_of(program), held)["data"]
+            captured = hold(data, program.keeping) if self._sandbox else data
+            now = Saving().data(registry_of(program), captured)["data"]
             if json.dumps(now) == json.dumps(self._entry["data"]):
                 return None
         then = self._loading().held(program, self._entry, self._into)
@@ -301,7 +303,7 @@ class _Player:
         return f"the data was {then!r:.300}, and is now {data!r:.300} ({reminder})"
 
     def _changed_otherwise(self, before: Any, now: Any, then: Any) -> str | None:
-        """Effects were skipped, so in a table that has any, only the updates' work counts."""
+        """Compare the data with the recording's. Changes by skipped effects do not count."""
         if not all(type(each) is dict for each in (before, now, then)):
             return f"the data was {then!r:.300}, and is now {now!r:.300}"
         has_effects = any(each.role is Role.EFFECT for each in self._program.callbacks.values())

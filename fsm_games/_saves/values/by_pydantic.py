@@ -1,4 +1,4 @@
-"""Values that pydantic writes and reads: types with no form of ours, and all data of version 1."""
+"""Values that pydantic writes and reads: types with no codec of ours, and all data of version 1."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -94,7 +94,7 @@ def decode(saved: object, annotation: object, path: str, snapshots: Callable[[An
 
 
 def _unread_fields(saved: Any, value: Any, path: str) -> Iterator[str]:
-    """By default, a model drops a field that it does not know, such as one that was renamed."""
+    """Find the saved fields that pydantic would drop in silence, such as renamed ones."""
     if isinstance(value, pydantic.RootModel):
         yield from _unread_fields(saved, value.root, path)
     elif isinstance(value, pydantic.BaseModel) and type(saved) is dict:

@@ -1,4 +1,4 @@
-"""The JSON form of an ordinary object: its attributes, less those that are no data."""
+"""The JSON codec of an ordinary object: its attributes, less those that are no data."""
 
 import typing
 from collections import deque
@@ -37,7 +37,7 @@ from ..._table.chart import Charted
 from ..naming.pictures import Showing
 from .annotations import field_types
 from .records import check_names, clear_cached_hash, completed, fields_of, is_record, validate
-from .walk import JSON_ATOMS, Form, Reader, Writer, built, gathered, unexpected
+from .walk import JSON_ATOMS, JsonCodec, Reader, Writer, built, gathered, unexpected
 
 Job = Callable[[], object]
 _MARKS = ("$left_out", "$groups", "$added", "$unset", "$contents", "$pictures", "$deep", "$see")
@@ -143,29 +143,31 @@ class Filling(NamedTuple):
 
 
 class Ordinary:
-    """The form of an ordinary class. Its attributes' forms come late, as it may hold itself."""
+    """The codec of an ordinary class. It finds its attributes' lazily, for recursion."""
 
-    def __init__(self, annotation: Any, form_of: Callable[[Any], Form]) -> None:
+    def __init__(self, annotation: Any, codec_for: Callable[[Any], JsonCodec]) -> None:
         self._kind = kind = typing.get_origin(annotation) or annotation
-        self._annotation, self._form_of, self._members = annotation, form_of, Members(kind)
-        self.name, self.families = kind.__name__, {kind: form_of}
-        self._untyped, self._is_a_sprite = form_of(Any), is_a_sprite(kind)
+        self._annotation, self._codec_for, self._members = annotation, codec_for, Members(kind)
+        self.name, self.families = kind.__name__, {kind: codec_for}
+        self._untyped, self._is_a_sprite = codec_for(Any), is_a_sprite(kind)
 
     @cached_property
-    def _forms(self) -> dict[str, Form]:
-        forms = {name: self._form_of(each) for name, each in field_types(self._annotation).items()}
+    def _codecs(self) -> dict[str, JsonCodec]:
+        codecs = {
+            name: self._codec_for(each) for name, each in field_types(self._annotation).items()
+        }
         if (base := base_of(self._kind)) in _CONTAINERS:
             bases = getattr(self._kind, "__orig_bases__", ())
             declared = (each for each in bases if typing.get_origin(each) is base)
-            forms["$contents"] = self._form_of(next(declared, base))
+            codecs["$contents"] = self._codec_for(next(declared, base))
         elif holds_numbers(base):
-            forms["$contents"] = self._form_of(base)
-        return forms
+            codecs["$contents"] = self._codec_for(base)
+        return codecs
 
     @cached_property
     def _known(self) -> set[str]:
         """The names that the class gives some sign of."""
-        return {*dir(self._kind), *self._members.annotated, *self._members.assigned, *self._forms}
+        return {*dir(self._kind), *self._members.annotated, *self._members.assigned, *self._codecs}
 
     @cached_property
     def _required(self) -> list[str]:
@@ -201,7 +203,7 @@ class Ordinary:
             or not saved.keys().isdisjoint(_MARKS)
         ):
             return type(saved) is dict
-        return set(self._required) <= saved.keys() <= self._forms.keys()
+        return set(self._required) <= saved.keys() <= self._codecs.keys()
 
     # Writing
 
@@ -231,7 +233,7 @@ class Ordinary:
         found = {n: v for n, v in attributes_of(value).items() if n not in keeping.not_data}
         expected = (*self._required, *self._derived)
         unset = [name for name in expected if name not in found and not hasattr(value, name)]
-        ignored = keeping.ignored | writer.forms.keeping.ignored_in(self._kind)
+        ignored = keeping.ignored | writer.registry.keeping.ignored_in(self._kind)
         left_out = [name for name in found if name in ignored and found[name] is not None]
         found = {name: each for name, each in found.items() if name not in ignored}
         resources = _resources_among(found, path, writer)
@@ -243,7 +245,7 @@ class Ordinary:
             "$added": [name for name in found if name not in self._known],
             "$unset": unset,
         }
-        if "$contents" in self._forms:
+        if "$contents" in self._codecs:
             found["$contents"] = base_of(self._kind)(value)
         writer.depth += 1
         try:
@@ -258,19 +260,19 @@ class Ordinary:
         self, values: Mapping[str, Any], path: str, writer: Writer, is_lenient: bool = False
     ) -> dict[str, Any]:
         """Write attributes. If it `is_lenient`, a number may differ from its annotation."""
-        saved, forms, untyped = dict(values), self._forms, self._untyped
+        saved, codecs, untyped = dict(values), self._codecs, self._untyped
 
         def write(name: str, each: object) -> None:
-            form, below = forms.get(name, untyped), f"{path}.{name}"
+            codec, below = codecs.get(name, untyped), f"{path}.{name}"
             try:
                 if name.startswith("__"):
                     raise Mismatch(
                         f"{below}: a save may not set a name like Python's own; rename it, or "
                         "leave it out with ignore="
                     )
-                is_odd = is_lenient and type(each) in JSON_ATOMS and not form.fits(each)
+                is_odd = is_lenient and type(each) in JSON_ATOMS and not codec.fits(each)
                 saved[name] = (
-                    {"$untyped": each} if is_odd else writer.write_checked(each, form, below)
+                    {"$untyped": each} if is_odd else writer.write_checked(each, codec, below)
                 )
             except Mismatch as mismatch:
                 entry = name if path.rpartition(" ")[2] == "data" else f"{self.name}.{name}"
@@ -280,7 +282,7 @@ class Ordinary:
         gathered(
             partial(write, name, each)
             for name, each in values.items()
-            if type(each) not in JSON_ATOMS or name in forms or name[:2] == "__"
+            if type(each) not in JSON_ATOMS or name in codecs or name[:2] == "__"
         )
         return saved
 
@@ -420,7 +422,7 @@ class Ordinary:
     ) -> None:
         if name.startswith("__"):
             return
-        value = reader.read(saved, self._forms.get(name, self._untyped), path)
+        value = reader.read(saved, self._codecs.get(name, self._untyped), path)
         if name == "$contents":
             base: Any = base_of(self._kind)
             if holds_numbers(base):

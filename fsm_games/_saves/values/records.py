@@ -1,4 +1,4 @@
-"""The JSON form of a class with named fields."""
+"""The JSON codec of a class with named fields."""
 
 import dataclasses
 from collections.abc import Callable, Iterable
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..._core.errors import Mismatch
 from ..._core.keep.known import attributes_of
-from .walk import Form, Reader, Writer, built, unexpected
+from .walk import JsonCodec, Reader, Writer, built, unexpected
 
 
 class _Field(NamedTuple):
@@ -49,20 +49,23 @@ def field_names(kind: Any) -> list[str] | None:
 class Fields:
     """A frozen dataclass or attrs class, a `NamedTuple` or a `TypedDict`.
 
-    Its forms come late, as it may hold itself. `of_class` gives the form of a subclass.
+    Its codecs come late, as it may hold itself. `of_class` gives the codec of a subclass.
     """
 
     def __init__(
-        self, kind: Any, find_forms: Callable[[], dict[str, Form]], of_class: Callable[[type], Form]
+        self,
+        kind: Any,
+        find_codecs: Callable[[], dict[str, JsonCodec]],
+        of_class: Callable[[type], JsonCodec],
     ) -> None:
         self.name = kind.__name__
-        self._kind, self._find_forms = kind, find_forms
+        self._kind, self._find_codecs = kind, find_codecs
         self._is_dict = issubclass(kind, dict) and not is_record(kind)
         self.families = {} if self._is_dict else {kind: of_class}
 
     @cached_property
-    def _forms(self) -> dict[str, Form]:
-        return self._find_forms()
+    def _codecs(self) -> dict[str, JsonCodec]:
+        return self._find_codecs()
 
     def fits(self, value: object) -> bool:
         return type(value) is (dict if self._is_dict else self._kind)
@@ -70,24 +73,24 @@ class Fields:
     def could_read(self, saved: object) -> bool:
         """Tell from the names alone."""
         if type(saved) is list:
-            return issubclass(self._kind, tuple) and len(saved) <= len(self._forms)
-        return type(saved) is dict and set(self._required) <= saved.keys() <= self._forms.keys()
+            return issubclass(self._kind, tuple) and len(saved) <= len(self._codecs)
+        return type(saved) is dict and set(self._required) <= saved.keys() <= self._codecs.keys()
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
         writer.doubts += 1
         if not self._is_dict:
-            value = {name: getattr(value, name) for name in self._forms if hasattr(value, name)}
-        check_names(value, self._forms, (), path)
-        placed = ((each, self._forms[n], f"{path}.{n}") for n, each in value.items())
+            value = {name: getattr(value, name) for name in self._codecs if hasattr(value, name)}
+        check_names(value, self._codecs, (), path)
+        placed = ((each, self._codecs[n], f"{path}.{n}") for n, each in value.items())
         saved = dict(zip(value, writer.write_all(placed), strict=True))
         return list(saved.values()) if issubclass(self._kind, tuple) else saved
 
     def read(self, saved: object, path: str, reader: Reader) -> Any:
         kind = self._kind
-        if issubclass(kind, tuple) and type(saved) is list and len(saved) <= len(self._forms):
-            saved = dict(zip(self._forms, saved, strict=False))
+        if issubclass(kind, tuple) and type(saved) is list and len(saved) <= len(self._codecs):
+            saved = dict(zip(self._codecs, saved, strict=False))
         filled: Any = reader.begin(path, {}) if self._is_dict else None
-        values = read_fields(saved, self._forms, self._required, path, reader)
+        values = read_fields(saved, self._codecs, self._required, path, reader)
         if is_record(kind):
             return built(completed, path, object.__new__(kind), values)
         if self._is_dict:
@@ -101,7 +104,7 @@ class Fields:
         if is_record(kind):
             return [f.name for f in fields_of(kind) if f.is_given and f.default is None]
         optional = getattr(kind, "_field_defaults", getattr(kind, "__optional_keys__", ()))
-        return [name for name in self._forms if name not in optional]
+        return [name for name in self._codecs if name not in optional]
 
 
 def check_names(given: Any, known: Any, required: Iterable[str], path: str) -> None:
@@ -113,18 +116,18 @@ def check_names(given: Any, known: Any, required: Iterable[str], path: str) -> N
 
 
 def read_fields(
-    saved: object, forms: dict[str, Form], required: Iterable[str], path: str, reader: Reader
+    saved: object, codecs: dict[str, JsonCodec], required: Iterable[str], path: str, reader: Reader
 ) -> dict[str, Any]:
     if type(saved) is not dict:
-        raise unexpected(saved, f"the fields {', '.join(forms)}", path)
-    names = [name for name in saved if name in forms]
+        raise unexpected(saved, f"the fields {', '.join(codecs)}", path)
+    names = [name for name in saved if name in codecs]
     causes: list[str] = []
     try:
-        check_names(saved, forms, required, path)
+        check_names(saved, codecs, required, path)
     except Mismatch as mismatch:
         causes += mismatch.args
     try:
-        values = reader.read_all((saved[name], forms[name], f"{path}.{name}") for name in names)
+        values = reader.read_all((saved[name], codecs[name], f"{path}.{name}") for name in names)
     except Mismatch as mismatch:
         causes += mismatch.args
     if causes:
@@ -133,7 +136,7 @@ def read_fields(
 
 
 def completed(instance: Any, values: dict[str, Any]) -> Any:
-    """`__post_init__` checks it and fills in the rest, but may not change what was saved."""
+    """Run `__post_init__`, which may check and add values but not change saved ones."""
     for name, _, default in fields_of(type(instance)):
         if name in values:
             value = values[name]  # it may change a list in place, so it gets a copy
@@ -149,7 +152,7 @@ def completed(instance: Any, values: dict[str, Any]) -> Any:
 
 
 def clear_cached_hash(instance: Any) -> None:
-    """With `cache_hash`, attrs expects its own constructor to have set this."""
+    """Reset the hash that attrs caches, which its own constructor would have done."""
     if "_attrs_cached_hash" in getattr(
         getattr(type(instance).__hash__, "__code__", None), "co_names", ()
     ):

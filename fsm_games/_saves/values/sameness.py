@@ -51,8 +51,10 @@ def _look(codecs: Codecs, value: Any) -> Children | None:
     if type(value) in codecs:
         return [("<through its codec>", codecs[type(value)][0](value))]
     if isinstance(value, Snapshot):
-        configuration, held, memory = value_of(value)
-        data = None if type(held) is Captured else held  # an object is checked as it is written
+        configuration, captured, memory = value_of(value)
+        data = (
+            None if type(captured) is Captured else captured
+        )  # an object is checked as it is written
         memory = memory._replace(expiries=())
         return [("states", tuple(configuration.leaves)), ("data", data), ("memory", memory)]
     return children_of(value)

@@ -1,6 +1,6 @@
 """Write users' values as JSON and read them back, keeping what they share and refer to.
 
-What each annotation looks like in JSON is a `Form`. Keys that start with `$` are our own.
+What each annotation looks like in JSON is a `JsonCodec`. Keys that start with `$` are our own.
 """
 
 import inspect
@@ -37,7 +37,7 @@ Mark = tuple[str, Any]  # such as ("$data", 3), for the data of actor 3
 Refer = Callable[[Any], Mark | None]  # for an object that is not saved here, raises Mismatch
 
 
-class Form(Protocol):
+class JsonCodec(Protocol):
     name: str
 
     def fits(self, value: object) -> bool:
@@ -48,20 +48,20 @@ class Form(Protocol):
     def read(self, saved: object, path: str, reader: "Reader") -> Any: ...
 
 
-def families_of(form: Form) -> Mapping[type, Callable[[type], Form]]:
-    """The classes whose subclasses a form takes too, each with the way to a subclass's form."""
-    return getattr(form, "families", {})
+def families_of(codec: JsonCodec) -> Mapping[type, Callable[[type], JsonCodec]]:
+    """The classes whose subclasses a codec takes too, each with the way to a subclass's codec."""
+    return getattr(codec, "families", {})
 
 
-def built_ins_of(form: Form) -> tuple[type, ...]:
-    """The built-in classes whose subclasses a form's annotation allows too."""
-    return getattr(form, "built_ins", ())
+def built_ins_of(codec: JsonCodec) -> tuple[type, ...]:
+    """The built-in classes whose subclasses a codec's annotation allows too."""
+    return getattr(codec, "built_ins", ())
 
 
 class Writer:
     """Writes one save's values. `refer` gives the mark for an actor, its data or the world.
 
-    If it `checks`, it refuses a value that would not come back the same. `untyped` is the form of
+    If it `checks`, it refuses a value that would not come back the same. `untyped` is the codec of
     what has no annotation.
     """
 
@@ -70,15 +70,15 @@ class Writer:
         write_snapshot: Callable[[Any], Any],
         read_snapshot: Callable[[Any], Any],
         refer: Refer,
-        untyped: Form,
+        untyped: JsonCodec,
         checks: bool,
     ) -> None:
-        self.forms: Any = None  # those of the data that is being written
+        self.registry: Any = None  # those of the data that is being written
         self.namer = Namer((), NO_CODE, {}, refer)
         self.gallery = Gallery()
         self.sprites: list[tuple[dict[str, Any], Any]] = []  # each with what was written of it
         self.depth = 0  # in objects
-        self.postponed: list[tuple[Any, Any]] = []  # objects that lie too deep, with their forms
+        self.postponed: list[tuple[Any, Any]] = []  # objects that lie too deep, with their codecs
         self.write_snapshot = write_snapshot
         self.read_snapshot = read_snapshot
         self.refer = refer
@@ -88,26 +88,28 @@ class Writer:
         self.written: dict[int, str] = {}  # each mutable value by id, with where it was first met
         self.by_path: dict[str, Any] = {}
         self._copies: list[Any] = []  # it keeps their ids in use
-        self.doubts = 0  # a form adds one if what it wrote might come back different
+        self.doubts = 0  # a codec adds one if what it wrote might come back different
 
     @property
     def codecs(self) -> Codecs:
-        return self.forms.codecs  # type: ignore[no-any-return]
+        return self.registry.codecs  # type: ignore[no-any-return]
 
-    def write_checked(self, value: object, form: Form, path: str, is_a_root: bool = False) -> Any:
+    def write_checked(
+        self, value: object, codec: JsonCodec, path: str, is_a_root: bool = False
+    ) -> Any:
         """A root is written whole, although other values only refer to it."""
         doubts = self.doubts
-        saved = (self._in_its_form if is_a_root else self.write)(value, form, path)
+        saved = (self._encoded if is_a_root else self.write)(value, codec, path)
         if self.doubts != doubts and self._checks:
-            loaded = self.reader().read(saved, form, path)
+            loaded = self.reader().read(saved, codec, path)
             if found := difference(value, loaded, path, self.codecs, self.originals):
                 raise Mismatch(found)
             self.doubts = doubts
         return saved
 
-    def write(self, value: object, form: Form, path: str) -> Any:
+    def write(self, value: object, codec: JsonCodec, path: str) -> Any:
         if type(value) in JSON_ATOMS or type(value) is tuple:
-            return self._in_its_form(value, form, path)
+            return self._encoded(value, codec, path)
         try:
             mark = self.refer(value)
         except Mismatch as mismatch:
@@ -126,11 +128,11 @@ class Writer:
             if id(value) in self.written:
                 return {"$same": self.written[id(value)]}
             self.written[id(value)], self.by_path[path] = path, value
-        saved = self._in_its_form(value, form, path)
+        saved = self._encoded(value, codec, path)
         return name | {"value": saved} if name else saved
 
-    def write_all(self, items: Iterable[tuple[Any, Form, str]]) -> list[Any]:
-        """Write (value, form, path) triples, and tell of all that cannot be."""
+    def write_all(self, items: Iterable[tuple[Any, JsonCodec, str]]) -> list[Any]:
+        """Write (value, codec, path) triples, and tell of all that cannot be."""
         return gathered(partial(self.write, *each) for each in items)
 
     def finish(self) -> None:
@@ -144,39 +146,39 @@ class Writer:
                 saved["$groups"] -= abandoned[id(group[0])]
         self.sprites = []
 
-    def _in_its_form(self, value: object, form: Form, path: str) -> Any:
-        if form.fits(value):
-            return form.write(value, path, self)
+    def _encoded(self, value: object, codec: JsonCodec, path: str) -> Any:
+        if codec.fits(value):
+            return codec.write(value, path, self)
         kind = type(value)
         if kind in self.codecs:
             return {"$type": kind.__name__, "value": self.by_codec(value, path)}
         if is_a_group(kind):
             return self.untyped.write(value, path, self)
-        families = families_of(form)
+        families = families_of(codec)
         for base, of_class in families.items():
             if isinstance(value, base):
                 saved = of_class(kind).write(value, path, self)
                 return {"$class": findable_name(kind, families, path), "value": saved}
         if type(value) is MethodType and (name := _method_name(value)):
             return {"$method": name, "of": self.write(value.__self__, self.untyped, f"{path}.self")}
-        if self.forms.keeping.is_tracked and (trigger := trigger_of(value)):
+        if self.registry.keeping.is_tracked and (trigger := trigger_of(value)):
             self.by_path[path], self.originals[id(value)] = value, ("a trigger", path)
             return {
                 "$trigger": trigger[1],
                 "of": self.write(trigger[0], self.untyped, f"{path}.self"),
             }
-        if isinstance(value, built_ins_of(form)):  # a named tuple, say, where a tuple is annotated
-            return {"$untyped": self._in_its_form(value, self.untyped, path)}
-        if form is self.untyped and is_own(kind) and self.forms.can_save(kind):
-            if kind not in self.forms.class_names:
-                self.forms.class_names[kind] = findable_name(kind, ANY_OWN, path)
-            saved = self.forms.of(kind).write(value, path, self)
-            return {"$class": self.forms.class_names[kind], "value": saved}
-        raise Mismatch(f"{path}: {_why_not(value, None if form is self.untyped else form)}")
+        if isinstance(value, built_ins_of(codec)):  # a named tuple, say, where a tuple is annotated
+            return {"$untyped": self._encoded(value, self.untyped, path)}
+        if codec is self.untyped and is_own(kind) and self.registry.can_save(kind):
+            if kind not in self.registry.class_names:
+                self.registry.class_names[kind] = findable_name(kind, ANY_OWN, path)
+            saved = self.registry.of(kind).write(value, path, self)
+            return {"$class": self.registry.class_names[kind], "value": saved}
+        raise Mismatch(f"{path}: {_why_not(value, None if codec is self.untyped else codec)}")
 
     def stays_as_it_is(self, value: Any) -> bool:
         """Tell whether this is a tracked model's callback that cannot be saved, or holds one."""
-        if not self.forms.keeping.is_tracked:
+        if not self.registry.keeping.is_tracked:
             return False
         inside = list(value.values()) if type(value) is dict else value
         if type(inside) in (list, tuple, set):
@@ -196,7 +198,7 @@ class Writer:
             ) from error
 
     def take_as_written(self, pairs: Iterable[tuple[Any, Any]]) -> None:
-        """Each value stands from now on at the path where its copy was written, if that was."""
+        """Give each value the path at which its copy was written, so payloads can name it."""
         for value, copy in pairs:
             if (path := self.written.get(id(copy))) is not None:
                 self.written[id(value)], self.by_path[path] = path, value
@@ -207,9 +209,9 @@ class Writer:
             self.by_path.pop(self.written.popitem()[1], None)
 
     def reader(self) -> "Reader":
-        """One that reads a part of what was written, and finds the originals for the rest."""
+        """Return a reader for checking. It finds the originals of what it does not read."""
         reader = Reader(self.read_snapshot, self.referents, {}, self.untyped)
-        reader.forms, reader.by_path = self.forms, _Overlay(self.by_path)
+        reader.registry, reader.by_path = self.registry, _Overlay(self.by_path)
         reader.is_checking = True
         return reader
 
@@ -226,7 +228,7 @@ def _own_method(kind: type, name: str) -> Any:
     return found if is_plain and is_own(found) else None
 
 
-def _why_not(value: object, form: Form | None) -> str:
+def _why_not(value: object, codec: JsonCodec | None) -> str:
     """Why a value cannot be saved, and what to do. The attribute's holder completes `ignore=`."""
     name = type(value).__name__
     if getattr(value, "__name__", "") == "<lambda>":
@@ -242,9 +244,9 @@ def _why_not(value: object, form: Form | None) -> str:
     elif is_left_alone(value):
         cause = f"it is a {name}, which is no data, in a container that holds data too"
         advice = "give it an attribute of its own, which a save leaves out"
-    elif form is not None:
+    elif codec is not None:
         cause, advice = (
-            f"it is a {name}, and its annotation says {form.name}",
+            f"it is a {name}, and its annotation says {codec.name}",
             "mend or remove the annotation",
         )
     else:
@@ -296,10 +298,10 @@ class Reader:
         read_snapshot: Callable[[Any], Any],
         referents: dict[Mark, Any],
         renamed: Mapping[str, str],
-        untyped: Form,
+        untyped: JsonCodec,
         version: int = 6,
     ) -> None:
-        self.forms: Any = None  # those of the data that is being read
+        self.registry: Any = None  # those of the data that is being read
         self.version, self.untyped = version, untyped
         self.lookup = Lookup((), renamed)
         self.showings: list[Showing] = []
@@ -319,15 +321,15 @@ class Reader:
         self.referents = referents
         self.renamed = renamed
         self.by_path: dict[str, Any] = {}
-        self.failures: dict[tuple[Form, str], list[str]] = {}
+        self.failures: dict[tuple[JsonCodec, str], list[str]] = {}
         self._is_early = False
         self._references_met = 0
 
     @property
     def codecs(self) -> Codecs:
-        return self.forms.codecs  # type: ignore[no-any-return]
+        return self.registry.codecs  # type: ignore[no-any-return]
 
-    def read(self, saved: Any, form: Form, path: str) -> Any:
+    def read(self, saved: Any, codec: JsonCodec, path: str) -> Any:
         self._path_text += len(path)
         if self._path_text > _MOST_PATH_TEXT:
             raise SaveError("the save is damaged: its keys are too long for so many values")
@@ -344,41 +346,41 @@ class Reader:
                 else self.by_codec(kind, saved.get("value"), path)
             )
         elif mark in ("$constant", "$global", "$method", "$trigger"):
-            value = self._named(mark, saved, form, path)
+            value = self._named(mark, saved, codec, path)
         elif mark == "$untyped":
             value = self.read(saved[mark], self.untyped, path)
-            if type(value) not in JSON_ATOMS and not isinstance(value, built_ins_of(form)):
-                raise unexpected(saved, form.name, path)
-        elif mark == "$sprites" and not getattr(form, "takes_groups", False):
+            if type(value) not in JSON_ATOMS and not isinstance(value, built_ins_of(codec)):
+                raise unexpected(saved, codec.name, path)
+        elif mark == "$sprites" and not getattr(codec, "takes_groups", False):
             value = self.untyped.read(saved, path, self)
         elif (
             type(saved) is dict
             and "$class" in saved
-            and (form is self.untyped or families_of(form))
+            and (codec is self.untyped or families_of(codec))
         ):
-            value = self._form_of_class(str(saved["$class"]), form, path).read(
+            value = self._codec_of_class(str(saved["$class"]), codec, path).read(
                 saved.get("value"), path, self
             )
         else:
-            value = form.read(saved, path, self)
+            value = codec.read(saved, path, self)
         if type(value) not in JSON_ATOMS:
             self.by_path[path] = value
         return value
 
-    def _form_of_class(self, name: str, form: Form, path: str) -> Form:
-        families = families_of(form) or {object: self.forms.of}
+    def _codec_of_class(self, name: str, codec: JsonCodec, path: str) -> JsonCodec:
+        families = families_of(codec) or {object: self.registry.of}
         if (key := (name, tuple(families))) not in self._classes:
             self._classes[key] = find_class(name, families, self.renamed, path)
         kind = self._classes[key]
-        if form is self.untyped and not self.forms.can_save(kind):
+        if codec is self.untyped and not self.registry.can_save(kind):
             raise Mismatch(f"{path}: a {kind.__name__} has no JSON form")
         return next(of for base, of in families.items() if base in kind.__mro__)(kind)
 
-    def _named(self, mark: str, saved: dict[str, Any], form: Form, path: str) -> Any:
+    def _named(self, mark: str, saved: dict[str, Any], codec: JsonCodec, path: str) -> Any:
         if mark == "$trigger":
             if self.is_checking:
                 return self.by_path[path]
-            if not self.forms.keeping.is_tracked:
+            if not self.registry.keeping.is_tracked:
                 raise Mismatch(f"{path}: it is a trigger of a tracked model; use tracker.load")
             model = self.read(saved.get("of"), self.untyped, f"{path}.self")
             name = self.renamed.get(str(saved[mark]), str(saved[mark]))
@@ -394,15 +396,15 @@ class Reader:
             return MethodType(function, owner)
         if mark == "$constant":
             value = self.by_path[path] if self.is_checking else self.lookup.constant(saved, path)
-            if (families := tuple(families_of(form))) and not (
-                isinstance(value, families) or form.fits(value)
+            if (families := tuple(families_of(codec))) and not (
+                isinstance(value, families) or codec.fits(value)
             ):
-                raise unexpected(saved, form.name, path)
+                raise unexpected(saved, codec.name, path)
             return value
         live = None
         with suppress(Mismatch):  # if the global is gone, nothing can be compared with it
             self.present[path] = live = self.lookup.find(saved, mark, path)[1]
-        value = self.read(saved.get("value"), form, path)
+        value = self.read(saved.get("value"), codec, path)
         if type(live) is type(value) and is_mutable(value) and live is not value:
             self.lookup.originals[id(value)] = live
         return value
@@ -438,14 +440,14 @@ class Reader:
 
     @contextmanager
     def hashing(self) -> Iterator[None]:
-        """Around the reading of what will be hashed."""
+        """Postpone a key or a set's item that refers to an object which is not filled yet."""
         met = self._references_met
         yield
         if self._is_early and self._references_met != met:
             raise TooEarly
 
     def in_two_rounds(self, jobs: Iterable[Callable[[], object]]) -> None:
-        """Each job reads a value and stores it. Those that come too early go again at the end."""
+        """Run jobs that each read a value. Run again at the end those that came too early."""
         causes: list[str] = []
         for self._is_early in (True, False):  # noqa: B020
             jobs, round_ = [], jobs
@@ -470,11 +472,11 @@ class Reader:
             raise Mismatch(f"{path}: {cause}") from error
 
     def read_all(self, items: Any) -> list[Any]:
-        """Read (saved, form, path) triples, and tell of all that do not fit."""
+        """Read (saved, codec, path) triples, and tell of all that do not fit."""
         values, causes = [], list[str]()
-        for saved, form, path in items:
+        for saved, codec, path in items:
             try:
-                values.append(self.read(saved, form, path))
+                values.append(self.read(saved, codec, path))
             except Mismatch as mismatch:
                 causes += mismatch.args
                 if len(causes) > 20:

@@ -15,9 +15,9 @@ from ..._core.keep.capture import Capture
 from ..._core.keep.keeping import Codecs
 from ..._core.migration import Fitter
 from ..._core.passing import unsettled_if_needed
-from ..._core.step.luck import seeded
 from ..._core.step.memory import BLANK, rebased
 from ..._core.step.planner import Planner
+from ..._core.step.random_state import seeded
 from ..._core.timers.buffer import EventEntry
 from ..._core.timers.speed import Pace
 from ..._runtime.actor import Actor
@@ -37,8 +37,8 @@ from ..data import DataLoad, OnLoad, finish_objects
 from ..naming.constants import Lookup
 from ..schema import WORLD, Document, SavedWorld, checked, parse_json, without_envelope
 from ..snapshots import Loading, Migrate
-from ..values.forms import forms_of_a_world
 from ..values.objects import Job
+from ..values.registry import registry_of_a_world
 from ..values.walk import Mark
 from .stage import Scenery, capture_everything, rebind_handles, refill_globals
 from .writer import prefix_of, require_distinct_names
@@ -125,7 +125,7 @@ class Hooks(NamedTuple):
 
 
 class WorldLoader:
-    """Values may refer to any object, so all are made, then filled in, and only then used."""
+    """Loads a world. Values may refer to any object, so all are made before any is filled."""
 
     def __init__(self, world: World, version: int, machines: list[Machine], hooks: Hooks) -> None:
         require_distinct_names(planners_of(each).program for each in machines)
@@ -204,7 +204,7 @@ class WorldLoader:
                 run.configuration = run.configuration.unsettled()
 
     def _clear_the_stage(self, saved: Document, runs: list[WorldRun]) -> None:
-        """Constructors have had their turn, and whatever they spawned goes with the old actors."""
+        """Remove the old actors, and any that the constructors spawned during the load."""
         loop, staying = self._loop, set(runs)
         loop.reindex_later()
         for data in self._made:
@@ -212,7 +212,9 @@ class WorldLoader:
         for run in [run for run in loop.members.values() if run not in staying]:
             loop.dismiss(run)
         loop.now, loop.next_id = saved["time_ps"], saved["next_id"]
-        loop.luck = int(saved["luck"], 16) if saved.get("luck") else seeded(json.dumps(saved))
+        loop.random_state = (
+            int(saved["luck"], 16) if saved.get("luck") else seeded(json.dumps(saved))
+        )
         loop.objects.data = (
             self._loads["world"].data if "world" in self._loads else loop.objects.data
         )
@@ -255,13 +257,13 @@ class WorldLoader:
             kind.__name__ != name and reader.version > 4 and is_an_entity(objects.data)
         ):
             raise Mismatch(f"the world's data is a {name}; pass one as into=")
-        change, forms = (
+        change, registry = (
             self._migration("world"),
-            forms_of_a_world(kind, objects.keeping),
+            registry_of_a_world(kind, objects.keeping),
         )
         body = saved["data"] if change is None else change(saved["data"])
         load = self._loads["world"] = DataLoad(
-            forms, saved, body, f"{prefix_of('world')}data", reader
+            registry, saved, body, f"{prefix_of('world')}data", reader
         )
         if is_an_entity(objects.data):
             load.use(objects.data)
@@ -351,7 +353,7 @@ class WorldLoader:
 
         loop, payloads = self._loop, self._payloads[entry["id"]]
         in_order = iter([payloads[number] for number in sorted(payloads)])
-        fitter = Fitter(self._planners[run], self._renamed, partial(loop.luck_of, run.id))
+        fitter = Fitter(self._planners[run], self._renamed, partial(loop.random_state_of, run.id))
         try:
             configuration, run.data, memory = fitter.value(
                 cast(Position, entry), data, lambda *_: next(in_order, None)

@@ -57,14 +57,14 @@ class Scenery:
         ]
 
     def clear_away(self, staying: Container[int]) -> None:
-        """Part old sprites from their groups, so that none is still drawn after the load."""
+        """Take old sprites out of their groups, so that none is drawn after the load."""
         for each in (*self._groups, *self._sprites):
             if id(each) not in staying:
                 part_from_all(each)
 
 
 def rebind_handles(made: list[Any], actors: Iterable[Actor]) -> None:
-    """A constructor may have kept the actor that it spawned. Put the loaded one in its place."""
+    """Replace an actor that a constructor spawned and stored with the loaded actor."""
     loaded = defaultdict(list)
     for actor in actors if made else ():
         loaded[id(run_of(actor).data)].append(actor)

@@ -21,7 +21,7 @@ from ..digests import fingerprint
 from ..naming.constants import Namer
 from ..schema import WORLD, Document, to_json, with_envelope
 from ..snapshots import Saving
-from ..values.forms import forms_of, forms_of_a_world
+from ..values.registry import registry_of, registry_of_a_world
 from ..values.walk import Mark, gathered
 
 
@@ -67,7 +67,7 @@ class WorldWriter:
         loop = self._loop
         require_distinct_names(run.program for run in loop.members.values())
         body: Document = {"time_ps": loop.now, "next_id": loop.next_id}
-        body["luck"] = f"{loop.luck:016x}"
+        body["luck"] = f"{loop.random_state:016x}"
         sections: dict[str, list[Callable[[], Any]]] = {
             "own": [self._own_data] * (self._objects.data is not None),
             "actors": [partial(self._actor, *each) for each in loop.members.items()],
@@ -85,7 +85,7 @@ class WorldWriter:
         return body | ({"own": body["own"][0]} if "own" in body else {})
 
     def _name_the_globals(self) -> None:
-        """Also refuse what would come back cut off from its whole, as a view of an array."""
+        """Find the constants. Refuse a part that would load cut off, such as an array's view."""
         objects = self._objects
         try:
             capture = objects.capture(follows_links=False)
@@ -117,8 +117,8 @@ class WorldWriter:
         own: Document = {"type": kind.__name__}
         if objects.keeping.ignored:
             own["ignore"] = sorted(objects.keeping.ignored)
-        forms = forms_of_a_world(kind, objects.keeping)
-        return own | self._saving.data(forms, objects.data, prefix_of("world"))
+        registry = registry_of_a_world(kind, objects.keeping)
+        return own | self._saving.data(registry, objects.data, prefix_of("world"))
 
     def _actor(self, number: int, run: WorldRun) -> Document:
         saved, value = self._heading(number, run.data), present_value(run, run.data)
@@ -134,7 +134,7 @@ class WorldWriter:
 
     def _one_departed(self, number: int, data: Any, program: Program) -> Document:
         saved = self._heading(number, data) | {"table": program.chart.name}
-        return saved | self._saving.data(forms_of(program), data, prefix_of(number))
+        return saved | self._saving.data(registry_of(program), data, prefix_of(number))
 
     def _heading(self, number: int, data: Any) -> Document:
         first = self._entries.get(id(data), number)

@@ -72,7 +72,7 @@ def _misplaced_forms(chart: Chart) -> Iterator[Remark]:
 
 
 def _timeouts_that_can_freeze(chart: Chart) -> Iterator[Remark]:
-    """A timeout is tried once, so if all its rows are cooling just then, it never comes again."""
+    """Find a timeout whose rows may all be cooling down, since it is tried only once."""
 
     def moves_by_itself(row: Transition) -> bool:
         is_blocked = forms.is_timeout(row.trigger) and has_form("cooldown", row)
@@ -96,7 +96,7 @@ def _lone_weights(chart: Chart) -> Iterator[Remark]:
     contested = {each.number for each in weighted if rivals[each.source, each.event] > 1}
     for transition in weighted:
         if transition.number not in contested:
-            cause = "its weight has no other to be weighed against, so luck always picks it"
+            cause = "its weight has no other to be weighed against, so it is always drawn"
             advice = f"give another row for {transition.trigger!r} in {transition.source.key!r} one"
             yield remark("weight", transition.place, f"{cause}; {advice}")
 
@@ -172,7 +172,7 @@ def _hidden_rows(chart: Chart) -> Iterator[Remark]:
 
 
 def _overtaken_timeouts(chart: Chart) -> Iterator[Remark]:
-    """A state's timers start with it, so a shorter one that always leaves stops the longer."""
+    """Find timeouts that never fire, because a shorter one always leaves the state."""
     sure: dict[Node, list[tuple[float, Transition]]] = {}
     may_stay: set[tuple[Node, str]] = set()
     for row in chart.transitions:

@@ -157,7 +157,7 @@ def read_rows(transitions: object, nested: dict[str, Chart], problems: Problems)
 def placed_rows(
     items: tuple[object, ...], problems: Problems, word: str = "row"
 ) -> Iterator[PlacedRow]:
-    """Rows are numbered after each list of triggers has been spread."""
+    """Yield the rows with their numbers, counting one for each trigger of a list."""
     number = 1
     for item in items:
         plain, line = unwrap(item)
@@ -190,7 +190,7 @@ def _row_from(plain: Any, place: str, problems: Problems) -> Row | None:
 
 
 def _one_for_each_trigger(row: Row) -> Iterable[Row]:
-    """They share their cooldowns, or a second key would be a way around the wait."""
+    """Spread a list of triggers. The rows share cooldowns, so no second key skips the wait."""
     triggers: Any = row.trigger
     if not isinstance(triggers, tuple) or not triggers:
         return [row]

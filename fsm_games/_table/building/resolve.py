@@ -174,7 +174,7 @@ class Resolver:
         return key_of(trigger)
 
     def _parent_of_wildcard(self, source: object) -> Node | None:
-        """`*` means the top-level states, and `left.*` those directly inside `left`."""
+        """Return the state whose children a source such as `*` or `left.*` stands for."""
         if source == "*":
             return self._chart.root
         if isinstance(source, str) and source.endswith(".*") and not self._chart.find(source):

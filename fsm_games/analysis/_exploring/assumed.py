@@ -33,14 +33,17 @@ class Guesser:
         self._answers: dict[object, bool] = {}
         states = [node.state for node in chart_of(table).states]
         self._states_act = any(each.on_enter or each.on_exit or each.on_tick for each in states)
-        stand_in: Table = Table(
+        without_data: Table = Table(
             map(_without_effects, table.states),
-            [self._stand_in(row, number) for number, row in enumerate(table.transitions, 1)],
+            [
+                self._without_callbacks(row, number)
+                for number, row in enumerate(table.transitions, 1)
+            ],
             table.initial,
             name=table.name,
             ignore_invalid_triggers=table.ignore_invalid_triggers,
         )
-        self.planner = Planner(Program(stand_in), CompiledRunner())
+        self.planner = Planner(Program(without_data), CompiledRunner())
 
     def forget(self) -> tuple[()]:
         self._answers.clear()
@@ -56,7 +59,7 @@ class Guesser:
         ]
         return configuration.under(self.planner), (), with_timers(memory, fixed)
 
-    def _stand_in(self, row: Row, number: int) -> Row:
+    def _without_callbacks(self, row: Row, number: int) -> Row:
         acts = row.update or row.prepare or row.before or row.after or self._states_act
         length = forms.length_from_data(row.trigger)
         sources = "+".join(map(key_of, as_tuple(row.source)))
@@ -107,7 +110,7 @@ def first_snapshot(
 ) -> Snapshot | None:
     """Start a machine on its data's defaults, if guards and updates alone can run it.
 
-    Unless it `is_drawn`, luck has yet to choose among the `always()` rows at the start.
+    Unless it `is_drawn`, the draw among the `always()` rows at the start is yet to come.
     """
     if machine is None or (program := planners_of(machine).program).members is None:
         return None
@@ -122,7 +125,7 @@ def first_snapshot(
     matter = (e.signature.takes_actor or (is_an_object and e.is_given_the_data) for e in effects)
     if any(matter) and not program.cosmetic_effects:
         return None
-    return machine.initial(data) if is_drawn or not program.has_luck else machine.at((), data)
+    return machine.initial(data) if is_drawn or not program.is_random else machine.at((), data)
 
 
 def needs_payload(program: Program, trigger: str) -> bool:

@@ -156,7 +156,7 @@ class Graph(Generic[Data]):
         return paths[::-1]
 
     def __getstate__(self) -> dict[str, Any]:
-        """All the answers go in place of the game, since `moves` is often a lambda."""
+        """Pickle the answers and not the game, since `moves` is often a lambda."""
         names = ("_search", "_dt", "_edges", "_used_rows", "_cover")
         return {name: getattr(self, name) for name in names}
 

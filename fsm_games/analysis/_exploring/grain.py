@@ -21,7 +21,7 @@ from .._moves import Move, plain_moves
 
 
 class Grain:
-    """It matters when an event comes only if it starts a timer while another is running."""
+    """Decides whether the moment of an event matters: if it starts a timer beside another."""
 
     def __init__(self, program: Program, dt: float | None) -> None:
         if dt is not None and to_picoseconds(dt) <= SLACK:

@@ -78,14 +78,14 @@ def _add_ways(ways: Ways, search: Search, numbers: Iterable[int]) -> None:
 
 
 class Branch(NamedTuple):
-    """Stands as a move's payload: its real payload, and how the guards answer, in order."""
+    """A move's payload in a survey: the real payload, and each guard's answer in order."""
 
     payload: Any
     answers: Answers
 
 
 class _Unanswered(BaseException):
-    """A guard was asked beyond the script. It is no Exception, so the engine lets it through."""
+    """A guard has no scripted answer yet. As a BaseException, it passes through a step."""
 
 
 class _LoopedEnough(BaseException):
@@ -101,13 +101,13 @@ class _EitherWay(Stepper):
         self._guesser = Guesser(table, self._answer)
         super().__init__(self._guesser.planner)
         self.grain = Grain(self.planner.program, dt)
-        self.take_over_luck(self._pick)
+        self.take_over_draws(self._pick)
 
     def _pick(self, weights: Sequence[Any]) -> int:
-        """Luck is one more question."""
+        """Treat a weighted choice as another branch to explore."""
         choices = range(len(weights) - 1)
         return next(
-            (n for n in choices if self._answer(f"luck picks choice {n + 1}", 0)), len(choices)
+            (n for n in choices if self._answer(f"the draw gives choice {n + 1}", 0)), len(choices)
         )
 
     def load(self, answers: Answers) -> None:

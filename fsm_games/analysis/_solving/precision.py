@@ -49,7 +49,7 @@ def solve_part(part: Component, choices: list[int], hurry: bool = False) -> list
 
 
 def _solve_in_decimals(part: Component, choices: list[int], hurry: bool) -> list[Number]:
-    """In a slow loop a tiny gain a round adds up, so a near tie is judged with digits to spare."""
+    """Solve with extra digits. In a long loop a tiny gain adds up, so near ties matter."""
     slowness = sum(-math.log10(float(min(each)) or 1e-320) for each in part.chances if each)
     digits = min(_SPARE_DIGITS + math.ceil(slowness), _MOST_DIGITS)
     with decimal.localcontext(decimal.Context(prec=digits, Emin=decimal.MIN_EMIN)):

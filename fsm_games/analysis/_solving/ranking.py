@@ -7,7 +7,7 @@ from .._moves import Move, Number
 from .linear import components
 from .precision import ignore, solve_part
 from .solved import Solved
-from .strategies import LUCK, Strategies
+from .strategies import CHANCE, Strategies
 
 _FOR_EVER = 1e9  # as a number of moves
 _FLOAT_TIE = 1e-12
@@ -57,7 +57,7 @@ class Ranking:
     def _measure_one(self, number: int) -> None:
         edges, lengths = self._solved.edges, self._lengths
         targets = edges.targets[edges.span(number)]
-        if self._solved.owners[number] != LUCK:
+        if self._solved.owners[number] != CHANCE:
             lengths[number] = 1 + lengths[targets[self._order(number)[0]]]
         elif targets:
             chances = (float(move.chance or 0) for move in edges.moves[edges.span(number)])

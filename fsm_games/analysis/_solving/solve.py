@@ -20,7 +20,7 @@ from .linear import components
 from .precision import solve_part
 from .ranking import Ranking
 from .solved import Solved
-from .strategies import LUCK, MAX, MIN
+from .strategies import CHANCE, MAX, MIN
 
 
 def solve(
@@ -66,7 +66,7 @@ def solve(
 def _solve_one(solved: Solved, number: int) -> None:
     span, owner = solved.edges.span(number), solved.owners[number]
     offers = [solved.values[target] for target in solved.edges.targets[span]]
-    if owner != LUCK:
+    if owner != CHANCE:
         best = solved.values[number] = max(offers) if owner == MAX else min(offers)
         solved.choices[number] = offers.index(best)
     elif offers:
@@ -127,8 +127,10 @@ class Solution(Generic[Data]):
 
     def _turn(self, snapshot: Snapshot) -> int:
         number = self._number(snapshot)
-        if self._solved.owners[number] == LUCK:
-            raise ValueError(f"no player moves in {snapshot!r}: it is an end, or luck's turn")
+        if self._solved.owners[number] == CHANCE:
+            raise ValueError(
+                f"no player moves in {snapshot!r}: it is an end, or a chance move is next"
+            )
         return number
 
     def _number(self, snapshot: Snapshot) -> int:

@@ -10,7 +10,7 @@ from .strategies import Component
 class Solved:
     def __init__(self, edges: Edges) -> None:
         self.edges = edges
-        self.owners = array("b", [0]) * len(edges)  # an end counts as luck's
+        self.owners = array("b", [0]) * len(edges)  # an end counts as a chance node
         self.choices = array("i", [0]) * len(edges)  # the index of the best move
         self.values: list[Number] = [0] * len(edges)
 

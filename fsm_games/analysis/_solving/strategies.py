@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from .linear import solve_linear
 
-MAX, LUCK, MIN = 1, 0, -1
+MAX, CHANCE, MIN = 1, 0, -1
 _OPENING_ROUNDS = 12
 _ENDLESS = -1
 
@@ -179,7 +179,7 @@ class Strategies:
         return [known[anchor] + offset for anchor, offset in zip(anchors, offsets, strict=True)]
 
     def _follow_choices(self, costs: list[Any] | None) -> tuple[list[Any], list[Any]]:
-        """The turn of luck or the exit that the players steer each snapshot to, and the cost."""
+        """The chance node or the exit that the players steer each snapshot to, and the cost."""
         owners, targets, _, exits, _ = self._part
         anchors: list[Any] = [None if owner else node for node, owner in enumerate(owners)]
         anchors += range(len(owners), len(owners) + len(exits))

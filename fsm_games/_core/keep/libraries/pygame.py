@@ -74,7 +74,7 @@ def _mask_from(kind: Any, saved: list[Any]) -> Any:
 
 
 def _event(kind: Any, _base: Any) -> Layout:
-    """Its attributes are in its `__dict__`, and its type never changes."""
+    """The layout of an event. Its attributes are in its `__dict__`, and its type is fixed."""
     number = Numbers(lambda event: event.type, lambda *_: None, int)
     codec = Codec(lambda event: [event.type, vars(event)], lambda _, saved: kind(*saved))
     return Layout((number,), lambda event: kind(event.type), codec=codec)
@@ -97,7 +97,7 @@ def is_a_sprite(kind: type) -> bool:
 
 
 def _pygames_class(kind: type) -> Any:
-    """A subclass's own methods may count, sort or play a sound, so pygame's are called."""
+    """Return pygame's own base class. A subclass's methods may count, or play a sound."""
     return next(each for each in kind.__mro__ if each.__module__ == "pygame.sprite")
 
 

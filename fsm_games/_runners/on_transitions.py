@@ -1,8 +1,8 @@
 """Let an ordinary flat `transitions` machine fire the rows of a plan.
 
-Its states are the leaves, and each row is added to every leaf that it applies in. Stock finds the
+Its states are the leaves, and each row is added to every leaf that it applies in. It finds the
 row, judges it, runs its callbacks and sets the state. The callbacks that it is given hand on to
-those of the run that is being served, which they find in `_VISIT`: stock passes them the
+those of the run that is being served, which they find in `_VISIT`: `transitions` passes them the
 trigger's arguments, and not the model.
 """
 
@@ -23,20 +23,20 @@ from .._table import forms
 from .._table.chart import Kind, Node, Transition, transitions_by_priority
 from .._table.names import callback_name, key_of
 
-StockClass = Callable[..., transitions.Machine]
+MachineClass = Callable[..., transitions.Machine]
 
 _SET_BY_THE_TABLE = (
     "model", "states", "initial", "transitions", "auto_transitions", "ordered_transitions",
     "ignore_invalid_triggers", "model_attribute",
 )  # fmt: skip
-_USE_TRACK = "to keep it, let stock run the program, and use fsm_games.track"
+_USE_TRACK = "to keep it, let transitions run the program, and use fsm_games.track"
 _UNFIT_CLASSES = {
     "HierarchicalMachine": "the table does its own nesting, so give a flat class",
     "AsyncMachine": "steps are synchronous; see fsm_games.aio, or fsm_games.track",
     "GraphMachine": "it keeps a graph for each model; use fsm_games.diagram",
     "LockedMachine": f"its lock would not span an event; {_USE_TRACK}",
 }
-# Stock runs these around a whole event, and a runner is given only the rows.
+# `transitions` runs these around a whole event, and a runner is given only the rows.
 _UNHEARD_HOOKS = ("prepare_event", "finalize_event", "on_exception")
 
 
@@ -64,7 +64,7 @@ class _Visit:
 
 
 class _Model:
-    """Stands for a run."""
+    """The model that `transitions` is given in place of a run."""
 
     __slots__ = ("_visit",)
 
@@ -83,7 +83,7 @@ class _Model:
 
 
 class _HookedModel(_Model):
-    """The model for a user's stock class, whose overrides may read and set the data."""
+    """The model for a user's `transitions` class, whose overrides may read and set the data."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._visit.run.data, name)
@@ -96,14 +96,14 @@ class _HookedModel(_Model):
 
 
 def _trigger_and_swallow_nothing(event: Any, data: Any) -> Any:
-    """As stock's `Event._trigger`, less its last part, which swallows any error, even Ctrl-C."""
+    """Replace `Event._trigger`, whose last part swallows any error, even Ctrl-C."""
     data.state = event.machine.get_model_state(data.model)
     getattr(event, "_process")(data)  # noqa: B009
     return data.result
 
 
 def _with_the_data(call: Callable[[Any, Any], None], hook: Any, event: Any) -> None:
-    """While a hook runs, the event's model is the data itself."""
+    """Run a callback. A user's hook gets the data itself as the event's model."""
     model, data = event.model, _visit().run.data
     event.model = model if data is None else data
     try:
@@ -123,13 +123,13 @@ def _visit() -> _Visit:
     return visit
 
 
-class StockRunner(Runner):
-    def __init__(self, program: Program, stock_class: StockClass = transitions.Machine) -> None:
+class TransitionsRunner(Runner):
+    def __init__(self, program: Program, machine_class: MachineClass = transitions.Machine) -> None:
         self._program = program
-        self._stock_class = stock_class
+        self._machine_class = machine_class
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return StockRunner, (self._program, self._stock_class)
+        return TransitionsRunner, (self._program, self._machine_class)
 
     def first_to_pass(self, candidates: Sequence[Candidate], base: Configuration | None) -> Fire:
         return self._triggering(candidates, False, base)
@@ -144,7 +144,7 @@ class StockRunner(Runner):
         by_transition = {candidate.transition: candidate for candidate in candidates}
         leaf = candidates[0].leaf.key
 
-        model = _Model if self._stock_class is transitions.Machine else _HookedModel
+        model = _Model if self._machine_class is transitions.Machine else _HookedModel
         has_regions = base is not None and len(base.leaves) > 1
 
         def fire(run: Run, payload: object) -> Fired:
@@ -171,19 +171,19 @@ class StockRunner(Runner):
     def engine(self) -> transitions.Machine:
         engine: Any = self._new_engine()
         self._add_leaves(engine)
-        # Stock refuses a trigger that is named like this attribute, and none is named "*".
+        # `transitions` refuses a trigger that is named like this attribute, and none is named "*".
         engine.model_attribute = "*"
         self._add_rows(engine)
         engine.model_attribute = "state"
         for event in engine.events.values():
             if getattr(type(event), "_trigger") is getattr(transitions.Event, "_trigger"):  # noqa: B009
                 vars(event)["_trigger"] = partial(_trigger_and_swallow_nothing, event)
-        if self._stock_class is not transitions.Machine:
+        if self._machine_class is not transitions.Machine:
             engine.callback = partial(_with_the_data, engine.callback)
         return engine  # type: ignore[no-any-return]
 
     def _add_leaves(self, engine: Any) -> None:
-        """A callback costs stock some time, so states get ours only if there is work for it."""
+        """Add the states. Callbacks cost time, so they get ours only where there is work."""
         program, chart = self._program, self._program.chart
         rows = [placed.row for placed in chart.rows]
         has_exits = (
@@ -213,7 +213,7 @@ class StockRunner(Runner):
                     added.__class__ = _with_changing_dest(kind)
 
     def _new_engine(self) -> transitions.Machine:
-        make, chart = self._stock_class, self._program.chart
+        make, chart = self._machine_class, self._program.chart
         options = make.keywords if isinstance(make, partial) else {}
         kind = make.func if isinstance(make, partial) else make
         if not (isinstance(kind, type) and issubclass(kind, transitions.Machine)):
@@ -243,14 +243,14 @@ class StockRunner(Runner):
 
     def _columns(self, transition: Transition) -> dict[str, list[Callable[..., Any]]]:
         row = transition.row
-        # Nothing tells a callback which row stock chose, so each row's last guard takes a note.
+        # Nothing tells a callback which row was chosen, so each row's last guard takes a note.
         declared = guards_of(transition)
         guards = [
             (wanted, _named(guard, _judging(transition, index, wanted, index == len(declared) - 1)))
             for index, (guard, wanted) in enumerate(declared)
         ] or [(True, _named("note_the_row", _judging(transition, None, True, True)))]
         conditions = [guard for wanted, guard in guards if wanted]
-        # Stock tries every row that the leaf has, but the plan may be for only some of them.
+        # The engine tries all of a leaf's rows, but the plan may be for only some of them.
         is_shared = transition.event in (forms.SUCCEEDED, forms.FAILED, forms.TICK)
         is_shared = (
             is_shared or forms.is_timeout(transition.event) or bool(self._program.weighted_rows)
@@ -277,7 +277,7 @@ class StockRunner(Runner):
         return {"conditions": conditions, "unless": unless, **effects}
 
 
-# Stock's log shows these by name.
+# The log of `transitions` shows these by name.
 
 
 def exits_and_updates(*_: object, **__: object) -> None:
@@ -313,7 +313,7 @@ def _judging(
     def judge(*_: object, **__: object) -> bool:
         visit = _VISIT.get() or _visit()
         candidate = visit.candidates[transition]
-        # Stock compares the answer with True or False, where we go by truthiness.
+        # `transitions` compares the answer with True or False, where we go by truthiness.
         is_asked = index is not None and not visit.is_judged
         if is_asked and bool(candidate.guards[index].call(visit.run, visit.payload)) is not wanted:  # type: ignore[index]
             return not wanted

@@ -1,4 +1,4 @@
-"""Luck as one 64-bit number. Its draws are the same on every Python."""
+"""The random state, as one 64-bit number. Its draws are the same on every Python."""
 
 import os
 from bisect import bisect
@@ -21,23 +21,23 @@ def seeded(seed: Seed) -> int:
     return _mixed(int(source.random() * 2**53))
 
 
-def share_of(luck: int, number: int) -> int:
-    """The luck of one of a world's actors."""
-    return _mixed(luck ^ _mixed(number + 1))
+def share_of(random_state: int, number: int) -> int:
+    """The random state of one of a world's actors."""
+    return _mixed(random_state ^ _mixed(number + 1))
 
 
-def advanced(luck: int) -> tuple[int, int]:
-    """The luck after one draw, and the 64 bits that were drawn."""
-    luck = (luck + _STRIDE) & _MASK
-    return luck, _mixed(luck)
+def advanced(random_state: int) -> tuple[int, int]:
+    """The random state after one draw, and the 64 bits that were drawn."""
+    random_state = (random_state + _STRIDE) & _MASK
+    return random_state, _mixed(random_state)
 
 
-def draw(luck: int, weights: Sequence[Any]) -> tuple[int, int]:
-    """The luck afterwards, and the index of the weight that it picked."""
-    luck, bits = advanced(luck)
+def draw(random_state: int, weights: Sequence[Any]) -> tuple[int, int]:
+    """The random state afterwards, and the index of the weight that it picked."""
+    random_state, bits = advanced(random_state)
     totals = list(accumulate(map(float, weights)))
     point = (bits >> 11) / 2**53 * totals[-1]
-    return luck, bisect(totals, point, 0, len(totals) - 1)
+    return random_state, bisect(totals, point, 0, len(totals) - 1)
 
 
 def _mixed(bits: int) -> int:

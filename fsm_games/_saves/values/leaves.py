@@ -1,4 +1,4 @@
-"""The JSON forms of values that hold no others."""
+"""The JSON codecs of values that hold no others."""
 
 import base64
 import random
@@ -99,8 +99,8 @@ class Text:
         return _parsed(lambda: self._from_text(saved), saved, self.name, path)
 
 
-def _random_as_text(luck: random.Random) -> str:
-    version, words, spare = luck.getstate()
+def _random_as_text(rng: random.Random) -> str:
+    version, words, spare = rng.getstate()
     packed = base64.b64encode(struct.pack(f"<{len(words)}I", *words)).decode()
     return f"{version} {spare} {packed}"
 
@@ -108,13 +108,13 @@ def _random_as_text(luck: random.Random) -> str:
 def _random_from_text(text: str) -> random.Random:
     version, spare, packed = text.split()
     words = tuple([word for (word,) in struct.iter_unpack("<I", base64.b64decode(packed))])
-    luck = random.Random()
-    luck.setstate((int(version), words, None if spare == "None" else float(spare)))
-    return luck
+    rng = random.Random()
+    rng.setstate((int(version), words, None if spare == "None" else float(spare)))
+    return rng
 
 
 def _moment_as_text(moment: datetime | time) -> str:
-    """`fold` tells the two readings apart on the night that the clocks go back."""
+    """Write a datetime with its `fold`, which matters when the clocks go back."""
     zone = getattr(moment.tzinfo, "key", None)
     return moment.isoformat() + (f"[{zone}]" if zone else "") + _FOLD * moment.fold
 
@@ -130,14 +130,14 @@ def _time_from_text(text: str) -> time:
     return time.fromisoformat(text.removesuffix(_FOLD)).replace(fold=int(text.endswith(_FOLD)))
 
 
-TEXT_FORMS: dict[Any, Text] = {
+TEXT_CODECS: dict[Any, Text] = {
     random.Random: Text(random.Random, _random_as_text, _random_from_text),
     datetime: Text(datetime, _moment_as_text, _datetime_from_text),
     time: Text(time, _moment_as_text, _time_from_text),
 }
 
 
-MORE_TEXT_FORMS: dict[Any, Text] = {  # where an annotation names one of these, pydantic writes it
+MORE_TEXT_CODECS: dict[Any, Text] = {  # where an annotation names one of these, pydantic writes it
     type(Path()): Text(type(Path()), Path.as_posix, Path),
     bytearray: Text(bytearray, bytearray.hex, bytearray.fromhex),
     range: Text(

@@ -9,12 +9,12 @@ from .._table.chart import chart_of
 from .._table.names import hint
 from .._table.problems import remark
 from .._table.table import Table
-from .reader import StockReader
+from .reader import MachineReader
 
 _SENDING_WORDS = {"trigger", "trigger_event", "dispatch", "events"}
 
 
-def errors_of(machine: Any, reader: StockReader, table: Table) -> Iterator[str]:
+def errors_of(machine: Any, reader: MachineReader, table: Table) -> Iterator[str]:
     """What would raise in play."""
     states = [str(getattr(name, "name", name)) for name in reader.states_by_name()]
     for _, row, place in chart_of(table).rows:
@@ -29,7 +29,7 @@ def errors_of(machine: Any, reader: StockReader, table: Table) -> Iterator[str]:
                 yield f"{name!r} is not an attribute of {type(model).__name__}{nearest}"
 
 
-def warnings_of(machine: Any, reader: StockReader, table: Table) -> Iterator[str]:
+def warnings_of(machine: Any, reader: MachineReader, table: Table) -> Iterator[str]:
     """What would never run."""
     named = {getattr(each, "__name__", each) for each in reader.callbacks()}
     for model in {type(each): each for each in machine.models}.values():
@@ -50,7 +50,7 @@ def _can_import(machine: Any, name: str) -> bool:
 
 
 def _misspelt_callbacks(
-    machine: Any, model: object, reader: StockReader, named: set[Any]
+    machine: Any, model: object, reader: MachineReader, named: set[Any]
 ) -> Iterator[str]:
     """A method such as `on_enter_playing` is found by its name alone."""
     states = [str(getattr(name, "name", name)) for name in reader.states_by_name()]
@@ -64,9 +64,9 @@ def _misspelt_callbacks(
 
 
 def _hidden_triggers(
-    machine: Any, model: object, reader: StockReader, named: set[Any]
+    machine: Any, model: object, reader: MachineReader, named: set[Any]
 ) -> Iterator[str]:
-    """`transitions` adds no helper where the model has something of that name."""
+    """Find a model's attributes that keep `transitions` from adding a trigger."""
     for trigger in () if machine.model_override else sorted(reader.triggers - named):
         own = getattr(model, trigger, None)
         words = getattr(getattr(own, "__code__", None), "co_names", ())
@@ -76,7 +76,7 @@ def _hidden_triggers(
             yield remark("never-fires", f"{type(model).__name__}.{trigger}", cause)
 
 
-def _unreachable_states(machine: Any, reader: StockReader, table: Table) -> Iterator[str]:
+def _unreachable_states(machine: Any, reader: MachineReader, table: Table) -> Iterator[str]:
     places = (getattr(model, machine.model_attribute, None) for model in machine.models)
     starts = {table.initial: None} | {name: None for at in places for name in reader.names_in(at)}
     from_each = [

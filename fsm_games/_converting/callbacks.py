@@ -1,4 +1,4 @@
-"""A stock machine's callbacks, as a table can hold them."""
+"""A `transitions` machine's callbacks, as a table can hold them."""
 
 import inspect
 from collections.abc import Iterable, Iterator
@@ -12,14 +12,14 @@ import transitions
 from .._core.callbacks.members import Members, Use, is_a_stub
 from .._core.callbacks.payloads import Event, unpacked
 from .._table import forms
-from .._table.names import StockGuard, callback_name, hint, key_of
+from .._table.names import ConvertedGuard, callback_name, hint, key_of
 from .._table.parts import Row, as_tuple
 
 
 class _Wrapped:
-    """Calls a stock callback as stock would: with the trigger's arguments, and not the model."""
+    """Calls a callback as `transitions` would: with the trigger's arguments, and not the model."""
 
-    from_stock = True
+    is_converted = True
 
     def __init__(self, callback: Any, machine: Any = None) -> None:
         self.callback = callback
@@ -68,7 +68,7 @@ class _Sending(_Wrapped):
         actor.send(self.callback, event.payload)
 
 
-class StockCallbacks:
+class MachineCallbacks:
     def __init__(self, machine: Any, triggers: set[str], states: set[str], wraps_all: bool) -> None:
         self._machine, self._wraps_all = machine, wraps_all
         self._triggers = triggers
@@ -77,7 +77,7 @@ class StockCallbacks:
         self._models = machine.models  # the list itself, so that a removed model can be freed
         self._members = [Members(kind) for kind in dict.fromkeys(map(type, self._models))]
         self.notes: dict[str, None] = {}
-        self.faults: dict[str, None] = {}  # names that stock could not call either
+        self.faults: dict[str, None] = {}  # names that `transitions` could not call either
 
     def effects(self, *groups: Iterable[Any]) -> tuple[Any, ...]:
         return tuple(
@@ -93,10 +93,10 @@ class StockCallbacks:
             else self._converted(each)
             for each in map(self._as_a_name, guards)
         )
-        return tuple(StockGuard(each) if type(each) is str else each for each in converted)
+        return tuple(ConvertedGuard(each) if type(each) is str else each for each in converted)
 
     def _as_a_name(self, callback: object) -> Any:
-        """A model's own method becomes its name, so that it acts on whichever object moves."""
+        """Turn a model's bound method into its name, so that it acts on any model."""
         held = [model for model in self._models if any(each is model for each in held_by(callback))]
         for model in held:
             for name in (*getattr(model, "__dict__", ()), *dir(type(model))):
@@ -127,7 +127,7 @@ class StockCallbacks:
         return callback if is_plain else _Wrapped(callback)
 
     def _is_plain_name(self, callback: object) -> bool:
-        """Tell whether our own way of calling a name gives it what stock's would."""
+        """Tell whether our own way of calling a name gives it what `transitions` would."""
         if not isinstance(callback, str):
             return False
         for members in self._members:
@@ -146,7 +146,7 @@ class StockCallbacks:
 
     def _check_name(self, name: str) -> None:
         if "." in name:
-            return  # stock would import it, and `Machine` says that we do not
+            return  # `transitions` would import it, and `Machine` says that we do not
         for model in self._models:
             if not self.may_have(model, name):
                 nearest = hint(name, [each for each in dir(model) if not each.startswith("_")])

@@ -1,4 +1,4 @@
-"""Build a stock `transitions.Machine` from a table."""
+"""Build a `transitions.Machine` from a table."""
 
 import warnings
 from collections.abc import Callable, Iterable
@@ -31,12 +31,12 @@ from .._table.table import Table
 
 
 def to_transitions(table: Table, model: object) -> transitions.Machine:
-    """Build a flat stock machine for `table`, on `model`, which gains `jump()` and the rest.
+    """Build a flat `transitions` machine on `model`, which gains `jump()` and the rest.
 
-    `model` stands for the data in callbacks. One `TableError` names all that stock has no word
+    `model` stands for the data in callbacks. One `TableError` names all that there is no word
     for, such as `update`, regions or timeouts.
     """
-    writer = _StockWriter(table, model)
+    writer = _MachineWriter(table, model)
     writer.check()
     return writer.build()
 
@@ -49,11 +49,11 @@ class _ModelCallback:
         self.__name__ = name
 
     def __call__(self, payload: object = NOTHING, *args: object, **kwargs: object) -> bool:
-        # Stock compares a guard's answer with True or False.
+        # `transitions` compares a guard's answer with True or False.
         return bool(self._call(packed(payload, args, kwargs)))
 
 
-class _StockWriter:
+class _MachineWriter:
     def __init__(self, table: Table, model: object) -> None:
         self._chart = chart = chart_of(table)
         self._model = model
@@ -92,13 +92,13 @@ class _StockWriter:
             ]
         for place, feature in lacking:
             if feature:
-                self._problems.add(place, f"a flat stock machine cannot carry {feature}")
+                self._problems.add(place, f"a flat transitions machine cannot carry {feature}")
         for trigger in self._chart.triggers.keys() - {"state"}:
             self._check_hiding(trigger)
         self._problems.raise_any()
 
     def _check_hiding(self, trigger: str) -> None:
-        """Stock adds no helper where the model has something of that name."""
+        """Refuse a model's attribute that would keep `transitions` from adding a trigger."""
         own = getattr(self._model, trigger, None)
         if own is None:
             return
@@ -112,7 +112,7 @@ class _StockWriter:
 
     def build(self) -> transitions.Machine:
         chart = self._chart
-        # Stock knows only the leaves, and tells a state's callbacks nothing of the row. Where that
+        # A flat machine has only leaves, and tells their callbacks nothing of the row. Where that
         # matters, each row carries its exits and entries.
         rows_carry = len(chart.leaves) < len(chart.states) - 1 or any(
             callback.signature.keyword("event") for callback in self._callbacks.values()
@@ -138,7 +138,7 @@ class _StockWriter:
 
     @staticmethod
     def _undo_doubling(leaf: Node, state: transitions.State) -> None:
-        """Stock has added the model's `on_enter_<state>`, which the table may call already."""
+        """Drop an `on_enter_<state>` that `transitions` added, if the table calls it too."""
         for column in ("on_enter", "on_exit"):
             named = set(map(callback_name, getattr(leaf.state, column)))
             added = getattr(state, column)

@@ -1,4 +1,4 @@
-"""Read a stock `transitions` machine as a table."""
+"""Read a `transitions` machine as a table."""
 
 import warnings
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from .._table.names import Name, callback_name, key_of, listed
 from .._table.parts import HAS_NO_INITIAL, Row, State, as_tuple
 from .._table.problems import TableError, TableWarning
 from .._table.table import Table
-from .callbacks import StockCallbacks
+from .callbacks import MachineCallbacks
 from .differences import MACHINE_HOOKS, differences_of_play, lost_from_the_machine
 
 # What the mix-ins in transitions.extensions.states add to a state.
@@ -23,21 +23,19 @@ TOGETHER = "all states"  # the parent that we give to top-level states that are 
 
 
 def from_transitions(machine: transitions.Machine) -> Table:
-    """Read a stock machine as a table, to be played by our rules. To keep stock's, use `track`.
+    """Read a `transitions` machine as a table that plays by our rules. See also `track`.
 
     Nested states get their full names, and automatic `to_*` triggers are left out. What would be
     lost in play, such as a hook or a lock, is a `TableError`. Where our rules are seen to differ
-    from stock's, there is a `TableWarning`.
+    from those of `transitions`, there is a `TableWarning`.
 
     Args:
         machine: A `Machine` or a `HierarchicalMachine` of `transitions`. It is not changed.
     """
-    reader = StockReader(machine)
+    reader = MachineReader(machine)
     table = reader.table()
     if reader.losses:
-        advice = (
-            "to keep these, let stock run the program, and use track(machine) for undo and saves"
-        )
+        advice = "to keep these, let transitions run the program, and use track(machine) for undo"
         raise TableError([*reader.losses, advice])
     for note in (*reader.faults, *reader.differences(table)):
         warnings.warn(note, TableWarning, stacklevel=2)
@@ -52,12 +50,12 @@ class Top(NamedTuple):
 
 
 def top_of(machine: Any) -> Top:
-    """During an event, a nested machine shows only the states inside the one that it is at."""
+    """Find the top level. During an event, a nested machine's own `states` is an inner one."""
     outer = vars(machine).get("_stack")
     return Top(*outer[0][1:3]) if outer else Top(machine.states, machine.events)
 
 
-class StockReader:
+class MachineReader:
     """Reads a `transitions` machine, and changes nothing in it.
 
     If it `takes_anything`, the table describes the machine as it is, even where it cannot be played
@@ -70,7 +68,9 @@ class StockReader:
         self.losses: dict[str, None] = {}  # what a table would not do in play
         self._notes: dict[str, None] = {}
         self._takes_anything = takes_anything
-        self._origins: list[tuple[Row, str, list[Any]]] = []  # with its scope, and stock's rows
+        self._origins: list[
+            tuple[Row, str, list[Any]]
+        ] = []  # with its scope, and the original rows
         self._machine: Any = machine
         self._separator: str = getattr(machine.state_cls, "separator", "")
         self._top = top or top_of(machine)
@@ -79,7 +79,9 @@ class StockReader:
         self._sources: set[str] = set()
         self._events = [e for scope in self._scopes.values() for e in _events_of(scope).values()]
         self.triggers = {event.name for event in self._events}
-        self._callbacks = StockCallbacks(machine, self.triggers, set(self._scopes), takes_anything)
+        self._callbacks = MachineCallbacks(
+            machine, self.triggers, set(self._scopes), takes_anything
+        )
         self.may_have = self._callbacks.may_have
         self._sent = self._note_triggers_in_callbacks()
 
@@ -95,8 +97,8 @@ class StockReader:
         self._origins = [each for name, scope in scopes for each in self._rows(scope, name)]
         states = [self._state(state, "") for state in self._top.states.values()]
         everywhere = {key_of(state.name) for state in states if not state.final}
-        guards = [guard for row in self.stock_rows for guard in row.conditions]
-        parts = [*self._states, *self._events, *self.stock_rows, *guards]
+        guards = [guard for row in self.original_rows for guard in row.conditions]
+        parts = [*self._states, *self._events, *self.original_rows, *guards]
         for lost in lost_from_the_machine(machine, parts):
             self._lose(lost)
         initial = self._initial(states)
@@ -128,25 +130,27 @@ class StockReader:
 
     def callback_lists(self) -> list[list[Any]]:
         """Each list of callbacks that the machine, a state or a row has."""
-        parts = (self._machine, *self._states, *self.stock_rows)
+        parts = (self._machine, *self._states, *self.original_rows)
         found = (getattr(part, name, None) for part in parts for name in _lists_of(part))
         return [each for each in found if isinstance(each, list)]
 
     def callbacks(self) -> list[Any]:
-        guards = [guard.func for row in self.stock_rows for guard in row.conditions]
+        guards = [guard.func for row in self.original_rows for guard in row.conditions]
         return guards + [each for group in self.callback_lists() for each in group]
 
     @property
-    def stock_rows(self) -> list[Any]:
+    def original_rows(self) -> list[Any]:
         return [row for event in self._events for row in _transitions_of(event)]
 
     def row_numbers(self) -> Iterator[tuple[Any, int, Name]]:
-        """Each of stock's rows that the table has, with its number there, and its source."""
-        for number, (_, scope, stock_rows) in enumerate(self._origins, 1):
-            yield from ((each, number, self._reference(scope, each.source)) for each in stock_rows)
+        """Each original row that the table has, with its number there, and its source."""
+        for number, (_, scope, original_rows) in enumerate(self._origins, 1):
+            yield from (
+                (each, number, self._reference(scope, each.source)) for each in original_rows
+            )
 
     def states_by_name(self) -> dict[Name, Any]:
-        """Stock's states, by their names in the table."""
+        """The original states, by their names in the table."""
         return {self._declared(name): state for name, state in self._scopes.items() if name}
 
     def names_in(self, value: object) -> list[Name]:
@@ -154,11 +158,11 @@ class StockReader:
         return list(map(self._declared, self._names(value)))
 
     def _note_triggers_in_callbacks(self) -> set[str]:
-        """Return the triggers that callbacks send. Unless queued, stock runs those at once."""
+        """Return the triggers that callbacks send. Note those that would now run later."""
         machine = self._machine
         early = [each for state in self._states for each in (*state.on_enter, *state.on_exit)]
         last = []
-        for row in self.stock_rows:
+        for row in self.original_rows:
             after = [*row.after, *machine.after_state_change]
             guards = (guard.func for guard in row.conditions)
             early += [*row.prepare, *guards, *machine.before_state_change, *row.before, *after[:-1]]
@@ -182,7 +186,7 @@ class StockReader:
         return f"{scope}{self._separator}{key}" if scope else key
 
     def _declared(self, full_name: str) -> Name:
-        """A top-level Enum member stays one. Stock knows even a StrEnum member by its `.name`."""
+        """Return the table's name for a state. A top-level Enum member stays one."""
         state = self._top.states.get(full_name)
         return state.value if state else full_name
 
@@ -194,29 +198,29 @@ class StockReader:
             name if inside not in self._scopes and name in self._scopes else inside
         )
 
-    def _state(self, stock: Any, scope: str) -> State:
-        name = self._full_name(scope, stock.name)
-        inner = [self._state(child, name) for child in getattr(stock, "states", {}).values()]
+    def _state(self, original: Any, scope: str) -> State:
+        name = self._full_name(scope, original.name)
+        inner = [self._state(child, name) for child in getattr(original, "states", {}).values()]
         initial = [
             self._full_name(name, start.name if isinstance(start, transitions.State) else start)
-            for start in as_tuple(getattr(stock, "initial", None) or None)
+            for start in as_tuple(getattr(original, "initial", None) or None)
         ]
-        parallel, meta = len(initial) > 1 or self._starts_in_several(name), _label_of(stock)
+        parallel, meta = len(initial) > 1 or self._starts_in_several(name), _label_of(original)
         if inner and not initial:
             meta |= {HAS_NO_INITIAL: "yes"} if self._takes_anything else {}
             self._lose(f"resting in {name!r} with no child active; give it an initial state")
         if parallel and len(initial) < len(inner):
             self._lose(f"entering only some of the regions of {name!r}")
-        final = bool(stock.final)
+        final = bool(original.final)
         if final and (inner or (not scope and name in self._sources)):
             self._differ(f"{name!r} is not final, since it has {'children' if inner else 'rows'}")
             final = False
         for extra in _STATE_EXTRAS:
-            if getattr(stock, extra, None):
+            if getattr(original, extra, None):
                 self._lose(f"{extra} of the state {name!r}")
-        if scope and isinstance(stock.value, Enum):
+        if scope and isinstance(original.value, Enum):
             self._differ(f"the Enum members inside {scope!r} are now text, under full names")
-        ignores = stock.ignore_invalid_triggers
+        ignores = original.ignore_invalid_triggers
         if ignores is not None and bool(ignores) != bool(self._machine.ignore_invalid_triggers):
             self._lose(f"ignore_invalid_triggers of the state {name!r}; a table has one setting")
         return State(
@@ -225,9 +229,9 @@ class StockReader:
             parallel=inner if parallel else (),
             initial=initial[0] if initial and not parallel else None,
             final=final,
-            on_enter=self._callbacks.effects(stock.on_enter),
-            on_exit=self._callbacks.effects(stock.on_exit),
-            tags=getattr(stock, "tags", ()),
+            on_enter=self._callbacks.effects(original.on_enter),
+            on_exit=self._callbacks.effects(original.on_exit),
+            tags=getattr(original, "tags", ()),
             meta=meta,
         )
 
@@ -245,21 +249,21 @@ class StockReader:
             if self._is_automatic(event):
                 continue
             by_source = [self._without_repeats(rows) for rows in event.transitions.values()]
-            # Stock keeps one transition for each source. Those alike become one row again, but
+            # The machine has a transition for each source. Those alike become one row again, but
             # only at the same rank, so that each source still tries its rows in the same order.
             for rank in zip_longest(*by_source):
                 alike: dict[object, list[tuple[Row, Any]]] = {}
-                for stock in filter(None, rank):
-                    row = self._row(trigger, stock, scope_name)
+                for original in filter(None, rank):
+                    row = self._row(trigger, original, scope_name)
                     if not self._takes_anything or self._can_be_shown(row):
                         label = row.meta.get("label")
                         likeness = replace(row, source=(), dest=repr(row.dest)), label
-                        alike.setdefault(likeness, []).append((row, stock))
-                        self._sources.add(self._full_name(scope_name, stock.source))
+                        alike.setdefault(likeness, []).append((row, original))
+                        self._sources.add(self._full_name(scope_name, original.source))
                 for group in alike.values():
-                    rows, stock_rows = zip(*group, strict=True)
+                    rows, original_rows = zip(*group, strict=True)
                     sources = tuple([row.source for row in rows])
-                    yield replace(rows[0], source=sources), scope_name, list(stock_rows)
+                    yield replace(rows[0], source=sources), scope_name, list(original_rows)
 
     def _can_be_shown(self, row: Row) -> bool:
         """A misspelt state gets a box of its own."""
@@ -274,22 +278,26 @@ class StockReader:
             self._lose(f"a row with the unknown state {name!r}")
         return True
 
-    def _row(self, trigger: str, stock: Any, scope: str) -> Row:
+    def _row(self, trigger: str, original: Any, scope: str) -> Row:
         machine, callbacks = self._machine, self._callbacks
         return Row(
             trigger,
-            self._reference(scope, stock.source),
-            self._reference(scope, stock.dest) if stock.dest else None,
-            conditions=callbacks.guards(guard.func for guard in stock.conditions if guard.target),
-            unless=callbacks.guards(guard.func for guard in stock.conditions if not guard.target),
-            prepare=callbacks.effects(stock.prepare),
-            before=callbacks.effects(machine.before_state_change, stock.before),
-            after=callbacks.effects(stock.after, machine.after_state_change),
-            meta=_label_of(stock),
+            self._reference(scope, original.source),
+            self._reference(scope, original.dest) if original.dest else None,
+            conditions=callbacks.guards(
+                guard.func for guard in original.conditions if guard.target
+            ),
+            unless=callbacks.guards(
+                guard.func for guard in original.conditions if not guard.target
+            ),
+            prepare=callbacks.effects(original.prepare),
+            before=callbacks.effects(machine.before_state_change, original.before),
+            after=callbacks.effects(original.after, machine.after_state_change),
+            meta=_label_of(original),
         )
 
     def _is_automatic(self, event: Any) -> bool:
-        """Tell whether stock alone made a trigger's rows, and no callback sends it."""
+        """Tell whether `transitions` alone made a trigger's rows, and no callback sends it."""
         lists = list(filter(None, event.transitions.values()))
         if event.name in self._sent or not all(
             map(self._looks_automatic, _transitions_of(event), repeat(event.name))
@@ -305,13 +313,13 @@ class StockReader:
             rows[0].source in self._top.states and (len(rows) == 1 or may_repeat) for rows in lists
         )
 
-    def _looks_automatic(self, stock: Any, trigger: str) -> bool:
+    def _looks_automatic(self, original: Any, trigger: str) -> bool:
         machine = self._machine
-        names = (f"to_{stock.dest}", f"to_{machine.model_attribute}_{stock.dest}")
-        return bool(machine.auto_transitions) and trigger in names and _is_bare(stock)
+        names = (f"to_{original.dest}", f"to_{machine.model_attribute}_{original.dest}")
+        return bool(machine.auto_transitions) and trigger in names and _is_bare(original)
 
     def _without_repeats(self, rows: list[Any]) -> list[Any]:
-        """A hand-written row may be just like the automatic one before it."""
+        """Drop a hand-written row that only repeats the automatic `to_` row before it."""
         is_repeat = (
             _is_bare(each) and _is_bare(rows[0]) and each.dest == rows[0].dest for each in rows[1:]
         )
@@ -323,7 +331,7 @@ class StockReader:
         return replace(row, source="*") if sources == everywhere and len(sources) > 2 else row
 
     def _initial(self, states: list[State]) -> Name | None:
-        """Where the models are, if they agree: `set_state` and `add_model` may have moved them."""
+        """Choose the initial state. A conversion starts where the models are, if they agree."""
         machine = self._machine
         declared = self._names(machine.initial)
         if self._takes_anything:
@@ -360,7 +368,7 @@ class StockReader:
         self.losses[f"not carried over: {what}"] = None
 
     def _differ(self, how: str) -> None:
-        self._notes[f"differs from stock: {how}"] = None
+        self._notes[f"differs from transitions: {how}"] = None
 
 
 def _lists_of(part: Any) -> list[str]:
@@ -370,7 +378,7 @@ def _lists_of(part: Any) -> list[str]:
 
 
 def _title_of(machine: object) -> str:
-    """What a graph machine writes above its diagram, unless that is stock's default."""
+    """What a graph machine writes above its diagram, unless that is the default."""
     title = getattr(machine, "title", "")
     return title if isinstance(title, str) and title != "State Machine" else ""
 
@@ -388,5 +396,5 @@ def _transitions_of(event: Any) -> Iterator[Any]:
     return (row for rows in list(event.transitions.values()) for row in rows)
 
 
-def _is_bare(stock: Any) -> bool:
-    return not (stock.conditions or stock.prepare or stock.before or stock.after)
+def _is_bare(original: Any) -> bool:
+    return not (original.conditions or original.prepare or original.before or original.after)

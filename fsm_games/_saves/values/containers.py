@@ -1,4 +1,4 @@
-"""The JSON forms of values that hold others."""
+"""The JSON codecs of values that hold others."""
 
 import json
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -17,9 +17,9 @@ from ..._core.errors import Mismatch
 from ..._core.keep.content import rough_text
 from ..._core.keep.known import codec_of
 from ..._table.frozen import FrozenMap
-from .leaf_forms import MORE_TEXT_FORMS, TEXT_FORMS, ByPydantic, Scalar
-from .library_forms import LibraryValue, OfGroup, library_value_named
-from .walk import JSON_ATOMS, Form, Reader, Writer, built, unexpected
+from .leaves import MORE_TEXT_CODECS, TEXT_CODECS, ByPydantic, Scalar
+from .library_values import LibraryValue, OfGroup, library_value_named
+from .walk import JSON_ATOMS, JsonCodec, Reader, Writer, built, unexpected
 
 _KNOWN_TO_PYDANTIC = (bytes, complex, date, timedelta, Decimal, UUID)
 _FACTORIES: dict[str | None, Any] = {None: None} | {
@@ -29,11 +29,11 @@ _FACTORIES: dict[str | None, Any] = {None: None} | {
 
 
 class Items:
-    """A list, a tuple, a set or a deque. A tuple of a fixed length has a form for each item."""
+    """A list, a tuple, a set or a deque. A tuple of a fixed length has a codec for each item."""
 
-    def __init__(self, kind: type, forms: Form | list[Form]) -> None:
+    def __init__(self, kind: type, codecs: JsonCodec | list[JsonCodec]) -> None:
         self.name, self.built_ins = kind.__name__, (kind,)
-        self._kind, self._forms = kind, forms
+        self._kind, self._codecs = kind, codecs
 
     def fits(self, value: object) -> bool:
         return type(value) is self._kind
@@ -42,16 +42,16 @@ class Items:
         return type(saved) is list or (type(saved) is dict and "$maxlen" in saved)
 
     def _are_atoms(self, items: Any) -> bool:
-        """Numbers and text with no annotation are their own JSON, and need no path each."""
-        return isinstance(self._forms, Plain) and JSON_ATOMS.issuperset(map(type, items))
+        """Tell whether the items are only numbers and text, which are their own JSON."""
+        return isinstance(self._codecs, Plain) and JSON_ATOMS.issuperset(map(type, items))
 
-    def _placed(self, items: Any, path: str) -> Iterable[tuple[Any, Form, str]]:
-        forms = self._forms
-        if not isinstance(forms, list):
-            forms = [forms] * len(items)
-        elif len(forms) != len(items):
-            raise Mismatch(f"{path}: it has {len(items)} items, and its annotation {len(forms)}")
-        return [(item, forms[index], f"{path}.{index}") for index, item in enumerate(items)]
+    def _placed(self, items: Any, path: str) -> Iterable[tuple[Any, JsonCodec, str]]:
+        codecs = self._codecs
+        if not isinstance(codecs, list):
+            codecs = [codecs] * len(items)
+        elif len(codecs) != len(items):
+            raise Mismatch(f"{path}: it has {len(items)} items, and its annotation {len(codecs)}")
+        return [(item, codecs[index], f"{path}.{index}") for index, item in enumerate(items)]
 
     def write(self, value: Any, path: str, writer: Writer) -> Any:
         if isinstance(value, set | frozenset):
@@ -83,7 +83,9 @@ class Items:
 class Pairs:
     """A dict of any kind. Keys that are not plain text make it a list of pairs."""
 
-    def __init__(self, kind: type, keys: Form, values: Form, value_class: Any = None) -> None:
+    def __init__(
+        self, kind: type, keys: JsonCodec, values: JsonCodec, value_class: Any = None
+    ) -> None:
         self.name, self.built_ins = kind.__name__, (kind,)
         self._kind, self._keys, self._values = kind, keys, values
         self._factories = _FACTORIES | ({"annotated": value_class} if value_class else {})
@@ -153,7 +155,7 @@ class Pairs:
 
 
 def _value_paths(path: str, saved_keys: list[Any], is_exact: bool) -> Iterator[str]:
-    """Two keys can be written alike, and `$same` must still tell their values apart."""
+    """Give each value of a dict its own path for `$same`, even if two keys print alike."""
     counts = Counter[str]()
     for key in saved_keys:
         below = f".{key}" if type(key) is str and key.isidentifier() else f"[{json.dumps(key)}]"
@@ -179,8 +181,8 @@ class Plain:
     def write(self, value: object, path: str, writer: Writer) -> Any:
         if type(value) in JSON_ATOMS:
             return value
-        form = self._lists if self._lists.fits(value) else self._dicts
-        return form.write(value, path, writer)
+        codec = self._lists if self._lists.fits(value) else self._dicts
+        return codec.write(value, path, writer)
 
     def read(self, saved: object, path: str, reader: Reader) -> Any:
         if type(saved) is list:
@@ -194,13 +196,13 @@ class Untyped(Plain):
     def __init__(self) -> None:
         super().__init__(list, dict)
         self._tuples, self._groups = Items(tuple, self), OfGroup(self)
-        self._listed: dict[type, Form] = {
+        self._listed: dict[type, JsonCodec] = {
             **{kind: Items(kind, self) for kind in (set, frozenset, deque)},
             **{kind: Pairs(kind, self, self) for kind in (defaultdict, Counter, OrderedDict)},
-            **TEXT_FORMS,
+            **TEXT_CODECS,
             Fraction: Scalar(Fraction),
             **{kind: ByPydantic(kind) for kind in _KNOWN_TO_PYDANTIC},
-            **MORE_TEXT_FORMS,
+            **MORE_TEXT_CODECS,
         }
         self._types |= {tuple, SimpleNamespace, *self._listed}
 
@@ -217,9 +219,11 @@ class Untyped(Plain):
             return {"$type": kind.__name__, "value": writer.by_codec(value, path)}
         if self._groups.fits(value):
             return self._groups.write(value, path, writer)
-        form = writer.forms.ordinary(kind) if kind is SimpleNamespace else self._listed.get(kind)
-        form = form or LibraryValue(kind)
-        return {"$type": kind.__name__, "value": form.write(value, path, writer)}
+        codec = (
+            writer.registry.ordinary(kind) if kind is SimpleNamespace else self._listed.get(kind)
+        )
+        codec = codec or LibraryValue(kind)
+        return {"$type": kind.__name__, "value": codec.write(value, path, writer)}
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:
         if type(saved) is dict and "$tuple" in saved:
@@ -229,13 +233,13 @@ class Untyped(Plain):
         if type(saved) is not dict or "$type" not in saved:
             return super().read(saved, path, reader)
         name = saved["$type"]
-        listed = (form for kind, form in self._listed.items() if kind.__name__ == name)
+        listed = (codec for kind, codec in self._listed.items() if kind.__name__ == name)
         if name == "SimpleNamespace":
-            return reader.forms.ordinary(SimpleNamespace).read(saved.get("value"), path, reader)
+            return reader.registry.ordinary(SimpleNamespace).read(saved.get("value"), path, reader)
         if name in ("PosixPath", "WindowsPath"):  # a save may come from the other system
             name = type(Path()).__name__
-        if form := next(listed, None) or library_value_named(name):
-            return form.read(saved.get("value"), path, reader)
+        if codec := next(listed, None) or library_value_named(name):
+            return codec.read(saved.get("value"), path, reader)
         raise Mismatch(f"{path}: the machine has no codec for {name!r:.100}")
 
 

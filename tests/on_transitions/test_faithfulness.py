@@ -56,7 +56,7 @@ def row(**callbacks):
 def test_a_hand_written_to_row_stays_and_the_automatic_ones_go(kind):
     lump, notes = moved_over(water(["to_liquid", "gas", "liquid"], kind=kind))
     assert lump.to_liquid() and lump.is_liquid() and not notes
-    with pytest.raises(AttributeError, match="belonged to the stock machine"):
+    with pytest.raises(AttributeError, match="belonged to the transitions machine"):
         lump.to_gas()
 
 

@@ -1,4 +1,4 @@
-"""The JSON forms of libraries' values. What each type holds is in `_core/keep/libraries`."""
+"""The JSON codecs of libraries' values. What each type holds is in `_core/keep/libraries`."""
 
 import sys
 from typing import Any
@@ -16,7 +16,7 @@ from ..._core.keep.libraries.pygame import (
     sprites_of,
 )
 from ..naming.classes import find_class, findable_name
-from .walk import JSON_ATOMS, Form, Reader, Writer, built, unexpected
+from .walk import JSON_ATOMS, JsonCodec, Reader, Writer, built, unexpected
 
 
 def library_value_named(name: object) -> "LibraryValue | None":
@@ -52,7 +52,7 @@ class OfGroup:
     name = "a group of sprites"
     takes_groups = True
 
-    def __init__(self, sprites: Form) -> None:
+    def __init__(self, sprites: JsonCodec) -> None:
         self._sprites = sprites
 
     def fits(self, value: object) -> bool:
@@ -71,8 +71,8 @@ class OfGroup:
             "class": findable_name(kind, _bases(path), path),
         }
         if attributes_of(value).keys() - (pygames := own_names_of_pygames(kind)):
-            form = writer.forms.ordinary(kind)
-            saved["attributes"] = form.write_whole(value, Keeping(not_data=pygames), path, writer)
+            codec = writer.registry.ordinary(kind)
+            saved["attributes"] = codec.write_whole(value, Keeping(not_data=pygames), path, writer)
         return saved | settings_of(value)
 
     def read(self, saved: Any, path: str, reader: Reader) -> Any:
@@ -81,16 +81,16 @@ class OfGroup:
         if reader.is_checking:  # the real sprites must not join a copy
             return reader.by_path[path]
         kind = find_class(str(saved.get("class")), _bases(path), reader.renamed, path)
-        form, attributes = reader.forms.ordinary(kind), saved.get("attributes", {})
+        codec, attributes = reader.registry.ordinary(kind), saved.get("attributes", {})
         group = reader.take_present(path, kind) if reader.is_in_place else None
         group, is_blank = (
-            (group, False) if group is not None else form.new(attributes, path, reader)
+            (group, False) if group is not None else codec.new(attributes, path, reader)
         )
         reader.begin(path, group)
         items = enumerate(built(list, path, saved["$sprites"]))
         sprites = reader.read_all((each, self._sprites, f"{path}.{n}") for n, each in items)
         if "attributes" in saved:
-            form.fill(group, attributes, is_blank, path, reader)
+            codec.fill(group, attributes, is_blank, path, reader)
         built(refill_group, path, group, saved, sprites)
         return group
 

@@ -1,4 +1,4 @@
-"""Choose the JSON form for each annotation of one program."""
+"""Choose the JSON codec for each annotation of one program."""
 
 import collections
 import types
@@ -19,13 +19,13 @@ from ..._runtime.snapshot import Snapshot
 from ..._table.frozen import Declared
 from .annotations import field_types, payload_type
 from .by_pydantic import knows
-from .container_forms import FROZEN_PLAIN, PLAIN, Items, Pairs
-from .leaf_forms import TEXT_FORMS, ByCodec, ByPydantic, Choice, OfSnapshot, Scalar
-from .library_forms import LibraryValue, OfGroup
+from .containers import FROZEN_PLAIN, PLAIN, Items, Pairs
+from .leaves import TEXT_CODECS, ByCodec, ByPydantic, Choice, OfSnapshot, Scalar
+from .library_values import LibraryValue, OfGroup
 from .objects import Ordinary, is_ordinary
 from .records import Fields, field_names
 from .unions import OneOf
-from .walk import Form
+from .walk import JsonCodec
 
 _WRAPPERS = (typing.Annotated, typing.Final, typing.Required, typing.NotRequired)
 _MAPPINGS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
@@ -36,13 +36,13 @@ _STAND_FOR: dict[Any, tuple[Any, ...]] = {
 }  # fmt: skip
 
 
-class Forms:
-    """The forms for one holder of data: a machine, or a world."""
+class CodecRegistry:
+    """The codecs for one holder of data: a machine, or a world."""
 
     def __init__(self, data_type: Any, keeping: Keeping) -> None:
         self.data_type, self.keeping, self.codecs = data_type, keeping, keeping.codecs
         self._by_class: dict[Any, Any] = {}
-        self._payloads: dict[tuple[str, int | str], tuple[Any, Form]] = {}
+        self._payloads: dict[tuple[str, int | str], tuple[Any, JsonCodec]] = {}
         self.class_names: dict[type, str] = {}  # of the own classes that have been saved
         self.subclass_names: dict[type, str] = {}  # likewise, of the data's subclasses
         self.data = self.of(data_type or Any)
@@ -55,7 +55,7 @@ class Forms:
         return (is_ordinary(kind) or is_narrowed) and kind not in self.codecs
 
     def can_save(self, kind: type) -> bool:
-        """Tell whether an own class that no annotation names has a form."""
+        """Tell whether an own class that no annotation names has a codec."""
         return not is_a_group(kind) and self.of(kind) is not PLAIN
 
     def ordinary(self, annotation: Any) -> Ordinary:
@@ -65,21 +65,23 @@ class Forms:
             self._by_class[Ordinary, annotation] = Ordinary(annotation, self.of)
         return self._by_class[Ordinary, annotation]  # type: ignore[no-any-return]
 
-    def payload(self, program: Program, trigger: str, which: int | str = 0) -> tuple[Any, Form]:
-        """The annotation of one of a trigger's values, and its form."""
+    def payload(
+        self, program: Program, trigger: str, which: int | str = 0
+    ) -> tuple[Any, JsonCodec]:
+        """The annotation of one of a trigger's values, and its codec."""
         if (trigger, which) not in self._payloads:
             annotation = payload_type(program, trigger, which)
             self._payloads[trigger, which] = annotation, self.of(annotation)
         return self._payloads[trigger, which]
 
-    def of(self, annotation: Any, untyped: Form = PLAIN) -> Form:
+    def of(self, annotation: Any, untyped: JsonCodec = PLAIN) -> JsonCodec:
         if not isinstance(annotation, type) or untyped is not PLAIN:
             return self._of(annotation, untyped)
-        if (Form, annotation) not in self._by_class:
-            self._by_class[Form, annotation] = self._of(annotation, untyped)
-        return self._by_class[Form, annotation]  # type: ignore[no-any-return]
+        if (JsonCodec, annotation) not in self._by_class:
+            self._by_class[JsonCodec, annotation] = self._of(annotation, untyped)
+        return self._by_class[JsonCodec, annotation]  # type: ignore[no-any-return]
 
-    def _of(self, annotation: Any, untyped: Form) -> Form:
+    def _of(self, annotation: Any, untyped: JsonCodec) -> JsonCodec:
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
         kind = origin or annotation
         if (
@@ -109,13 +111,13 @@ class Forms:
             return _by_pydantic(annotation, untyped)
         return self._of_class(kind or type(None), annotation, untyped)
 
-    def _of_class(self, kind: Any, annotation: object, untyped: Form) -> Form:
+    def _of_class(self, kind: Any, annotation: object, untyped: JsonCodec) -> JsonCodec:
         if kind in self.codecs:
             return ByCodec(kind)
         if kind in (type(None), bool, int, float, str, Fraction):
             return Scalar(kind)
-        if kind in TEXT_FORMS:
-            return TEXT_FORMS[kind]
+        if kind in TEXT_CODECS:
+            return TEXT_CODECS[kind]
         if kind is Snapshot:
             return OfSnapshot()
         if issubclass(kind, Enum):
@@ -137,19 +139,19 @@ class Forms:
         containers = [self._container(k, annotation, untyped) for k in _STAND_FOR.get(kind, [kind])]
         return containers[0] if len(containers) == 1 else OneOf(containers)
 
-    def _container(self, kind: Any, annotation: object, untyped: Form) -> Form:
+    def _container(self, kind: Any, annotation: object, untyped: JsonCodec) -> JsonCodec:
         arguments = typing.get_args(annotation)
         if kind not in (list, tuple, set, frozenset, collections.deque, *_MAPPINGS):
             return untyped if kind in (type, abc.Callable) else _by_pydantic(annotation, untyped)
-        forms = [self.of(each, untyped) for each in arguments if each is not ...]
+        codecs = [self.of(each, untyped) for each in arguments if each is not ...]
         if kind in _MAPPINGS:
-            keys, values, *_ = (*forms, untyped, untyped)
+            keys, values, *_ = (*codecs, untyped, untyped)
             value_type = arguments[1] if len(arguments) > 1 else None
             return Pairs(kind, keys, values, typing.get_origin(value_type) or value_type)
         is_fixed = typing.get_origin(annotation) is tuple and arguments and arguments[-1] is not ...
-        return Items(kind, forms if is_fixed else forms[0] if forms else untyped)
+        return Items(kind, codecs if is_fixed else codecs[0] if codecs else untyped)
 
-    def _fields(self, kind: Any, annotation: object) -> dict[str, Form]:
+    def _fields(self, kind: Any, annotation: object) -> dict[str, JsonCodec]:
         untyped = FROZEN_PLAIN if issubclass(kind, Declared) else PLAIN
         declared = field_types(annotation)
         return {
@@ -157,7 +159,7 @@ class Forms:
         }
 
 
-def _by_pydantic(annotation: object, untyped: Form) -> Form:
+def _by_pydantic(annotation: object, untyped: JsonCodec) -> JsonCodec:
     """An annotation that gives no way to save its values, such as a `Protocol`, does no harm."""
     return ByPydantic(annotation) if knows(annotation) else untyped
 
@@ -185,20 +187,22 @@ def _mentions_itself(alias: Any, inside: Any = None, met: tuple[Any, ...] = ()) 
     )
 
 
-_forms: WeakKeyDictionary[Program, Forms] = WeakKeyDictionary()
+_registries: WeakKeyDictionary[Program, CodecRegistry] = WeakKeyDictionary()
 
 
-def forms_of(program: Program) -> Forms:
-    if program not in _forms:
-        _forms[program] = Forms(program.data_type, program.keeping)
-    return _forms[program]
+def registry_of(program: Program) -> CodecRegistry:
+    if program not in _registries:
+        _registries[program] = CodecRegistry(program.data_type, program.keeping)
+    return _registries[program]
 
 
-def forms_of_a_world(kind: type, keeping: Keeping) -> Forms:
-    return _worlds_forms(kind, keeping, tuple([(k, *pair) for k, pair in keeping.codecs.items()]))
+def registry_of_a_world(kind: type, keeping: Keeping) -> CodecRegistry:
+    return _worlds_registry(
+        kind, keeping, tuple([(k, *pair) for k, pair in keeping.codecs.items()])
+    )
 
 
 @lru_cache(maxsize=16)
-def _worlds_forms(kind: type, keeping: Keeping, _codecs: tuple[Any, ...]) -> Forms:
-    """Keepings are equal whatever their codecs, so those are a part of the key."""
-    return Forms(kind, keeping)
+def _worlds_registry(kind: type, keeping: Keeping, _codecs: tuple[Any, ...]) -> CodecRegistry:
+    """A cached registry. `_codecs` is in the key, since `Keeping` compares without it."""
+    return CodecRegistry(kind, keeping)

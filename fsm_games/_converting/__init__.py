@@ -1,0 +1,1 @@
+"""Converting to and from `transitions` machines."""

@@ -1,1 +1,0 @@
-"""Converting to and from stock `transitions` machines."""
