@@ -26,7 +26,7 @@ def test_a_player_weighs_luck_against_a_sure_thing():
     assert (solution.value, solution.best(HOP.initial(0))) == (Fraction(3, 2), Move("to", 2))
     assert solution.value_at(HOP.initial(4)) == 3
     assert solved(edges, {1: 1, 3: 0, 4: 3}, minimize=lambda _: True).value == 1
-    for place, cause in ((2, "luck's turn"), (9, "cannot be reached")):
+    for place, cause in ((2, "a chance move is next"), (9, "cannot be reached")):
         with pytest.raises(ValueError, match=cause):
             solution.best(HOP.initial(place))
 

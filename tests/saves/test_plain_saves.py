@@ -287,3 +287,17 @@ def test_a_save_of_millions_of_empty_lists_is_refused_before_it_is_read():
     text = dump_snapshot(rules, rules.initial(Box("X"))).replace('"X"', f"[{'[],' * 6_000_000}[]]")
     with pytest.raises(SaveError, match="over 5,000,000 lists"):
         load_snapshot(rules, text)
+
+
+class Dealer:
+    def __init__(self):
+        self.hands = [HAND.initial()]
+
+
+HAND = Machine(Table(["empty"], [["draw", "empty", None]], name="a hand with no data"))
+
+
+def test_a_snapshot_inside_the_data_needs_no_annotation():
+    machine = Machine(Table(["open"], [["deal", "open", None]]), Dealer)
+    loaded = load_snapshot(machine, dump_snapshot(machine, machine.initial(Dealer())))
+    assert loaded.data.hands == [HAND.initial()]

@@ -16,8 +16,9 @@ from uuid import UUID
 from ..._core.errors import Mismatch
 from ..._core.keep.content import rough_text
 from ..._core.keep.known import codec_of
+from ..._runtime.snapshot import Snapshot
 from ..._table.frozen import FrozenMap
-from .leaves import MORE_TEXT_CODECS, TEXT_CODECS, ByPydantic, Scalar
+from .leaves import MORE_TEXT_CODECS, TEXT_CODECS, ByPydantic, OfSnapshot, Scalar
 from .library_values import LibraryValue, OfGroup, library_value_named
 from .walk import JSON_ATOMS, JsonCodec, Reader, Writer, built, unexpected
 
@@ -201,16 +202,18 @@ class Untyped(Plain):
             **{kind: Pairs(kind, self, self) for kind in (defaultdict, Counter, OrderedDict)},
             **TEXT_CODECS,
             Fraction: Scalar(Fraction),
+            Snapshot: OfSnapshot(),
             **{kind: ByPydantic(kind) for kind in _KNOWN_TO_PYDANTIC},
             **MORE_TEXT_CODECS,
         }
         self._types |= {tuple, SimpleNamespace, *self._listed}
 
     def fits(self, value: object) -> bool:
-        return type(value) in self._types or bool(codec_of(type(value))) or self._groups.fits(value)
+        kind = Snapshot if isinstance(value, Snapshot) else type(value)
+        return kind in self._types or bool(codec_of(type(value))) or self._groups.fits(value)
 
     def write(self, value: object, path: str, writer: Writer) -> Any:
-        kind = type(value)
+        kind = Snapshot if isinstance(value, Snapshot) else type(value)
         if kind is tuple:
             return {"$tuple": self._tuples.write(value, path, writer)}
         if kind in JSON_ATOMS or kind is list or kind is dict:
