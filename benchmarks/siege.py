@@ -68,6 +68,8 @@ class HandWritten:
         raider = self.raider
         if self.rest > 0:
             self.rest -= dt
+            if self.rest <= 0 and self.state == "marching":
+                self.swing_if_able()
         if self.wait > 0:
             self.wait -= dt
             if self.wait <= 0 and self.state == "swinging":
@@ -75,12 +77,17 @@ class HandWritten:
                 raider.batter()
             elif self.wait <= 0:
                 self.state = "marching"
+                self.swing_if_able()
         if self.state == "marching":
             raider.march(dt)
             if raider.is_at_the_wall() and self.rest <= 0:
                 self.state, self.wait, self.rest = "swinging", 0.25, 1.5
         elif self.state == "retreating":
             raider.fall_back(dt)
+
+    def swing_if_able(self) -> None:
+        if self.raider.is_at_the_wall() and self.rest <= 0:
+            self.state, self.wait, self.rest = "swinging", 0.25, 1.5
 
     def saved(self) -> tuple[object, ...]:
         raider = self.raider

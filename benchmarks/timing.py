@@ -33,7 +33,7 @@ def race(contenders: dict[str, Contender], rounds: int, check: int = 101) -> dic
         counts[name] = max(1, round(SECONDS_PER_SAMPLE * check / seconds(contender.run, check)))
     outcomes = {name: contender.outcome() for name, contender in contenders.items()}
     if len(set(outcomes.values())) != 1:
-        raise SystemExit(f"the contenders did not end in the same state: {outcomes}")
+        raise SystemExit(f"the contenders did not end in the same state: {outcomes!r:.500}")
     best = dict.fromkeys(contenders, float("inf"))
     gc.collect()
     for _ in range(rounds):
