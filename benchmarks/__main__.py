@@ -75,7 +75,7 @@ def figures(flat: dict[str, float], nested: dict[str, float], rounds: int) -> It
     yield from objects.figures(rounds)
     compiled, on_stock = flat[events.COMPILED], flat[events.ON_STOCK]
     yield ratio(
-        "Flat event on `transitions`: cost, against stock used directly",
+        "Flat event on `transitions`: cost, against that used directly",
         on_stock / flat[events.STOCK],
     )
     yield ratio("Compiled flat event: speed, against `transitions`", flat[events.STOCK] / compiled)

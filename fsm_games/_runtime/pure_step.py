@@ -6,7 +6,7 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from .._core.globals.what_if import WhatIf
+from .._core.globals.what_if import WhatIf, shares_nothing
 from .._core.keep.capture import Capture
 from .._core.keep.captured import Captured, hold, leaving_alone, owner_of
 from .._core.keep.keeping import EVERYTHING, place_of
@@ -274,7 +274,7 @@ class Stepper:
             to_be_set = self._set_names + ((helper.attribute,) if helper else ())
             reach_out = program.reaches_out or bool(helper)
             with (
-                _NO_WATCH if self._search else self._what_if(captured),
+                _NO_WATCH if self._search or shares_nothing(captured) else self._what_if(captured),
                 leaving_alone(owner, to_be_set) if to_be_set else _NO_WATCH,
             ):
                 sandbox = source.sandbox(payloads, reach_out, actor, self._search)

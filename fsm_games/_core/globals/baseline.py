@@ -1,5 +1,6 @@
 """The globals as they were when the first actor started. Saves tell the constants by this."""
 
+import gc
 from typing import Any
 
 from ..keep.capture import Capture
@@ -17,7 +18,8 @@ def note_baseline(found: Globals, data: object) -> None:
     if is_value(data):  # it can hold no global that changes
         return
     walk = Walk(is_lenient=True)
-    walk.add_values([data])
+    walk.add_values(gc.get_referents(data))  # to read its `__dict__` would slow all its attributes
+    walk.capture.classes.add(type(data))
     for variable in found.variables(Code.of(walk.finish())):
         value = variable.get()
         if variable.address and baseline_of(variable) is None and not is_value(value):

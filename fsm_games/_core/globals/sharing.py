@@ -95,7 +95,8 @@ class Globals:
         return reach.add_contents((), code.functions)
 
     def _reach(self, which: str, code: Code, find: Callable[[], Reachable]) -> Reachable:
-        key = which, code.classes, frozenset([each.__code__ for each in code.functions])
+        functions = code.functions and frozenset([each.__code__ for each in code.functions])
+        key = which, code.classes, functions
         if (reach := self._reaches.get(key)) is None or reach.is_stale:
             if len(self._reaches) >= _MOST_REACHES:
                 self._reaches.clear()

@@ -54,6 +54,13 @@ class WhatIf:
             )
 
 
+def shares_nothing(captured: Any) -> bool:
+    """Tell whether an object has no global and no database row that a what-if could change."""
+    if type(captured) is not Captured or captured.capture.references or captured.sharing.values:
+        return False
+    return not captured.keeping.globals.of_the_rules(captured.sharing.code).variables
+
+
 def code_in(captured: Any) -> Code:
     return captured.sharing.code if type(captured) is Captured else Code.of_a_value(captured)
 

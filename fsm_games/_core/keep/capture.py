@@ -6,7 +6,6 @@ themselves. So to put it back is to refill them, and whatever was shared stays s
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from operator import is_, length_hint
 from sys import getsizeof
@@ -122,10 +121,11 @@ class Capture:
         return copies
 
     def require_copyable(self, spared: Container[int] = ()) -> None:
-        doubtful = defaultdict[Any, list[Any]](list)
+        doubtful: dict[Any, list[Any]] = {}
         for _, layout, values in self.mutables:
             if layout.why_no_copy:
-                doubtful[layout.why_no_copy] += (each for each in values if id(each) not in spared)
+                copied = (each for each in values if id(each) not in spared)
+                doubtful.setdefault(layout.why_no_copy, []).extend(copied)
         for why_no_copy, values in doubtful.items():
             if values and (fault := why_no_copy(values)):
                 raise Refusal(*fault)

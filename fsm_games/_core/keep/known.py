@@ -99,8 +99,9 @@ def is_left_alone(value: object) -> bool:
     layout = layout_of(kind := type(value))
     if layout is None or layout is REFERENCE:
         return is_resource(kind) or row_of(kind) is not None
-    is_a_singleton = is_own(kind) and not is_resource(kind)
-    return bool(layout.is_left_alone and not is_a_singleton and layout.is_left_alone(value))
+    if layout.is_left_alone is None or (is_own(kind) and not is_resource(kind)):  # a singleton
+        return False
+    return layout.is_left_alone(value)
 
 
 @once_per_class

@@ -37,7 +37,7 @@ def note_originals(capture: Capture, copies: Copies) -> None:
                 continue
             if kind.__weakrefoffset__:
                 _ORIGINALS[id(new)], _WATCHERS[_Watcher(new, _forget)] = value, id(new)
-            elif is_own(kind):
+            elif kind.__module__ != "builtins" and is_own(kind):  # most are lists and dicts
                 others[id(new)] = new, value
     _RECENT.extend([others] * bool(others))
 
