@@ -12,19 +12,15 @@ import shlex
 import subprocess
 import sys
 import types
+from importlib import import_module
 
 import pytest
 from markdown_it import MarkdownIt
 
-from fsm_games._core import limits as engine_limits
-from fsm_games._files import text
-from fsm_games._inspector import server
-from fsm_games._table import frozen
-from fsm_games._table import limits as table_limits
-from fsm_games.analysis._solving import precision
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "examples/README.md")]
+PAGES += sorted((ROOT / "docs").rglob("*.md"))
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -48,7 +44,7 @@ def run_commands(session):
         assert expected or printed.returncode == 0, printed
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
     markdown = page.read_text("utf-8")
     prose = re.sub(r"```html.*?```", "", markdown, flags=re.DOTALL)
@@ -73,13 +69,43 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
             assert not doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False).failed
 
 
-def test_the_page_of_limits_has_each_limit():
-    page = (ROOT / "docs/limits.md").read_text("utf-8")
-    constants = vars(table_limits) | vars(engine_limits) | vars(text)
-    constants |= vars(precision) | vars(server) | vars(frozen)
-    constants["MAX_FILE_BYTES"] //= 2**20
-    for name, value in constants.items():
-        assert not name.startswith("MAX_") or f" {value:,} " in page, name
+# For each limit, how its sentence or its row reads on the page.
+LIMITS = {
+    "MAX_STATES": "| States in a table | {} |",
+    "MAX_ROWS": "below a workbook's header | {} |",
+    "MAX_DEPTH": "| Depth of states | {} |",
+    "MAX_ROW_LEAF_PAIRS": "each leaf that they apply to | {} |",
+    "MAX_FILE_BYTES": "a line of a recording | {} MiB |",
+    "MAX_SAVED_CONTAINERS": "| Lists and objects in a save | {} |",
+    "MAX_VALUES": "XML elements and attributes | {} |",
+    "MAX_NESTING": "or of XML elements | {} |",
+    "MAX_DATA_DEPTH": "declared data, and of `meta` | {} |",
+    "MAX_EXPRESSION_LENGTH": "| Characters in an expression | {} |",
+    "MAX_EXPRESSION_DEPTH": "| Depth of an expression | {} |",
+    "MAX_ALWAYS_ROUNDS": "`always()` rows in one step | {} |",
+    "MAX_QUEUED_EVENTS": "| Events queued from one step | {} plus",
+    "MAX_QUEUED_EVENTS_PER_ACTOR": "plus {} for each actor",
+    "MAX_TIMEOUTS_IN_A_TICK": "one actor in one tick | {} |",
+    "MAX_HELD_EVENTS": "| Held events | {} |",
+    "MAX_STACK_DEPTH": "on one stack | {} |",
+    "MAX_LAYOUT_SECONDS": "Graphviz gets {} seconds",
+    "MAX_PRODUCT_DIGITS": "a whole number of over {} digits",
+    "MAX_BROWSERS": "serves {} pages",
+    "MAX_SEARCH_BYTES": "for each million of that limit | {} GiB |",
+    "MAX_EXACT_DIGITS": "fractions pass {} digits",
+    "MAX_EXACT_WORK": "over {} multiplications",
+}
+UNITS = {"MAX_FILE_BYTES": 2**20, "MAX_SEARCH_BYTES": 2**30}
+
+
+def test_each_limit_in_the_code_stands_in_its_own_row_of_the_page():
+    page, found = " ".join((ROOT / "docs/limits.md").read_text("utf-8").split()), set()
+    for path in (ROOT / "fsm_games").rglob("*.py"):
+        for name in re.findall(r"^(MAX_\w+) =", path.read_text("utf-8"), re.MULTILINE):
+            module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+            assert LIMITS[name].format(f"{vars(module)[name] // UNITS.get(name, 1):,}") in page
+            found.add(name)
+    assert found == LIMITS.keys()
 
 
 def test_the_reference_is_not_stale():
