@@ -9,6 +9,7 @@ from fsm_games import load_snapshot, replay
 from fsm_games.players import _game, random_bot
 from fsm_games_examples.eights.bots import game_for, imagine, view
 from fsm_games_examples.eights.rules import EIGHTS, Card, Eights, Suit
+from helpers import ROOT
 
 
 def cards(text):
@@ -82,3 +83,8 @@ def test_undo_takes_back_a_move_and_the_bots_answer_and_both_are_saved_and_recor
 def test_the_report_tells_whether_a_seat_is_favoured(cli):
     out = cli("play", "eights", "--simulate", 5, "--seats", 3, "--seed", 1).out
     assert "5 games of crazy eights" in out and "seat 2" in out
+
+
+def test_a_save_of_version_6_carries_on(cli):
+    out = cli("play", "eights", "--resume", ROOT / "tests/fixtures/v6-eights.json").out
+    assert "Hand: 3C 6D 9D KD 4H 7S" in out
