@@ -55,6 +55,10 @@ def _is_a(value: object, *kinds: type) -> bool:
 def _members(owner: type) -> Iterator[str]:
     ours = [base for base in reversed(owner.__mro__) if base.__module__.startswith("fsm_games")]
     members = {name: member for base in ours for name, member in vars(base).items()}
+    if owner is fsm_games.Snapshot:  # it answers the same questions as an actor
+        shared = [name for name in members if name[0] != "_" and _is_the_actors(owner, name)]
+        members = {name: member for name, member in members.items() if name not in shared}
+        yield f"- {', '.join(f'`{name}`' for name in shared)}: As for an [actor](#actor)."
     for name, member in members.items():
         is_method = inspect.isfunction(member)
         is_property = "property" in type(member).__name__
@@ -62,6 +66,12 @@ def _members(owner: type) -> Iterator[str]:
             heading = f"{name}{_parameters(member)}" if is_method else name
             text, *arguments = _text(member, f"{owner.__name__}.{name}").split("\n- ")
             yield "\n  - ".join([f"- `{heading}`: {' '.join(text.split())}", *arguments])
+
+
+def _is_the_actors(owner: type, name: str) -> bool:
+    return inspect.getattr_static(fsm_games.Actor, name, None) is inspect.getattr_static(
+        owner, name
+    )
 
 
 def _parameters(function: object) -> str:
