@@ -81,7 +81,7 @@ def _array_as_json(array: Any) -> dict[str, Any]:
     saved = {
         "dtype": repr(dtype),
         "shape": list(array.shape),
-        "order": "CF"[_numpy().isfortran(array)],
+        "order": "CF"[array.flags.fnc],
     }
     if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8 and array.size <= _MOST_LISTED:
         return saved | {"items": array.ravel().tolist()}
