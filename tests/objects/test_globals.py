@@ -10,6 +10,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
+from unittest import mock
 
 import numpy
 import pygame
@@ -273,3 +274,17 @@ def test_bots_on_threads_neither_refuse_nor_undo_a_running_game():
 def test_the_depth_to_which_code_only_reads_a_global(source, depth):
     uses = read(eval(f"lambda k: {source}").__code__).uses
     assert [each.depth for each in uses if each.name == "X"] == [depth]
+
+
+def test_magic_mocks_in_the_data_and_in_its_class_do_not_breed():
+    class Door:
+        def is_free(self): ...
+
+    (door := Door()).bell = bell = mock.MagicMock()
+    machine = Machine(Table(["a"], [Row("go", "a", None, conditions="is_free")]), Door)
+    with mock.patch.object(Door, "is_free", return_value=True):
+        actor = machine.start(door)
+        before = actor.snapshot()
+        assert actor.send("go") and machine.step(before, "go").state == "a"
+    actor.restore(before)
+    assert door.bell is bell and not vars(bell)["_mock_children"]

@@ -113,7 +113,8 @@ def is_a_stub(function: object) -> bool:
 
 def hashes_by_value(kind: type) -> bool:
     """Tell whether a class has its own hash, which in Python marks instances that do not change."""
-    method: Any = kind.__hash__
+    # Not by attribute: a `MagicMock` would answer with a new mock, and so on without end.
+    method = next(vars(base)["__hash__"] for base in kind.__mro__ if "__hash__" in vars(base))
     return method is not None and method is not object.__hash__
 
 

@@ -154,7 +154,11 @@ class Reachable:
     def _add_variable(self, holder: Any, name: str, is_called: bool = True) -> Any:
         variable = Variable(holder, name, self._place)
         value = variable.get()
-        if isinstance(value, _CODE) or hasattr(type(value), "cache_info") or module_of_dice(value):
+        if _is_a_mock(value):  # its count of calls is no part of the game; look again when it goes
+            self._kinds.append((variable, type(value)))
+        elif (
+            isinstance(value, _CODE) or hasattr(type(value), "cache_info") or module_of_dice(value)
+        ):
             self._add_code(value, holder if isinstance(holder, type) else None, is_called)
         elif (key := (id(holder), name)) not in self.variables and not _is_a_slot(holder, value):
             self.variables[key] = variable
@@ -167,7 +171,7 @@ class Reachable:
         """Add a default, or what a callback is bound to. It gets a variable of its own."""
         if isinstance(value, _CODE):
             self._add_code(value)
-        elif type(value) not in ATOMS and not hasattr(type(value), "assert_called_with"):
+        elif type(value) not in ATOMS and not _is_a_mock(value):
             cell, name = CellType(value), name or f"its {type(value).__name__}"
             self._add_variable(cell, name)
             self._depths[id(cell), name] = 0
@@ -277,6 +281,10 @@ def _last(module: Any, chain: list[str]) -> Any:
     for name in chain:
         module = getattr(module, name, None) if isinstance(module, ModuleType) else module
     return module
+
+
+def _is_a_mock(value: object) -> bool:
+    return hasattr(type(value), "assert_called_with")
 
 
 def _holder(namespace: Any) -> Any:
