@@ -25,7 +25,7 @@ PICTURE = "image"  # the attribute that a sprite is drawn from
 
 def _numbers(kind: Any, base: Any) -> Layout:
     duplicate = getattr(base, "__copy__", None) or base
-    zeros = [0, 0, 0] if base.__name__ == "Color" else []
+    zeros = [0] * {"Color": 3, "Rect": 4}.get(base.__name__, 0)  # these need arguments
 
     def blank(_value: object) -> Any:
         base.__init__(new := base.__new__(kind), *zeros)
