@@ -18,3 +18,12 @@ def style(page, selector, name):
 def words(page, selector):
     """The words in the picture's elements that match."""
     return " ".join(page.locator(f"svg {selector} text").all_text_contents()).split()
+
+
+def until(page, is_so):
+    """Wait frame by frame. The page's security policy forbids `wait_for_function`."""
+    for _ in range(1200):
+        if is_so():
+            return
+        page.evaluate("new Promise(requestAnimationFrame)")
+    raise AssertionError("the page never got there")

@@ -8,7 +8,7 @@ import transitions
 
 from crowded_tables import KNIGHT
 from fsm_games import Machine, Row, Table, World, record, save_diagram, tick, track, watch
-from pages import ids, words
+from pages import ids, until, words
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -65,7 +65,7 @@ def test_a_slow_drag_goes_steadily_back(open_page, busy_lamp, tmp_path, screen, 
             lamp.send("flip"), lamp.tick(0.2)
     save_diagram(lamp, tmp_path / "run.html", recording=tmp_path / "run.jsonl")
     page = open_page(busy_lamp if is_live else tmp_path / "run.html", **screen)
-    page.wait_for_function("document.getElementById('scrubber').max > 60")
+    until(page, lambda: int(page.get_attribute("#scrubber", "max") or 0) > 60)
     page.keyboard.press("End")
     steps, widths = drag_left(page)
     assert list(steps) == sorted(steps, reverse=True) and steps[-1] < steps[0]

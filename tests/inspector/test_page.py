@@ -1,7 +1,7 @@
 import pytest
 
 from fsm_games import Machine, Row, SaveError, State, Table, record, save_diagram
-from pages import ids, step, style, words
+from pages import ids, step, style, until, words
 
 EVIL = "</script><img src=x onerror=alert(1)>$svg"
 LAMP = Machine(
@@ -62,10 +62,7 @@ def test_pan_zoom_and_fit(page):
     zoomed = box()["width"]
     assert zoomed > fitted["width"]
     page.mouse.wheel(0, -200)
-    frames = 0
-    while box()["width"] <= zoomed:  # the wheel's event comes a frame or so later
-        page.evaluate("new Promise(requestAnimationFrame)")
-        assert (frames := frames + 1) < 600
+    until(page, lambda: box()["width"] > zoomed)
     page.keyboard.press("0")
     assert box() == pytest.approx(fitted)
 

@@ -18,7 +18,7 @@ from fsm_games import (
     save_diagram,
     timeout,
 )
-from pages import ids, step, style
+from pages import ids, step, style, until
 
 
 @dataclass(frozen=True)
@@ -142,10 +142,7 @@ def test_on_a_phone_the_details_have_room_and_a_pinch_zooms_in_place(at_step, wi
         points = [{"x": x - spread, "y": y, "id": 0}, {"x": x + spread, "y": y, "id": 1}]
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    is_zoomed = (
-        "least => document.getElementById('s_jumping').getBoundingClientRect().width > least"
-    )
-    page.wait_for_function(is_zoomed, arg=1.8 * before["width"])
+    until(page, lambda: page.locator("#s_jumping").bounding_box()["width"] > 1.8 * before["width"])
     after = page.locator("#s_jumping").bounding_box()
     assert after["width"] == pytest.approx(2 * before["width"], rel=0.1)
     assert after["x"] + after["width"] / 2 == pytest.approx(x, abs=5)
