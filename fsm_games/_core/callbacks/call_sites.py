@@ -13,7 +13,7 @@ from ..globals.what_if import ONLY_REAL_PLAY, refuse_if_tied
 from ..keep.values import note_as_an_object, passes_as_a_value
 from ..timers.stopwatch import elapsed_in
 from .callback import WITH_RNG, Callback
-from .members import Member, Use
+from .members import Member, Use, is_a_mock_class
 from .payloads import Args, Event
 from .signatures import RETURNED_A_COROUTINE, Signature
 from .source import Lines, Spelling, call_lines, function_of
@@ -106,7 +106,7 @@ class CallSite:
 
     def _learn(self, kind: type, member: Member) -> None:
         key = member.value if member.use in (Use.METHOD, Use.FUNCTION) else kind
-        if type(key).__hash__ is None or key in self._usual or hasattr(kind, "assert_called_with"):
+        if type(key).__hash__ is None or key in self._usual or is_a_mock_class(kind):
             return
         is_the_classes_own = key is kind or key == getattr(kind, self._callback.name, None)
         if (

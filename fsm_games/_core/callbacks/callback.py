@@ -12,7 +12,7 @@ from ..._table.forms import GuardForm, guard_form
 from ..._table.names import FileText, callback_name
 from ..._table.problems import Problems
 from .evaluation import Evaluate, evaluator
-from .members import MISSING, Member, Members, Use, has_method
+from .members import MISSING, Member, Members, Use, has_method, is_a_mock_class
 from .signatures import TAKES_ANYTHING, Signature, is_async, signature_of, suspension_fault
 
 WITH_RNG = (Role.UPDATE, Role.EFFECT)
@@ -165,7 +165,7 @@ class Callback:
         if member.is_mock:  # it is called as what it stands for would be
             real = self._by_class.get(owner, self.member)
             return real if callable(real.value) else member
-        if not hasattr(owner, "assert_called_with"):  # each mock has a class of its own
+        if not is_a_mock_class(owner):  # each mock has a class of its own
             self._by_class[owner] = member
         return member
 

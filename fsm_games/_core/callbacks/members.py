@@ -37,7 +37,11 @@ class Member(NamedTuple):
 
     @property
     def is_mock(self) -> bool:
-        return hasattr(type(self.value), "assert_called_with")
+        return is_a_mock_class(type(self.value))
+
+
+def is_a_mock_class(kind: type) -> bool:
+    return hasattr(kind, "assert_called_with")
 
 
 class Members:

@@ -11,7 +11,7 @@ from functools import cached_property, partial, partialmethod
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from ..callbacks.members import MISSING
+from ..callbacks.members import MISSING, is_a_mock_class
 from ..keep.ownership import is_own, is_own_module
 from ..keep.parts import ATOMS
 from ..keep.walk import Walk
@@ -154,7 +154,8 @@ class Reachable:
     def _add_variable(self, holder: Any, name: str, is_called: bool = True) -> Any:
         variable = Variable(holder, name, self._place)
         value = variable.get()
-        if _is_a_mock(value):  # its count of calls is no part of the game; look again when it goes
+        # A mock's count of calls is no part of the game. Look again when it goes.
+        if is_a_mock_class(type(value)):
             self._kinds.append((variable, type(value)))
         elif (
             isinstance(value, _CODE) or hasattr(type(value), "cache_info") or module_of_dice(value)
@@ -171,7 +172,7 @@ class Reachable:
         """Add a default, or what a callback is bound to. It gets a variable of its own."""
         if isinstance(value, _CODE):
             self._add_code(value)
-        elif type(value) not in ATOMS and not _is_a_mock(value):
+        elif type(value) not in ATOMS and not is_a_mock_class(type(value)):
             cell, name = CellType(value), name or f"its {type(value).__name__}"
             self._add_variable(cell, name)
             self._depths[id(cell), name] = 0
@@ -281,10 +282,6 @@ def _last(module: Any, chain: list[str]) -> Any:
     for name in chain:
         module = getattr(module, name, None) if isinstance(module, ModuleType) else module
     return module
-
-
-def _is_a_mock(value: object) -> bool:
-    return hasattr(type(value), "assert_called_with")
 
 
 def _holder(namespace: Any) -> Any:
