@@ -147,13 +147,16 @@ class MachineCallbacks:
     def _check_name(self, name: str) -> None:
         if "." in name:
             return  # `transitions` would import it, and `Machine` says that we do not
-        for model in self._models:
-            if not self.may_have(model, name):
-                nearest = hint(name, [each for each in dir(model) if not each.startswith("_")])
-                fault = f"{name!r} is not an attribute of {type(model).__name__}{nearest}"
-                self.faults[fault] = None
+        self.faults.update(dict.fromkeys(self.faults_of_name(name)))
 
-    def may_have(self, model: object, name: str) -> bool:
+    def faults_of_name(self, name: str) -> Iterator[str]:
+        """A message for each model that lacks an attribute of this name."""
+        for model in self._models:
+            if not self._may_have(model, name):
+                nearest = hint(name, [each for each in dir(model) if not each.startswith("_")])
+                yield f"{name!r} is not an attribute of {type(model).__name__}{nearest}"
+
+    def _may_have(self, model: object, name: str) -> bool:
         members = next(each for each in self._members if each.owner is type(model))
         return members.find(name) is not None or _has(model, name)
 

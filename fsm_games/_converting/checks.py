@@ -7,6 +7,7 @@ from typing import Any
 from .._core.keep.helpers import state_attribute_of
 from .._table.chart import chart_of
 from .._table.names import hint
+from .._table.parts import as_tuple
 from .._table.problems import remark
 from .._table.table import Table
 from .reader import MachineReader
@@ -16,17 +17,15 @@ _SENDING_WORDS = {"trigger", "trigger_event", "dispatch", "events"}
 
 def errors_of(machine: Any, reader: MachineReader, table: Table) -> Iterator[str]:
     """What would raise in play."""
-    states = [str(getattr(name, "name", name)) for name in reader.states_by_name()]
+    states = _state_names(reader)
     for _, row, place in chart_of(table).rows:
-        sources = row.source if isinstance(row.source, tuple) else [row.source]
+        sources = as_tuple(row.source)
         for column, name in [*(("source", each) for each in sources), ("dest", row.dest)]:
             if name in reader.unknown_states:
                 yield f"{place}: unknown {column} {name!r}{hint(name, states)}"
     for name in dict.fromkeys(each for each in reader.callbacks() if isinstance(each, str)):
-        for model in machine.models:
-            if not reader.may_have(model, name) and not _can_import(machine, name):
-                nearest = hint(name, [each for each in dir(model) if not each.startswith("_")])
-                yield f"{name!r} is not an attribute of {type(model).__name__}{nearest}"
+        if (faults := list(reader.faults_of_name(name))) and not _can_import(machine, name):
+            yield from faults
 
 
 def warnings_of(machine: Any, reader: MachineReader, table: Table) -> Iterator[str]:
@@ -42,6 +41,10 @@ def warnings_of(machine: Any, reader: MachineReader, table: Table) -> Iterator[s
         yield from _unreachable_states(machine, reader, table)
 
 
+def _state_names(reader: MachineReader) -> list[str]:
+    return [str(getattr(name, "name", name)) for name in reader.states_by_name()]
+
+
 def _can_import(machine: Any, name: str) -> bool:
     try:
         return "." in name and bool(machine.resolve_callable(name, SimpleNamespace(model=None)))
@@ -53,7 +56,7 @@ def _misspelt_callbacks(
     machine: Any, model: object, reader: MachineReader, named: set[Any]
 ) -> Iterator[str]:
     """A method such as `on_enter_playing` is found by its name alone."""
-    states = [str(getattr(name, "name", name)) for name in reader.states_by_name()]
+    states = _state_names(reader)
     for name in dir(type(model)):
         for prefix in machine.state_cls.dynamic_methods:
             state = name.removeprefix(f"{prefix}_")

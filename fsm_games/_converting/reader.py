@@ -82,7 +82,7 @@ class MachineReader:
         self._callbacks = MachineCallbacks(
             machine, self.triggers, set(self._scopes), takes_anything
         )
-        self.may_have = self._callbacks.may_have
+        self.faults_of_name = self._callbacks.faults_of_name
         self._sent = self._note_triggers_in_callbacks()
 
     @property
