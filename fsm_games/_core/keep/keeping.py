@@ -19,9 +19,9 @@ from .known import (
     all_of,
     attributes_of,
     entry_of,
-    is_native,
     is_resource,
     layout_of,
+    native_base,
     note_the_game,
     row_of,
     shallow_copy,
@@ -232,7 +232,7 @@ def explained(refusal: Refusal, roots: Roots) -> TypeError:
     if (
         trail[1:]
         and layout_of(kind := type(trail[-1].value)) is UNKNOWN
-        and any(map(is_native, kind.__mro__))
+        and native_base(kind) is not object
     ):
         codec = f"codecs={{{kind.__name__}: (to_json, from_json)}}"
         ways.append(f"if it is only a value, such as a vector, give {codec}")

@@ -61,7 +61,7 @@ def entry_of(kind: type) -> tuple[Any, Entry | None]:
         return constant
     if listed and (listed[0][1] in (RESOURCE, QUEUE) or isinstance(listed[0][1], Stored)):
         return listed[0]
-    native = next((each for each in kind.__mro__ if is_native(each)), object)
+    native = native_base(kind)
     is_covered = listed and (native in listed[0][0].__mro__ or not is_pythons(listed[0][0]))
     return listed[0] if is_covered else (native, None)
 
@@ -77,8 +77,12 @@ def codec_of(kind: type) -> Codec | None:
     return layout.codec if layout and package_of(kind) in TYPES and not is_own(kind) else None
 
 
-def is_native(kind: type) -> bool:
-    """Tell whether its instances hold something that Python cannot see."""
+def native_base(kind: type) -> type:
+    """The nearest base that holds something Python cannot see, or else `object`."""
+    return next(filter(_is_native, kind.__mro__), object)
+
+
+def _is_native(kind: type) -> bool:
     is_made_in_c = isinstance(vars(kind).get("__new__"), types.BuiltinFunctionType)
     is_written_in_c = is_made_in_c or bool(kind.__flags__ & _IMMUTABLE_TYPE)
     return is_written_in_c and kind.__basicsize__ > object.__basicsize__
@@ -136,7 +140,7 @@ def layout_of(kind: type) -> Layout | None:
 def whole_layout(kind: type) -> Layout | None:
     """The layout of a machine's data, which is never left alone. None if it cannot be captured."""
     layout = layout_of(kind)
-    if layout and layout.blank and is_resource(kind) and not any(map(is_native, kind.__mro__)):
+    if layout and layout.blank and is_resource(kind) and native_base(kind) is object:
         # A copy shares the library's part, as of a `transitions` machine that is its own model.
         everything = _with_attributes(kind, object, Layout())
         return replace(layout, blank=partial(shallow_copy, everything), why_no_copy=None)
@@ -146,7 +150,7 @@ def whole_layout(kind: type) -> Layout | None:
 
 def all_of(kind: type) -> Layout | None:
     """All that we can see of an object, for when `keep` or `ignore` leaves some of it out."""
-    if layout_of(kind) is UNKNOWN and not any(map(is_native, kind.__mro__)):
+    if layout_of(kind) is UNKNOWN and native_base(kind) is object:
         return _with_attributes(kind, object, Layout())
     return whole_layout(kind)
 
@@ -158,7 +162,7 @@ def _pickles_itself(kind: type) -> bool:
 
 def _with_attributes(kind: Any, base: type, held: Layout) -> Layout:
     """Add the attributes of a class that is written in Python to what its base holds."""
-    native: Any = next((each for each in kind.__mro__ if is_native(each)), object)
+    native: Any = native_base(kind)
     attributes = Attributes(kind, native, held.hidden)
     parts = (*held.parts, *[attributes] * bool(attributes.has_dict or attributes.slots))
     why_no_copy, is_left_alone = held.why_no_copy, held.is_left_alone
@@ -252,7 +256,7 @@ def shallow_copy(layout: Any, value: Any) -> Any:
 
 
 _all_attributes: Callable[[type], Attributes] = once_per_class(
-    lambda kind: Attributes(kind, next(b for b in kind.__mro__ if is_native(b) or b is object))
+    lambda kind: Attributes(kind, native_base(kind))
 )
 
 

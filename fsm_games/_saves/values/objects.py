@@ -17,9 +17,9 @@ from ..._core.keep.known import (
     attributes_of,
     entry_of,
     is_left_alone,
-    is_native,
     is_resource,
     layout_of,
+    native_base,
     row_of,
 )
 from ..._core.keep.layouts import Playing
@@ -51,7 +51,7 @@ def is_ordinary(kind: type) -> bool:
     layout = layout_of(kind)
     if layout is None or is_frozen(kind) or is_a_group(kind):
         return False
-    if is_resource(kind) and (not is_own(kind) or any(map(is_native, kind.__mro__))):
+    if is_resource(kind) and (not is_own(kind) or native_base(kind) is not object):
         return False
     is_abstract = kind.__module__ in ("collections.abc", "typing") or vars(kind).get("_is_protocol")
     is_theirs = kind.__module__ in ("builtins", "collections") or hasattr(kind, "__optional_keys__")
