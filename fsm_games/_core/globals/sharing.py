@@ -62,8 +62,11 @@ class Globals:
 
     def of_play(self, code: Code) -> Reachable:
         """What any callback or any method reaches, other than a constructor."""
-        new = Reachable(all_methods=True, constructors=False)
-        return self._reach("play", code, lambda: self._started(new, code))
+
+        def find() -> Reachable:
+            return self._started(Reachable(all_methods=True, constructors=False), code)
+
+        return self._reach("play", code, find)
 
     def of_any_call(self, code: Code) -> Reachable:
         """As `of_play`, with the constructors of the classes that those call."""
