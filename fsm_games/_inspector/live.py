@@ -350,10 +350,8 @@ def _once_for_each_row(options: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A `"*"` row is an option for each trigger, and is shown as open if any of those is."""
     by_row: dict[tuple[int, int], dict[str, Any]] = {}
     for each in options:
-        if (
-            not by_row.setdefault(key := (each["row"], each["source"]), each)["open"]
-            and each["open"]
-        ):
+        key = each["row"], each["source"]
+        if key not in by_row or (each["open"] and not by_row[key]["open"]):
             by_row[key] = each
     return list(by_row.values())
 
